@@ -1,0 +1,34 @@
+// The last argument of every operation.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "transom/device.hpp"
+#include "transom/dtype.hpp"
+
+namespace transom {
+
+/// A source of scratch memory, for callers who manage their own.
+class Allocator {
+ public:
+  virtual ~Allocator() = default;
+
+  /// Memory on `device` that work queued on `stream` from now on may use; null if there is none.
+  virtual void* allocate(std::size_t bytes, Device device, void* stream) = 0;
+
+  /// Called as soon as the work is queued: on a GPU, the memory may be reused only in `stream`'s order.
+  virtual void deallocate(void* memory, std::size_t bytes, Device device, void* stream) noexcept = 0;
+};
+
+/// New fields are added at the end.
+struct Options {
+  /// A `cudaStream_t` or `CUstream`; null is the legacy default stream. Ignored on the CPU.
+  void* stream = nullptr;
+  /// The type that inputs are cast to. `copy` never casts, so there it can only be the operands' own.
+  std::optional<DType> dtype = std::nullopt;
+  /// Null takes scratch from the heap, or on a GPU from a private stream-ordered pool.
+  Allocator* allocator = nullptr;
+};
+
+}  // namespace transom

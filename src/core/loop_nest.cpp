@@ -1,0 +1,123 @@
+#include "core/loop_nest.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+
+namespace transom {
+namespace {
+
+/// A stable insertion sort: ranks are small, and std::stable_sort would allocate.
+template <class Key>
+void sort_axes(Dims& axes, Key key) {
+  for (std::size_t next = 1; next < axes.size(); ++next) {
+    for (std::size_t at = next; at > 0 && key(axes[at]) < key(axes[at - 1]); --at) {
+      std::swap(axes[at], axes[at - 1]);
+    }
+  }
+}
+
+/// NumPy's broadcasting: shapes are matched from the right, and a missing or size-1 axis repeats.
+std::int64_t broadcast_stride(ConstView const& in, std::size_t out_rank, std::size_t out_axis) {
+  if (out_axis + in.rank() < out_rank) return 0;
+  std::size_t const axis = out_axis + in.rank() - out_rank;
+  return in.shape()[axis] == 1 ? 0 : in.byte_strides()[axis];
+}
+
+LoopNest::Operand operand_at(void const* data, DType dtype) {
+  return {static_cast<std::byte*>(const_cast<void*>(data)), static_cast<std::int64_t>(dtype.size()), {}};
+}
+
+void erase_axis(Dims& dims, std::size_t axis) {
+  std::copy(dims.begin() + axis + 1, dims.end(), dims.begin() + axis);
+  dims = Dims(dims.begin(), dims.end() - 1);
+}
+
+void erase_axis(LoopNest& nest, std::size_t axis) {
+  erase_axis(nest.extents, axis);
+  for (auto& operand : nest.operands) erase_axis(operand.strides, axis);
+}
+
+void merge_axes(LoopNest& nest) {
+  for (std::size_t outer = nest.rank(); outer-- > 1;) {
+    std::size_t const inner = outer - 1;
+    auto const continues = [&](LoopNest::Operand const& operand) {
+      return operand.strides[outer] == operand.strides[inner] * nest.extents[inner];
+    };
+    if (!std::ranges::all_of(nest.operands, continues)) continue;
+    nest.extents[inner] *= nest.extents[outer];
+    erase_axis(nest, outer);
+  }
+}
+
+}  // namespace
+
+std::int64_t LoopNest::size() const noexcept {
+  std::int64_t count = 1;
+  for (std::int64_t const extent : extents) count *= extent;
+  return count;
+}
+
+LoopNest make_loop_nest(View const& out, std::span<ConstView const> inputs) {
+  Dims axes;
+  for (std::size_t axis = out.rank(); axis-- > 0;) {
+    if (out.shape()[axis] != 1) axes.push_back(static_cast<std::int64_t>(axis));
+  }
+  sort_axes(axes, [&](std::int64_t axis) { return std::abs(out.byte_strides()[axis]); });
+
+  LoopNest nest;
+  nest.operands.reserve(1 + inputs.size());
+  nest.operands.push_back(operand_at(out.data(), out.dtype()));
+  for (ConstView const& in : inputs) nest.operands.push_back(operand_at(in.data(), in.dtype()));
+  for (std::int64_t const axis : axes) {
+    nest.extents.push_back(out.shape()[axis]);
+    nest.operands[0].strides.push_back(out.byte_strides()[axis]);
+    for (std::size_t index = 0; index < inputs.size(); ++index) {
+      nest.operands[index + 1].strides.push_back(broadcast_stride(inputs[index], out.rank(), axis));
+    }
+    if (out.byte_strides()[axis] < 0) flip_axis(nest, nest.rank() - 1);
+  }
+  merge_axes(nest);
+  return nest;
+}
+
+LoopNest make_copy_nest(View const& out, ConstView const& in) {
+  LoopNest nest = make_loop_nest(out, {&in, 1});
+  auto const contiguous = [](LoopNest::Operand const& operand) {
+    return operand.strides[0] == operand.element_size;
+  };
+  if (nest.rank() > 0 && std::ranges::all_of(nest.operands, contiguous)) {
+    for (auto& operand : nest.operands) operand.element_size *= nest.extents[0];
+    erase_axis(nest, 0);
+  }
+  return nest;
+}
+
+void flip_axis(LoopNest& nest, std::size_t axis) {
+  for (auto& operand : nest.operands) {
+    operand.data += (nest.extents[axis] - 1) * operand.strides[axis];
+    operand.strides[axis] = -operand.strides[axis];
+  }
+}
+
+ByteRange byte_range(Dims const& extents, LoopNest::Operand const& operand) {
+  ByteRange range{0, operand.element_size};
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    std::int64_t const reach = (extents[axis] - 1) * operand.strides[axis];
+    (reach < 0 ? range.begin : range.end) += reach;
+  }
+  return range;
+}
+
+Dims axes_by_stride(LoopNest::Operand const& operand) {
+  Dims axes;
+  for (std::size_t axis = 0; axis < operand.strides.size(); ++axis)
+    axes.push_back(static_cast<std::int64_t>(axis));
+  sort_axes(axes, [&](std::int64_t axis) {
+    std::int64_t const stride = operand.strides[axis];
+    return stride == 0 ? std::numeric_limits<std::int64_t>::max() : std::abs(stride);
+  });
+  return axes;
+}
+
+}  // namespace transom
