@@ -1,0 +1,52 @@
+// A file that appears whole or not at all. Its bytes go to a nameless file in the same folder, which takes
+// the name by one rename at the end, so a failure, a full disk or a kill leaves any old file as it was.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+namespace transom::os {
+
+/// A symbolic link is followed, and a file that is replaced keeps its mode. A device, a pipe or
+/// /dev/stdout cannot be replaced, and is written directly. Failures throw `io_failure`.
+class AtomicFile {
+ public:
+  /// `durable` waits until the bytes are on the disk, so that the promise holds after a power cut too.
+  enum class Commit { quick, durable };
+
+  /// A new file gets `mode` less the umask.
+  explicit AtomicFile(std::filesystem::path path, unsigned mode = 0666);
+  /// Discards the file unless it was committed.
+  ~AtomicFile();
+  AtomicFile(AtomicFile const&) = delete;
+  AtomicFile& operator=(AtomicFile const&) = delete;
+
+  /// False for a device or a pipe, which can be neither mapped nor taken back.
+  [[nodiscard]] bool is_atomic() const { return !target_.empty(); }
+  /// Open for reading too if `is_atomic`, so that it can be mapped.
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+
+  /// Gives an atomic file its final size and its blocks, so that a full disk is an error now rather than a
+  /// SIGBUS in a mapping. False if nothing could be promised: a pipe, or a file system that cannot reserve.
+  bool reserve(std::int64_t bytes);
+
+  void write(std::span<std::byte const> bytes);
+  void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+
+  void commit(Commit how = Commit::quick);
+
+ private:
+  void open_beside_target(unsigned mode);
+  void name_temporary();
+  [[noreturn]] void fail_with(int error) const;
+
+  std::filesystem::path path_;       ///< As the caller spelled it, for messages.
+  std::filesystem::path target_;     ///< With links followed; empty when writing directly.
+  std::filesystem::path temporary_;  ///< Empty while the file has no name.
+  int descriptor_ = -1;
+};
+
+}  // namespace transom::os
