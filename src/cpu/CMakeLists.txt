@@ -1,0 +1,1 @@
+target_sources(transom_engine PRIVATE copy.cpp kernels.cpp thread_pool.cpp threads.cpp)

@@ -1,4 +1,8 @@
+// The CPU back end, as the rest of the library sees it.
 #pragma once
+
+#include <cstddef>
+#include <string_view>
 
 #include "core/loop_nest.hpp"
 
@@ -6,5 +10,11 @@ namespace transom::cpu {
 
 /// Runs a nest from `make_copy_nest`, whose operands share no byte, and returns when it is done.
 void copy(LoopNest const& nest);
+
+/// `memcpy` on the calling thread with streaming stores, which bypass the cache.
+void stream_copy(void* to, void const* from, std::size_t bytes);
+
+/// The name of the Highway target that the kernels run on, such as "AVX2".
+std::string_view instruction_set();
 
 }  // namespace transom::cpu
