@@ -1,0 +1,27 @@
+// Whether strided arrays share a byte is a knapsack problem: do some multiples of the strides add up to the
+// distance between the pointers? That is NP-complete, but the layouts that people make are settled in a few
+// steps. So the search is exact, and gives up after a fixed amount of work.
+#pragma once
+
+#include <cstdint>
+
+#include "core/loop_nest.hpp"
+
+namespace transom {
+
+enum class Overlap { none, some, undecided };
+
+/// Enough for any layout made by slicing and permuting; spending it all takes some milliseconds.
+inline constexpr std::int64_t default_overlap_steps = std::int64_t{1} << 20;
+
+/// Whether any byte belongs to both operands.
+Overlap overlap_between(Dims const& extents, LoopNest::Operand const& a, LoopNest::Operand const& b,
+                        std::int64_t steps = default_overlap_steps);
+
+/// Whether any byte belongs to two elements of the output.
+Overlap output_self_overlap(LoopNest const& nest, std::int64_t steps = default_overlap_steps);
+
+/// Whether the operands are the same bytes at every index.
+bool same_elements(LoopNest::Operand const& a, LoopNest::Operand const& b);
+
+}  // namespace transom
