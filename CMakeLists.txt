@@ -26,6 +26,7 @@ if(TRANSOM_SANITIZE)
 endif()
 
 add_subdirectory(src)
+add_subdirectory(bench)
 if(TRANSOM_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

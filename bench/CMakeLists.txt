@@ -1,0 +1,8 @@
+# The cases are compiled in as one string literal, so that the installed command needs no data file.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS permute.tsv)
+file(READ permute.tsv table)
+file(CONFIGURE OUTPUT permute_tsv.inc CONTENT "R\"tsv(@table@)tsv\"\n" @ONLY)
+
+add_library(transom_bench STATIC cases.cpp)
+target_include_directories(transom_bench PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(transom_bench PUBLIC transom_tools)
