@@ -1,2 +1,2 @@
-target_sources(transom_engine PRIVATE atomic_file.cpp)
+target_sources(transom_engine PRIVATE atomic_file.cpp shared_library.cpp)
 target_sources(transom_engine PRIVATE cpu_limits.cpp)

@@ -6,19 +6,12 @@
 #include <string>
 
 #include "arch/gpu_limits.hpp"
+#include "gpu/runtime/driver.hpp"
 #include "transom/device.hpp"
 
 namespace transom::gpu {
 
-/// A kernel loaded into one context. It stays valid for as long as that context lives.
-struct Kernel {
-  void* function = nullptr;
-};
-
-struct Launch {
-  unsigned blocks = 0;
-  unsigned threads = 0;
-};
+struct Context;
 
 /// While it lives, the right context is current on this thread: the stream's own, else the caller's current
 /// one if that is on `device`, else the device's primary. Nothing here waits for the GPU, and all of it can
@@ -44,6 +37,23 @@ class Queue {
 
   /// A device-to-device `memcpy`.
   void copy_bytes(void* to, void const* from, std::size_t bytes) const;
+
+  /// Throws `invalid_argument` if the GPU cannot reach `pointer`, since a kernel that faults takes its whole
+  /// context with it. `what` begins the message, such as "copy: the input".
+  void check_pointer(void const* pointer, char const* what) const;
+
+  /// From the GPU's private pool, for work queued between these two calls. Null if the GPU is full.
+  [[nodiscard]] void* allocate_scratch(std::size_t bytes) const;
+  void free_scratch(void* memory) const noexcept;
+
+  /// For what only the device layer does: plain allocation, events and waiting.
+  [[nodiscard]] Driver const& driver() const { return *driver_; }
+
+ private:
+  Driver const* driver_ = nullptr;
+  Context* context_ = nullptr;
+  void* stream_;
+  bool pushed_ = false;
 };
 
 }  // namespace transom::gpu

@@ -1,0 +1,122 @@
+#include "gpu/runtime/cuda/nvrtc_search.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <functional>
+#include <sstream>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "os/fail.hpp"
+#include "os/shared_library.hpp"
+
+namespace transom::gpu::cuda {
+namespace {
+
+namespace fs = std::filesystem;
+using Paths = std::vector<fs::path>;
+
+std::string environment(char const* name) {
+  char const* const value = ::secure_getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::string file_name(int major) { return fmt::format("libnvrtc.so.{}", major); }
+
+bool is_file(fs::path const& path) {
+  std::error_code absent;
+  return fs::is_regular_file(path, absent);
+}
+
+/// Last name first, which tends to be the newest version.
+Paths children_named(fs::path const& folder, std::string_view prefix) {
+  Paths children;
+  std::error_code error;
+  for (fs::directory_iterator child(folder, error), end; child != end; child.increment(error)) {
+    if (child->path().filename().native().starts_with(prefix)) children.push_back(child->path());
+  }
+  std::ranges::sort(children, std::greater());
+  return children;
+}
+
+/// Relative folders are skipped: what is loaded must not depend on where a program is run.
+Paths files_under(Paths const& roots, std::initializer_list<char const*> folders, std::string const& name) {
+  Paths files;
+  for (fs::path const& root : roots) {
+    for (char const* const folder : folders) {
+      if (root.is_absolute() && is_file(root / folder / name)) files.push_back(root / folder / name);
+    }
+  }
+  return files;
+}
+
+Paths already_loaded(std::string const& name) {
+  Paths files = os::loaded_libraries();
+  std::erase_if(files, [&](fs::path const& file) { return !file.filename().native().starts_with(name); });
+  return files;
+}
+
+Paths in_toolkits(std::string const& name) {
+  Paths roots{environment("CUDA_HOME"), environment("CUDA_PATH"), "/usr/local/cuda"};
+  for (fs::path const& root : children_named("/usr/local", "cuda-")) roots.push_back(root);
+  roots.insert(roots.end(), {"/opt/cuda", environment("CONDA_PREFIX")});
+  return files_under(roots, {"lib64", "lib"}, name);
+}
+
+Paths in_wheels(std::string const& name) {
+  Paths prefixes{environment("VIRTUAL_ENV"), environment("CONDA_PREFIX"), environment("HOME") + "/.local"};
+  std::istringstream path(environment("PATH"));
+  for (std::string folder; std::getline(path, folder, ':');) {
+    if (is_file(fs::path(folder) / "python3")) prefixes.push_back(fs::path(folder) / "..");
+  }
+  prefixes.emplace_back("/usr/local");
+
+  Paths packages;
+  for (fs::path const& prefix : prefixes) {
+    for (fs::path const& python : children_named(prefix / "lib", "python3")) {
+      packages.insert(packages.end(), {python / "site-packages", python / "dist-packages"});
+    }
+  }
+  return files_under(packages, {"nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib"}, name);
+}
+
+/// Empty if there is none.
+fs::path search(int newest_major) {
+  for (auto const place : {already_loaded, os::loader_candidates, in_toolkits, in_wheels}) {
+    for (int major = newest_major; major >= oldest_nvrtc; --major) {
+      if (Paths const files = place(file_name(major)); !files.empty()) return files.front();
+    }
+  }
+  return {};
+}
+
+fs::path chosen_by_user(fs::path const& choice, int newest_major) {
+  if (is_file(choice)) return choice;
+  for (int major = newest_major; major >= oldest_nvrtc; --major) {
+    if (is_file(choice / file_name(major))) return choice / file_name(major);
+  }
+  fail(ErrorCode::device_unavailable, "$TRANSOM_NVRTC is {}, which is neither a file nor a folder with {}",
+       choice.string(), file_name(newest_major));
+}
+
+}  // namespace
+
+fs::path locate_nvrtc(int newest_major) {
+  newest_major = std::min(newest_major, newest_nvrtc);
+  if (std::string const choice = environment("TRANSOM_NVRTC"); !choice.empty()) {
+    return chosen_by_user(choice, newest_major);
+  }
+  if (fs::path found = search(newest_major); !found.empty()) return found;
+
+  fs::path const too_new = search(newest_nvrtc);
+  fail(
+      ErrorCode::device_unavailable,
+      "the kernel compiler {} was not found{}; install it with `pip install {}` or with the CUDA {} toolkit, "
+      "or set $TRANSOM_NVRTC to its path",
+      file_name(newest_major),
+      too_new.empty() ? "" : fmt::format(" ({} is too new for this driver or GPU)", too_new.string()),
+      newest_major == 12 ? "nvidia-cuda-nvrtc-cu12" : "nvidia-cuda-nvrtc", newest_major);
+}
+
+}  // namespace transom::gpu::cuda

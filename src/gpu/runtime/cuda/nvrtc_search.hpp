@@ -1,0 +1,17 @@
+// Where NVRTC is. The search only looks at file names, so that a process whose kernels are all cached never
+// loads it.
+#pragma once
+
+#include <filesystem>
+
+namespace transom::gpu::cuda {
+
+inline constexpr int oldest_nvrtc = 12;
+inline constexpr int newest_nvrtc = 13;
+
+/// `$TRANSOM_NVRTC` if that is set. Otherwise the first NVRTC of at most that major version among: those
+/// already loaded, the loader's path, toolkits, and conda and pip installations. Throws `device_unavailable`,
+/// saying what to install.
+std::filesystem::path locate_nvrtc(int newest_major);
+
+}  // namespace transom::gpu::cuda

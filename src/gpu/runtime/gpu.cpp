@@ -1,0 +1,39 @@
+#include "gpu/runtime/gpu.hpp"
+
+#include "os/fail.hpp"
+
+namespace transom::gpu {
+
+void* Gpu::primary_context() {
+  void* context = primary_context_;
+  if (context == nullptr || !driver_.context_id(context)) {
+    // Threads that race here get the same handle, and no reference to it is ever given back.
+    context = driver_.retain_primary_context(device_.index());
+    primary_context_ = context;
+  }
+  return context;
+}
+
+KernelCache& Gpu::kernel_cache() {
+  std::scoped_lock const lock(mutex_);
+  if (!kernel_cache_) {
+    kernel_cache_.emplace(driver_.find_compiler(device_.index()), properties_.limits.target,
+                          DiskCache(default_cache_folder()));
+  }
+  return *kernel_cache_;
+}
+
+void* Gpu::scratch_pool() {
+  if (!properties_.has_memory_pools) {
+    fail(ErrorCode::device_unavailable,
+         "{} has no stream-ordered memory pools, so scratch memory needs an allocator in the options",
+         to_string(device_));
+  }
+  // Enough that repeated small calls do not map memory each time, and too little for anyone to miss.
+  constexpr std::uint64_t kept_bytes = 64 << 20;
+  std::scoped_lock const lock(mutex_);
+  if (scratch_pool_ == nullptr) scratch_pool_ = driver_.create_pool(device_.index(), kept_bytes);
+  return scratch_pool_;
+}
+
+}  // namespace transom::gpu

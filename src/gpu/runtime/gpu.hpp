@@ -1,0 +1,43 @@
+// What the process keeps for one GPU, whichever context a call comes in. Each part is made on first use, so
+// listing GPUs creates no context and needs no compiler.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+
+#include "gpu/runtime/driver.hpp"
+#include "gpu/runtime/kernel_cache.hpp"
+#include "transom/device.hpp"
+
+namespace transom::gpu {
+
+class Gpu {
+ public:
+  Gpu(Driver const& driver, Device device)
+      : driver_(driver), device_(device), properties_(driver.properties(device.index())) {}
+
+  [[nodiscard]] Device device() const { return device_; }
+  [[nodiscard]] GpuProperties const& properties() const { return properties_; }
+
+  /// Retained for the life of the process, and again after someone has reset it.
+  [[nodiscard]] void* primary_context();
+
+  /// Throws `device_unavailable` if there is no compiler.
+  [[nodiscard]] KernelCache& kernel_cache();
+
+  /// Our own, because the default pool's settings and statistics belong to the application.
+  [[nodiscard]] void* scratch_pool();
+
+ private:
+  Driver const& driver_;
+  Device device_;
+  GpuProperties properties_;
+  std::atomic<void*> primary_context_ = nullptr;
+
+  std::mutex mutex_;
+  std::optional<KernelCache> kernel_cache_;
+  void* scratch_pool_ = nullptr;
+};
+
+}  // namespace transom::gpu

@@ -1,0 +1,37 @@
+#include "gpu/runtime/kernel_cache.hpp"
+
+#include <optional>
+#include <utility>
+
+#include "gpu/runtime/embedded_headers.hpp"
+#include "os/fail.hpp"
+
+namespace transom::gpu {
+
+KernelCache::KernelCache(std::unique_ptr<Compiler> compiler, std::string target, DiskCache disk)
+    : compiler_(std::move(compiler)),
+      target_(std::move(target)),
+      key_prefix_(fmt::format("{}\n{}\n{}\n", compiler_->identity(), target_, embedded_headers_digest())),
+      disk_(std::move(disk)) {}
+
+Kernel KernelCache::get(std::string const& source, Load const& load) {
+  return images_.with(source, [&](std::string& image) {
+    if (!image.empty()) return load(image);
+
+    std::string const key = key_prefix_ + source;
+    if (std::optional<std::string> stored = disk_.find(key)) {
+      try {
+        Kernel const kernel = load(*stored);
+        image = std::move(*stored);
+        return kernel;
+      } catch (Error const& error) {
+        if (error.code() != ErrorCode::device_failure) throw;
+      }
+    }
+    image = compiler_->compile(source, target_);
+    disk_.store(key, image);
+    return load(image);
+  });
+}
+
+}  // namespace transom::gpu

@@ -1,0 +1,62 @@
+#include "gpu/runtime/queue.hpp"
+
+#include "gpu/runtime/runtime.hpp"
+#include "os/fail.hpp"
+
+namespace transom::gpu {
+
+Queue::Queue(Device device, void* stream) : stream_(stream) {
+  Runtime& runtime = Runtime::of(device);
+  driver_ = &runtime.driver();
+  void* const current = driver_->current_context();
+  context_ = &runtime.choose_context(device.index(), stream, current);
+  pushed_ = context_->handle != current;
+  if (pushed_) driver_->push_context(context_->handle);
+}
+
+Queue::~Queue() {
+  if (pushed_) driver_->pop_context();
+}
+
+arch::GpuLimits const& Queue::limits() const { return context_->gpu->properties().limits; }
+
+std::uint64_t Queue::context_id() const { return context_->id; }
+
+Kernel Queue::kernel(std::string const& source) const {
+  return context_->kernels.with(source, [&](Kernel& loaded) {
+    if (loaded.function == nullptr) {
+      loaded = context_->gpu->kernel_cache().get(
+          source, [&](std::string const& image) { return driver_->load(image, "transom_kernel"); });
+    }
+    return loaded;
+  });
+}
+
+void Queue::launch(Kernel kernel, Launch launch, void const* argument) const {
+  driver_->launch(kernel, launch, argument, stream_);
+}
+
+void Queue::copy_bytes(void* to, void const* from, std::size_t bytes) const {
+  if (bytes != 0) driver_->copy(to, from, bytes, stream_);
+}
+
+void Queue::check_pointer(void const* pointer, char const* what) const {
+  Gpu const& gpu = *context_->gpu;
+  PointerKind const kind = driver_->classify(pointer, gpu.device().index());
+  if (kind == PointerKind::reachable) return;
+  // Memory that a graph allocates has an address before the driver has anything behind it.
+  if (driver_->is_capturing(stream_)) return;
+  if (kind == PointerKind::unknown && gpu.properties().reaches_all_host_memory) return;
+  fail(ErrorCode::invalid_argument, "{} is said to be on {}, but its address {} is {}", what,
+       to_string(gpu.device()), pointer,
+       kind == PointerKind::unknown ? "ordinary host memory, or memory that was freed"
+                                    : "on another GPU, to which there is no peer access");
+}
+
+void* Queue::allocate_scratch(std::size_t bytes) const {
+  return driver_->allocate_from(context_->gpu->scratch_pool(), bytes, stream_);
+}
+
+void Queue::free_scratch(void* memory) const noexcept { driver_->free_to_pool(memory, stream_); }
+
+}  // namespace transom::gpu

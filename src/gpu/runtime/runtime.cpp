@@ -1,0 +1,113 @@
+#include "gpu/runtime/runtime.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <optional>
+#include <utility>
+
+#include "gpu/runtime/cuda/driver.hpp"
+#include "os/fail.hpp"
+
+namespace transom::gpu {
+namespace {
+
+std::atomic<bool> driver_in_use = false;
+std::atomic<bool> forked_from_driver = false;
+
+/// A runtime, or why there is none. Starting is tried once: a driver that has failed does not recover.
+struct Start {
+  std::unique_ptr<Runtime> runtime;
+  std::string failure;
+};
+
+Start start_cuda() {
+  ::pthread_atfork(nullptr, nullptr, [] { forked_from_driver = driver_in_use.load(); });
+  driver_in_use = true;
+  try {
+    return {std::make_unique<Runtime>(cuda::start_driver(), Device::Kind::cuda), {}};
+  } catch (Error const& error) {
+    driver_in_use = false;
+    return {nullptr, error.what()};
+  }
+}
+
+}  // namespace
+
+Runtime& Runtime::of(Device::Kind kind) {
+  if (kind == Device::Kind::hip) {
+    fail(ErrorCode::device_unavailable, "this version of Transom does not support AMD GPUs");
+  }
+  if (kind != Device::Kind::cuda) fail(ErrorCode::device_unavailable, "it is not a kind of GPU");
+  // Before any lock is touched: in a child, the threads that held them are gone, as are the driver's.
+  if (forked_from_driver) {
+    fail(ErrorCode::device_unavailable,
+         "this process was forked after the GPU driver started, and a driver does not survive a fork; fork "
+         "before the first GPU call, or start a new program (in Python, the 'spawn' start method)");
+  }
+  static Start const* const start = new Start(start_cuda());
+  if (!start->runtime) throw Error(ErrorCode::device_unavailable, start->failure);
+  return *start->runtime;
+}
+
+Runtime& Runtime::of(Device device) {
+  try {
+    Runtime& runtime = of(device.kind());
+    int const count = runtime.gpu_count();
+    if (device.index() >= 0 && device.index() < count) return runtime;
+    fail(ErrorCode::device_unavailable, "the driver finds {} GPU{}, numbered from 0", count,
+         count == 1 ? "" : "s");
+  } catch (Error const& error) {
+    fail(error.code(), "{} is not available: {}", to_string(device), error.what());
+  }
+}
+
+Runtime::Runtime(std::unique_ptr<Driver> driver, Device::Kind kind) : driver_(std::move(driver)) {
+  for (int index = 0; index < driver_->device_count(); ++index)
+    gpus_.emplace_back(*driver_, Device(kind, index));
+}
+
+Context& Runtime::choose_context(int index, void* stream, void* current) {
+  Gpu& wanted = gpu(index);
+  if (void* const own = driver_->context_of(stream)) {
+    Context* const context = find_context(own);
+    if (context == nullptr)
+      fail(ErrorCode::invalid_argument, "the context of stream {} was destroyed", stream);
+    if (context->gpu != &wanted) {
+      fail(ErrorCode::invalid_argument, "the stream belongs to {}, but the arrays are on {}",
+           to_string(context->gpu->device()), to_string(wanted.device()));
+    }
+    return *context;
+  }
+  if (Context* const context = find_context(current); context != nullptr && context->gpu == &wanted) {
+    return *context;
+  }
+  Context* const primary = find_context(wanted.primary_context());
+  if (primary == nullptr) {
+    fail(ErrorCode::device_failure, "the primary context of {} cannot be used", to_string(wanted.device()));
+  }
+  return *primary;
+}
+
+Context* Runtime::find_context(void* handle) {
+  std::optional<std::uint64_t> const id = handle != nullptr ? driver_->context_id(handle) : std::nullopt;
+  if (!id) return nullptr;
+
+  // A thread nearly always stays in one context, and then takes no lock.
+  thread_local Runtime const* last_runtime = nullptr;
+  thread_local Context* last = nullptr;
+  if (last_runtime == this && last->id == *id) return last;
+
+  std::scoped_lock const lock(mutex_);
+  Context& context = contexts_[*id];
+  if (context.gpu == nullptr) {
+    context.id = *id;
+    context.handle = handle;
+    context.gpu = &gpus_.at(driver_->device_of(handle));
+  }
+  last_runtime = this;
+  last = &context;
+  return last;
+}
+
+}  // namespace transom::gpu
