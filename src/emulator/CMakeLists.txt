@@ -1,0 +1,1 @@
+target_sources(transom_tools PRIVATE copy_kernels.cpp launch.cpp)

@@ -1,0 +1,29 @@
+// Runs a GPU kernel's threads on the CPU, so that its real source is tested where there is no GPU.
+//
+// Each thread of a block is a fiber that runs until it reaches a barrier or ends. Blocks and threads take their
+// turns in a seeded random order, and shared memory starts out as noise, so a missing barrier or a read of
+// something never written gives a wrong result. Sanitizers see every access.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace transom::emulator {
+
+struct Grid {
+  unsigned blocks = 1;
+  unsigned threads = 1;
+  unsigned shared_bytes = 0;
+};
+
+/// Calls `kernel(shared memory)` in every thread. Throws std::logic_error if the kernel breaks a rule of the
+/// hardware: a barrier that some threads of a block never reach, or whatever `report_fault` was told.
+void launch(Grid grid, std::uint64_t seed, std::function<void(char*)> const& kernel);
+
+// For use inside a kernel.
+unsigned current_thread();
+unsigned current_block();
+void barrier();
+void report_fault(char const* what);
+
+}  // namespace transom::emulator

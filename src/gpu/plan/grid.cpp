@@ -1,0 +1,62 @@
+#include "gpu/plan/grid.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "gpu/plan/walks.hpp"
+
+namespace transom::gpu {
+namespace {
+
+using portable::divide_up;
+using portable::none;
+
+/// How many values of a digit to take now, to have about `wanted`.
+std::int64_t group_size(GridAxis const& digit, std::int64_t wanted) {
+  if (digit.count < 2 * wanted) return digit.count;
+  // Blocks beyond the end of a cut do nothing, so its groups need only be even. Other axes must divide.
+  if (digit.edge != none) return divide_up(digit.count, digit.count / wanted);
+  for (std::int64_t size = wanted; size <= std::min<std::int64_t>(4 * wanted, wanted + 64); ++size) {
+    if (digit.count % size == 0) return size;
+  }
+  return digit.count;
+}
+
+/// Moves digits from `left` to `grid`, in an operand's order, until they step `bytes` through it.
+void extend_runs(WordNest const& nest, int operand, std::int64_t bytes, std::vector<GridAxis>& left,
+                 std::vector<GridAxis>& grid) {
+  for (std::int64_t const axis : nest.orders[operand]) {
+    auto const digit = std::ranges::find(left, axis, &GridAxis::axis);
+    if (digit == left.end()) continue;
+    std::int64_t const stride = std::max<std::int64_t>(1, std::abs(nest.stride(operand, axis)) * digit->step);
+    if (stride >= bytes) return;
+    std::int64_t const size = group_size(*digit, divide_up(bytes, stride));
+    grid.push_back({size, digit->step, digit->axis, digit->edge});
+    digit->count = divide_up(digit->count, size);
+    digit->step *= size;
+    if (digit->count == 1) left.erase(digit);
+  }
+}
+
+}  // namespace
+
+std::vector<GridAxis> make_grid(WordNest const& nest, Box const& box, portable::Tile const& tile, GridOrder order) {
+  std::vector<GridAxis> left;
+  std::bitset<max_rank> const boxed = box.axes();
+  for (int axis = 0; axis < nest.rank(); ++axis) {
+    auto const edge = std::ranges::find(box.used(), axis, &BoxEdge::axis);
+    if (!boxed[axis]) left.push_back({nest.extent(axis), 1, axis, none});
+    if (edge == box.used().end()) continue;
+    int const number = static_cast<int>(edge - box.used().begin());
+    if (std::int64_t const count = tile_count(nest, box, tile, number); count > 1) {
+      left.push_back({count, edge->extent, axis, number});
+    }
+  }
+  std::vector<GridAxis> grid;
+  extend_runs(nest, portable::output, order.output_bytes, left, grid);
+  extend_runs(nest, 1, order.input_bytes, left, grid);
+  grid.insert(grid.end(), left.begin(), left.end());
+  return grid;
+}
+
+}  // namespace transom::gpu

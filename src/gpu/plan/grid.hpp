@@ -1,0 +1,30 @@
+// Numbers the tiles. A GPU starts blocks in order, about a thousand at a time, so their numbering decides which
+// parts of memory are in use together, and with that how often DRAM has to open another row.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "gpu/plan/box.hpp"
+
+namespace transom::gpu {
+
+/// One digit of a block's number.
+struct GridAxis {
+  std::int64_t count;
+  std::int64_t step;  ///< Indices from one value of the digit to the next.
+  int axis;           ///< Of the nest.
+  int edge;           ///< The cut that it moves, or `none` for an axis outside the box.
+};
+
+/// Neighbouring blocks first extend the output's runs to so many bytes, then the input's, and then follow the
+/// output's order.
+struct GridOrder {
+  std::int64_t output_bytes;
+  std::int64_t input_bytes;
+};
+
+/// The fastest digit first.
+std::vector<GridAxis> make_grid(WordNest const& nest, Box const& box, portable::Tile const& tile, GridOrder order);
+
+}  // namespace transom::gpu

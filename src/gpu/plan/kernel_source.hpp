@@ -1,0 +1,16 @@
+// The text that is compiled for a plan: its constants, and one call into the kernel headers.
+#pragma once
+
+#include <string>
+
+#include "portable/direct.hpp"
+#include "portable/tile.hpp"
+
+namespace transom::gpu {
+
+/// The tile has its staging.
+std::string kernel_source(portable::Tile const& tile);
+
+std::string kernel_source(portable::Direct const& direct);
+
+}  // namespace transom::gpu

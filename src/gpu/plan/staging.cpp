@@ -1,0 +1,172 @@
+#include "gpu/plan/staging.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "arch/bank_conflicts.hpp"
+#include "portable/tile_map.hpp"
+
+namespace transom::gpu {
+namespace {
+
+using namespace portable;
+
+struct Padding {
+  int row_bytes = 0;
+  int skew_edge = none;
+  int skew_period = 1;
+  int skew_bytes = 0;
+};
+
+struct Layout {
+  Staging staging;
+  int bytes;
+};
+
+/// The narrowest store that an input is staged with. Every gap is a multiple of it.
+int unit_bytes(Tile const& tile, int operand) {
+  return tile.walks[operand].access == Access::words ? tile.word : std::max(tile.word, 4);
+}
+
+/// Padding may add an eighth.
+int byte_budget(Tile const& tile, int operand) {
+  int const dense = row_count(tile, operand) * round_up(run_bytes(tile, operand), unit_bytes(tile, operand));
+  return round_up(dense + dense / 8, chunk_bytes);
+}
+
+/// The run keeps the input's order. Rows take the output's, so that a warp gathers at a steady stride.
+std::optional<Layout> lay_out(Tile const& tile, int operand, Padding const& padding) {
+  Walk const& walk = tile.walks[operand];
+  int const unit = unit_bytes(tile, operand);
+  Staging staging{};
+  staging.skew_edge = padding.skew_edge;
+  staging.skew_period = padding.skew_period;
+  staging.skew_bytes = padding.skew_bytes;
+  int bytes = tile.word;
+  auto const place = [&](int edge) {
+    int const extent = staged_extent(tile.edges[edge]);
+    staging.stride[edge] = bytes;
+    bytes = bytes * extent + (edge == padding.skew_edge ? (extent - 1) / padding.skew_period * padding.skew_bytes : 0);
+  };
+
+  unsigned boundaries = access_bytes(tile, operand) | padding.skew_bytes;  // No store may cross one.
+  for (int at = 0; at < walk.run_rank; ++at) {
+    if (walk.order[at] == padding.skew_edge) {
+      if (at != walk.run_rank - 1) return std::nullopt;
+      boundaries |= bytes * padding.skew_period;
+    }
+    place(walk.order[at]);
+  }
+  bytes = round_up(bytes, unit) + padding.row_bytes;
+  boundaries |= bytes;
+  for (int at = 0; at < tile.rank; ++at) {
+    if (int const edge = tile.walks[output].order[at]; staging.stride[edge] == 0) place(edge);
+  }
+
+  int const widest = 1 << std::countr_zero(boundaries);
+  if (widest < unit || bytes > byte_budget(tile, operand)) return std::nullopt;
+  staging.store_bytes = walk.access == Access::shifted ? unit : widest;
+  return Layout{staging, bytes};
+}
+
+std::vector<Padding> paddings(Tile const& tile) {
+  std::vector<Padding> all;
+  int const words = chunk_bytes / tile.word;
+  for (int const row_bytes : {0, 4, 8, 16}) {
+    all.push_back({.row_bytes = row_bytes});
+    // The lanes of a warp only spread over the output's first few edges.
+    for (int at = 0, lanes = 1; at < std::min(tile.rank, 6) && lanes < 32 * words; ++at) {
+      int const edge = tile.walks[output].order[at];
+      for (int period = 1; period < staged_extent(tile.edges[edge]) && period * lanes <= 8 * words; period *= 2) {
+        if (period * lanes * 8 < words) continue;
+        for (int const bytes : {std::max(tile.word, 4), 16}) all.push_back({row_bytes, edge, period, bytes});
+      }
+      lanes *= tile.edges[edge].extent;
+    }
+  }
+  return all;
+}
+
+/// What a skew costs in instructions for each chunk gathered, in the currency of bank cycles.
+double skew_cost(Tile const& tile, Staging const& staging) {
+  if (staging.skew_edge == none || staging.skew_period == 1) return 0;
+  if (tile.walks[output].access != Access::shifted) return 0.5;
+  return 1.5 * std::min(staging.skew_period, chunk_bytes / tile.word);
+}
+
+/// Where a row starts is only known at run time; any odd stride gives a fair sample.
+unsigned typical_shift(Tile const& tile, int operand, unsigned row) {
+  if (tile.walks[operand].access != Access::shifted) return 0;
+  return (row * 5 + 1) * tile.word % std::max(chunk_bytes, operand == output ? tile.window : 0);
+}
+
+/// The mean cycles of two warps, for which `address(slot)` says where each lane goes.
+template <class Address>
+double warp_cycles(Tile const& tile, int operand, int warp_size, int bytes, Address const& address) {
+  int cycles = 0;
+  for (int const first : {0, tile.threads - warp_size}) {
+    std::array<unsigned, 64> addresses{};
+    for (int lane = 0; lane < warp_size; ++lane) addresses[lane] = address(slot_of(tile, operand, first + lane, 0));
+    cycles += arch::shared_memory_cycles(std::span(addresses).first(warp_size), bytes);
+  }
+  return cycles / 2.0;
+}
+
+}  // namespace
+
+BankCycles bank_cycles(Tile const& tile, int operand, int warp_size) {
+  Staging const& staging = tile.staging[operand];
+  int const loaded = access_bytes(tile, operand);
+  double const store = warp_cycles(tile, operand, warp_size, staging.store_bytes, [&](Slot slot) {
+    unsigned const shift = typical_shift(tile, operand, slot.row) / 4 * 4;
+    unsigned const byte = slot.access * loaded + (shift == 0 ? 0 : chunk_bytes - shift);
+    return staged_row(tile, operand, staging, slot.row) + staged_run_byte(tile, operand, byte);
+  });
+
+  int const words = access_bytes(tile, output) / tile.word;
+  Divider const elastic_extent = Divider::by(tile.edges[tile.walks[output].order[0]].extent * 3 / 4 + 1);
+  double const read = warp_cycles(tile, output, warp_size, tile.word, [&](Slot slot) {
+    unsigned const position = slot.access * words + typical_shift(tile, output, slot.row) / tile.word;
+    return staged_row(tile, output, staging, slot.row) + staged_output_word(tile, staging, elastic_extent, position, 0);
+  });
+  int const stores = loaded / staging.store_bytes;
+  return {store * stores, read * words};
+}
+
+int max_shared_bytes(Tile const& tile) {
+  int bytes = 0;
+  for (int operand = 1; operand < tile.operand_count; ++operand) bytes += byte_budget(tile, operand);
+  return bytes;
+}
+
+Tile with_staging(Tile tile, int warp_size) {
+  tile.shared_bytes = 0;
+  for (int operand = 1; operand < tile.operand_count; ++operand) {
+    Layout best{};
+    double least = std::numeric_limits<double>::infinity();
+    for (Padding const& padding : paddings(tile)) {
+      std::optional<Layout> const layout = lay_out(tile, operand, padding);
+      if (!layout) continue;
+      tile.staging[operand] = layout->staging;
+      BankCycles const cycles = bank_cycles(tile, operand, warp_size);
+      // Per chunk; and between equals, fewer stores and less memory.
+      double const cost = cycles.staging * chunk_bytes / access_bytes(tile, operand) +
+                          cycles.gathering * chunk_bytes / access_bytes(tile, output) + skew_cost(tile, layout->staging) +
+                          2.0 / layout->staging.store_bytes + 8.0 * layout->bytes / byte_budget(tile, operand);
+      if (cost < least) {
+        least = cost;
+        best = *layout;
+      }
+    }
+    tile.staging[operand] = best.staging;
+    tile.staging[operand].offset = tile.shared_bytes;
+    tile.shared_bytes += round_up(best.bytes, chunk_bytes);
+  }
+  return tile;
+}
+
+}  // namespace transom::gpu

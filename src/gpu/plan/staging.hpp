@@ -1,0 +1,24 @@
+// Lays the inputs' tiles out in shared memory, with as few bank conflicts as padding can give.
+#pragma once
+
+#include "portable/tile.hpp"
+
+namespace transom::gpu {
+
+/// Shared-memory cycles for one access by every lane of a warp, averaged over a few warps.
+struct BankCycles {
+  double staging;    ///< To store what was loaded.
+  double gathering;  ///< To collect what will be written.
+};
+
+/// Counted from the kernel's own index maps.
+BankCycles bank_cycles(portable::Tile const& tile, int operand, int warp_size);
+
+/// The most shared memory that `with_staging` will use.
+int max_shared_bytes(portable::Tile const& tile);
+
+/// Fills in `staging` and `shared_bytes`. It tries some dozens of layouts, and so costs more than the rest of
+/// planning; but it depends on the tile alone, and runs once for each kernel.
+portable::Tile with_staging(portable::Tile tile, int warp_size);
+
+}  // namespace transom::gpu

@@ -1,0 +1,90 @@
+#include "gpu/plan/tile_plan.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "gpu/plan/staging.hpp"
+#include "portable/tile_map.hpp"
+
+namespace transom::gpu {
+namespace {
+
+using namespace portable;
+
+TileOperand describe_operand(WordNest const& nest, Box const& box, Tile const& tile, int operand) {
+  constexpr std::int64_t shifted_load_bytes = chunk_bytes + 4;
+  LoopNest::Operand const& array = nest.loops.operands[operand];
+  ByteRange const range = byte_range(nest.loops.extents, array);
+  std::uintptr_t const lowest = nest.address(operand) + range.begin;
+
+  TileOperand described{};
+  described.safe_begin = lowest % planned_alignment;
+  described.safe_size = std::max<std::int64_t>(0, range.end - range.begin - shifted_load_bytes + 1);
+  described.base = reinterpret_cast<char*>(array.data + range.begin) - described.safe_begin;
+  described.first = described.safe_begin - range.begin;
+  for (int number = 0; number < box.rank; ++number) {
+    BoxEdge const& edge = box.edges[number];
+    described.stride[number] = array.strides[edge.axis()];
+    for (int part = 0; edge.cut && part < edge.part_count; ++part) {
+      described.part_stride[tile.edges[number].cut][part] = array.strides[edge.parts[part]];
+    }
+  }
+  return described;
+}
+
+void describe_cuts(WordNest const& nest, Box const& box, TilePlan& plan) {
+  for (int number = 0; number < box.rank; ++number) {
+    BoxEdge const& edge = box.edges[number];
+    int const cut = plan.tile.edges[number].cut;
+    if (cut == none) continue;
+    plan.arguments.cut_extent[cut] = full_extent(nest, edge);
+    for (int part = 0; part < edge.part_count; ++part) {
+      // Only an axis that is never divided by can be this long.
+      auto const extent = std::min<Uint64>(nest.extent(edge.parts[part]), Divider::limit - 1);
+      plan.arguments.part_extent[cut][part] = Divider::by(extent);
+    }
+  }
+}
+
+}  // namespace
+
+bool fits(Tile const& tile, arch::GpuLimits const& gpu) {
+  for (int operand = 1; operand < tile.operand_count; ++operand) {
+    if (pass_count(tile, operand) > max_passes) return false;
+  }
+  return tile.threads <= gpu.max_threads_per_block && max_shared_bytes(tile) <= gpu.shared_bytes_per_block;
+}
+
+std::optional<TilePlan> plan_tiles(WordNest const& nest, Box const& box, Tile const& tile, GridOrder order) {
+  std::vector<GridAxis> grid = make_grid(nest, box, tile, order);
+  // A spare digit costs a few instructions; a kernel for each number of digits would cost a compilation.
+  grid.resize(round_up<std::size_t>(std::max<std::size_t>(grid.size(), 1), 4), {1, 0, 0, none});
+  if (grid.size() > max_grid_rank) return std::nullopt;
+
+  TilePlan plan{tile, {}, 1};
+  plan.tile.grid_rank = static_cast<int>(grid.size());
+  plan.tile.index_bits = index_bits(nest);
+  describe_cuts(nest, box, plan);
+  for (int operand = 0; operand < tile.operand_count; ++operand) {
+    plan.arguments.operands[operand] = describe_operand(nest, box, tile, operand);
+  }
+  for (std::size_t at = 0; at < grid.size(); ++at) {
+    GridAxis const& digit = grid[at];
+    if (digit.count >= static_cast<std::int64_t>(Divider::limit / plan.blocks)) return std::nullopt;
+    plan.blocks *= digit.count;
+    plan.arguments.grid[at].radix = Divider::by(digit.count);
+    if (digit.edge != none) {
+      if (digit.step > std::numeric_limits<unsigned>::max()) return std::nullopt;
+      // The last group can overhang the axis by almost its whole length.
+      if (digit.step * digit.count > std::numeric_limits<unsigned>::max()) plan.tile.index_bits = 64;
+      plan.arguments.grid[at].cut_step[tile.edges[digit.edge].cut] = digit.step;
+      continue;
+    }
+    for (int operand = 0; operand < tile.operand_count; ++operand) {
+      plan.arguments.operands[operand].grid_stride[at] = digit.step == 0 ? 0 : digit.step * nest.stride(operand, digit.axis);
+    }
+  }
+  return plan;
+}
+
+}  // namespace transom::gpu

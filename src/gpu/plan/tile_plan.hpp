@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "arch/gpu_limits.hpp"
+#include "gpu/plan/box.hpp"
+#include "gpu/plan/grid.hpp"
+
+namespace transom::gpu {
+
+/// Plans depend on no more of an address than its remainder by this.
+inline constexpr std::uintptr_t planned_alignment = 128;
+
+struct TilePlan {
+  portable::Tile tile;  ///< Without its staging.
+  portable::TileArguments arguments;
+  unsigned blocks;
+};
+
+/// Whether a block of `tile.threads` has the registers and shared memory for this tile.
+bool fits(portable::Tile const& tile, arch::GpuLimits const& gpu);
+
+/// The launch of a tile from `make_tile`, with its threads set; nothing if it has too many blocks or axes.
+std::optional<TilePlan> plan_tiles(WordNest const& nest, Box const& box, portable::Tile const& tile, GridOrder order);
+
+}  // namespace transom::gpu

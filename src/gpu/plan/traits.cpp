@@ -1,0 +1,43 @@
+#include "gpu/plan/traits.hpp"
+
+#include "gpu/plan/walks.hpp"
+#include "portable/tile_map.hpp"
+
+namespace transom::gpu {
+namespace {
+
+using namespace portable;
+
+SideTraits side_traits(WordNest const& nest, Box const& box, Tile const& tile, int operand) {
+  SideTraits side{.run_bytes = 1.0 * tile.word,
+                  .line_bytes = 1.0 * tile.word,
+                  .alignment = run_alignment(nest, box, tile, operand),
+                  .lane_use = 1.0 * static_cast<double>(box.words()) * tile.word /
+                              (pass_count(tile, operand) * tile.threads * access_bytes(tile, operand))};
+  for (int at = 0, rank = contiguous_rank(nest, box, tile, operand); at < rank; ++at) {
+    int const edge = tile.walks[operand].order[at];
+    auto const length = static_cast<double>(full_extent(nest, box.edges[edge]));
+    side.line_bytes *= length;
+    side.run_bytes *= length / static_cast<double>(tile_count(nest, box, tile, edge));
+  }
+  return side;
+}
+
+}  // namespace
+
+TileTraits tile_traits(WordNest const& nest, Box const& box, Tile const& tile) {
+  auto const words = static_cast<double>(box.words());
+  double fill = 1;
+  for (int edge = 0; edge < box.rank; ++edge) {
+    fill *= static_cast<double>(full_extent(nest, box.edges[edge])) /
+            static_cast<double>(tile_count(nest, box, tile, edge) * box.edges[edge].extent);
+  }
+  return {.bytes = words * tile.word,
+          .fill = fill,
+          .halo = run_prefix_bytes(tile, output, tile.rank) / (words * tile.word) - 1,
+          .tiles = static_cast<double>(nest.loops.size()) / (words * fill),
+          .out = side_traits(nest, box, tile, output),
+          .in = side_traits(nest, box, tile, 1)};
+}
+
+}  // namespace transom::gpu

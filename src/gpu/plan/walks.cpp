@@ -1,0 +1,120 @@
+#include "gpu/plan/walks.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "portable/tile_map.hpp"
+
+namespace transom::gpu {
+namespace {
+
+using namespace portable;
+
+void order_edges(WordNest const& nest, Box const& box, int operand, Tile& tile) {
+  Walk& walk = tile.walks[operand];
+  int placed = 0;
+  for (std::int64_t const axis : nest.orders[operand]) {
+    auto const edge = std::ranges::find(box.used(), axis, &BoxEdge::axis);
+    if (edge == box.used().end()) continue;
+    int const number = static_cast<int>(edge - box.used().begin());
+    walk.order[placed++] = number;
+    if (!edge->cut) continue;
+    auto const breaks = [&](int inner, int outer) { return !nest.continues(operand, inner, outer); };
+    bool const even = std::ranges::adjacent_find(edge->axes(), breaks) == edge->axes().end();
+    walk.parts[tile.edges[number].cut] = even ? 1 : edge->part_count;
+  }
+}
+
+/// Gives the output's run a halo deep enough for any window. False if there is nothing to gain.
+bool add_halo(WordNest const& nest, Box const& box, Tile& tile) {
+  int const rank = contiguous_rank(nest, box, tile, output);
+  if (rank == 0 || run_alignment(nest, box, tile, output) >= box.window) return false;
+  Edge& edge = tile.edges[tile.walks[output].order[rank - 1]];
+  int const step = run_prefix_bytes(tile, output, rank - 1);
+  if (edge.cut == none || edge.extent * step % box.window != 0) return false;
+  edge.halo = divide_up(box.window - tile.word, step);
+  return true;
+}
+
+void choose_access(WordNest const& nest, Box const& box, int operand, Tile& tile) {
+  Walk& walk = tile.walks[operand];
+  walk.run_rank = contiguous_rank(nest, box, tile, operand);
+  bool const pinned = operand == output && (tile.window != 0 || tile.elastic != 0);
+  bool const aligned = !pinned && run_alignment(nest, box, tile, operand) >= chunk_bytes &&
+                       halo_bytes(tile, operand) % chunk_bytes == 0;
+  walk.access = aligned ? Access::aligned : Access::shifted;
+  if (pinned) return;
+  if (!aligned && run_bytes(tile, operand) < 2 * chunk_bytes) {
+    walk.access = Access::words;
+    walk.run_rank = 0;
+  }
+
+  // Rows that follow one another are as good as one run, and easier to spread over the banks. A shifted
+  // output is the exception: every end of a run is a partly written sector.
+  if (operand == output && !aligned) return;
+  int const long_enough = !aligned ? 256 : operand == output ? chunk_bytes : 64;
+  for (int rank = 1; rank < walk.run_rank; ++rank) {
+    int const bytes = run_prefix_bytes(tile, operand, rank);
+    if (bytes >= long_enough && (!aligned || bytes % chunk_bytes == 0)) walk.run_rank = rank;
+  }
+}
+
+}  // namespace
+
+std::optional<Tile> make_tile(WordNest const& nest, Box const& box) {
+  Tile tile{};
+  tile.word = nest.word();
+  tile.window = box.window;
+  tile.elastic = box.elastic ? 1 : 0;
+  tile.rank = box.rank;
+  tile.operand_count = nest.operand_count();
+  int cuts = 0;
+  for (int edge = 0; edge < box.rank; ++edge) {
+    tile.edges[edge] = {.extent = box.edges[edge].extent, .halo = 0, .cut = box.edges[edge].cut ? cuts++ : none};
+  }
+  for (int operand = 0; operand < tile.operand_count; ++operand) order_edges(nest, box, operand, tile);
+
+  if (box.elastic && contiguous_rank(nest, box, tile, output) != box.rank) return std::nullopt;
+  if (box.window != 0 && !add_halo(nest, box, tile)) return std::nullopt;
+  for (int operand = 0; operand < tile.operand_count; ++operand) choose_access(nest, box, operand, tile);
+  return tile;
+}
+
+std::int64_t tile_count(WordNest const& nest, Box const& box, Tile const& tile, int edge) {
+  // Windows start early, so the last can end before the array does.
+  return divide_up<std::int64_t>(full_extent(nest, box.edges[edge]) + tile.edges[edge].halo, tile.edges[edge].extent);
+}
+
+int contiguous_rank(WordNest const& nest, Box const& box, Tile const& tile, int operand) {
+  Walk const& walk = tile.walks[operand];
+  std::int64_t bytes = tile.word;
+  for (int at = 0; at < tile.rank; ++at) {
+    BoxEdge const& edge = box.edges[walk.order[at]];
+    if (nest.stride(operand, edge.axis()) != bytes) return at;
+    bool const elastic = box.elastic && operand == output && at == 0;
+    if (edge.cut && !elastic) return walk.parts[tile.edges[walk.order[at]].cut] == 1 ? at + 1 : at;
+    bytes *= nest.extent(edge.axis());
+  }
+  return tile.rank;
+}
+
+int run_alignment(WordNest const& nest, Box const& box, Tile const& tile, int operand) {
+  int const rank = contiguous_rank(nest, box, tile, operand);
+  std::bitset<max_rank> inside;
+  std::int64_t line = tile.word;
+  std::uint64_t bits = nest.address(operand) | 128U;
+  for (int at = 0; at < rank; ++at) {
+    BoxEdge const& edge = box.edges[tile.walks[operand].order[at]];
+    if (at == rank - 1) bits |= line * edge.extent;
+    line *= full_extent(nest, edge);
+    for (int const axis : edge.axes()) inside[axis] = true;
+  }
+  bits |= line;
+  for (int axis = 0; axis < nest.rank(); ++axis) {
+    if (!inside[axis]) bits |= nest.stride(operand, axis);
+  }
+  return 1 << std::countr_zero(bits);
+}
+
+}  // namespace transom::gpu

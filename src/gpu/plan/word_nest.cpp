@@ -1,0 +1,57 @@
+#include "gpu/plan/word_nest.hpp"
+
+#include <bit>
+
+#include "portable/tile.hpp"
+
+namespace transom::gpu {
+namespace {
+
+std::int64_t widest_word(LoopNest const& nest) {
+  std::uint64_t bits = portable::chunk_bytes;
+  for (auto const& operand : nest.operands) {
+    bits |= reinterpret_cast<std::uintptr_t>(operand.data) | operand.element_size;
+    for (std::int64_t const stride : operand.strides) bits |= stride;
+  }
+  return std::int64_t{1} << std::countr_zero(bits);
+}
+
+void prepend(Dims& dims, std::int64_t value) {
+  dims.push_back(value);
+  std::rotate(dims.begin(), dims.end() - 1, dims.end());
+}
+
+}  // namespace
+
+WordNest make_word_nest(LoopNest const& nest) {
+  WordNest words{nest, {}};
+  LoopNest& loops = words.loops;
+  std::int64_t const word = widest_word(nest);
+  if (std::int64_t const count = nest.output().element_size / word; count > 1) {
+    prepend(loops.extents, count);
+    for (auto& operand : loops.operands) {
+      prepend(operand.strides, word);
+      operand.element_size = word;
+    }
+  }
+  for (auto const& operand : loops.operands) words.orders.push_back(axes_by_stride(operand));
+
+  // Only runs need to go forwards, so an input that is reversed along its innermost axis can hand that
+  // reversal to the output, to which the axis only numbers rows.
+  if (loops.rank() > 1 && words.orders[1][0] != 0 && words.stride(1, words.orders[1][0]) < 0) {
+    flip_axis(loops, words.orders[1][0]);
+  }
+  return words;
+}
+
+int index_bits(WordNest const& nest) {
+  // A little below 2^32, since tiles overhang the array and its base is rounded down.
+  constexpr std::int64_t limit = (std::int64_t{1} << 32) - (1 << 20);
+  for (auto const& operand : nest.loops.operands) {
+    ByteRange const range = byte_range(nest.loops.extents, operand);
+    if (range.end - range.begin > limit) return 64;
+  }
+  return 32;
+}
+
+}  // namespace transom::gpu

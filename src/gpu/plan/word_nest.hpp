@@ -1,0 +1,42 @@
+// A GPU can only load and store 1, 2, 4, 8 or 16 bytes, at an address that is a multiple of that size. So the
+// planner sees every element as *words* of the widest size that all addresses allow.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/loop_nest.hpp"
+
+namespace transom::gpu {
+
+struct WordNest {
+  /// Its elements are words. An element of several words has become axis 0.
+  LoopNest loops;
+  /// For each operand, the axes from its smallest stride to its largest.
+  std::vector<Dims> orders;
+
+  [[nodiscard]] int word() const { return static_cast<int>(loops.output().element_size); }
+  [[nodiscard]] int rank() const { return static_cast<int>(loops.rank()); }
+  [[nodiscard]] int operand_count() const { return static_cast<int>(loops.operands.size()); }
+  [[nodiscard]] std::int64_t bytes() const { return loops.size() * word(); }
+  [[nodiscard]] std::int64_t extent(std::int64_t axis) const { return loops.extents[axis]; }
+  [[nodiscard]] std::int64_t stride(int operand, std::int64_t axis) const {
+    return loops.operands[operand].strides[axis];
+  }
+  [[nodiscard]] std::uintptr_t address(int operand) const {
+    return reinterpret_cast<std::uintptr_t>(loops.operands[operand].data);
+  }
+  /// Whether axis `outer` carries on in an operand's memory just where axis `inner` ends.
+  [[nodiscard]] bool continues(int operand, std::int64_t inner, std::int64_t outer) const {
+    return stride(operand, outer) == stride(operand, inner) * extent(inner);
+  }
+};
+
+/// All operands have one element size.
+WordNest make_word_nest(LoopNest const& nest);
+
+/// 32 if offsets of that width reach all of every operand, else 64. They take half the registers and
+/// instructions.
+int index_bits(WordNest const& nest);
+
+}  // namespace transom::gpu

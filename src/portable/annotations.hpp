@@ -1,0 +1,13 @@
+// Code in this folder is compiled twice: by the host compiler for the planner and the emulator, and at run
+// time for the GPU, where no standard header exists.
+#pragma once
+
+#if defined(__CUDACC_RTC__)
+#define TRANSOM_INLINE __device__ __forceinline__
+#define TRANSOM_UNROLL _Pragma("unroll")
+#define TRANSOM_NO_UNROLL _Pragma("unroll 1")
+#else
+#define TRANSOM_INLINE inline
+#define TRANSOM_UNROLL
+#define TRANSOM_NO_UNROLL
+#endif

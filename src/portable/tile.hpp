@@ -1,0 +1,95 @@
+// What a tile kernel is told. A block moves one tile, which is a box over a few axes of the loop nest.
+//
+// `Tile` is the part that is compiled in: its numbers turn divisions into multiplications and addresses into
+// immediate offsets. `TileArguments` is the rest, so one kernel serves every array that the same box suits.
+#pragma once
+
+#include "portable/arithmetic.hpp"
+
+namespace transom::portable {
+
+/// The widest access of one thread. Narrower ones run out of instructions before they fill the memory bus.
+inline constexpr int chunk_bytes = 16;
+
+inline constexpr int max_box_rank = 14;
+inline constexpr int max_cuts = 3;
+inline constexpr int max_parts = 4;
+inline constexpr int max_grid_rank = 24;
+inline constexpr int max_tile_operands = 4;
+inline constexpr int max_passes = 16;
+inline constexpr int none = -1;
+inline constexpr int output = 0;  ///< Its number among the operands.
+
+/// One axis of the box. It either holds a whole axis of the nest, or is a *cut*: a range of a longer one.
+/// A cut can range over several axes of the nest, its *parts*, as if they were one.
+struct Edge {
+  int extent;
+  int halo;  ///< Indices before the range that are staged too, so that output windows can start early.
+  int cut;   ///< Its number among the cuts, or `none`.
+};
+
+enum class Access : int {
+  words,    ///< A word at a time: the operand has no useful contiguous run.
+  aligned,  ///< A chunk at a time; every run starts and ends on a chunk boundary.
+  shifted,  ///< A chunk at a time, at aligned addresses, although runs start anywhere.
+};
+
+/// How one operand goes through the box: as *rows*, each of which is one contiguous *run* in its memory.
+struct Walk {
+  Access access;
+  int run_rank;             ///< The first so many edges of `order` form the run; the others number the rows.
+  int order[max_box_rank];  ///< The edges, from this operand's smallest stride to its largest.
+  int parts[max_cuts];      ///< For each cut, the digits that its index has here: 1 if it is evenly spaced.
+};
+
+/// Where an input's tile lies in shared memory. Runs stay contiguous. Along one edge a gap follows every
+/// `skew_period` indices, which spreads the lanes of a warp over the banks.
+struct Staging {
+  int stride[max_box_rank];  ///< Bytes, by edge.
+  int skew_edge;             ///< Or `none`. In the run, it can only be the last.
+  int skew_period;
+  int skew_bytes;
+  int store_bytes;  ///< The widest store that this layout keeps aligned.
+  int offset;       ///< From the start of shared memory.
+};
+
+struct Tile {
+  int word;  ///< Bytes that always move together: 1, 2, 4, 8 or 16. A wider element is an edge of words.
+  int threads;
+  int index_bits;  ///< 32 or 64: the width of offsets into global memory.
+  int grid_rank;
+  int window;   ///< With a halo, each output run moves back to start on a multiple of so many bytes.
+  int elastic;  ///< Whether the output's run goes on past its first edge, a cut that holds its whole axis.
+  int shared_bytes;
+  int rank;
+  Edge edges[max_box_rank];
+  int operand_count;  ///< The output, then the inputs.
+  Walk walks[max_tile_operands];
+  Staging staging[max_tile_operands];  ///< The output's is unused.
+};
+
+/// Offsets are unsigned and count from `base`. Negative strides work because the arithmetic wraps.
+struct TileOperand {
+  char* base;         ///< At or below the operand's first byte, and aligned to every `window`.
+  Uint64 first;       ///< The offset of the element at index 0.
+  Uint64 safe_begin;  ///< A shifted load that starts in [safe_begin, safe_begin + safe_size) stays in the array.
+  Uint64 safe_size;
+  Uint64 stride[max_box_rank];  ///< By edge; not for cuts.
+  Uint64 part_stride[max_cuts][max_parts];
+  Uint64 grid_stride[max_grid_rank];
+};
+
+/// One digit of the block's number. It steps along an axis outside the box, or along a cut.
+struct GridDigit {
+  Divider radix;
+  unsigned cut_step[max_cuts];
+};
+
+struct TileArguments {
+  Uint64 cut_extent[max_cuts];
+  Divider part_extent[max_cuts][max_parts];
+  GridDigit grid[max_grid_rank];
+  TileOperand operands[max_tile_operands];
+};
+
+}  // namespace transom::portable

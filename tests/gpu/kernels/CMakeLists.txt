@@ -1,0 +1,1 @@
+transom_add_test(gpu_kernels emulated_test.cpp)

@@ -1,0 +1,57 @@
+// The real kernel source, on the emulator.
+#include <gtest/gtest.h>
+
+#include <optional>
+#include <vector>
+
+#include "emulator/copy_kernels.hpp"
+#include "gpu/plan/walks.hpp"
+#include "support/random_copy.hpp"
+
+namespace transom::gpu {
+namespace {
+
+using test::between;
+
+/// Any legal plan must be right, not only those that today's tuning prefers. Small boxes put many tile
+/// boundaries into a small array.
+std::optional<TilePlan> random_tile_plan(WordNest const& nest, test::Random& random) {
+  std::vector<Box> boxes;
+  for_each_box(nest, {64, 8192}, [&](Box const& box) {
+    if (make_tile(nest, box)) boxes.insert(boxes.end(), box.elastic ? 20 : 1, box);
+  });
+  if (boxes.empty()) return std::nullopt;
+  Box const& box = boxes[random() % boxes.size()];
+  portable::Tile tile = make_tile(nest, box).value_or(portable::Tile{});
+  tile.threads = 32 * static_cast<int>(between(random, 1, 3));
+  while (tile.threads < 2048 && !fits(tile, arch::h100())) tile.threads *= 2;
+  if (!fits(tile, arch::h100())) return std::nullopt;
+  std::optional<TilePlan> plan = plan_tiles(nest, box, tile, {1 << between(random, 0, 14), 1 << between(random, 0, 14)});
+  if (plan && between(random, 0, 3) == 0) plan->tile.index_bits = 64;
+  return plan;
+}
+
+class EmulatedKernels : public testing::TestWithParam<int> {};
+
+TEST_P(EmulatedKernels, EveryTileCopiesCorrectly) {
+  test::Random random(GetParam());
+  int tiled = 0;
+  for (int round = 0; round < 150; ++round) {
+    test::CopyProblem const problem = test::random_copy(random, 1 << between(random, 9, 16));
+    ASSERT_TRUE(test::copies_correctly(problem, [&](View const& out, ConstView const& in) {
+      WordNest const nest = make_word_nest(make_copy_nest(out, in));
+      if (std::optional<TilePlan> const plan = random_tile_plan(nest, random)) {
+        ++tiled;
+        emulator::run(*plan, 32, random());
+      } else {
+        emulator::run(plan_direct(nest, {64, 4, 1}), 32, random());
+      }
+    })) << "round " << round;
+  }
+  EXPECT_GT(tiled, 200);
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, EmulatedKernels, testing::Range(0, 4));
+
+}  // namespace
+}  // namespace transom::gpu
