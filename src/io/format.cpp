@@ -1,0 +1,64 @@
+#include "io/format.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <string>
+
+#include "io/malformed.hpp"
+#include "io/npy_header.hpp"
+
+namespace transom::io {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Signature {
+  std::string_view magic;
+  std::string_view advice;
+};
+
+constexpr auto foreign_formats = std::to_array<Signature>({
+    {"PK\3\4", "a zip archive, such as an .npz or a spreadsheet; unzip it, or save the table as text"},
+    {"PK\5\6", "an empty zip archive or .npz"},
+    {"\x1f\x8b", "compressed with gzip; pipe it through zcat"},
+    {"\3757zXZ", "compressed with xz; pipe it through xzcat"},
+    {"\x28\xb5\x2f\xfd", "compressed with zstd; pipe it through zstdcat"},
+    {"BZh91AY", "compressed with bzip2; pipe it through bzcat"},
+    {"\x89HDF", "an HDF5 file, which Transom does not read"},
+    {"%%MatrixMarket", "a Matrix Market file, which Transom does not read"},
+    {"\xff\xfe", "UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8"},
+    {"\xfe\xff", "UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8"},
+});
+
+bool is_pickle(std::string_view prefix) {
+  return prefix.size() >= 2 && prefix[0] == '\x80' && prefix[1] >= 2 && prefix[1] <= 5;
+}
+
+}  // namespace
+
+Format detect_format(std::string_view prefix) {
+  // A file cut off inside the magic string is still a truncated .npy, and no table.
+  if (!prefix.empty() && npy_magic.starts_with(prefix.substr(0, npy_magic.size()))) return Format::npy;
+  for (Signature const& format : foreign_formats) {
+    if (prefix.starts_with(format.magic)) malformed("it is {}", format.advice);
+  }
+  if (is_pickle(prefix)) malformed("it is a Python pickle, and pickles are refused");
+  if (prefix.find('\0') != std::string_view::npos) {
+    malformed("it is neither .npy nor text: it holds a NUL byte, and lacks the .npy magic string");
+  }
+  return Format::text;
+}
+
+Extension extension_of(std::string_view path) {
+  std::string extension(path.substr(std::min(path.rfind('.'), path.size())));
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (extension == ".npy") return Extension::npy;
+  if (extension == ".csv") return Extension::csv;
+  if (extension == ".tsv") return Extension::tsv;
+  constexpr std::array unsupported{".npz"sv, ".mtx"sv, ".gz"sv, ".bz2"sv, ".xz"sv,   ".zst"sv,
+                                   ".zip"sv, ".mat"sv, ".h5"sv, ".xls"sv, ".xlsx"sv, ".parquet"sv};
+  return std::ranges::count(unsupported, extension) != 0 ? Extension::unsupported : Extension::other;
+}
+
+}  // namespace transom::io

@@ -1,0 +1,158 @@
+#include "io/separator.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <vector>
+
+#include "io/lines.hpp"
+
+namespace transom::io {
+namespace {
+
+/// From the least to the most likely to stand inside a cell.
+constexpr std::array candidates{'\t', ';', ','};
+
+/// One line, summed up. A word is what blanks separate, and text in double quotes is not looked at.
+struct Clues {
+  std::string candidates_seen;
+  std::size_t words = 0;
+  std::size_t filled_tab_cells = 0;
+  bool only_numbers = true;
+  /// No word starts or ends with a comma or a semicolon, as one would in "1, 2".
+  bool words_stand_alone = true;
+  bool commas_are_in_numbers = true;
+};
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// Loosely: digits with signs, points, commas and exponents.
+bool is_numeric(std::string_view word) {
+  return word == "nan" || word == "inf" || word == "-inf" ||
+         (std::ranges::any_of(word, is_digit) && word.find_first_not_of("0123456789+-.,eE") == word.npos);
+}
+
+/// 2,5 or 1,234,567.8, but neither 1,2,3 nor 1.5,2.5.
+bool is_one_number(std::string_view word) {
+  if (!is_numeric(word) || !is_digit(word.back()) || word.front() == ',') return false;
+  std::size_t const first = word.find(',');
+  bool const is_decimal = first == word.rfind(',') && !contains(word, '.');
+  if (is_decimal) return is_digit(word[first + 1]);
+  std::string_view groups = word.substr(0, word.find('.'));
+  if (first >= groups.size()) return false;
+  for (groups.remove_prefix(first); groups.size() >= 4 && groups.rfind(',', 3) == 0;) groups.remove_prefix(4);
+  return groups.empty();
+}
+
+std::string with_quoted_text_hidden(std::string_view line) {
+  std::string hidden(line);
+  std::size_t open = 0;
+  while ((open = hidden.find('"', open)) != hidden.npos) {
+    // Inside a cell a quote is a letter like any other, as in 5" or 10'2". Only "" is known to be a pair.
+    bool const opens = open == 0 || contains(" \t;,\"", hidden[open - 1]);
+    std::size_t const close = opens ? hidden.find('"', open + 1) : open;
+    if (close == hidden.npos) break;
+    for (std::size_t at = open + 1; at < close; ++at) hidden[at] = '_';
+    open = close + 1;
+  }
+  return hidden;
+}
+
+Clues clues_of(std::string_view original) {
+  std::string const line = with_quoted_text_hidden(original);
+  Clues clues;
+  for (char const candidate : candidates) {
+    if (contains(line, candidate)) clues.candidates_seen += candidate;
+  }
+  for (auto end = line.begin();;) {
+    auto const start = std::find_if_not(end, line.end(), is_blank);
+    if (start == line.end()) return clues;
+    if (clues.words++ == 0 || std::find(end, start, '\t') != start) ++clues.filled_tab_cells;
+    end = std::find_if(start, line.end(), is_blank);
+    std::string_view const word(start, end);
+    clues.only_numbers &= is_numeric(word);
+    clues.words_stand_alone &= !contains(",;", word.front()) && !contains(",;", word.back());
+    clues.commas_are_in_numbers &= !contains(word, ',') || is_one_number(word);
+  }
+}
+
+/// Clues from the first lines that are not blank.
+class Sample {
+ public:
+  explicit Sample(std::string_view text) {
+    constexpr std::size_t enough_bytes = std::size_t{64} << 10;
+    constexpr std::size_t enough_lines = 3;
+    Lines lines(text);
+    for (std::size_t bytes = 0; bytes < enough_bytes || lines_.size() < enough_lines;) {
+      auto const line = lines.next();
+      if (!line) break;
+      if (trimmed(*line).empty()) continue;
+      lines_.push_back(clues_of(*line));
+      bytes += line->size();
+    }
+  }
+
+  [[nodiscard]] std::size_t size() const { return lines_.size(); }
+
+  [[nodiscard]] std::size_t lines_with(char candidate) const {
+    return std::ranges::count_if(
+        lines_, [&](Clues const& line) { return contains(line.candidates_seen, candidate); });
+  }
+
+  [[nodiscard]] bool has_only_numbers() const { return std::ranges::all_of(lines_, &Clues::only_numbers); }
+
+  [[nodiscard]] bool has_a_one_word_line() const {
+    return std::ranges::any_of(lines_, [](Clues const& line) { return line.words == 1; });
+  }
+
+  /// Whether blanks alone make a table of it, of two columns or more.
+  [[nodiscard]] bool is_grid_of_words() const {
+    return std::ranges::all_of(lines_, [&](Clues const& line) {
+      return line.words > 1 && line.words == lines_[0].words && line.words_stand_alone;
+    });
+  }
+
+  /// "1,5 2,5" is far more likely two numbers than the three cells "1", "5 2" and "5".
+  [[nodiscard]] bool has_decimal_commas() const {
+    return std::ranges::all_of(
+        lines_, [](Clues const& line) { return line.words > 1 && line.commas_are_in_numbers; });
+  }
+
+  /// Spaces separate some of the numbers, so the tabs between the others are just more blanks.
+  [[nodiscard]] bool has_tabs_as_blanks() const {
+    return is_grid_of_words() && std::ranges::any_of(lines_, [](Clues const& line) {
+             return line.only_numbers && line.filled_tab_cells < line.words;
+           });
+  }
+
+ private:
+  std::vector<Clues> lines_;
+};
+
+}  // namespace
+
+Separator detect_separator(std::string_view text, Extension extension) {
+  Sample const sample(text);
+  char const named = extension == Extension::csv ? ',' : extension == Extension::tsv ? '\t' : ' ';
+  if (sample.size() == 0) return {named};
+  if (named == '\t' && sample.lines_with('\t') > 0) return {'\t'};
+
+  for (char const candidate : candidates) {
+    if (sample.lines_with(candidate) < sample.size()) continue;
+    if (candidate == '\t' && sample.has_tabs_as_blanks()) return {' '};
+    if (candidate == ',' && named != ',' && sample.has_decimal_commas()) return {' ', true};
+    return {candidate};
+  }
+
+  // No candidate is on every line, so the table is separated by blanks, or has one column, or is ragged.
+  char const commonest = std::ranges::max(candidates, {}, [&](char c) { return sample.lines_with(c); });
+  std::size_t const lines_with_commonest = sample.lines_with(commonest);
+  if (named != ' ') {
+    if (lines_with_commonest > 0) return {commonest};
+    return {sample.has_only_numbers() && !sample.has_a_one_word_line() ? ' ' : named};
+  }
+  if (lines_with_commonest == 0 || sample.is_grid_of_words()) return {' '};
+  return {2 * lines_with_commonest > sample.size() || sample.has_a_one_word_line() ? commonest : ' '};
+}
+
+}  // namespace transom::io

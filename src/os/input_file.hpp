@@ -1,0 +1,48 @@
+// Any input as one run of bytes in memory. A regular file is mapped. A pipe is read into a mapping that grows
+// with what has arrived, so memory follows what the input holds and never what its header claims.
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <string>
+#include <string_view>
+
+namespace transom::os {
+
+/// Failures throw `io_failure` or `out_of_memory`.
+class InputFile {
+ public:
+  /// "-" is standard input, from its current position.
+  explicit InputFile(std::string const& path);
+  ~InputFile();
+  InputFile(InputFile const&) = delete;
+  InputFile& operator=(InputFile const&) = delete;
+
+  /// For messages: the path, or "standard input".
+  [[nodiscard]] std::string const& name() const { return name_; }
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+
+  /// The first `bytes` bytes, or all if there are fewer. A call that reads further moves the earlier views.
+  std::string_view first(std::size_t bytes);
+  std::string_view all() { return first(std::numeric_limits<std::size_t>::max()); }
+
+  /// Brings a mapped file into memory now, in bulk, rather than by a page fault at each first use.
+  void load() const;
+
+ private:
+  void map(std::size_t file_size);
+  void grow();
+  void read_some();
+  [[noreturn]] void fail_with(int error) const;
+
+  std::string name_;
+  int descriptor_ = -1;
+  bool owns_descriptor_ = false;
+  bool at_end_ = false;
+  char* mapping_ = nullptr;
+  std::size_t mapping_size_ = 0;
+  std::size_t begin_ = 0;  ///< The input is `mapping_[begin_]` up to `mapping_[end_]`.
+  std::size_t end_ = 0;
+};
+
+}  // namespace transom::os
