@@ -28,6 +28,8 @@ class AtomicFile {
   [[nodiscard]] bool is_atomic() const { return !target_.empty(); }
   /// Open for reading too if `is_atomic`, so that it can be mapped.
   [[nodiscard]] int descriptor() const { return descriptor_; }
+  /// For a signal handler to remove. Empty unless the file system has no nameless files.
+  [[nodiscard]] std::filesystem::path const& temporary_path() const { return temporary_; }
 
   /// Gives an atomic file its final size and its blocks, so that a full disk is an error now rather than a
   /// SIGBUS in a mapping. False if nothing could be promised: a pipe, or a file system that cannot reserve.

@@ -1,0 +1,43 @@
+#include "axes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "io/lines.hpp"
+#include "shared_options.hpp"
+
+namespace transom::cli {
+
+Dims parse_axes(std::string_view text) {
+  std::string_view rest = io::trimmed(text);
+  if ((rest.starts_with('(') && rest.ends_with(')')) || (rest.starts_with('[') && rest.ends_with(']'))) {
+    rest = rest.substr(1, rest.size() - 2);
+  }
+  Dims axes;
+  while (!rest.empty()) {
+    std::size_t const length = std::min(rest.find(','), rest.size());
+    std::string_view const item = io::trimmed(rest.substr(0, length));
+    rest.remove_prefix(std::min(length + 1, rest.size()));
+    std::int64_t axis = 0;
+    auto const parsed = std::from_chars(item.data(), item.data() + item.size(), axis);
+    if (parsed.ec != std::errc{} || parsed.ptr != item.data() + item.size()) {
+      throw UsageError(fmt::format("--axes: '{}' is not a list of axis numbers, such as 2,0,1", text));
+    }
+    if (axes.size() == max_rank) throw UsageError(fmt::format("--axes: the limit is {} axes", max_rank));
+    axes.push_back(axis);
+  }
+  return axes;
+}
+
+ConstView permuted(ConstView const& array, std::optional<Dims> const& axes) {
+  if (!axes) return array.transposed();
+  try {
+    return array.transposed(*axes);
+  } catch (Error const& error) {
+    throw UsageError(fmt::format("--axes: {}", error.what()));
+  }
+}
+
+}  // namespace transom::cli

@@ -1,0 +1,17 @@
+// `--axes`. Whatever is wrong with it is bad usage, even where only the file's rank can show it.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "transom/view.hpp"
+
+namespace transom::cli {
+
+/// Reads "2,0,1", or the same as Python prints it: "(2, 0, 1)". Throws `UsageError`.
+Dims parse_axes(std::string_view text);
+
+/// Reverses the axes if none are given. Throws `UsageError` unless they are a permutation of the array's.
+ConstView permuted(ConstView const& array, std::optional<Dims> const& axes);
+
+}  // namespace transom::cli

@@ -1,0 +1,42 @@
+#include "console.hpp"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "os/fail.hpp"
+
+namespace transom::cli {
+namespace {
+
+/// Returns 0 or an `errno`.
+int write_all(int descriptor, std::string_view text) noexcept {
+  while (!text.empty()) {
+    ssize_t const written = ::write(descriptor, text.data(), text.size());
+    if (written >= 0) {
+      text.remove_prefix(static_cast<std::size_t>(written));
+    } else if (errno == EAGAIN) {  // The parent may have left the descriptor non-blocking.
+      pollfd writable{.fd = descriptor, .events = POLLOUT, .revents = 0};
+      ::poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      return errno;
+    }
+  }
+  return 0;
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  if (int const error = write_all(STDOUT_FILENO, text)) {
+    fail(ErrorCode::io_failure, "cannot write standard output: {}", std::generic_category().message(error));
+  }
+}
+
+void print_aside(std::string_view text) noexcept { write_all(STDERR_FILENO, text); }
+
+void note(std::string_view message) { print_aside(fmt::format("transom: {}\n", message)); }
+
+}  // namespace transom::cli

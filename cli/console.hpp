@@ -1,0 +1,18 @@
+// Standard output and standard error, unbuffered, so that a write that fails is an error at once and not
+// something lost at exit.
+#pragma once
+
+#include <string_view>
+
+namespace transom::cli {
+
+/// To standard output. Throws `io_failure` on a full disk or a closed pipe.
+void print(std::string_view text);
+
+/// To standard error. A failure is ignored, since there is nowhere left to report it.
+void print_aside(std::string_view text) noexcept;
+
+/// "transom: MESSAGE", as a line on standard error.
+void note(std::string_view message);
+
+}  // namespace transom::cli

@@ -1,0 +1,50 @@
+#include "output.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "console.hpp"
+#include "interruption.hpp"
+
+namespace transom::cli {
+
+Output::Output(std::string path) : path_(std::move(path)) {
+  if (path_ == "-") return;
+  file_.emplace(path_);
+  remove_if_interrupted(file_->temporary_path().native());
+}
+
+Output::~Output() {
+  file_.reset();
+  remove_if_interrupted({});
+}
+
+bool Output::is_same_file(int descriptor) const {
+  struct stat mine{};
+  struct stat other{};
+  int const failed = file_ ? ::stat(path_.c_str(), &mine) : ::fstat(STDOUT_FILENO, &mine);
+  return failed == 0 && ::fstat(descriptor, &other) == 0 && mine.st_dev == other.st_dev &&
+         mine.st_ino == other.st_ino;
+}
+
+bool Output::replaces(int descriptor) const {
+  return file_ && file_->is_atomic() && is_same_file(descriptor);
+}
+
+void Output::write(std::string_view bytes) {
+  if (file_) {
+    file_->write(bytes);
+  } else {
+    print(bytes);
+  }
+}
+
+void Output::commit(os::AtomicFile::Commit how) {
+  if (!file_) return;
+  Uninterrupted const guard;
+  file_->commit(how);
+}
+
+}  // namespace transom::cli

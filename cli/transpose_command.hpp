@@ -1,0 +1,21 @@
+// `transom transpose`: reads a .npy file or a text table, permutes its axes on any device, and writes it.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "shared_options.hpp"
+
+namespace transom::cli {
+
+struct TransposeArguments {
+  /// With none, a terminal is asked for a matrix, and any other standard input is read.
+  std::optional<std::string> input;
+  std::string output = "-";
+  /// Such as "2,0,1". With none, the axes are reversed.
+  std::optional<std::string> axes;
+};
+
+void run_transpose(TransposeArguments const& arguments, SharedOptions const& options);
+
+}  // namespace transom::cli

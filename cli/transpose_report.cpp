@@ -1,0 +1,50 @@
+#include "transpose_report.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace transom::cli {
+namespace {
+
+/// Each byte is read once and written once, and both count, as in the benchmarks.
+double gigabytes_per_second(TransposeReport const& report) {
+  return report.seconds.compute > 0 ? 2e-9 * static_cast<double>(report.bytes) / report.seconds.compute : 0;
+}
+
+}  // namespace
+
+std::string as_text(TransposeReport const& report) {
+  Timings const& seconds = report.seconds;
+  std::string text = fmt::format("{} to {}, {}, {:.6g} MB, on {}\n", to_string(report.input_shape),
+                                 to_string(report.output_shape), report.element,
+                                 static_cast<double>(report.bytes) / 1e6, to_string(report.device));
+  auto const add = [&](std::string_view step, double taken, std::string const& remark = {}) {
+    text += fmt::format("  {:<9}{:>10.3f} ms{}{}\n", step, taken * 1e3, remark.empty() ? "" : "  ", remark);
+  };
+  bool const on_gpu = report.device != Device::cpu();
+  add("start-up", seconds.start_up, on_gpu ? "driver and allocation" : "allocation");
+  add("read", seconds.read);
+  add("transfer", seconds.transfer, on_gpu ? "to the GPU and back" : "none on the CPU");
+  add("warm-up", seconds.warm_up,
+      on_gpu ? "a first run: compiles or loads the kernel"
+             : "a first run: starts threads, touches new pages");
+  add("compute", seconds.compute,
+      fmt::format("{:.2f} GB/s, read plus written", gigabytes_per_second(report)));
+  if (report.verified) add("verify", seconds.verify, "equal to the reference loop's result");
+  add("write", seconds.write);
+  return text;
+}
+
+std::string as_json(TransposeReport const& report) {
+  Timings const& seconds = report.seconds;
+  return fmt::format(
+      R"({{"device": "{}", "input_shape": [{}], "output_shape": [{}], "dtype": "{}", "bytes": {}, )"
+      R"("verified": {}, "gigabytes_per_second": {}, "seconds": {{"start_up": {}, "read": {}, "transfer": {}, )"
+      R"("warm_up": {}, "compute": {}, "verify": {}, "write": {}}}}})"
+      "\n",
+      to_string(report.device), fmt::join(report.input_shape, ", "), fmt::join(report.output_shape, ", "),
+      report.element, report.bytes, report.verified, gigabytes_per_second(report), seconds.start_up,
+      seconds.read, seconds.transfer, seconds.warm_up, seconds.compute, seconds.verify, seconds.write);
+}
+
+}  // namespace transom::cli
