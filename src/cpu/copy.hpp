@@ -5,11 +5,15 @@
 #include <string_view>
 
 #include "core/loop_nest.hpp"
+#include "cpu/plan/tuning.hpp"
 
 namespace transom::cpu {
 
 /// Runs a nest from `make_copy_nest`, whose operands share no byte, and returns when it is done.
 void copy(LoopNest const& nest);
+
+/// The same under a tuning of the caller's choice, however small the nest is.
+void copy(LoopNest const& nest, Tuning const& tuning);
 
 /// `memcpy` on the calling thread with streaming stores, which bypass the cache.
 void stream_copy(void* to, void const* from, std::size_t bytes);

@@ -1,0 +1,18 @@
+// Chooses the instruction sets that kernels are compiled for. Include it before any of Highway's headers.
+//
+// Moving bytes gains nothing from the later extensions of AVX-512 or NEON, and each target costs a
+// compilation of every kernel. Vectors whose length is unknown until run time cannot be kept in arrays, as
+// blocks are.
+#pragma once
+
+// Highway numbers its targets with bits, better ones lower, and gives each architecture a range of them.
+// Ranges rather than names also leave out the targets of releases newer than this file.
+#define TRANSOM_TARGETS_BEYOND_AVX512 (HWY_AVX3 - 1)
+#define TRANSOM_TARGETS_BEYOND_NEON ((HWY_NEON - 1) & ~((2LL << HWY_HIGHEST_TARGET_BIT_X86) - 1))
+
+#ifndef HWY_DISABLED_TARGETS
+#define HWY_DISABLED_TARGETS \
+  (TRANSOM_TARGETS_BEYOND_AVX512 | HWY_SSSE3 | TRANSOM_TARGETS_BEYOND_NEON | HWY_RVV)
+#endif
+
+#include <hwy/targets.h>

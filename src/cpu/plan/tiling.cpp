@@ -1,0 +1,175 @@
+#include "cpu/plan/tiling.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <numeric>
+#include <utility>
+
+#include "cpu/plan/arithmetic.hpp"
+
+namespace transom::cpu {
+namespace {
+
+/// How much cache an element takes up: one with gaps around it brings them along, up to a whole line.
+std::int64_t footprint(LoopNest::Operand const& operand) {
+  std::int64_t pitch = line_bytes;
+  for (std::int64_t const stride : operand.strides) {
+    if (stride != 0) pitch = std::min(pitch, std::abs(stride));
+  }
+  bool const constant = std::ranges::all_of(operand.strides, [](std::int64_t stride) { return stride == 0; });
+  return constant ? operand.element_size : std::max(operand.element_size, pitch);
+}
+
+/// A side of about `wanted` indices, each worth `bytes`, for tiles along an axis. It is a whole number of
+/// vectors if that is cheap, and leaves the last tile little to repeat.
+std::int64_t choose_side(std::int64_t extent, std::int64_t wanted, std::int64_t bytes) {
+  if (extent <= wanted + wanted / 4) return extent;
+  constexpr std::int64_t vector_bytes = 2 * lane_group_bytes;
+  auto const largest_grain = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(wanted)));
+  std::int64_t const grain = std::min(vector_bytes / std::gcd(bytes, vector_bytes), largest_grain);
+  auto const work = [&](std::int64_t side) { return divide_up(extent, side) * side; };
+
+  std::int64_t best = std::min(round_up(wanted, grain), extent);
+  std::int64_t const tiles = divide_up(extent, best);
+  for (std::int64_t const count : {tiles - 1, tiles, tiles + 1}) {
+    if (count < 2) continue;
+    std::int64_t const side = std::min(round_up(divide_up(extent, count), grain), extent);
+    if (side <= wanted + wanted / 4 && work(side) + extent / 32 < work(best)) best = side;
+  }
+  return best;
+}
+
+/// Widens `box` until it covers runs of about `run_bytes` in `operand`.
+void widen(Dims& box, Dims const& extents, LoopNest::Operand const& operand, std::int64_t run_bytes) {
+  std::int64_t run = footprint(operand);
+  for (std::int64_t const axis : axes_by_stride(operand)) {
+    if (run >= run_bytes - run_bytes / 4 || operand.strides[axis] == 0) return;
+    box[axis] = std::max(box[axis], choose_side(extents[axis], divide_up(run_bytes, run), run));
+    if (box[axis] < extents[axis]) return;
+    run *= box[axis];
+  }
+}
+
+/// Doubles the output's runs and the inputs' by turns, for as long as the box fits.
+Dims choose_box(LoopNest const& nest, Tuning const& tuning) {
+  std::int64_t element_bytes = 0;
+  for (auto const& operand : nest.operands) element_bytes = std::max(element_bytes, footprint(operand));
+  std::int64_t const capacity = tuning.tile_bytes / element_bytes;
+  if (nest.size() <= capacity) return nest.extents;
+
+  Dims best = filled(nest.rank(), 1);
+  for (int turn = 8;; ++turn) {
+    std::int64_t const out_run = std::int64_t{1} << ((turn + 1) / 2);
+    std::int64_t const in_run = std::int64_t{1} << (turn / 2);
+    Dims box = filled(nest.rank(), 1);
+    widen(box, nest.extents, nest.output(), out_run);
+    for (std::size_t input = 0; input + 1 < nest.operands.size(); ++input) {
+      widen(box, nest.extents, nest.input(input), in_run);
+    }
+    if (volume(box) > capacity) return best;
+    best = box;
+    // A tile has a fixed cost as well, so it goes on growing until that is small.
+    if (in_run >= tuning.run_bytes && volume(box) >= capacity / 8) return best;
+  }
+}
+
+/// Lays out the loops over tiles: across a panel, then along the output's rows, then everything else.
+class WalkBuilder {
+ public:
+  WalkBuilder(LoopNest const& nest, Dims const& box)
+      : tiling_{.extents = nest.extents, .box = box, .loops = {}}, steps_(filled(nest.rank(), 1)) {}
+
+  [[nodiscard]] std::int64_t remaining(std::size_t axis) const {
+    return divide_up(tiling_.extents[axis], tiling_.box[axis] * steps_[axis]);
+  }
+
+  /// Adds a loop of at most `limit` steps along what is left of `axis`.
+  void add(std::size_t axis, std::int64_t limit) {
+    std::int64_t const left = remaining(axis);
+    std::int64_t const count = divide_up(left, divide_up(left, limit));
+    if (count == 1) return;
+    tiling_.loops.push_back({axis, count, steps_[axis]});
+    tiling_.positions *= count;
+    steps_[axis] *= count;
+  }
+  void add(std::size_t axis) { add(axis, remaining(axis)); }
+  void end_panel() { tiling_.panel_tiles = tiling_.positions; }
+
+  /// Whether nothing moves along `axis` yet, neither within a tile nor between tiles.
+  [[nodiscard]] bool untouched(std::size_t axis) const { return tiling_.box[axis] * steps_[axis] == 1; }
+  [[nodiscard]] std::int64_t positions() const { return tiling_.positions; }
+  Tiling take() { return std::move(tiling_); }
+
+ private:
+  Tiling tiling_;
+  Dims steps_;
+};
+
+}  // namespace
+
+Run leading_run(Dims const& box, Dims const& strides, std::int64_t element_size) {
+  Run run{0, element_size};
+  for (; run.rank < box.size() && strides[run.rank] == run.bytes; ++run.rank) run.bytes *= box[run.rank];
+  return run;
+}
+
+Tiling plan_tiling(LoopNest const& nest, Tuning const& tuning) {
+  Dims const box = choose_box(nest, tuning);
+  WalkBuilder walk(nest, box);
+  std::size_t row_axis = 0;  // The one along which the output's rows go on into the next tile.
+  while (row_axis < nest.rank() && walk.remaining(row_axis) == 1) ++row_axis;
+  if (row_axis == nest.rank()) return walk.take();
+
+  // Rows that a task leaves unfinished end in part of a cache line, so a task should span several panels.
+  std::int64_t const rows = volume(Dims(box.begin() + row_axis + 1, box.end()));
+  std::int64_t const tiles_per_task = nest.size() / volume(box) / tuning.tasks;
+  std::int64_t const panel_limit = std::min(tuning.panel_rows / rows, tiles_per_task / 4);
+  Dims const input_order = axes_by_stride(nest.input());
+  for (std::int64_t const axis : input_order) {
+    if (std::cmp_equal(axis, row_axis) || panel_limit < 2 * walk.positions()) break;
+    walk.add(axis, panel_limit / walk.positions());
+    if (walk.remaining(axis) > 1) break;
+  }
+  walk.end_panel();
+
+  walk.add(row_axis);
+  for (std::size_t axis = row_axis + 1; axis < nest.rank() && walk.untouched(axis); ++axis) walk.add(axis);
+  for (std::int64_t const axis : input_order) walk.add(axis);
+  return walk.take();
+}
+
+std::optional<Tile> tile_at(Tiling const& tiling, std::int64_t position) {
+  std::size_t const rank = tiling.box.size();
+  Tile tile{filled(rank, 0), filled(rank, 0), position % tiling.panel_tiles};
+  for (Tiling::Loop const& loop : tiling.loops) {
+    tile.origin[loop.axis] += position % loop.count * loop.step * tiling.box[loop.axis];
+    position /= loop.count;
+  }
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    if (tile.origin[axis] >= tiling.extents[axis]) return std::nullopt;
+    tile.repeated[axis] =
+        std::max<std::int64_t>(0, tile.origin[axis] + tiling.box[axis] - tiling.extents[axis]);
+    tile.origin[axis] -= tile.repeated[axis];
+  }
+  return tile;
+}
+
+// A gather stores down the stage's columns. Were the pitch an even number of cache lines, those stores would
+// fall into a fraction of the cache's sets and evict each other. Padding is free between the output's runs;
+// within one it splits the run for the writer, which is worth it only at the worst pitches.
+Stage plan_stage(Dims const& box, LoopNest::Operand const& output) {
+  constexpr std::int64_t shortest_padded_row = 2 * line_bytes;
+  constexpr std::int64_t worst_pitch = 4 * line_bytes;
+  std::size_t const run_rank = leading_run(box, output.strides, output.element_size).rank;
+  Stage stage{.strides = {}, .bytes = output.element_size};
+  for (std::size_t axis = 0; axis < box.size(); ++axis) {
+    bool const pad = axis < run_rank ? stage.bytes % worst_pitch == 0 : stage.bytes >= shortest_padded_row;
+    if (pad && axis > 0 && box[axis] > 1) stage.bytes = (divide_up(stage.bytes, line_bytes) | 1) * line_bytes;
+    stage.strides.push_back(stage.bytes);
+    stage.bytes *= box[axis];
+  }
+  return stage;
+}
+
+}  // namespace transom::cpu

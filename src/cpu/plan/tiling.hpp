@@ -1,0 +1,63 @@
+// A tile is a box over as many axes as it takes for every operand to be touched in long runs.
+//
+// All tiles have one shape. Where it does not divide an axis, the last tile is pulled back to end with the
+// axis and repeats a little of its neighbour, so that the kernels have no edges and their index arithmetic
+// can be done once, in tables.
+//
+// Tiles are visited in the input's order, because the hardware prefetches past the end of each run that is
+// read and that effort should not be wasted. After a panel of such tiles the walk takes one step along the
+// output, which continues the rows that the panel began.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/loop_nest.hpp"
+#include "cpu/plan/tuning.hpp"
+
+namespace transom::cpu {
+
+struct Tiling {
+  /// Moves `step` tiles along `axis`, `count` times. The axis on which a panel ends has two loops.
+  struct Loop {
+    std::size_t axis;
+    std::int64_t count;
+    std::int64_t step;
+  };
+
+  Dims extents;
+  Dims box;
+  std::vector<Loop> loops;       ///< Innermost first.
+  std::int64_t panel_tiles = 1;  ///< Tiles this far apart in the walk continue each other's output rows.
+  std::int64_t positions = 1;    ///< The length of the walk. A short last panel leaves some of it empty.
+};
+
+struct Tile {
+  Dims origin;
+  Dims repeated;  ///< On each axis, how many of the first indices belong to the tile before.
+  std::int64_t place_in_panel;
+};
+
+/// A stretch of a box that is contiguous under some strides.
+struct Run {
+  std::size_t rank;  ///< It spans this many of the leading axes.
+  std::int64_t bytes;
+};
+
+Tiling plan_tiling(LoopNest const& nest, Tuning const& tuning);
+
+std::optional<Tile> tile_at(Tiling const& tiling, std::int64_t position);
+
+Run leading_run(Dims const& box, Dims const& strides, std::int64_t element_size);
+
+/// The layout of a tile in cache: in the output's order, with padding between its rows.
+struct Stage {
+  Dims strides;
+  std::int64_t bytes;
+};
+
+Stage plan_stage(Dims const& box, LoopNest::Operand const& output);
+
+}  // namespace transom::cpu

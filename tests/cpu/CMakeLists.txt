@@ -1,0 +1,1 @@
+transom_add_test(cpu copy_test.cpp)
