@@ -11,13 +11,18 @@ double gigabytes_per_second(TransposeReport const& report) {
   return report.seconds.compute > 0 ? 2e-9 * static_cast<double>(report.bytes) / report.seconds.compute : 0;
 }
 
+std::string size_in_words(std::int64_t bytes) {
+  if (bytes < 1'000'000) return fmt::format("{} bytes", bytes);
+  return fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6);
+}
+
 }  // namespace
 
 std::string as_text(TransposeReport const& report) {
   Timings const& seconds = report.seconds;
-  std::string text = fmt::format("{} to {}, {}, {:.6g} MB, on {}\n", to_string(report.input_shape),
-                                 to_string(report.output_shape), report.element,
-                                 static_cast<double>(report.bytes) / 1e6, to_string(report.device));
+  std::string text =
+      fmt::format("{} to {}, {}, {}, on {}\n", to_string(report.input_shape), to_string(report.output_shape),
+                  report.element, size_in_words(report.bytes), to_string(report.device));
   auto const add = [&](std::string_view step, double taken, std::string const& remark = {}) {
     text += fmt::format("  {:<9}{:>10.3f} ms{}{}\n", step, taken * 1e3, remark.empty() ? "" : "  ", remark);
   };

@@ -1,0 +1,84 @@
+"""Runs the built command, $TRANSOM_COMMAND or build/transom, in an empty folder of each test's own."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+COMMAND = Path(os.environ.get("TRANSOM_COMMAND", Path(__file__).parents[2] / "build" / "transom")).resolve()
+PATIENCE_SECONDS = 120
+
+
+class Transom:
+    def start(self, *arguments, **options):
+        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen([COMMAND, *map(str, arguments)], **(streams | options))
+
+    def finish(self, process, status=0, piped=None):
+        """Checks the exit status, and returns standard output and standard error."""
+        try:
+            out, errors = process.communicate(piped, timeout=PATIENCE_SECONDS)
+        finally:
+            process.kill()
+        errors = errors.decode(errors="replace")
+        assert process.returncode == status, errors
+        assert "Sanitizer" not in errors
+        return (out or b"").decode(errors="surrogateescape"), errors
+
+    def run(self, *arguments, piped=None, status=0, **options):
+        piped = piped.encode() if isinstance(piped, str) else piped
+        return self.finish(self.start(*arguments, **options), status, piped)
+
+    def __call__(self, *arguments, **options):
+        """The output of a run that succeeds with nothing to remark."""
+        out, errors = self.run(*arguments, **options)
+        assert errors == ""
+        return out
+
+    def error(self, *arguments, status=1, **options):
+        """The message of a run that fails with no output."""
+        out, errors = self.run(*arguments, status=status, **options)
+        assert out == ""
+        assert "transom: " in errors
+        return errors
+
+
+@pytest.fixture(scope="session")
+def transom():
+    return Transom()
+
+
+@pytest.fixture(autouse=True)
+def _in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def inventory(transom):
+    return json.loads(transom("devices", "--json"))
+
+
+@pytest.fixture(scope="session")
+def gpus(inventory):
+    return [d["device"] for d in inventory["devices"] if d["device"] != "cpu" and d["available"]]
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def device(request, inventory, gpus):
+    if request.param == "gpu" and not gpus:
+        cuda = next(back_end for back_end in inventory["back_ends"] if back_end["name"] == "cuda")
+        pytest.skip(f"no GPU: {cuda['reason']}")
+    return request.param
+
+
+@pytest.fixture
+def old_output(tmp_path):
+    """An out.npy that the test must leave whole, with no temporary file beside it."""
+    path = tmp_path / "results" / "out.npy"
+    path.parent.mkdir()
+    path.write_bytes(b"precious")
+    yield path
+    assert path.read_bytes() == b"precious"
+    assert list(path.parent.iterdir()) == [path]

@@ -1,0 +1,1 @@
+transom_add_test(io npy_test.cpp table_test.cpp)
