@@ -6,3 +6,8 @@ file(CONFIGURE OUTPUT permute_tsv.inc CONTENT "R\"tsv(@table@)tsv\"\n" @ONLY)
 add_library(transom_bench STATIC cases.cpp)
 target_include_directories(transom_bench PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(transom_bench PUBLIC transom_tools)
+
+if(TRANSOM_BUILD_TESTS)
+  add_executable(gpu_latency gpu_latency.cpp)
+  target_link_libraries(gpu_latency PRIVATE transom_engine)
+endif()

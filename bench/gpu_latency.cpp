@@ -1,0 +1,140 @@
+// The host time of a GPU call: the first in a process, with a cold and a warm kernel cache, and a repeated
+// one. Each first call is made in a child of its own, forked before any driver has started.
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "device/buffer.hpp"
+#include "device/stream.hpp"
+#include "device/transfer.hpp"
+#include "gpu/runtime/queue.hpp"
+#include "transom/copy.hpp"
+
+namespace {
+
+using namespace transom;
+namespace fs = std::filesystem;
+
+constexpr Device the_gpu = Device::cuda(0);
+
+struct Case {
+  DType dtype;
+  std::size_t rows;
+  std::size_t columns;
+};
+
+/// Making one starts the driver and the context, which is therefore in no figure.
+class Transpose {
+ public:
+  explicit Transpose(Case const& problem)
+      : problem_(problem),
+        in_(problem.rows * problem.columns * problem.dtype.size(), the_gpu),
+        out_(in_.size(), the_gpu) {
+    device::fill_bytes(in_.data(), std::byte{1}, in_.size(), the_gpu, stream_.handle());
+    stream_.synchronize();
+  }
+
+  /// Making the views is part of the call.
+  void queue() const {
+    copy(View(out_.data(), problem_.dtype, {problem_.columns, problem_.rows}, the_gpu),
+         ConstView(in_.data(), problem_.dtype, {problem_.rows, problem_.columns}, the_gpu).transposed(),
+         {.stream = stream_.handle()});
+  }
+  void wait() const { stream_.synchronize(); }
+
+ private:
+  gpu::Queue context_{the_gpu, nullptr};  // Current throughout, as in a program that uses the CUDA runtime.
+  Case problem_;
+  device::Stream stream_{the_gpu};
+  device::Buffer in_;
+  device::Buffer out_;
+};
+
+/// The seconds that each of `calls` calls took to queue.
+double time_calls(Transpose const& transpose, int calls) {
+  auto const start = std::chrono::steady_clock::now();
+  for (int call = 0; call < calls; ++call) transpose.queue();
+  std::chrono::duration<double> const elapsed = std::chrono::steady_clock::now() - start;
+  transpose.wait();
+  return elapsed.count() / calls;
+}
+
+double median_of(int count, std::function<double()> const& measure) {
+  std::vector<double> samples(count);
+  std::ranges::generate(samples, measure);
+  std::ranges::sort(samples);
+  return samples[count / 2];
+}
+
+double in_child(std::function<double()> const& measure) {
+  static void* const shared =
+      ::mmap(nullptr, sizeof(double), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  pid_t const child = shared == MAP_FAILED ? -1 : ::fork();
+  if (child == 0) {
+    try {
+      *static_cast<double*>(shared) = measure();
+      ::_exit(0);
+    } catch (std::exception const& error) {
+      fmt::print(stderr, "{}\n", error.what());
+      ::_exit(1);
+    }
+  }
+  int status = -1;
+  if (child < 0 || ::waitpid(child, &status, 0) != child || status != 0) {
+    throw std::runtime_error("a measurement failed");
+  }
+  return *static_cast<double*>(shared);
+}
+
+void report(Case const& problem, fs::path const& cache) {
+  auto const first_call = [&] { return in_child([&] { return time_calls(Transpose(problem), 1); }); };
+  double const cold = median_of(3, [&] {
+    fs::remove_all(cache);
+    return first_call();
+  });
+  double const warm = median_of(3, first_call);
+  // A batch is shorter than the driver's launch queue, so that the host never waits for the GPU.
+  double const repeated = in_child([&] {
+    Transpose const transpose(problem);
+    return median_of(51, [&] { return time_calls(transpose, 200); });
+  });
+  fmt::print("{:<8} {:>5} x {:<5} {:>9.0f} ms {:>9.2f} ms {:>9.2f} us\n", to_string(problem.dtype),
+             problem.rows, problem.columns, cold * 1e3, warm * 1e3, repeated * 1e6);
+  std::fflush(stdout);
+}
+
+}  // namespace
+
+int main() {
+  std::string folder = (fs::temp_directory_path() / "transom-latency-XXXXXX").string();
+  if (::mkdtemp(folder.data()) == nullptr) {
+    std::perror(folder.c_str());
+    return 1;
+  }
+  fs::path const cache = fs::path(folder) / "cache";
+  ::setenv("TRANSOM_CACHE_DIR", cache.c_str(), 1);
+
+  int status = 0;
+  try {
+    fmt::print("{:<22} {:>12} {:>12} {:>12}\n", "transpose", "first, cold", "first, warm", "repeated");
+    for (Case const& problem : {Case{float32, 32, 48}, Case{float32, 4099, 4111}, Case{uint8, 8191, 8209}}) {
+      report(problem, cache);
+    }
+  } catch (std::exception const& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    status = 1;
+  }
+  fs::remove_all(folder);
+  return status;
+}

@@ -1,0 +1,404 @@
+// A copy among its caller's streams, graphs, contexts, threads and processes, on a real driver.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <chrono>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <future>
+#include <iostream>
+#include <latch>
+#include <source_location>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "device/choice.hpp"
+#include "device/inventory.hpp"
+#include "device/stream.hpp"
+#include "device/transfer.hpp"
+#include "gpu/device/caller_api.hpp"
+#include "gpu/device/harness.hpp"
+#include "gpu/runtime/queue.hpp"
+#include "os/shared_library.hpp"
+#include "transom/copy.hpp"
+
+namespace transom::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+gpu::cuda::CallerApi const& cuda() {
+  static gpu::cuda::CallerApi const api = gpu::cuda::load_caller_api();
+  return api;
+}
+
+// Checks that throw, since GoogleTest's own print nothing in a new process.
+void require(bool holds, std::string const& what = "a check failed",
+             std::source_location where = std::source_location::current()) {
+  if (!holds) throw std::runtime_error("line " + std::to_string(where.line()) + ": " + what);
+}
+void require(testing::AssertionResult const& result,
+             std::source_location where = std::source_location::current()) {
+  require(static_cast<bool>(result), result.message(), where);
+}
+void call(gpu::cuda::Result result, std::source_location where = std::source_location::current()) {
+  require(result == gpu::cuda::success, "CUDA error " + std::to_string(result), where);
+}
+
+/// Runs `test` in this program started afresh, where its calls are the very first, and then exits normally.
+template <class Test>
+void in_new_process(Test const& test) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  auto const run = [&] {
+    try {
+      test();
+      return 0;
+    } catch (std::exception const& error) {
+      std::cerr << error.what() << '\n';
+      return 1;
+    }
+  };
+  EXPECT_EXIT(std::exit(run()), testing::ExitedWithCode(0), "");
+}
+
+template <class Action>
+bool fails_with(ErrorCode code, std::string const& words, Action const& action) {
+  try {
+    action();
+    return false;
+  } catch (Error const& error) {
+    std::cerr << error.what() << '\n';
+    return error.code() == code && std::string(error.what()).find(words) != std::string::npos;
+  }
+}
+
+CopyProblem square() { return reversal(4, {1031, 1031}); }
+
+void* current_context() {
+  void* context = nullptr;
+  call(cuda().context_current(&context));
+  return context;
+}
+
+/// Holds a stream still until it is opened. It gives up in the end, so that a wrong wait fails and does not
+/// hang.
+class Gate {
+ public:
+  explicit Gate(void* stream) : stream_(stream) { call(cuda().launch_on_host(stream, hold, this)); }
+  ~Gate() {
+    open_.set_value();
+    cuda().stream_synchronize(stream_);
+  }
+  Gate(Gate const&) = delete;
+  Gate& operator=(Gate const&) = delete;
+
+  [[nodiscard]] bool is_holding() const { return holding_; }
+
+ private:
+  static void hold(void* self) {
+    auto& gate = *static_cast<Gate*>(self);
+    gate.opened_.wait_for(std::chrono::seconds(10));
+    gate.holding_ = false;
+  }
+
+  void* stream_;
+  std::promise<void> open_;
+  std::future<void> opened_ = open_.get_future();
+  std::atomic<bool> holding_ = true;
+};
+
+using GpuStreams = GpuTest;
+
+TEST_F(GpuStreams, ACallFollowsItsProducerAndWaitsForNothing) {
+  gpu::Queue const context(the_gpu, nullptr);
+  device::Stream const producer(the_gpu);
+  device::Stream const consumer(the_gpu);
+  void* const produced = context.driver().create_event();
+  for (Buffers const buffers : {Buffers::separate, Buffers::shared}) {
+    Trial trial(square(), buffers, consumer.handle());
+    trial.copy();  // The driver itself may wait while it loads a kernel.
+    trial.refill(2);
+    device::Buffer const& input = trial.input();
+    device::Buffer const source(input.size(), the_gpu);
+    device::copy_bytes(source.data(), input.data(), input.size(), the_gpu, producer.handle());
+    device::fill_bytes(input.data(), std::byte{0}, input.size(), the_gpu, producer.handle());
+    producer.synchronize();
+    {
+      Gate const gate(producer.handle());
+      device::copy_bytes(input.data(), source.data(), input.size(), the_gpu, producer.handle());
+      call(cuda().event_record(produced, producer.handle()));
+      call(cuda().wait_for_event(consumer.handle(), produced, 0));
+      trial.copy();
+      EXPECT_TRUE(gate.is_holding());
+    }
+    EXPECT_TRUE(trial.is_correct());
+  }
+  context.driver().destroy_event(produced);
+}
+
+TEST_F(GpuStreams, TheDefaultStreamsWorkAndLeaveNoContextCurrent) {
+  for (std::uintptr_t const stream : {0, 1, 2}) {
+    EXPECT_TRUE(gpu_copies(square(), Buffers::separate, std::bit_cast<void*>(stream))) << stream;
+    EXPECT_TRUE(gpu_copies(square(), Buffers::shared, std::bit_cast<void*>(stream))) << stream;
+    EXPECT_EQ(current_context(), nullptr);
+  }
+}
+
+TEST_F(GpuStreams, ManyThreadsWantTheSameNewKernelsAtOnce) {
+  constexpr int count = 16;
+  std::latch start(count);
+  std::vector<std::jthread> threads(count);
+  for (int index = 0; index < count; ++index) {
+    threads[index] = std::jthread([&start, index] {
+      start.arrive_and_wait();
+      device::Stream const stream(the_gpu);
+      for (int round = 0; round < 8; ++round) {
+        Buffers const buffers = (index + round) % 2 == 0 ? Buffers::separate : Buffers::shared;
+        EXPECT_TRUE(gpu_copies(reversal(6, {401 + round, 3, 299}), buffers, stream.handle()));
+      }
+    });
+  }
+}
+
+constexpr int global_capture = 0;  // The strictest mode.
+
+void capture_and_replay(Buffers buffers) {
+  device::Stream const stream(the_gpu);
+  Trial trial(square(), buffers, stream.handle());
+  gpu::Queue const context(the_gpu, nullptr);
+  void* graph = nullptr;
+  call(cuda().begin_capture(stream.handle(), global_capture));
+  trial.copy();
+  call(cuda().end_capture(stream.handle(), &graph));
+  require(trial.is_untouched());
+
+  void* executable = nullptr;
+  call(cuda().instantiate(&executable, graph, 0));
+  for (std::uint64_t const seed : {2, 3}) {
+    trial.refill(seed);
+    call(cuda().launch_graph(executable, stream.handle()));
+    require(trial.is_correct());
+  }
+}
+
+using GpuGraphs = GpuTest;
+
+TEST_F(GpuGraphs, TheVeryFirstCallIsCaptured) {
+  in_new_process([] {
+    use_cache("capture");
+    capture_and_replay(Buffers::separate);
+  });
+}
+
+TEST_F(GpuGraphs, TheVeryFirstCallIsCapturedWithItsScratch) {
+  in_new_process([] {
+    use_cache("capture with scratch");
+    capture_and_replay(Buffers::shared);
+  });
+}
+
+TEST_F(GpuGraphs, AFirstCallSparesAnotherThreadsCapture) {
+  in_new_process([] {
+    device::Stream const captured(the_gpu);
+    device::Stream const other(the_gpu);
+    Trial const trial(square(), Buffers::shared, other.handle());
+    gpu::Queue const context(the_gpu, nullptr);
+    void* graph = nullptr;
+    call(cuda().begin_capture(captured.handle(), global_capture));
+    std::async(std::launch::async, [&] { trial.copy(); }).get();
+    call(cuda().end_capture(captured.handle(), &graph));
+    require(trial.is_correct());
+  });
+}
+
+using GpuContexts = GpuTest;
+
+TEST_F(GpuContexts, TheCallersOwnContextIsUsedAndKept) {
+  in_new_process([] {
+    // The second context often gets the first one's handle, but none of its kernels.
+    for (int life = 0; life < 2; ++life) {
+      void* own = nullptr;
+      call(cuda().context_create(&own, 0, the_gpu.index()));
+      require(gpu_copies(square(), Buffers::shared));
+      require(current_context() == own);
+      {
+        device::Stream const stream(the_gpu);
+        Trial const trial(square(), Buffers::separate, stream.handle());
+        call(cuda().context_pop(&own));
+        trial.copy();
+        require(current_context() == nullptr);
+        call(cuda().context_push(own));
+        require(trial.is_correct());
+      }
+      call(cuda().context_destroy(own));
+    }
+    require(gpu_copies(square()));
+  });
+}
+
+TEST_F(GpuContexts, CallsWorkAfterADeviceReset) {
+  in_new_process([] {
+    require(gpu_copies(square(), Buffers::shared));
+    call(cuda().reset_device(the_gpu.index()));
+    require(gpu_copies(square(), Buffers::shared));
+
+    // As the CUDA runtime leaves things: the primary context is current while it is reset.
+    void* primary = nullptr;
+    call(cuda().primary_context_retain(&primary, the_gpu.index()));
+    call(cuda().context_push(primary));
+    call(cuda().reset_device(the_gpu.index()));
+    require(gpu_copies(square(), Buffers::shared));
+  });
+}
+
+TEST_F(GpuContexts, ACallInAForkedChildIsAClearError) {
+  Trial const trial(square());
+  pid_t const child = ::fork();
+  if (child == 0) ::_exit(fails_with(ErrorCode::device_unavailable, "forked", [&] { trial.copy(); }) ? 0 : 1);
+  int status = -1;
+  ASSERT_EQ(::waitpid(child, &status, 0), child);
+  EXPECT_EQ(status, 0);
+  trial.copy();
+  EXPECT_TRUE(trial.is_correct());
+}
+
+/// Lends one buffer, if that is large enough.
+struct Lender : Allocator {
+  explicit Lender(std::size_t bytes) : buffer(bytes, the_gpu) {}
+
+  void* allocate(std::size_t bytes, Device, void* stream) override {
+    last_stream = stream;
+    return bytes <= buffer.size() ? buffer.data() : nullptr;
+  }
+  void deallocate(void* memory, std::size_t, Device, void*) noexcept override { returned.push_back(memory); }
+
+  device::Buffer buffer;
+  void* last_stream = nullptr;
+  std::vector<void*> returned;
+};
+
+using GpuMemory = GpuTest;
+
+TEST_F(GpuMemory, ScratchComesFromTheCallersAllocator) {
+  device::Stream const stream(the_gpu);
+  Trial const trial(square(), Buffers::shared, stream.handle());
+  Lender too_small(16);
+  EXPECT_TRUE(fails_with(ErrorCode::out_of_memory, "allocator", [&] { trial.copy(&too_small); }));
+  EXPECT_TRUE(trial.is_untouched());
+
+  Lender enough(square().in.bytes);
+  trial.copy(&enough);
+  EXPECT_TRUE(trial.is_correct());
+  EXPECT_EQ(enough.last_stream, stream.handle());
+  EXPECT_EQ(enough.returned, std::vector<void*>{enough.buffer.data()});
+}
+
+TEST_F(GpuMemory, AFullGpuIsAClearErrorAndLosesNothing) {
+  std::size_t const unused = gpu::Queue(the_gpu, nullptr).driver().free_memory_bytes();
+  EXPECT_TRUE(fails_with(ErrorCode::out_of_memory, "free of", [&] { device::Buffer(unused * 64, the_gpu); }));
+  {
+    // More than half of what is free, so there is no room to save it.
+    constexpr std::size_t columns = 1 << 20;
+    std::size_t const rows = unused / 5 * 3 / columns;
+    device::Buffer const buffer(rows * columns, the_gpu);
+    std::string const before = "these bytes must stay";
+    std::string after(before.size(), ' ');
+    device::upload(buffer.data(), before.data(), before.size(), the_gpu);
+    EXPECT_TRUE(fails_with(ErrorCode::out_of_memory, "scratch", [&] {
+      copy(View(buffer.data(), uint8, {columns, rows}, the_gpu),
+           View(buffer.data(), uint8, {rows, columns}, the_gpu).transposed());
+    }));
+    device::download(after.data(), buffer.data(), after.size(), the_gpu);
+    EXPECT_EQ(after, before);
+  }
+  EXPECT_TRUE(gpu_copies(square(), Buffers::shared));
+}
+
+TEST_F(GpuMemory, PinnedAndManagedMemoryCanBeOperands) {
+  gpu::Queue const queue(the_gpu, nullptr);
+  void* pinned = nullptr;
+  gpu::cuda::Address managed = 0;
+  call(cuda().allocate_pinned(&pinned, 6 * sizeof(int)));
+  call(cuda().allocate_managed(&managed, 6 * sizeof(int), 1));
+  auto* const in = static_cast<int*>(pinned);
+  auto* const out = std::bit_cast<int*>(managed);
+  for (int index = 0; index < 6; ++index) in[index] = index;
+  queue.check_pointer(in, "the input");
+  queue.check_pointer(out, "the output");
+  copy(view(out, {3, 2}, the_gpu), view(in, {2, 3}, the_gpu).transposed());
+  device::synchronize(the_gpu);
+  EXPECT_EQ(std::vector(out, out + 6), (std::vector{0, 3, 1, 4, 2, 5}));
+  call(cuda().free_pinned(pinned));
+  call(cuda().free(managed));
+}
+
+TEST_F(GpuMemory, OrdinaryHostMemoryIsRefusedUnlessTheGpuReachesIt) {
+  gpu::Queue const queue(the_gpu, nullptr);
+  std::vector<int> const host(6);
+  EXPECT_NE(fails_with(ErrorCode::invalid_argument, "host memory",
+                       [&] { queue.check_pointer(host.data(), "the input"); }),
+            queue.driver().properties(the_gpu.index()).reaches_all_host_memory);
+}
+
+bool compiler_is_loaded() {
+  return std::ranges::any_of(os::loaded_libraries(), [](fs::path const& file) {
+    return file.filename().native().starts_with("libnvrtc");
+  });
+}
+
+using GpuCache = GpuTest;
+
+TEST_F(GpuCache, ACorruptEntryIsReplacedAndAHitLoadsNoCompiler) {
+  in_new_process([] {
+    use_cache("corrupt");
+    require(gpu_copies(square()));
+  });
+  in_new_process([] {
+    for (fs::directory_entry const& entry : fs::directory_iterator(use_cache("corrupt") / "kernels")) {
+      auto const middle = static_cast<std::streamoff>(entry.file_size() / 2);
+      std::fstream(entry.path(), std::ios::in | std::ios::out | std::ios::binary).seekp(middle) << "damage";
+    }
+    require(gpu_copies(square()));
+    require(compiler_is_loaded());
+  });
+  in_new_process([] {
+    use_cache("corrupt");
+    require(gpu_copies(square()));
+    require(!compiler_is_loaded());
+  });
+}
+
+using GpuDevices = GpuTest;
+
+TEST_F(GpuDevices, TheGpuIsDescribedAndChosen) {
+  device::BackEnd const found = device::back_end(Device::Kind::cuda);
+  ASSERT_EQ(found.why_absent, "");
+  device::DeviceInfo const& info = found.devices.at(0);
+  EXPECT_NE(info.name, "");
+  EXPECT_TRUE(info.architecture.starts_with("sm_"));
+  EXPECT_GT(info.multiprocessors, 0);
+  EXPECT_GT(info.free_memory_bytes.value_or(0), 0);
+  EXPECT_EQ(info.limits.value().warp_size, 32);
+  EXPECT_EQ(device::choose("cuda"), the_gpu);
+  EXPECT_EQ(device::choose("gpu").kind(), Device::Kind::cuda);
+  EXPECT_TRUE(fails_with(ErrorCode::device_unavailable, "cuda:99", [] { device::choose("cuda:99"); }));
+}
+
+TEST_F(GpuDevices, ATimerWaitsForTheWorkItTimes) {
+  device::Stream const stream(the_gpu);
+  Trial const trial(square(), Buffers::separate, stream.handle());
+  device::Timer timer(the_gpu, stream.handle());
+  timer.start();
+  trial.copy();
+  EXPECT_GT(timer.stop(), 0);
+  EXPECT_TRUE(trial.is_correct());
+}
+
+}  // namespace
+}  // namespace transom::test
