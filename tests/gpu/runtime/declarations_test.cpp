@@ -1,0 +1,93 @@
+// Holds our declarations against NVIDIA's headers, where those are installed.
+#include <gtest/gtest.h>
+
+#include <cstddef>
+#include <string>
+#include <type_traits>
+
+#include "gpu/runtime/cuda/api.hpp"
+
+#if __has_include(<cuda.h>)
+#include <cuda.h>
+#endif
+#if __has_include(<nvrtc.h>)
+#include <nvrtc.h>
+#endif
+#if __has_include(<nvml.h>)
+#include <nvml.h>
+#endif
+
+namespace transom::gpu::cuda {
+namespace {
+
+template <class T>
+concept Complete = requires { sizeof(T); };
+
+/// What a type is to the calling convention. An enum is an integer, and a handle points at nothing known.
+template <class T>
+std::string abi_of() {
+  if constexpr (std::is_pointer_v<T>) {
+    return abi_of<std::remove_pointer_t<T>>() + "*";
+  } else if constexpr (!Complete<T>) {
+    return "opaque";
+  } else {
+    char const* const kind = std::is_class_v<T>            ? "struct"
+                             : std::is_floating_point_v<T> ? "float"
+                                                           : "integer";
+    return kind + std::to_string(sizeof(T));
+  }
+}
+
+template <class Returned, class... Parameters>
+std::string signature(Returned (*)(Parameters...)) {
+  return (abi_of<Returned>() + ... + (" " + abi_of<Parameters>()));
+}
+
+/// A header renames a function to its newest version, and that is the one to bind. The exception's second
+/// version, of the same type, came only with CUDA 12.8.
+[[maybe_unused]] bool is_current(std::string const& bound, std::string const& renamed) {
+  return bound == renamed || bound == "cuEventElapsedTime";
+}
+
+#define TRANSOM_EXPANDED_TEXT(symbol) #symbol
+#define TRANSOM_CHECK_FUNCTION(name, symbol, type)                                     \
+  EXPECT_EQ(signature(Pointer<type>()), signature(decltype (&::symbol)())) << #symbol; \
+  EXPECT_PRED2(is_current, #symbol, TRANSOM_EXPANDED_TEXT(symbol));
+#define TRANSOM_CHECK_CONSTANT(name, symbol, value) static_assert(name == static_cast<int>(symbol));
+
+TEST(Declarations, MatchTheDriversHeader) {
+#if defined(CUDA_VERSION) && CUDA_VERSION >= 12000
+  TRANSOM_CUDA_FUNCTIONS(TRANSOM_CHECK_FUNCTION)
+  TRANSOM_CUDA_CONSTANTS(TRANSOM_CHECK_CONSTANT)
+  static_assert(offsetof(PoolProperties, allocation_type) == offsetof(CUmemPoolProps, allocType));
+  static_assert(offsetof(PoolProperties, location_type) == offsetof(CUmemPoolProps, location.type));
+  static_assert(offsetof(PoolProperties, location_id) == offsetof(CUmemPoolProps, location.id));
+  EXPECT_EQ(CU_STREAM_LEGACY, reinterpret_cast<CUstream>(1));
+  EXPECT_EQ(CU_STREAM_PER_THREAD, reinterpret_cast<CUstream>(2));
+#else
+  GTEST_SKIP() << "skipped: no cuda.h of CUDA 12 or later is installed";
+#endif
+}
+
+TEST(Declarations, MatchNvrtcsHeader) {
+#if __has_include(<nvrtc.h>)
+  TRANSOM_NVRTC_FUNCTIONS(TRANSOM_CHECK_FUNCTION)
+  static_assert(success == NVRTC_SUCCESS);
+#else
+  GTEST_SKIP() << "skipped: nvrtc.h is not installed";
+#endif
+}
+
+TEST(Declarations, MatchNvmlsHeader) {
+#if __has_include(<nvml.h>)
+  TRANSOM_NVML_FUNCTIONS(TRANSOM_CHECK_FUNCTION)
+  static_assert(success == NVML_SUCCESS);
+  static_assert(offsetof(NvmlMemory, free) == offsetof(nvmlMemory_t, free));
+  static_assert(offsetof(NvmlUtilization, gpu) == offsetof(nvmlUtilization_t, gpu));
+#else
+  GTEST_SKIP() << "skipped: nvml.h is not installed";
+#endif
+}
+
+}  // namespace
+}  // namespace transom::gpu::cuda

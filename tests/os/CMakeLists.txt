@@ -1,0 +1,1 @@
+transom_add_test(os atomic_file_test.cpp)
