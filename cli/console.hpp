@@ -6,6 +6,10 @@
 
 namespace transom::cli {
 
+/// If the parent closed a standard stream, the next file opened would take its number, and notes would be
+/// written into that file. This holds the number with a descriptor on which every use fails.
+void hold_closed_streams();
+
 /// To standard output. Throws `io_failure` on a full disk or a closed pipe.
 void print(std::string_view text);
 

@@ -125,6 +125,7 @@ void run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace transom::cli;
+  hold_closed_streams();
   handle_signals();
   try {
     run(argc, argv);

@@ -83,6 +83,13 @@ def test_a_closed_pipe(transom):
         assert "Broken pipe" in transom.error("transpose", "in.npy", stdout=pipe)
 
 
+def test_closed_standard_streams(transom):
+    error = transom.error("transpose", "-o", "out.txt", preexec_fn=lambda: os.close(0))
+    assert "cannot read standard input" in error
+    transom("transpose", "-o", "out.txt", piped="1,5 2,5\n", preexec_fn=lambda: os.close(2))
+    assert Path("out.txt").read_text() == "1,5\n2,5\n"
+
+
 @pytest.mark.parametrize("name", ["gpu", "cuda", "cuda:99", "hip:99"])
 def test_an_absent_device_is_never_replaced_by_another(transom, old_output, name):
     hidden = os.environ | {"CUDA_VISIBLE_DEVICES": "", "HIP_VISIBLE_DEVICES": ""}
