@@ -13,14 +13,14 @@ namespace {
 /// From the least to the most likely to stand inside a cell.
 constexpr std::array candidates{'\t', ';', ','};
 
-/// One line, summed up. A word is what blanks separate, and text in double quotes is not looked at.
-struct Clues {
-  std::string candidates_seen;
-  std::size_t words = 0;
+/// A line's words, which are what blanks separate, summed up.
+struct Words {
+  std::size_t count = 0;
+  /// Fewer than `count` if some words have only spaces between them.
   std::size_t filled_tab_cells = 0;
   bool only_numbers = true;
   /// No word starts or ends with a comma or a semicolon, as one would in "1, 2".
-  bool words_stand_alone = true;
+  bool stand_alone = true;
   bool commas_are_in_numbers = true;
 };
 
@@ -58,25 +58,22 @@ std::string with_quoted_text_hidden(std::string_view line) {
   return hidden;
 }
 
-Clues clues_of(std::string_view original) {
-  std::string const line = with_quoted_text_hidden(original);
-  Clues clues;
-  for (char const candidate : candidates) {
-    if (contains(line, candidate)) clues.candidates_seen += candidate;
-  }
-  for (auto end = line.begin();;) {
-    auto const start = std::find_if_not(end, line.end(), is_blank);
-    if (start == line.end()) return clues;
-    if (clues.words++ == 0 || std::find(end, start, '\t') != start) ++clues.filled_tab_cells;
+Words words_of(std::string_view line) {
+  Words words;
+  for (auto const* end = line.begin();;) {
+    auto const* const start = std::find_if_not(end, line.end(), is_blank);
+    if (start == line.end()) return words;
+    if (words.count++ == 0 || std::find(end, start, '\t') != start) ++words.filled_tab_cells;
     end = std::find_if(start, line.end(), is_blank);
     std::string_view const word(start, end);
-    clues.only_numbers &= is_numeric(word);
-    clues.words_stand_alone &= !contains(",;", word.front()) && !contains(",;", word.back());
-    clues.commas_are_in_numbers &= !contains(word, ',') || is_one_number(word);
+    words.only_numbers = words.only_numbers && is_numeric(word);
+    words.stand_alone &= !contains(",;", word.front()) && !contains(",;", word.back());
+    words.commas_are_in_numbers &= !contains(word, ',') || is_one_number(word);
   }
 }
 
-/// Clues from the first lines that are not blank.
+/// The first lines that are not blank. A line can be as long as the file, so each question starts with a fast
+/// scan, and looks at words only if that leaves it open.
 class Sample {
  public:
   explicit Sample(std::string_view text) {
@@ -87,46 +84,66 @@ class Sample {
       auto const line = lines.next();
       if (!line) break;
       if (trimmed(*line).empty()) continue;
-      lines_.push_back(clues_of(*line));
+      lines_.push_back(with_quoted_text_hidden(*line));
       bytes += line->size();
     }
   }
 
   [[nodiscard]] std::size_t size() const { return lines_.size(); }
 
-  [[nodiscard]] std::size_t lines_with(char candidate) const {
-    return std::ranges::count_if(
-        lines_, [&](Clues const& line) { return contains(line.candidates_seen, candidate); });
+  [[nodiscard]] std::size_t lines_with(char letter) const {
+    return std::ranges::count_if(lines_, [&](std::string_view line) { return contains(line, letter); });
   }
 
-  [[nodiscard]] bool has_only_numbers() const { return std::ranges::all_of(lines_, &Clues::only_numbers); }
+  [[nodiscard]] bool has_only_numbers() const {
+    return std::ranges::all_of(lines_, &Words::only_numbers, words_of);
+  }
 
   [[nodiscard]] bool has_a_one_word_line() const {
-    return std::ranges::any_of(lines_, [](Clues const& line) { return line.words == 1; });
+    return std::ranges::any_of(
+        lines_, [](std::string_view line) { return std::ranges::none_of(trimmed(line), is_blank); });
   }
 
   /// Whether blanks alone make a table of it, of two columns or more.
   [[nodiscard]] bool is_grid_of_words() const {
-    return std::ranges::all_of(lines_, [&](Clues const& line) {
-      return line.words > 1 && line.words == lines_[0].words && line.words_stand_alone;
-    });
+    std::size_t const columns = words_of(lines_[0]).count;
+    return columns > 1 &&
+           std::ranges::all_of(
+               lines_, [&](Words const& words) { return words.count == columns && words.stand_alone; },
+               words_of);
   }
 
   /// "1,5 2,5" is far more likely two numbers than the three cells "1", "5 2" and "5".
   [[nodiscard]] bool has_decimal_commas() const {
-    return std::ranges::all_of(
-        lines_, [](Clues const& line) { return line.words > 1 && line.commas_are_in_numbers; });
+    return !has_a_one_word_line() && std::ranges::all_of(lines_, &Words::commas_are_in_numbers, words_of);
   }
 
-  /// Spaces separate some of the numbers, so the tabs between the others are just more blanks.
+  /// Tabs that only lay numbers out: they are mixed with spaces, or vary in count, or end every line.
   [[nodiscard]] bool has_tabs_as_blanks() const {
-    return is_grid_of_words() && std::ranges::any_of(lines_, [](Clues const& line) {
-             return line.only_numbers && line.filled_tab_cells < line.words;
-           });
+    auto const mixes = [](Words const& words) {
+      return words.only_numbers && words.filled_tab_cells < words.count;
+    };
+    if (lines_with(' ') > 0 && std::ranges::any_of(lines_, mixes, words_of)) return is_grid_of_words();
+    auto const tabs_in = [](std::string_view line) { return std::ranges::count(line, '\t'); };
+    bool const vary =
+        std::ranges::adjacent_find(lines_, std::ranges::not_equal_to(), tabs_in) != lines_.end();
+    bool const trail =
+        std::ranges::all_of(lines_, [](std::string_view line) { return line.ends_with('\t'); });
+    return (vary || trail) && has_only_numbers() && is_grid_of_words();
+  }
+
+  /// As in "1,\t2", where the comma separates and the tab only pads.
+  [[nodiscard]] bool has_tabs_only_after_commas() const {
+    auto const is_bare_tab = [](char before, char letter) {
+      return letter == '\t' && !contains(",;", before);
+    };
+    return std::ranges::all_of(lines_, [&](std::string_view line) {
+      return !line.starts_with('\t') && std::ranges::adjacent_find(line, is_bare_tab) == line.end();
+    });
   }
 
  private:
-  std::vector<Clues> lines_;
+  std::vector<std::string> lines_;
 };
 
 }  // namespace
@@ -139,12 +156,13 @@ Separator detect_separator(std::string_view text, Extension extension) {
 
   for (char const candidate : candidates) {
     if (sample.lines_with(candidate) < sample.size()) continue;
+    if (candidate == '\t' && sample.has_tabs_only_after_commas()) continue;
     if (candidate == '\t' && sample.has_tabs_as_blanks()) return {' '};
     if (candidate == ',' && named != ',' && sample.has_decimal_commas()) return {' ', true};
     return {candidate};
   }
 
-  // No candidate is on every line, so the table is separated by blanks, or has one column, or is ragged.
+  // No candidate separates every line, so the table is separated by blanks, or has one column, or is ragged.
   char const commonest = std::ranges::max(candidates, {}, [&](char c) { return sample.lines_with(c); });
   std::size_t const lines_with_commonest = sample.lines_with(commonest);
   if (named != ' ') {

@@ -59,7 +59,7 @@ void check_line(std::string_view line, std::int64_t number, char separator) {
   split(line, separator, [&](std::string_view cell) {
     if (trimmed(cell).starts_with('"') && std::ranges::count(cell, '"') % 2 != 0) {
       malformed(
-          "line {}: the quote that opens {} is not closed in that cell; quoted cells that hold the separator "
+          "line {}: the cell '{}' opens a quote and does not close it; quoted cells that hold the separator "
           "or a line break are not supported",
           number, excerpt(cell));
     }
@@ -137,16 +137,18 @@ void find_cells(Table& table, char separator) {
   }
 }
 
-/// In "1, 2, 3" the space belongs to the separator, provided that every separator has one.
-void join_space_to_separator(Table& table) {
+/// In "1, 2, 3" the blank belongs to the separator, provided that every separator has the same one.
+void join_blank_to_separator(Table& table) {
+  if (table.columns < 2) return;
+  std::string_view const blank = table[table.cells()[1]].substr(0, 1);
   auto const follows_separator = [&](Cell const& cell) {
     return (&cell - table.cells().data()) % table.columns != 0;
   };
-  auto const is_spaced = [&](Cell const& cell) {
-    return !follows_separator(cell) || table[cell].starts_with(' ');
+  auto const is_padded = [&](Cell const& cell) {
+    return !follows_separator(cell) || table[cell].starts_with(blank);
   };
-  if (table.columns < 2 || !std::ranges::all_of(table.cells(), is_spaced)) return;
-  table.separator += ' ';
+  if ((blank != " " && blank != "\t") || !std::ranges::all_of(table.cells(), is_padded)) return;
+  table.separator += blank;
   for (Cell& cell : table.cells()) {
     if (follows_separator(cell)) cell = {.offset = cell.offset + 1UL, .length = cell.length - 1UL};
   }
@@ -172,7 +174,8 @@ Table parse_table(std::string_view text, char separator) {
               .storage = device::Buffer(shape[0] * shape[1] * sizeof(Cell))};
   find_cells(table, separator);
   refuse_bars(table);
-  if (separator == ',' || separator == ';') join_space_to_separator(table);
+  if (separator == ',' || separator == ';') join_blank_to_separator(table);
+  if (separator == ' ' && !contains(text, ' ') && contains(text, '\t')) table.separator = '\t';
   return table;
 }
 

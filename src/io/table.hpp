@@ -26,7 +26,7 @@ struct Cell {
 struct Table {
   /// The whole input, which must outlive this.
   std::string_view text;
-  /// What to write between cells to match the input: " ", "\t", ",", ";", or one of the last two and a space.
+  /// What to write between cells to match the input: a blank, or a comma or semicolon and perhaps a blank.
   std::string separator;
   std::int64_t rows = 0;
   std::int64_t columns = 0;

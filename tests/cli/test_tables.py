@@ -28,6 +28,7 @@ def test_cells_and_the_separator_stay_as_written(transom, separator):
         (b"1 2 3", "1\n2\n3\n"),
         (b"1\n2\n3\n", "1 2 3\n"),
         (b"\xef\xbb\xbf1  2 \r\n3  4\t\r\n\r\n", "1 3\n2 4\n"),
+        (b"1\t2\t\n3\t4\t\n", "1\t3\n2\t4\n"),
         (b",a\nb,\n", ",b\na,\n"),
         (b"caf\xe9 1\n", "caf\udce9\n1\n"),
     ],

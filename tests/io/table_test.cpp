@@ -39,6 +39,10 @@ TEST(Table, FindsTheSeparator) {
            {"1 2\t3\n4\t5 6\n", "1|2|3/4|5|6"},
            {"\t1 2\n\t3 4\n", "1|2/3|4"},
            {"1\t2\n3 4\n", "1|2/3|4"},
+           {"1\t2\t\n3\t4\t\n", "1|2/3|4"},
+           {"1\t\t2\n123456789\t4\n", "1|2/123456789|4"},
+           {"1\t\t2\n\t3\t4\n", "1||2/|3|4"},
+           {"1,\t2\n3,\t4\n", "1|2/3|4"},
            {"New York\t1\nLos Angeles\t2\n", "New York|1/Los Angeles|2"},
            {"\ta\n\t\nx\t1\n", "|a/|/x|1"},
            {"1 000\t2\n3 000\t4\n", "1 000|2/3 000|4", Extension::tsv},
@@ -75,8 +79,8 @@ TEST(Table, RefusesWhatItWouldMisread) {
            {"My title\n1, 2\n3, 4\n", "line 2 has 2 cells, but line 1 has 1"},
            {"a b\nx 1 2\ny 3 4\n", "a header one cell shorter than its rows"},
            {"# made today\n1 2\n", "a comment"},
-           {"a,b\n\"1,5\",2\n", "line 2: the quote"},
-           {"a,\"b\nc\",d\n", "line 1: the quote"},
+           {"a,b\n\"1,5\",2\n", "line 2: the cell '\"1' opens a quote"},
+           {"a,\"b\nc\",d\n", "line 1: the cell '\"b' opens a quote"},
            {"1 2\r3 4\n", "line 1 holds a stray carriage return"},
            {"1|2\n3|4\n", "separated by '|'"},
        }) {
@@ -89,6 +93,13 @@ TEST(Table, ALongFirstRowAboveManyShortOnesAllocatesLittle) {
   std::string text(1'000'000, ',');
   for (int row = 0; row < 1'000'000; ++row) text += "\n,";
   EXPECT_EQ(cells_of(text), "line 2 has 2 cells, but line 1 has 1000001 (separated by commas)");
+}
+
+TEST(Table, ACellIsNeverCutShort) {
+  std::string text((1 << Cell::length_bits) - 1, 'x');
+  EXPECT_EQ(parse_table(text, ',').cells()[0].length, text.size());
+  text += 'x';
+  EXPECT_THROW(parse_table(text, ','), Malformed);
 }
 
 TEST(Table, RandomTextIsRefusedOrLosesNoLetter) {
