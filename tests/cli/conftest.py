@@ -12,9 +12,11 @@ PATIENCE_SECONDS = 120
 
 
 class Transom:
+    path = COMMAND
+
     def start(self, *arguments, **options):
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen([COMMAND, *map(str, arguments)], **(streams | options))
+        return subprocess.Popen([self.path, *map(str, arguments)], **(streams | options))
 
     def finish(self, process, status=0, piped=None):
         """Checks the exit status, and returns standard output and standard error."""
