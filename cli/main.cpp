@@ -6,6 +6,7 @@
 #include <sstream>
 #include <string>
 
+#include "bench_command.hpp"
 #include "console.hpp"
 #include "device/choice.hpp"
 #include "devices_command.hpp"
@@ -84,6 +85,16 @@ CLI::App& add_transpose(CLI::App& app, TransposeArguments& arguments, SharedOpti
   return command;
 }
 
+CLI::App& add_bench(CLI::App& app, BenchArguments& arguments, SharedOptions& options) {
+  CLI::App& command = add_command(app, "bench", "Time verified transposes against a plain copy", options);
+  command.add_option("--cases", arguments.cases, "A table of cases to use in place of the standard ones")
+      ->type_name("FILE");
+  command
+      .add_option("--suite", arguments.suite, "Only this suite; the standard ones are matrix, tensor and ttc")
+      ->type_name("NAME");
+  return command;
+}
+
 void run(int argc, char** argv) {
   CLI::App app("Transom transposes matrices and tensors at the speed of a copy, on GPUs and CPUs.",
                "transom");
@@ -97,6 +108,8 @@ void run(int argc, char** argv) {
   TransposeArguments transpose_arguments;
   CLI::App const& transpose = add_transpose(app, transpose_arguments, options);
   CLI::App const& devices = add_command(app, "devices", "List the processors and GPUs", options);
+  BenchArguments bench_arguments;
+  CLI::App const& bench = add_bench(app, bench_arguments, options);
 
   try {
     app.parse(argc, argv);
@@ -118,6 +131,7 @@ void run(int argc, char** argv) {
 
   if (transpose.parsed()) run_transpose(transpose_arguments, options);
   if (devices.parsed()) run_devices(options);
+  if (bench.parsed()) run_bench(bench_arguments, options);
 }
 
 }  // namespace

@@ -1,0 +1,25 @@
+// The passes that a benchmark makes over host memory, each on `num_threads()` threads.
+#pragma once
+
+#include <cstddef>
+
+#include "transom/view.hpp"
+
+namespace transom::bench {
+
+/// Seeded random bytes which, read as any float type, are normal numbers. Libraries that multiply by one, or
+/// load a float16 as a float32, would change a NaN's bits and be slowed by a subnormal.
+void fill_with_finite_numbers(std::byte* data, std::size_t bytes);
+
+/// One `memcpy` a thread, since the C library picks its method by the size of the call.
+void parallel_memcpy(std::byte* to, std::byte const* from, std::size_t bytes);
+
+void parallel_stream_copy(std::byte* to, std::byte const* from, std::size_t bytes);
+
+bool parallel_equal(std::byte const* a, std::byte const* b, std::size_t bytes);
+
+/// `reference::copy`, on boxes that fit in the cache. The views have the same shape, which is not empty, and
+/// positive strides.
+void parallel_reference_copy(View const& out, ConstView const& in);
+
+}  // namespace transom::bench

@@ -1,0 +1,232 @@
+#!/usr/bin/env python3
+"""Scores whichever other libraries are installed, on Transom's cases and by its method.
+
+First all peers compile, side by side. Then they are measured one at a time, on a quiet machine.
+"""
+
+import argparse
+import fnmatch
+import json
+import os
+import re
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cases import STANDARD_CASES, Case, read_cases
+from libraries import CPU_COMPILERS, CPU_PEERS, GPU_PEERS, PEERS
+from workbench import Workbench, WorkbenchError, module_in
+from worker import Job, PeerError, Worker
+
+# Each has a framework in memory and a context on the GPU.
+MAX_COMPILING_PROCESSES = 10
+
+
+@dataclass
+class Limits:
+    case_seconds: float
+    peer_seconds: float
+
+
+@dataclass
+class Scores:
+    """One peer's part of the report."""
+
+    version: str = ""
+    absent: str = ""
+    cases: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    def fail(self, case: Case, reason: str) -> None:
+        self.cases[case.name] = {"name": case.name, "verified": False, "error": reason}
+
+    def succeed(self, case: Case, seconds: float, copy_seconds: float) -> None:
+        self.cases[case.name] = {
+            "name": case.name,
+            "verified": True,
+            "seconds": seconds,
+            "copy_seconds": copy_seconds,
+            "fraction_of_copy": copy_seconds / seconds,
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        if self.absent and not self.cases:
+            return {"absent": self.absent}
+        return {"version": self.version, "cases": list(self.cases.values())}
+
+
+def note(text: str) -> None:
+    sys.stderr.write(text + "\n")
+
+
+def make_workers(peer: str, cases: list[Case], build: Path, device: str) -> list[Worker]:
+    accepted = [case for case in cases if PEERS[peer].accepts(case)]
+    processes = 1
+    if PEERS[peer].compiles_slowly:
+        processes = max(1, min(MAX_COMPILING_PROCESSES, len(os.sched_getaffinity(0)) - 2))
+    shares = [accepted[first::processes] for first in range(processes)]
+    return [Worker(Job(peer, build, device, share)) for share in shares if share]
+
+
+def prepare(worker: Worker, scores: Scores, limits: Limits) -> None:
+    try:
+        worker.start()
+    except PeerError as error:
+        scores.absent = str(error)
+        return
+    scores.version = worker.version
+    started = time.monotonic()
+    for case in worker.job.cases:
+        try:
+            if time.monotonic() > started + limits.peer_seconds:
+                raise PeerError("the peer ran out of time to compile")
+            worker.prepare(case, limits.case_seconds)
+        except PeerError as error:
+            scores.fail(case, str(error))
+            note(f"{worker.job.peer:<14} {case.name:<20} {error}")
+
+
+def measure(worker: Worker, case: Case, scores: Scores, limits: Limits) -> None:
+    try:
+        seconds, copy_seconds = worker.measure(case, limits.case_seconds)
+    except PeerError as error:
+        scores.fail(case, str(error))
+        note(f"{worker.job.peer:<14} {case.name:<20} {error}")
+    else:
+        scores.succeed(case, seconds, copy_seconds)
+        note(f"{worker.job.peer:<14} {case.name:<20} {copy_seconds / seconds:.3f}")
+
+
+@dataclass
+class Report:
+    setting: dict[str, Any]
+    scores: dict[str, Scores]
+    file: Path | None
+
+    def text(self) -> str:
+        peers = {name: scores.to_json() for name, scores in self.scores.items()}
+        return json.dumps({**self.setting, "peers": peers}, indent=2) + "\n"
+
+    def save(self) -> None:
+        """Called after every case, so that whatever ends the run, the results so far are kept."""
+        if self.file is not None:
+            partial = self.file.with_name(self.file.name + ".partial")
+            partial.write_text(self.text())
+            partial.replace(self.file)
+
+
+def score_peer(peer: str, workers: list[Worker], report: Report, limits: Limits) -> None:
+    scores = report.scores[peer]
+    if scores.absent and not scores.version:
+        note(f"{peer} is absent: {scores.absent}")
+        return
+    started = time.monotonic()
+    for worker in workers:
+        for case in worker.job.cases:
+            if case.name in scores.cases:
+                continue
+            if time.monotonic() > started + limits.peer_seconds:
+                scores.fail(case, "the peer ran out of time")
+            else:
+                measure(worker, case, scores, limits)
+            report.save()
+        worker.stop()
+    note(f"{peer} {scores.version} took {time.monotonic() - started:.0f} s")
+
+
+def score_peers(workers: dict[str, list[Worker]], report: Report, limits: Limits) -> None:
+    everyone = [worker for team in workers.values() for worker in team]
+    pool = ThreadPoolExecutor(max(1, len(everyone)))
+    try:
+        started = time.monotonic()
+        list(pool.map(lambda worker: prepare(worker, report.scores[worker.job.peer], limits), everyone))
+        note(f"Started and compiled in {time.monotonic() - started:.0f} s")
+        for peer, team in workers.items():
+            score_peer(peer, team, report, limits)
+        report.save()
+    finally:
+        limits.peer_seconds = 0  # After Ctrl-C, no thread may go on to start another process.
+        for worker in everyone:
+            worker.stop()
+
+
+def show_only(device: str) -> str:
+    """Hides every other GPU, since libraries differ in how one is chosen. Returns the device's new name."""
+    if device == "cpu":
+        return device
+    index = int(device.partition(":")[2] or 0)
+    if "CUDA_VISIBLE_DEVICES" in os.environ:
+        visible = os.environ["CUDA_VISIBLE_DEVICES"].split(",")
+        os.environ["CUDA_VISIBLE_DEVICES"] = "".join(visible[index : index + 1])
+    else:
+        os.environ["CUDA_VISIBLE_DEVICES"] = str(index)
+    return "cuda:0"
+
+
+def add_case_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--cases", type=Path, default=STANDARD_CASES, metavar="FILE")
+    parser.add_argument("--suite", metavar="NAME", help="only the cases of this suite")
+    parser.add_argument("--only", metavar="NAMES", help="only these cases, such as 'odd-*,ttc-01'")
+    parser.add_argument("--build", type=Path, default=STANDARD_CASES.parent.parent / "build", metavar="DIR")
+
+
+def selected_cases(arguments: argparse.Namespace) -> list[Case]:
+    patterns = (arguments.only or "*").split(",")
+    cases = [
+        case
+        for case in read_cases(arguments.cases)
+        if arguments.suite in (None, case.suite) and any(fnmatch.fnmatch(case.name, p) for p in patterns)
+    ]
+    if not cases:
+        raise ValueError(f"no case in {arguments.cases} is selected")
+    return cases
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_case_options(parser)
+    parser.add_argument("--device", default="cpu", help="cpu (the default) or cuda[:N]")
+    parser.add_argument("--peers", metavar="NAMES", help=f"some of {','.join(PEERS)}")
+    parser.add_argument("--case-limit", type=float, default=60, metavar="SECONDS", help="default: 60")
+    parser.add_argument(
+        "--peer-limit", type=float, default=900, metavar="SECONDS", help="to compile, and again to be timed"
+    )
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
+    arguments = parser.parse_args()
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", arguments.device):
+        parser.error(f"--device is '{arguments.device}', not cpu or cuda[:N]")
+    usual = CPU_PEERS if arguments.device == "cpu" else GPU_PEERS
+    possible = CPU_PEERS + CPU_COMPILERS if arguments.device == "cpu" else GPU_PEERS
+    arguments.peers = arguments.peers.split(",") if arguments.peers else usual
+    for peer in arguments.peers:
+        if peer not in possible:
+            parser.error(f"there is no peer '{peer}' on {arguments.device}; there are {', '.join(possible)}")
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    if not module_in(arguments.build).exists():
+        sys.exit(f"peers.py: {module_in(arguments.build)} is missing; run make first")
+    device = show_only(arguments.device)
+    try:
+        cases = selected_cases(arguments)
+        workbench = Workbench(arguments.build, device, 0)
+        setting: dict[str, Any] = {"device": arguments.device, "hardware": workbench.hardware()}
+        if device == "cpu":
+            setting["threads"] = workbench.threads
+        report = Report(setting, {peer: Scores() for peer in arguments.peers}, arguments.output)
+        report.save()
+    except (OSError, ValueError, WorkbenchError) as error:
+        sys.exit(f"peers.py: {error}")
+
+    workers = {peer: make_workers(peer, cases, arguments.build, device) for peer in arguments.peers}
+    score_peers(workers, report, Limits(arguments.case_limit, arguments.peer_limit))
+    if arguments.output is None:
+        sys.stdout.write(report.text())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,174 @@
+#!/usr/bin/env python3
+"""Prints the summary table and draws the chart, from the JSON of `transom bench` and of peers.py."""
+
+import argparse
+import json
+import statistics
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+# A smaller difference than this is within the noise between runs.
+TOLERANCE = 0.03
+
+TITLES = {
+    "numpy": "NumPy",
+    "torch": "PyTorch eager",
+    "torch.compile": "torch.compile",
+    "jax": "JAX",
+    "cupy": "CuPy",
+    "cublas": "cuBLAS geam",
+    "opencv": "OpenCV",
+    "openblas": "OpenBLAS omatcopy",
+}
+
+
+@dataclass(frozen=True)
+class Series:
+    title: str
+    fractions: dict[str, float]  # By case name.
+    version: str = ""
+
+    @property
+    def mean(self) -> float:
+        return statistics.geometric_mean(self.fractions.values())
+
+
+@dataclass(frozen=True)
+class Comparison:
+    hardware: str
+    transom: Series
+    peers: list[Series]
+    gaps: list[str]  # What is missing from the figures, and why.
+
+    @property
+    def best(self) -> Series:
+        names = [name for name in self.transom.fractions if any(name in p.fractions for p in self.peers)]
+        return Series("Best peer on each case", {name: self.leader(name).fractions[name] for name in names})
+
+    def leader(self, name: str) -> Series:
+        return max(self.peers, key=lambda peer: peer.fractions.get(name, 0))
+
+    def rows(self) -> list[Series]:
+        return [self.transom, *([self.best] if len(self.peers) > 1 else []), *self.peers]
+
+
+def verified(cases: list[dict[str, Any]]) -> dict[str, float]:
+    return {case["name"]: case["fraction_of_copy"] for case in cases if case["verified"]}
+
+
+def failures(title: str, cases: list[dict[str, Any]]) -> list[str]:
+    failed = [case for case in cases if not case["verified"]]
+    if not failed:
+        return []
+    first = failed[0]
+    return [f"{title} failed on {len(failed)} of its cases, first on {first['name']}: {first['error']}"]
+
+
+def compare(ours: dict[str, Any], theirs: dict[str, Any] | None) -> Comparison:
+    if theirs is not None and any(ours.get(key) != theirs.get(key) for key in ("hardware", "threads")):
+        raise ValueError("Transom and the peers were measured on different hardware or numbers of threads")
+    transom = Series("Transom", verified(ours["cases"]))
+    if not transom.fractions:
+        raise ValueError("Transom has no verified result")
+    peers = []
+    gaps = failures("Transom", ours["cases"])
+    for name, scores in (theirs["peers"] if theirs else {}).items():
+        if "absent" in scores:
+            gaps.append(f"{TITLES[name]} is absent: {scores['absent']}")
+            continue
+        gaps += failures(TITLES[name], scores["cases"])
+        shared = {
+            case: value for case, value in verified(scores["cases"]).items() if case in transom.fractions
+        }
+        if shared:
+            peers.append(Series(TITLES[name], shared, scores["version"]))
+    hardware = ours["hardware"] + (f", {ours['threads']} threads" if ours.get("threads", 1) > 1 else "")
+    return Comparison(hardware, transom, sorted(peers, key=lambda peer: -peer.mean), gaps)
+
+
+def summary(comparison: Comparison) -> str:
+    """In Markdown."""
+    ours = comparison.transom.fractions
+    lines = [
+        f"Fraction of copy speed on {comparison.hardware}",
+        "",
+        "| Library | Cases | Mean | Worst | Transom's speed-up on those cases |",
+        "|---|---|---|---|---|",
+    ]
+    for series in comparison.rows():
+        title = f"{series.title} {series.version}".strip()
+        speed_up = statistics.geometric_mean(ours[name] / value for name, value in series.fractions.items())
+        figures = f"{len(series.fractions)} | {series.mean:.3f} | {min(series.fractions.values()):.3f}"
+        lines.append(f"| {title} | {figures} | {speed_up:.2f} |")
+    if comparison.peers:
+        behind = [
+            f"- {name}: {ours[name]:.3f}, against {best:.3f} for {comparison.leader(name).title}"
+            for name, best in comparison.best.fractions.items()
+            if ours[name] < (1 - TOLERANCE) * best
+        ]
+        lines += ["", f"Cases on which Transom is more than {TOLERANCE:.0%} behind a peer: {len(behind)}"]
+        lines += behind
+    if comparison.gaps:
+        lines += ["", *comparison.gaps]
+    return "\n".join(lines) + "\n"
+
+
+def draw(comparison: Comparison, file: Path) -> None:
+    """A bar for each library's mean, and over it a dot for each case."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    rows = comparison.rows()
+    figure = Figure(figsize=(8, 1.3 + 0.42 * len(rows)), layout="constrained")
+    axes = figure.add_subplot()
+    right = max(1.0, *(max(series.fractions.values()) for series in rows)) + 0.02
+    for place, series in enumerate(rows):
+        bar, dots = ("#9cc7f0", "#0b4f8f") if series is comparison.transom else ("#dcdcdc", "#555555")
+        values = list(series.fractions.values())
+        # Multiples of the golden ratio spread the dots evenly, and the same way each time.
+        heights = [place + 0.56 * ((index * 0.618 + 0.5) % 1 - 0.5) for index in range(len(values))]
+        axes.barh(place, series.mean, height=0.74, color=bar)
+        axes.plot(values, heights, ".", markersize=3.5, color=dots)
+        axes.text(right + 0.01, place, f"{series.mean:.2f}", va="center", fontweight="bold", color=dots)
+
+    cases = len(comparison.transom.fractions)
+    labels = [s.title + (f" ({len(s.fractions)} cases)" if len(s.fractions) < cases else "") for s in rows]
+    axes.set_yticks(range(len(rows)), labels)
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    axes.set_xlim(0, right)
+    axes.axvline(1, color="#555555", linewidth=0.8, linestyle=":")
+    axes.set_xlabel("Fraction of copy speed (bar: geometric mean; dot: one case)")
+    axes.set_title(f"{cases} transposes on {comparison.hardware}", loc="left", fontsize=11)
+    axes.tick_params(left=False)
+    for side in ("top", "right", "left"):
+        axes.spines[side].set_visible(False)
+    # The same figures give the same file.
+    with matplotlib.rc_context({"svg.hashsalt": "transom"}):
+        figure.savefig(file, metadata={"Date": None, "Creator": None} if file.suffix == ".svg" else None)
+
+
+def report(ours: Path, theirs: Path | None, chart: Path | None) -> None:
+    comparison = compare(json.loads(ours.read_text()), json.loads(theirs.read_text()) if theirs else None)
+    print(summary(comparison), end="", flush=True)
+    if chart is not None:
+        draw(comparison, chart)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("transom", type=Path, help="the output of transom bench --json")
+    parser.add_argument("peers", type=Path, nargs="?", help="the output of peers.py")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="the chart to write, .svg or .png")
+    arguments = parser.parse_args()
+    try:
+        report(arguments.transom, arguments.peers, arguments.chart)
+    except KeyError as error:
+        sys.exit(f"report.py: the key {error} is missing; are these the files that --help describes?")
+    except (ImportError, OSError, ValueError) as error:
+        sys.exit(f"report.py: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,151 @@
+#include "bench/workbench.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstring>
+#include <vector>
+
+#include "bench/host_loops.hpp"
+#include "device/stream.hpp"
+#include "device/transfer.hpp"
+#include "os/fail.hpp"
+#include "transom/copy.hpp"
+
+namespace transom::bench {
+namespace {
+
+/// A NaN in every float format, and a byte that the input never holds.
+constexpr std::byte poison{0xFF};
+/// Poisoned after the output too, to catch a write past its end.
+constexpr std::size_t guard_bytes = 4096;
+
+/// Long enough to drown the microsecond or so by which a timer errs.
+constexpr double batch_seconds = 5e-3;
+constexpr double max_batch = 10'000;
+/// Slow work stops at `min_rounds` once it has had this long.
+constexpr std::chrono::milliseconds time_per_case{400};
+constexpr int min_rounds = 3;
+constexpr int max_rounds = 9;
+
+/// Times one contender in batches of back-to-back calls.
+class Sampler {
+ public:
+  Sampler(Contender contender, Device device) : contender_(std::move(contender)), device_(device) {}
+
+  void calibrate(device::Timer& timer) {
+    batch_ = static_cast<int>(std::min(std::ceil(batch_seconds / time_batch(timer)), max_batch));
+  }
+
+  void sample(device::Timer& timer) { samples_.push_back(time_batch(timer) / batch_); }
+
+  [[nodiscard]] double median() {
+    std::ranges::sort(samples_);
+    return (samples_[samples_.size() / 2] + samples_[(samples_.size() - 1) / 2]) / 2;
+  }
+
+ private:
+  double time_batch(device::Timer& timer) const {
+    // Untimed calls keep a GPU busy while the host queues the batch, so the timer never sees it idle.
+    if (device_.kind() != Device::Kind::cpu) contender_.run(2);
+    timer.start();
+    contender_.run(batch_);
+    double const seconds = timer.stop();
+    if (contender_.finish) contender_.finish();
+    return std::max(seconds, 1e-9);
+  }
+
+  Contender contender_;
+  Device device_;
+  int batch_ = 1;
+  std::vector<double> samples_;
+};
+
+template <class Call>
+Contender repeating(Call call) {
+  return {[call](int count) {
+    for (int done = 0; done < count; ++done) call();
+  }};
+}
+
+/// The plain copies of a device. The fastest is the yardstick.
+std::vector<Contender> plain_copies(std::byte* to, std::byte const* from, std::size_t bytes, Device device) {
+  if (device.kind() != Device::Kind::cpu) {
+    return {repeating([=] { device::copy_bytes(to, from, bytes, device); })};
+  }
+  return {repeating([=] { parallel_memcpy(to, from, bytes); }),
+          repeating([=] { parallel_stream_copy(to, from, bytes); })};
+}
+
+}  // namespace
+
+Workbench::Workbench(Device device, std::size_t max_bytes)
+    : output_(max_bytes + guard_bytes, device), host_input_(max_bytes), expected_(max_bytes) {
+  fill_with_finite_numbers(host_input_.data(), max_bytes);
+  if (!on_gpu()) return;
+  downloaded_ = device::Buffer(output_.size());
+  gpu_input_ = device::Buffer(max_bytes, device);
+  device::upload(gpu_input_.data(), host_input_.data(), max_bytes, device);
+}
+
+void Workbench::check_fits(Case const& item) const {
+  if (item.bytes() <= host_input_.size()) return;
+  fail(ErrorCode::invalid_argument, "bench: case {} has {} bytes, but the buffers have {}", item.name,
+       item.bytes(), host_input_.size());
+}
+
+Contender Workbench::transom_contender(Case const& item) const {
+  return repeating(
+      [out = item.out_view(output(), device()), in = item.in_view(input(), device())] { copy(out, in); });
+}
+
+std::optional<std::string> Workbench::find_fault(Case const& item, Contender const& contender) const {
+  check_fits(item);
+  std::size_t const bytes = item.bytes();
+  device::fill_bytes(output(), poison, bytes + guard_bytes, device());
+  device::synchronize(device());
+  contender.run(1);
+  auto const* result = contender.finish ? static_cast<std::byte const*>(contender.finish()) : output();
+  std::size_t const guarded_bytes = result == output() ? bytes + guard_bytes : bytes;
+  if (on_gpu()) {
+    device::download(downloaded_.data(), result, guarded_bytes, device());
+    result = downloaded_.data();
+  }
+
+  parallel_reference_copy(item.out_view(expected_.data()), item.in_view(host_input()));
+  if (!parallel_equal(result, expected_.data(), bytes)) {
+    auto const wrong = std::mismatch(result, result + bytes, expected_.data()).first;
+    return fmt::format("element {} of the result {}", (wrong - result) / item.dtype.size(),
+                       *wrong == poison ? "was never written" : "is wrong");
+  }
+  if (std::any_of(result + bytes, result + guarded_bytes, [](std::byte value) { return value != poison; })) {
+    return "bytes past the end of the result were written";
+  }
+  return std::nullopt;
+}
+
+Timing Workbench::time(Case const& item, Contender const& contender) const {
+  check_fits(item);
+  std::vector<Sampler> samplers;
+  for (Contender const& plain : plain_copies(output(), input(), item.bytes(), device())) {
+    samplers.emplace_back(plain, device());
+  }
+  samplers.emplace_back(contender, device());
+
+  device::Timer timer(device());
+  for (Sampler& sampler : samplers) sampler.calibrate(timer);
+  auto const deadline = std::chrono::steady_clock::now() + time_per_case;
+  for (int round = 0; round < max_rounds; ++round) {
+    if (round >= min_rounds && std::chrono::steady_clock::now() > deadline) break;
+    for (Sampler& sampler : samplers) sampler.sample(timer);
+  }
+
+  Timing timing{.seconds = samplers.back().median(), .copy_seconds = HUGE_VAL};
+  samplers.pop_back();
+  for (Sampler& plain : samplers) timing.copy_seconds = std::min(timing.copy_seconds, plain.median());
+  return timing;
+}
+
+}  // namespace transom::bench

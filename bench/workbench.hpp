@@ -1,0 +1,63 @@
+// One method for Transom and for every library it is compared with: check the result byte for byte, then time
+// the work against a plain copy of the same bytes. The two are sampled in turn, so that a change of clock
+// speed or of load falls on both.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "bench/cases.hpp"
+#include "device/buffer.hpp"
+
+namespace transom::bench {
+
+/// Something that does a case's work on the workbench's input.
+struct Contender {
+  /// Does it `count` times. On a GPU it only queues it, on the default stream.
+  std::function<void(int count)> run;
+  /// For a library that allocates its own results or has its own stream: waits for all its work, and returns
+  /// where the last result is. If this is empty, the result is in the workbench's output.
+  std::function<void const*()> finish = {};
+};
+
+/// Medians, for one call.
+struct Timing {
+  double seconds = 0;
+  double copy_seconds = 0;
+
+  [[nodiscard]] double fraction_of_copy() const { return copy_seconds / seconds; }
+};
+
+/// Buffers that are allocated and filled once, and serve every case of up to `max_bytes`.
+class Workbench {
+ public:
+  Workbench(Device device, std::size_t max_bytes);
+
+  [[nodiscard]] Device device() const { return output_.device(); }
+  [[nodiscard]] std::byte const* input() const { return (on_gpu() ? gpu_input_ : host_input_).data(); }
+  [[nodiscard]] std::byte const* host_input() const { return host_input_.data(); }
+  [[nodiscard]] std::byte* output() const { return output_.data(); }
+
+  /// `transom::copy` on these buffers.
+  [[nodiscard]] Contender transom_contender(Case const& item) const;
+
+  /// Poisons the output, runs once, and says what is wrong with the result, if anything is.
+  [[nodiscard]] std::optional<std::string> find_fault(Case const& item, Contender const& contender) const;
+
+  /// Call `find_fault` first: it also takes whatever a first call costs.
+  [[nodiscard]] Timing time(Case const& item, Contender const& contender) const;
+
+ private:
+  [[nodiscard]] bool on_gpu() const { return device().kind() != Device::Kind::cpu; }
+  void check_fits(Case const& item) const;
+
+  device::Buffer output_;
+  device::Buffer gpu_input_;
+  device::Buffer host_input_;
+  device::Buffer downloaded_;
+  device::Buffer expected_;
+};
+
+}  // namespace transom::bench
