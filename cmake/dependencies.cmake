@@ -1,10 +1,46 @@
+# An installed package is taken first; otherwise a release is fetched. The pinned releases are Debian 12's,
+# which CI builds with.
+include(FetchContent)
+
+# transom_require(PACKAGE MINIMUM TARGET REPOSITORY TAG [OPTION_TO_TURN_OFF...])
+function(transom_require package minimum target repository tag)
+  if(TARGET ${target})
+    return()
+  endif()
+  # No version is asked for, since some packages refuse a request for an older major version.
+  find_package(${package} CONFIG QUIET NO_CMAKE_PACKAGE_REGISTRY)
+  if(${package}_FOUND)
+    if(${package}_VERSION VERSION_LESS minimum)
+      message(FATAL_ERROR "${package} ${${package}_VERSION} in ${${package}_DIR} is older than ${minimum}. "
+        "Pass -DCMAKE_DISABLE_FIND_PACKAGE_${package}=ON to fetch a newer one.")
+    endif()
+    return()
+  endif()
+
+  message(STATUS "${package} is not installed: fetching ${tag} from ${repository}")
+  set(CMAKE_POLICY_DEFAULT_CMP0063 NEW)  # Their symbols are hidden too.
+  set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)  # Their options obey plain variables.
+  set(CMAKE_POLICY_VERSION_MINIMUM 3.5)  # CMake 4 accepts them.
+  foreach(option BUILD_SHARED_LIBS BUILD_TESTING ${ARGN})
+    set(${option} OFF)
+  endforeach()
+  FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON)
+  FetchContent_MakeAvailable(${package})
+endfunction()
+
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-find_package(hwy 1.0.3 REQUIRED)
+transom_require(fmt 8 fmt::fmt https://github.com/fmtlib/fmt.git 9.1.0 FMT_INSTALL)
+transom_require(hwy 1.0.3 hwy::hwy https://github.com/google/highway.git 1.0.3
+  HWY_ENABLE_CONTRIB HWY_ENABLE_EXAMPLES HWY_ENABLE_INSTALL HWY_ENABLE_TESTS)
+if(NOT TARGET hwy::hwy)
+  add_library(hwy::hwy ALIAS hwy)
+endif()
+
 if(TRANSOM_BUILD_COMMAND)
-  find_package(CLI11 REQUIRED)
-  find_package(nlohmann_json REQUIRED)
+  transom_require(CLI11 2.1 CLI11::CLI11 https://github.com/CLIUtils/CLI11.git v2.1.2 CLI11_INSTALL)
+  transom_require(nlohmann_json 3.10 nlohmann_json::nlohmann_json https://github.com/nlohmann/json.git v3.11.2
+    JSON_Install)
 endif()
 if(TRANSOM_BUILD_TESTS)
-  find_package(GTest REQUIRED)
+  transom_require(GTest 1.11 GTest::gtest https://github.com/google/googletest.git release-1.12.1 INSTALL_GTEST)
 endif()

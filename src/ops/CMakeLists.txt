@@ -1,1 +1,3 @@
-target_sources(transom_engine PRIVATE copy.cpp validate.cpp)
+target_sources(transom_engine PRIVATE c_abi.cpp copy.cpp validate.cpp)
+set_source_files_properties(c_abi.cpp TARGET_DIRECTORY transom_engine
+  PROPERTIES COMPILE_DEFINITIONS TRANSOM_VERSION_TEXT="${PROJECT_VERSION}")

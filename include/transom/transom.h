@@ -1,0 +1,111 @@
+/* The C ABI: the C++ API as plain structs and status codes. It compiles as C99 and as C++. */
+#ifndef TRANSOM_TRANSOM_H
+#define TRANSOM_TRANSOM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "transom/export.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TRANSOM_MAX_RANK 64
+
+/* Later versions may add codes. Anything but TRANSOM_OK is a failure. */
+typedef enum transom_status {
+  TRANSOM_OK = 0,
+  TRANSOM_INVALID_ARGUMENT = 1,   /* Nothing was written. */
+  TRANSOM_DEVICE_UNAVAILABLE = 2, /* The device, its driver or its compiler is absent or cannot be used. */
+  TRANSOM_OUT_OF_MEMORY = 3,
+  TRANSOM_DEVICE_FAILURE = 4, /* The driver or the kernel compiler reported a failure. */
+  TRANSOM_IO_FAILURE = 5,
+  TRANSOM_UNEXPECTED_FAILURE = 6
+} transom_status;
+
+/* The message of this thread's latest failure, or "" before the first. It lasts until the next. */
+TRANSOM_API char const* transom_last_error(void);
+
+/* The version of the library that is loaded, such as "0.1.0". */
+TRANSOM_API char const* transom_version(void);
+
+enum {
+  TRANSOM_KIND_OPAQUE = 0,
+  TRANSOM_KIND_BOOLEAN = 1,
+  TRANSOM_KIND_SIGNED_INTEGER = 2,
+  TRANSOM_KIND_UNSIGNED_INTEGER = 3,
+  TRANSOM_KIND_REAL = 4,
+  TRANSOM_KIND_BFLOAT = 5,
+  TRANSOM_KIND_COMPLEX = 6
+};
+
+/* float32 is {TRANSOM_KIND_REAL, 4}. An opaque element can have any size. */
+typedef struct transom_dtype {
+  int32_t kind;
+  size_t size; /* In bytes. */
+} transom_dtype;
+
+enum { TRANSOM_DEVICE_CPU = 0, TRANSOM_DEVICE_CUDA = 1, TRANSOM_DEVICE_HIP = 2 };
+
+/* All zeros is the CPU. */
+typedef struct transom_device {
+  int32_t kind;
+  int32_t index;
+} transom_device;
+
+/* Owns nothing. Its fields may be set directly: every function checks the views that it is given. */
+typedef struct transom_view {
+  void* data; /* The element whose indices are all 0. Only an output's is written through. */
+  transom_dtype dtype;
+  transom_device device;
+  size_t rank;
+  int64_t shape[TRANSOM_MAX_RANK];
+  int64_t byte_strides[TRANSOM_MAX_RANK];
+} transom_view;
+
+/* Null `byte_strides` make a dense array in row-major order. */
+TRANSOM_API transom_status transom_make_view(transom_view* result, void const* data, transom_dtype dtype,
+                                             size_t rank, int64_t const* shape, int64_t const* byte_strides,
+                                             transom_device device);
+
+/* Axis i of `result` is axis `axes[i]` of `view`; null `axes` reverse them. No data moves, and `result` may
+ * be `view`. */
+TRANSOM_API transom_status transom_transposed(transom_view* result, transom_view const* view,
+                                              int64_t const* axes);
+
+/* A source of scratch memory. */
+typedef struct transom_allocator {
+  void* context; /* Passed to both functions. */
+  /* Memory that work queued on `stream` from now on may use; null if there is none. */
+  void* (*allocate)(void* context, size_t bytes, transom_device device, void* stream);
+  /* Called as soon as the work is queued: on a GPU, the memory may be reused only in `stream`'s order. */
+  void (*deallocate)(void* context, void* memory, size_t bytes, transom_device device, void* stream);
+} transom_allocator;
+
+/* Start from TRANSOM_OPTIONS_INIT. New fields are added at the end, and zero is always their default. */
+typedef struct transom_options {
+  size_t size;                        /* sizeof(transom_options), as the caller was compiled. */
+  void* stream;                       /* A cudaStream_t or CUstream. Ignored on the CPU. */
+  transom_dtype const* dtype;         /* A copy never casts, so there: null, or the operands' own. */
+  transom_allocator const* allocator; /* Null uses the heap, or on a GPU a private pool. */
+} transom_options;
+
+#define TRANSOM_OPTIONS_INIT {sizeof(transom_options), NULL, NULL, NULL}
+
+/* Copies `in` to `out`, whatever their layouts. `in` broadcasts, and may overlap `out`. On a GPU the work is
+ * only queued. `options` may be null. */
+TRANSOM_API transom_status transom_copy(transom_view const* out, transom_view const* in,
+                                        transom_options const* options);
+
+/* The most threads that a CPU operation uses. */
+TRANSOM_API transom_status transom_num_threads(int* count);
+
+/* Sets that limit for the whole process; 0 restores the default. */
+TRANSOM_API transom_status transom_set_num_threads(int count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
