@@ -1,0 +1,54 @@
+# The front door. Each target installs what it lacks and then runs CMake. docs/building.md has the details.
+BUILD ?= build
+PREFIX ?= $(HOME)/.local
+JOBS ?= $(shell nproc)
+CMAKE_ARGS ?=
+BENCH_ARGS ?=
+PYTHON ?= python3
+export PYTHON
+
+# tools/provide makes .venv only if $(PYTHON) lacks something. The library finds NVRTC there through PATH.
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+export TRANSOM_BUILD_DIR := $(abspath $(BUILD))
+python = $$(test -x .venv/bin/python && echo .venv/bin/python || echo $(PYTHON))
+
+# A new build uses Ninja if that is installed, and needs GoogleTest only once the tests are asked for.
+first_time = $$(test -e $(BUILD)/CMakeCache.txt || \
+	echo -DTRANSOM_BUILD_TESTS=OFF $$(command -v ninja >/dev/null && echo -GNinja))
+configure = cmake -S . -B $(BUILD) $(first_time) $(CMAKE_ARGS)
+compile = cmake --build $(BUILD) --parallel $(JOBS)
+
+.PHONY: all demo test bench lint install clean
+.NOTPARALLEL:
+MAKEFLAGS += --no-print-directory
+
+all:
+	@tools/provide build
+	@$(configure)
+	@$(compile) --target transom_shared transom_command transom_workbench
+
+demo: all
+	@tools/provide python gpu
+	@$(python) examples/demo.py $(BUILD)
+
+test:
+	@tools/provide build test
+	@$(configure) -DTRANSOM_BUILD_TESTS=ON
+	@$(compile)
+	cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
+	$(python) -m pytest
+
+bench: all
+	@tools/provide bench gpu
+	@$(python) bench/compare.py --build $(BUILD) $(BENCH_ARGS)
+
+lint:
+	@tools/provide build test lint
+	@$(configure) -DTRANSOM_BUILD_TESTS=ON
+	@$(python) tools/lint.py $(BUILD)
+
+install: all
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+clean:
+	if test -e $(BUILD)/CMakeCache.txt; then rm -r $(BUILD); fi

@@ -1,0 +1,95 @@
+"""The installed package, used as another project would use it."""
+
+import ctypes
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("TRANSOM_BUILD_DIR", ROOT / "build")).resolve()
+STRICT = ["-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-pedantic", "-Werror", "-fsyntax-only"]
+
+
+def run(*command, given=None, **environment):
+    result = subprocess.run(
+        command, input=given, capture_output=True, text=True, env={**os.environ, **environment}, check=False
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """Installed in one place and then moved, so that any path that was written down is wrong."""
+    folder = tmp_path_factory.mktemp("package")
+    run("cmake", "--install", BUILD, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+@pytest.fixture(scope="module")
+def library(prefix):
+    return next(prefix.rglob("libtransom.so"))
+
+
+def test_the_cpp_example_builds_with_find_package(prefix, tmp_path):
+    run("cmake", "-S", ROOT / "examples/cpp", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path)
+    assert run(tmp_path / "planes") == "10 11 12 13\n20 21 22 23\n30 31 32 33\n"
+
+
+def test_the_c_example_builds_with_pkg_config(library, tmp_path):
+    shutil.copytree(ROOT / "examples/c", tmp_path / "c")
+    run("make", "-B", "-C", tmp_path / "c", PKG_CONFIG_PATH=str(library.parent / "pkgconfig"))
+    assert run(tmp_path / "c/transpose") == "1 4\n2 5\n3 6\n"
+
+
+def test_the_command_runs(prefix):
+    assert run(prefix / "bin/transom", "transpose", "-", given="1 2\n3 4\n") == "1 3\n2 4\n"
+
+
+def test_every_part_gives_one_version(prefix, library):
+    version = run("pkg-config", "--modversion", library.parent / "pkgconfig/transom.pc").strip()
+    assert run(prefix / "bin/transom", "--version") == f"transom {version}\n"
+    assert f"[libtransom.so.{version.rpartition('.')[0]}]" in run("readelf", "-d", library)
+    loaded = ctypes.CDLL(str(library))
+    loaded.transom_version.restype = ctypes.c_char_p
+    assert loaded.transom_version().decode() == version
+
+
+def test_the_library_exports_the_public_api_and_nothing_else(prefix, library):
+    headers = "".join(header.read_text() for header in (prefix / "include/transom").iterdir())
+    functions = re.findall(r"^TRANSOM_API [^(]*?(\w+)\(", headers, re.MULTILINE)
+    classes = re.findall(r"^class TRANSOM_API (\w+)", headers, re.MULTILINE)
+    symbols = run("nm", "--dynamic", "--defined-only", "--demangle", library).splitlines()
+    name = re.compile(r"\w+ \w (?:[a-z ]+ for )?(?:transom::)?(\w+)")
+    assert {name.match(symbol)[1] for symbol in symbols} == {*functions, *classes}
+
+
+def test_the_library_links_no_gpu_library(library):
+    needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", library))
+    assert needed
+    assert not [name for name in needed if re.search("cuda|nvrtc|nvidia|hip", name)]
+
+
+@pytest.mark.parametrize("header", sorted(path.name for path in (ROOT / "include/transom").iterdir()))
+def test_a_header_stands_alone_as_cpp17(prefix, header):
+    source = f"#include <transom/{header}>\n"
+    run(
+        os.environ.get("CXX", "c++"), "-std=c++17", *STRICT, f"-I{prefix}/include", "-xc++", "-", given=source
+    )
+
+
+def test_the_c_header_is_c99(prefix):
+    source = "#include <transom/transom.h>\ntransom_options options = TRANSOM_OPTIONS_INIT;\n"
+    run(os.environ.get("CC", "cc"), "-std=c99", *STRICT, f"-I{prefix}/include", "-xc", "-", given=source)
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not installed")
+def test_the_headers_compile_under_nvcc(prefix, tmp_path):
+    source = Path(__file__).with_name("from_cuda.cu")
+    options = ["-std=c++17", "--Werror", "all-warnings", f"-I{prefix}/include"]
+    run("nvcc", *options, "-c", source, "-o", tmp_path / "from_cuda.o")
