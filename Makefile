@@ -9,7 +9,7 @@ export PYTHON
 
 # tools/provide makes .venv only if $(PYTHON) lacks something. The library finds NVRTC there through PATH.
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
-export TRANSOM_BUILD_DIR := $(abspath $(BUILD))
+export TRANSOM_COMMAND := $(abspath $(BUILD))/transom
 python = $$(test -x .venv/bin/python && echo .venv/bin/python || echo $(PYTHON))
 
 # A new build uses Ninja if that is installed, and needs GoogleTest only once the tests are asked for.

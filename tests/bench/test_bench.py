@@ -19,7 +19,7 @@ from workbench import Contender, Workbench, WorkbenchError
 from worker import Job, PeerError, Worker
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("TRANSOM_BUILD_DIR", ROOT / "build")).resolve()
+BUILD = Path(os.environ.get("TRANSOM_COMMAND", ROOT / "build/transom")).resolve().parent
 SMALL = f"{HEADING}\nflat\tmatrix\tfloat32\t70,90\t1,0\ndeep\tplanes\tuint8\t2,20,30,3\t0,3,1,2\n"
 MATRIX = Case("flat", "matrix", "float32", (70, 90), (1, 0))
 

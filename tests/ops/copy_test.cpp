@@ -244,6 +244,7 @@ TEST_P(Copy, TakesOffsetsAcrossFourGibibytes) {
 }
 
 TEST_P(Copy, TakesLargeCountsAroundTheLimitsOf32Bits) {
+  if (device() != Device::cpu()) GTEST_SKIP() << "the LargeIndex tests do this on a GPU";
   if (std::getenv("TRANSOM_LARGE_TESTS") == nullptr) {
     GTEST_SKIP() << "needs 13 GB of host memory: set TRANSOM_LARGE_TESTS=1";
   }

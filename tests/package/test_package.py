@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("TRANSOM_BUILD_DIR", ROOT / "build")).resolve()
+BUILD = Path(os.environ.get("TRANSOM_COMMAND", ROOT / "build/transom")).resolve().parent
 STRICT = ["-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-pedantic", "-Werror", "-fsyntax-only"]
 
 
