@@ -72,11 +72,10 @@ std::vector<fs::path> loaded_libraries() {
 }
 
 std::vector<fs::path> loader_candidates(std::string const& name) {
-  SearchFolders const folders = search_folders();
-  std::vector<fs::path> files;
-  for (fs::path const& folder : folders.chosen) files.push_back(folder / name);
+  auto [files, system] = search_folders();
+  for (fs::path& folder : files) folder /= name;
   for (fs::path& file : ldconfig_entries(name)) files.push_back(std::move(file));
-  for (fs::path const& folder : folders.system) files.push_back(folder / name);
+  for (fs::path const& folder : system) files.push_back(folder / name);
   std::erase_if(files, [](fs::path const& file) {
     std::error_code absent;
     return !fs::is_regular_file(file, absent);

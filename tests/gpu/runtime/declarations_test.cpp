@@ -53,7 +53,7 @@ std::string signature(Returned (*)(Parameters...)) {
 #define TRANSOM_CHECK_FUNCTION(name, symbol, type)                                     \
   EXPECT_EQ(signature(Pointer<type>()), signature(decltype (&::symbol)())) << #symbol; \
   EXPECT_PRED2(is_current, #symbol, TRANSOM_EXPANDED_TEXT(symbol));
-#define TRANSOM_CHECK_CONSTANT(name, symbol, value) static_assert(name == static_cast<int>(symbol));
+#define TRANSOM_CHECK_CONSTANT(name, symbol, value) static_assert((name) == static_cast<int>(symbol));
 
 TEST(Declarations, MatchTheDriversHeader) {
 #if defined(CUDA_VERSION) && CUDA_VERSION >= 12000

@@ -48,7 +48,7 @@ class ScopedVariable {
   std::optional<std::string> old_;
 };
 
-/// Exits with 0 from this program started afresh if `holds()` there.
+/// For what happens only once in a process: `holds()` must be true in this program started afresh.
 template <class Predicate>
 void expect_in_new_process(Predicate const& holds) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");

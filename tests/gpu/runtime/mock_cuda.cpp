@@ -1,5 +1,6 @@
 #include "gpu/runtime/mock_cuda.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdio>
@@ -112,6 +113,8 @@ void* create_context(int device) {
 // NOLINTBEGIN(readability-identifier-naming): the names are NVIDIA's.
 extern "C" {
 
+// Declaring them first holds each definition to our own type for it.
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define TRANSOM_DECLARE_EXPORT(name, symbol, type) std::remove_pointer_t<Pointer<type>> symbol;
 TRANSOM_CUDA_FUNCTIONS(TRANSOM_DECLARE_EXPORT)
 
@@ -199,7 +202,7 @@ Result cuEventElapsedTime(float* milliseconds, Handle, Handle) { return give(mil
 Result cuModuleLoadData(Handle* loaded, void const* image) {
   if (Result const refused = unsafe_during_capture()) return refused;
   ++state.seen.loads;
-  if (state.seen.loads_to_reject > 0 && state.seen.loads_to_reject-- > 0) return invalid_image;
+  if (state.seen.reject_next_load.exchange(false)) return invalid_image;
   if (std::memcmp(image, "\177ELF", 4) != 0) return invalid_image;
   return give(loaded, std::bit_cast<Handle>(current()->id.load()));
 }
@@ -254,9 +257,9 @@ Result cuMemsetD8Async(Address to, unsigned char value, std::size_t bytes, Handl
 
 Result cuPointerGetAttributes(unsigned count, int* names, void** values, Address pointer) {
   std::scoped_lock const lock(state.mutex);
-  auto found = state.allocations.upper_bound(pointer);
-  bool const known =
-      found != state.allocations.begin() && (--found, pointer - found->first < found->second.bytes);
+  auto const found = std::ranges::find_if(
+      state.allocations, [&](auto const& entry) { return pointer - entry.first < entry.second.bytes; });
+  bool const known = found != state.allocations.end();
   int const device = known ? found->second.device : -2;
   for (unsigned at = 0; at < count; ++at) {
     if (names[at] == pointer_memory_type) give(static_cast<int*>(values[at]), known ? memory_type_device : 0);

@@ -13,7 +13,7 @@ struct MockCuda {
   // What a test may set.
   std::atomic<int> version = 13000;
   std::atomic<int> init_result = 0;
-  std::atomic<int> loads_to_reject = 0;
+  std::atomic<bool> reject_next_load = false;
   std::atomic<bool> capturing = false;  ///< Some thread is capturing, in the global mode.
 
   // What it may read.

@@ -210,7 +210,7 @@ TEST_F(Kernels, ManyThreadsLoadEachOnce) {
 
 TEST_F(Kernels, TheDriversRefusalsAreErrors) {
   Queue const queue(first_gpu, nullptr);
-  mock->loads_to_reject = 1;
+  mock->reject_next_load = true;
   EXPECT_TRUE(fails_with(ErrorCode::device_failure, "loading a kernel failed",
                          [&] { return queue.kernel(tiny_kernel(200)); }));
   EXPECT_TRUE(fails_with(ErrorCode::device_failure, "launching a kernel failed", [&] {
