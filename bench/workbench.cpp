@@ -64,7 +64,7 @@ class Sampler {
 };
 
 template <class Call>
-Contender repeating(Call call) {
+Contender repeating(Call const& call) {
   return {[call](int count) {
     for (int done = 0; done < count; ++done) call();
   }};
