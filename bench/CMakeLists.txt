@@ -16,3 +16,5 @@ add_library(transom_workbench MODULE workbench_module.cpp)
 target_link_libraries(transom_workbench PRIVATE transom_bench)
 # The engine's threads outlive any call, so its code must never be unmapped.
 target_link_options(transom_workbench PRIVATE LINKER:--no-undefined LINKER:-z,nodelete)
+add_executable(tune_gpu EXCLUDE_FROM_ALL tune_gpu.cpp)
+target_link_libraries(tune_gpu PRIVATE transom_bench)

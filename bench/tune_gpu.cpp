@@ -21,6 +21,7 @@
 #include "device/transfer.hpp"
 #include "gpu/plan/direct_plan.hpp"
 #include "gpu/plan/kernel_source.hpp"
+#include "gpu/plan/lanes.hpp"
 #include "gpu/plan/staging.hpp"
 #include "gpu/plan/tile_plan.hpp"
 #include "gpu/plan/traits.hpp"
@@ -57,25 +58,25 @@ void* const nowhere = reinterpret_cast<void*>(std::uintptr_t{1} << 32);
 
 void list(std::vector<bench::Case> const& cases) {
   fmt::print("case\tbox\tthreads\tword\trank\tnest_rank\tbytes\tfill\thalo\ttiles\twindow\telastic\tpasses\tout_passes\tcuts");
-  for (char const* side : {"out", "in"}) fmt::print("\t{0}_access\t{0}_run_rank\t{0}_parts\t{0}_run\t{0}_line\t{0}_align\t{0}_use", side);
+  for (char const* side : {"out", "in"}) fmt::print("\t{0}_access\t{0}_run_rank\t{0}_parts\t{0}_run\t{0}_line\t{0}_align\t{0}_use\t{0}_steady\t{0}_along\t{0}_rows", side);
   fmt::print("\n");
   for (auto const& problem : cases) {
     WordNest const nest = nest_of(problem, nowhere, nowhere);
     for_each_box(nest, sizes, [&](Box const& box) {
       auto tile = make_tile(nest, box);
       if (!tile) return;
-      for (int const threads : {64, 128, 256, 512}) {
-        tile->threads = threads;
+      for (int const threads : {64, 128, 160, 192, 256, 288, 384, 512}) {
+        set_threads(*tile, threads);
         if (!fits(*tile, arch::h100())) continue;
         TileTraits const t = tile_traits(nest, box, *tile);
         fmt::print("{}\t{}\t{}\t{}\t{}\t{}\t{}\t{:.4f}\t{:.4f}\t{:.0f}\t{}\t{}\t{}\t{}\t{}", problem.name, to_string(box), threads, tile->word,
-                   tile->rank, nest.rank(), t.bytes, t.fill, t.halo, t.tiles, tile->window, tile->elastic, pass_count(*tile, 1), pass_count(*tile, 0),
+                   tile->rank, nest.rank(), t.bytes, t.fill, t.halo, t.tiles, tile->window, tile->elastic, pass_count(tile->walks[1].lanes), pass_count(tile->walks[0].lanes),
                    std::ranges::count(box.used(), true, &BoxEdge::cut));
         for (int const operand : {0, 1}) {
           SideTraits const& s = operand == 0 ? t.out : t.in;
           auto const& walk = tile->walks[operand];
-          fmt::print("\t{}\t{}\t{}\t{:.0f}\t{:.0f}\t{}\t{:.3f}", static_cast<int>(walk.access), walk.run_rank, std::max(1, std::ranges::max(walk.parts)),
-                     s.run_bytes, s.line_bytes, s.alignment, s.lane_use);
+          fmt::print("\t{}\t{}\t{}\t{:.0f}\t{:.0f}\t{}\t{:.3f}\t{}\t{}\t{}", static_cast<int>(walk.access), walk.run_rank, std::max(1, std::ranges::max(walk.parts)),
+                     s.run_bytes, s.line_bytes, s.alignment, s.lane_use, walk.lanes.steady, walk.lanes.passes_along, walk.rows);
         }
         fmt::print("\n");
       }
@@ -118,7 +119,7 @@ std::vector<Run> runs_of(Job const& job, void* out, void const* in) {
   for_each_box(nest, sizes, [&](Box const& box) {
     if (!runs.empty() || to_string(box) != job.box) return;
     portable::Tile tile = make_tile(nest, box).value();
-    tile.threads = job.threads;
+    set_threads(tile, job.threads);
     std::vector<TilePlan> plans;
     int rank = 0;
     for (GridOrder const order : job.orders) {

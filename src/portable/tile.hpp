@@ -11,6 +11,9 @@ namespace transom::portable {
 /// The widest access of one thread. Narrower ones run out of instructions before they fill the memory bus.
 inline constexpr int chunk_bytes = 16;
 
+/// The unit in which global memory is read and written.
+inline constexpr int sector_bytes = 32;
+
 inline constexpr int max_box_rank = 14;
 inline constexpr int max_cuts = 3;
 inline constexpr int max_parts = 4;
@@ -34,12 +37,29 @@ enum class Access : int {
   shifted,  ///< A chunk at a time, at aligned addresses, although runs start anywhere.
 };
 
+/// How the threads of a block are laid over an operand's rows. Neighbouring threads take neighbouring accesses
+/// of a run, so that a warp's request is coalesced. In each *pass* the whole pattern moves along or down.
+struct Lanes {
+  int along;  ///< Threads on one run.
+  int down;   ///< Rows in one pass.
+  int passes_along;
+  int passes_down;
+  int steady;  ///< Whether all the rows of one thread are aligned alike, so that it works its shift out once.
+};
+
 /// How one operand goes through the box: as *rows*, each of which is one contiguous *run* in its memory.
 struct Walk {
   Access access;
   int run_rank;             ///< The first so many edges of `order` form the run; the others number the rows.
   int order[max_box_rank];  ///< The edges, from this operand's smallest stride to its largest.
   int parts[max_cuts];      ///< For each cut, the digits that its index has here: 1 if it is evenly spaced.
+  int run_bytes;            ///< Halo included.
+  int step_bytes;           ///< From one index to the next along the run's last edge.
+  int halo_bytes;           ///< At the start of the run.
+  int rows;
+  int access_bytes;
+  int accesses;  ///< That cover a run, wherever it starts.
+  Lanes lanes;
 };
 
 /// Where an input's tile lies in shared memory. Runs stay contiguous. Along one edge a gap follows every
@@ -70,10 +90,11 @@ struct Tile {
 
 /// Offsets are unsigned and count from `base`. Negative strides work because the arithmetic wraps.
 struct TileOperand {
-  char* base;         ///< At or below the operand's first byte, and aligned to every `window`.
-  Uint64 first;       ///< The offset of the element at index 0.
-  Uint64 safe_begin;  ///< A shifted load that starts in [safe_begin, safe_begin + safe_size) stays in the array.
-  Uint64 safe_size;
+  /// The output's is at or below its lowest byte, and aligned to every window. An input's is the address of
+  /// its first aligned access that is wholly inside the array.
+  char* base;
+  Uint64 first;      ///< The offset of the element at index 0.
+  Uint64 last_load;  ///< The offset of the last shifted load that is wholly inside the array.
   Uint64 stride[max_box_rank];  ///< By edge; not for cuts.
   Uint64 part_stride[max_cuts][max_parts];
   Uint64 grid_stride[max_grid_rank];

@@ -9,64 +9,26 @@ namespace transom::portable {
 
 TRANSOM_INLINE int staged_extent(Edge const& edge) { return edge.extent + edge.halo; }
 
-/// The bytes of one access.
-TRANSOM_INLINE int access_bytes(Tile const& tile, int operand) {
-  return tile.walks[operand].access == Access::words ? tile.word : chunk_bytes;
-}
+TRANSOM_INLINE int pass_count(Lanes const& lanes) { return lanes.passes_along * lanes.passes_down; }
 
-/// The bytes in the first `edges` edges of an operand's run, halo included.
-TRANSOM_INLINE int run_prefix_bytes(Tile const& tile, int operand, int edges) {
-  int bytes = tile.word;
-  TRANSOM_UNROLL
-  for (int at = 0; at < edges; ++at) bytes *= staged_extent(tile.edges[tile.walks[operand].order[at]]);
-  return bytes;
-}
-
-TRANSOM_INLINE int run_bytes(Tile const& tile, int operand) {
-  return run_prefix_bytes(tile, operand, tile.walks[operand].run_rank);
-}
-
-/// The bytes at the start of an operand's run that are halo.
-TRANSOM_INLINE int halo_bytes(Tile const& tile, int operand) {
-  Walk const& walk = tile.walks[operand];
-  if (walk.run_rank == 0) return 0;
-  return tile.edges[walk.order[walk.run_rank - 1]].halo * run_prefix_bytes(tile, operand, walk.run_rank - 1);
-}
-
-TRANSOM_INLINE int row_count(Tile const& tile, int operand) {
-  return run_prefix_bytes(tile, operand, tile.rank) / run_bytes(tile, operand);
-}
-
-/// The accesses that cover one run, wherever it starts.
-TRANSOM_INLINE int accesses_per_run(Tile const& tile, int operand) {
-  int const bytes = run_bytes(tile, operand);
-  if (tile.walks[operand].access != Access::shifted) return bytes / access_bytes(tile, operand);
-  if (operand != output) return divide_up(bytes + chunk_bytes - greater(tile.word, 4), chunk_bytes);
-  if (tile.window != 0) return (bytes - halo_bytes(tile, output)) / chunk_bytes;
-  return divide_up(bytes + chunk_bytes - tile.word, chunk_bytes);
-}
-
-/// In each pass, every thread makes one access.
-TRANSOM_INLINE int pass_count(Tile const& tile, int operand) {
-  return divide_up(row_count(tile, operand) * accesses_per_run(tile, operand), tile.threads);
-}
-
+/// What one thread takes in one pass.
 struct Slot {
   unsigned row;
+  unsigned rows_passed;  ///< The part of `row` that is due to the pass.
   unsigned access;  ///< Along the run.
-  bool exists;      ///< False for the threads left over in the last pass.
+  bool exists;      ///< False where the pattern of threads overhangs the tile.
 };
 
-/// Neighbouring threads take neighbouring accesses of a run, so that a warp's request is coalesced.
-TRANSOM_INLINE Slot slot_of(Tile const& tile, int operand, unsigned thread, unsigned pass) {
-  unsigned const per_run = accesses_per_run(tile, operand);
-  unsigned const threads = tile.threads;
-  unsigned const slots = row_count(tile, operand) * per_run;
-  unsigned const number = pass * threads + thread;
-  bool const exists = pass < slots / threads || number < slots;
-  // The same answer, but written so that the compiler sees what stays the same from pass to pass.
-  if (threads % per_run == 0) return {pass * (threads / per_run) + thread / per_run, thread % per_run, exists};
-  return {number / per_run, number % per_run, exists};
+TRANSOM_INLINE Slot slot_of(Tile const& tile, int operand, unsigned thread, int pass_along, int pass_down) {
+  Walk const& walk = tile.walks[operand];
+  Lanes const& lanes = walk.lanes;
+  unsigned const row = thread / lanes.along + pass_down * lanes.down;
+  unsigned const access = thread % lanes.along + pass_along * lanes.along;
+  // Only the last term of each test depends on the thread, and mostly it folds away.
+  bool const employed = lanes.along * lanes.down == tile.threads || thread < unsigned(lanes.along * lanes.down);
+  bool const in_rows = walk.rows % lanes.down == 0 || pass_down + 1 < lanes.passes_down || row < unsigned(walk.rows);
+  bool const in_run = walk.accesses % lanes.along == 0 || pass_along + 1 < lanes.passes_along || access < unsigned(walk.accesses);
+  return {row, unsigned(pass_down * lanes.down), access, employed && in_rows && in_run};
 }
 
 /// The index along edge number `at` of a walk, taken off a row number.
@@ -77,7 +39,7 @@ TRANSOM_INLINE unsigned take_row_digit(Tile const& tile, Walk const& walk, int a
 /// Where a row of any operand's walk starts in an input's staged tile.
 TRANSOM_INLINE unsigned staged_row(Tile const& tile, int operand, Staging const& staging, unsigned row) {
   Walk const& walk = tile.walks[operand];
-  unsigned offset = staging.offset;
+  unsigned offset = 0;
   TRANSOM_UNROLL
   for (int at = walk.run_rank; at < tile.rank; ++at) {
     int const edge = walk.order[at];
@@ -88,12 +50,25 @@ TRANSOM_INLINE unsigned staged_row(Tile const& tile, int operand, Staging const&
   return offset;
 }
 
-/// Where a byte of an input's own run lies, from the start of its staged row.
-TRANSOM_INLINE unsigned staged_run_byte(Tile const& tile, int operand, unsigned byte) {
+/// An offset into shared memory, in two terms. Where a thread's offsets differ only in `fixed`, they share one
+/// register, and each instruction carries its own `fixed` for nothing.
+struct Place {
+  int varying;
+  int fixed;
+};
+
+/// Where byte `byte + step` of the run of one of an input's own slots is staged. `step` is a constant.
+TRANSOM_INLINE Place staged_input_byte(Tile const& tile, int operand, Slot const& slot, int byte, int step) {
   Walk const& walk = tile.walks[operand];
   Staging const& staging = tile.staging[operand];
-  if (walk.run_rank == 0 || walk.order[walk.run_rank - 1] != staging.skew_edge) return byte;
-  return byte + byte / (staging.skew_period * staging.stride[staging.skew_edge]) * staging.skew_bytes;
+  bool const passes_are_even = tile.rank - walk.run_rank == 1 &&
+      (walk.order[walk.run_rank] != staging.skew_edge || walk.lanes.down % staging.skew_period == 0);
+  unsigned const passed = passes_are_even ? slot.rows_passed : 0;
+  unsigned varying = staged_row(tile, operand, staging, slot.row - passed) + byte;
+  if (walk.run_rank > 0 && walk.order[walk.run_rank - 1] == staging.skew_edge) {
+    varying += static_cast<unsigned>(byte + step) / (staging.skew_period * walk.step_bytes) * staging.skew_bytes;
+  }
+  return {static_cast<int>(varying), static_cast<int>(staging.offset + staged_row(tile, operand, staging, passed)) + step};
 }
 
 /// Where word `position + step` of the *output's* run lies, from the start of its staged row.
@@ -101,11 +76,12 @@ TRANSOM_INLINE unsigned staged_run_byte(Tile const& tile, int operand, unsigned 
 /// A thread asks for every word of a chunk with one `position` and constant steps. So the two numbers are
 /// split into digits apart, and added with carries: the divisions are then shared by the whole chunk, and
 /// where no carry can occur a step costs nothing but an immediate offset.
-TRANSOM_INLINE unsigned staged_output_word(Tile const& tile, Staging const& staging, Divider elastic_extent,
+TRANSOM_INLINE Place staged_output_word(Tile const& tile, Staging const& staging, Divider elastic_extent,
                                            unsigned position, unsigned step) {
   Walk const& walk = tile.walks[output];
   unsigned granule = walk.access == Access::aligned ? chunk_bytes / tile.word : 1;  // Divides `position`.
-  unsigned offset = 0;
+  unsigned varying = 0;
+  unsigned constant = staging.offset;
   unsigned carry = 0;
   bool may_carry = false;
   TRANSOM_UNROLL
@@ -125,13 +101,15 @@ TRANSOM_INLINE unsigned staged_output_word(Tile const& tile, Staging const& stag
     carry = may_carry && index + fixed >= extent ? 1 : 0;
     index -= carry * extent;
 
-    offset += index * staging.stride[edge] + fixed * staging.stride[edge];
+    varying += index * staging.stride[edge];
+ constant += fixed * staging.stride[edge];
     if (edge != staging.skew_edge) continue;
     unsigned const period = staging.skew_period;
-    unsigned const gaps = may_carry ? (index + fixed) / period : (index + fixed % period) / period + fixed / period;
-    offset += gaps * staging.skew_bytes;
+    unsigned const periods = may_carry ? 0 : fixed / period;
+    varying += (index + fixed - periods * period) / period * staging.skew_bytes;
+    constant += periods * staging.skew_bytes;
   }
-  return offset;
+  return {static_cast<int>(varying), static_cast<int>(constant)};
 }
 
 }  // namespace transom::portable

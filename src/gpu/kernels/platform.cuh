@@ -7,10 +7,10 @@
 #if defined(__CUDACC_RTC__)
 
 /// Arguments stay in the constant bank, even where their address is taken.
-#define TRANSOM_KERNEL(threads, Arguments) \
-  extern "C" __global__ void __launch_bounds__(threads) transom_kernel(__grid_constant__ Arguments const arguments)
+#define TRANSOM_KERNEL(threads, resident_blocks, Arguments) \
+  extern "C" __global__ void __launch_bounds__(threads, resident_blocks) transom_kernel(__grid_constant__ Arguments const arguments)
 
-#define TRANSOM_SHARED(name, bytes) __shared__ __align__(16) char name[bytes]
+#define TRANSOM_SHARED(name, bytes) __shared__ __align__(16) char name##_memory[bytes]; char* const name = pin_shared(name##_memory)
 
 namespace transom::kernels {
 
@@ -20,6 +20,13 @@ TRANSOM_INLINE unsigned thread_index(unsigned threads) {
 }
 TRANSOM_INLINE unsigned block_index() { return blockIdx.x; }
 TRANSOM_INLINE void sync_block() { __syncthreads(); }
+
+/// Left alone, the compiler works the address of shared memory out afresh for every conditional access.
+TRANSOM_INLINE char* pin_shared(char* memory) {
+  auto address = static_cast<unsigned>(__cvta_generic_to_shared(memory));
+  asm volatile("" : "+r"(address));
+  return static_cast<char*>(__cvta_shared_to_generic(address));
+}
 
 /// The low half of `high:low` shifted right.
 TRANSOM_INLINE unsigned funnel_shift(unsigned low, unsigned high, unsigned bits) {

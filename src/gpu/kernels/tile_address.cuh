@@ -20,16 +20,14 @@ struct Row {
   bool inside;
 };
 
-/// Everything here is the same for all threads of a block, so the compiler keeps it in uniform registers.
-template <class Index>
+/// What is stored here is the same for all threads of a block, so the compiler keeps it in uniform registers.
+template <Tile const& tile, class Index>
 struct Block {
-  Tile const& tile;
   TileArguments const& arguments;
   Index corner[max_cuts] = {};             ///< The tile's first index along each cut, halo aside.
   Index offset[max_tile_operands] = {};  ///< What the axes outside the box add.
 
-  TRANSOM_INLINE Block(Tile const& its_tile, TileArguments const& its_arguments)
-      : tile(its_tile), arguments(its_arguments) {
+  TRANSOM_INLINE explicit Block(TileArguments const& its_arguments) : arguments(its_arguments) {
     TRANSOM_UNROLL
     for (int operand = 0; operand < tile.operand_count; ++operand) offset[operand] = arguments.operands[operand].first;
     unsigned number = block_index();
@@ -44,6 +42,10 @@ struct Block {
         offset[operand] += index * static_cast<Index>(arguments.operands[operand].grid_stride[at]);
       }
     }
+  }
+
+  [[nodiscard]] TRANSOM_INLINE Slot slot(int operand, int pass_along, int pass_down) const {
+    return slot_of(tile, operand, thread_index(tile.threads), pass_along, pass_down);
   }
 
   [[nodiscard]] TRANSOM_INLINE Index cut_extent(int cut) const { return arguments.cut_extent[cut]; }
@@ -77,10 +79,10 @@ struct Block {
   [[nodiscard]] TRANSOM_INLINE RunBounds run_bounds(int operand) const {
     Walk const& walk = tile.walks[operand];
     Edge const& last = tile.edges[walk.order[greater(walk.run_rank - 1, 0)]];
-    if (walk.run_rank == 0 || last.cut == none) return {0, run_bytes(tile, operand)};
+    if (walk.run_rank == 0 || last.cut == none) return {0, walk.run_bytes};
     int const step = tile.elastic != 0 && operand == output
                          ? tile.word * static_cast<int>(cut_extent(tile.edges[walk.order[0]].cut))
-                         : run_prefix_bytes(tile, operand, walk.run_rank - 1);
+                         : walk.step_bytes;
     Index const before = lesser<Index>(corner[last.cut], last.halo);
     Index const ahead = lesser<Index>(cut_extent(last.cut) + last.halo - corner[last.cut], staged_extent(last));
     return {(last.halo - static_cast<int>(before)) * step, static_cast<int>(ahead) * step};
@@ -103,6 +105,13 @@ struct Block {
       row.inside &= in_run || index < cut_extent(edge.cut);
     }
     return row;
+  }
+
+  /// An offset that is aligned like `row`, which this thread takes in some pass. Where it can be, it is that of
+  /// the first pass, so that all that follows from the alignment is worked out only once.
+  [[nodiscard]] TRANSOM_INLINE unsigned phase(int operand, Row<Index> const& row) const {
+    if (tile.walks[operand].lanes.steady == 0) return row.offset;
+    return locate_row(operand, slot(operand, 0, 0).row).offset;
   }
 };
 

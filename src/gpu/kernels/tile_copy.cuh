@@ -8,30 +8,29 @@
 namespace transom::kernels {
 
 /// Collects consecutive words of one of the output's runs from an input's staged tile.
-template <class Index>
-TRANSOM_INLINE Chunk gather(Block<Index> const& block, int operand, char const* shared, unsigned row,
+template <Tile const& tile, class Index>
+TRANSOM_INLINE Chunk gather(Block<tile, Index> const& block, int operand, char const* shared, unsigned row,
                             unsigned position, int bytes) {
-  Tile const& tile = block.tile;
   Staging const& staging = tile.staging[operand];
   int const elastic_cut = tile.elastic != 0 ? tile.edges[tile.walks[output].order[0]].cut : 0;
   Divider const elastic_extent = block.arguments.part_extent[elastic_cut][0];
-  unsigned const start = staged_row(tile, output, staging, row);
+  auto const start = static_cast<int>(staged_row(tile, output, staging, row));
   Chunk chunk{};
   TRANSOM_UNROLL
   for (int step = 0; step < bytes / tile.word; ++step) {
-    unsigned const offset = start + staged_output_word(tile, staging, elastic_extent, position, step);
-    insert_word(chunk, step * tile.word, load(shared + offset, tile.word), tile.word);
+    Place const place = staged_output_word(tile, staging, elastic_extent, position, step);
+    insert_word(chunk, step * tile.word, load(shared + (start + place.varying) + place.fixed, tile.word), tile.word);
   }
   return chunk;
 }
 
-template <class Index>
-TRANSOM_INLINE void tile_copy(Tile const& tile, TileArguments const& arguments, char* shared) {
+template <Tile const& tile, class Index>
+TRANSOM_INLINE void tile_copy(TileArguments const& arguments, char* shared) {
   constexpr int input = 1;
-  Block<Index> const block(tile, arguments);
+  Block<tile, Index> const block(arguments);
   if (block.is_empty()) return;
 
-  load_tile(block, input, shared);
+  load_tile<input>(block, shared);
   sync_block();
   store_tile(block, [&](unsigned row, unsigned position, int bytes) {
     return gather(block, input, shared, row, position, bytes);

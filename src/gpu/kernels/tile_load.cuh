@@ -13,96 +13,92 @@ namespace transom::kernels {
 template <class Index>
 struct Load {
   Slot slot;
-  Index run_offset;  ///< Of the start of the run.
-  Index offset;      ///< Of the aligned access.
-  unsigned lag;      ///< The bytes that it stages start this far, 0 to 3, into the access and run on past it.
-  int byte;          ///< Where those belong in the run: a multiple of 4, and negative before its start.
-  bool wanted;       ///< Some of them are inside the tile and the array.
-  bool safe;         ///< All that it reads is inside the array.
+  Index offset;  ///< Of the aligned access; 0 if none of it is wanted.
+  unsigned lag;  ///< The bytes that it stages start this far, 0 to 3, into the access and run on past it.
+  int byte;      ///< Where those belong in the run: a multiple of 4, and negative before its start.
 };
 
-template <class Index>
-TRANSOM_INLINE Load<Index> plan_load(Block<Index> const& block, int operand, int pass) {
-  Tile const& tile = block.tile;
-  TileOperand const& array = block.arguments.operands[operand];
-  bool const shifted = tile.walks[operand].access == Access::shifted;
-  int const bytes = access_bytes(tile, operand);
-  Slot const slot = slot_of(tile, operand, thread_index(tile.threads), pass);
+template <int operand, Tile const& tile, class Index>
+TRANSOM_INLINE Load<Index> plan_load(Block<tile, Index> const& block, int pass) {
+  Walk const& walk = tile.walks[operand];
+  Slot const slot = block.slot(operand, pass % walk.lanes.passes_along, pass / walk.lanes.passes_along);
   Row<Index> const row = block.locate_row(operand, slot.row);
   RunBounds const run = block.run_bounds(operand);
 
-  unsigned const shift = shifted ? static_cast<unsigned>(row.offset) % chunk_bytes : 0;
+  unsigned const shift = walk.access == Access::shifted ? block.phase(operand, row) % chunk_bytes : 0;
   unsigned const lag = tile.word < 4 ? shift % 4 : 0;
-  Index const offset = row.offset - shift + slot.access * bytes;
-  auto const byte = static_cast<int>(slot.access * bytes - shift + lag);
-  bool const wanted = slot.exists && row.inside && byte < run.end && byte + bytes > run.begin;
-  bool const safe = !shifted || offset - static_cast<Index>(array.safe_begin) < static_cast<Index>(array.safe_size);
-  return {slot, row.offset, offset, lag, byte, wanted, safe};
+  auto const start = static_cast<int>(slot.access * walk.access_bytes - shift);
+  int const byte = start + static_cast<int>(lag);
+  // Loading something harmless costs fewer instructions than not loading.
+  bool const wanted = slot.exists && row.inside && byte < run.end && byte + walk.access_bytes > run.begin;
+  return {slot, wanted ? row.offset + start : 0, lag, byte};
 }
 
 /// `next` is the four bytes after `value`.
-template <class Index>
-TRANSOM_INLINE void stage(Tile const& tile, int operand, Load<Index> const& plan, Chunk value, unsigned next,
-                          char* shared) {
+template <int operand, Tile const& tile, class Index>
+TRANSOM_INLINE void stage(Load<Index> const& plan, Chunk value, unsigned next, char* shared) {
+  Walk const& walk = tile.walks[operand];
   Staging const& staging = tile.staging[operand];
-  bool const shifted = tile.walks[operand].access == Access::shifted;
+  bool const shifted = walk.access == Access::shifted;
   if (shifted && tile.word < 4) {
     TRANSOM_UNROLL
     for (int at = 0; at < 4; ++at) {
       value.unit[at] = funnel_shift(value.unit[at], at < 3 ? value.unit[at + 1] : next, plan.lag * 8);
     }
   }
-  unsigned const row = staged_row(tile, operand, staging, plan.slot.row);
   TRANSOM_UNROLL
-  for (int at = 0; at < access_bytes(tile, operand); at += staging.store_bytes) {
-    unsigned const byte = plan.byte + at;
-    if (plan.slot.exists && (!shifted || byte < static_cast<unsigned>(run_bytes(tile, operand)))) {
-      store(shared + (row + staged_run_byte(tile, operand, byte)), bytes_from(value, at), staging.store_bytes);
+  for (int at = 0; at < walk.access_bytes; at += staging.store_bytes) {
+    if (plan.slot.exists && (!shifted || plan.byte + at >= 0) && (!shifted || plan.byte + at < walk.run_bytes)) {
+      Place const place = staged_input_byte(tile, operand, plan.slot, plan.byte, at);
+      store(shared + place.varying + place.fixed, bytes_from(value, at), staging.store_bytes);
     }
   }
 }
 
-/// The aligned chunks at the two ends of an array can reach outside it. Those are read a word at a time.
-template <class Index>
-TRANSOM_INLINE void stage_unsafe_chunks(Block<Index> const& block, int operand, char* shared) {
-  Tile const& tile = block.tile;
+/// The aligned chunks at the two ends of an array can reach outside it, so a thread that meets one stages its
+/// share again, a word at a time.
+template <int operand, Tile const& tile, class Index>
+TRANSOM_INLINE void stage_by_words(Block<tile, Index> const& block, char* shared) {
   RunBounds const run = block.run_bounds(operand);
+  char const* const below = block.arguments.operands[operand].base - chunk_bytes;
   TRANSOM_NO_UNROLL
-  for (int pass = 0; pass < pass_count(tile, operand); ++pass) {
-    Load<Index> const plan = plan_load(block, operand, pass);
-    if (!plan.wanted || plan.safe) continue;
-    unsigned const row = staged_row(tile, operand, tile.staging[operand], plan.slot.row);
+  for (int pass = 0; pass < pass_count(tile.walks[operand].lanes); ++pass) {
+    Load<Index> const plan = plan_load<operand>(block, pass);
+    Row<Index> const row = block.locate_row(operand, plan.slot.row);
+    int const end = plan.slot.exists && row.inside ? lesser(plan.byte + chunk_bytes, run.end) : 0;
     TRANSOM_NO_UNROLL
-    for (int byte = greater(plan.byte, run.begin); byte < lesser(plan.byte + chunk_bytes, run.end);
-         byte += tile.word) {
-      Chunk const word = load_global(block.arguments.operands[operand].base + (plan.run_offset + byte), tile.word);
-      store(shared + (row + staged_run_byte(tile, operand, byte)), word, tile.word);
+    for (int byte = greater(plan.byte, run.begin); byte < end; byte += tile.word) {
+      Place const place = staged_input_byte(tile, operand, plan.slot, byte, 0);
+      store(shared + place.varying + place.fixed, load_global(below + (row.offset + byte + chunk_bytes), tile.word), tile.word);
     }
   }
 }
 
-template <class Index>
-TRANSOM_INLINE void load_tile(Block<Index> const& block, int operand, char* shared) {
-  Tile const& tile = block.tile;
-  char const* const base = block.arguments.operands[operand].base;
-  int const passes = pass_count(tile, operand);
+template <int operand, Tile const& tile, class Index>
+TRANSOM_INLINE void load_tile(Block<tile, Index> const& block, char* shared) {
+  Walk const& walk = tile.walks[operand];
+  TileOperand const& array = block.arguments.operands[operand];
+  bool const shifted = walk.access == Access::shifted;
+  auto const last_load = static_cast<Index>(array.last_load);
   Load<Index> plans[max_passes];
   Chunk values[max_passes];
   unsigned next[max_passes];
-  bool unsafe = false;
+  Index furthest = 0;  // An offset before the array has wrapped, and so counts as far.
 
   TRANSOM_UNROLL
-  for (int pass = 0; pass < passes; ++pass) {
-    Load<Index> const plan = plans[pass] = plan_load(block, operand, pass);
-    bool const read = plan.wanted && plan.safe;
-    values[pass] = read ? load_global(base + plan.offset, access_bytes(tile, operand)) : Chunk{};
+  for (int pass = 0; pass < pass_count(walk.lanes); ++pass) {
+    plans[pass] = plan_load<operand>(block, pass);
+    furthest = greater(furthest, plans[pass].offset);
+    char const* const from = array.base + (shifted ? lesser(plans[pass].offset, last_load) : plans[pass].offset);
+    values[pass] = load_global(from, walk.access_bytes);
     // The neighbouring lane asks for the same sector, so this costs no memory traffic.
-    next[pass] = read && plan.lag != 0 ? load_global(base + plan.offset + chunk_bytes, 4).unit[0] : 0;
-    unsafe |= plan.wanted && !plan.safe;
+    next[pass] = shifted && tile.word < 4 ? load_global(from + chunk_bytes, 4).unit[0] : 0;
   }
   TRANSOM_UNROLL
-  for (int pass = 0; pass < passes; ++pass) stage(tile, operand, plans[pass], values[pass], next[pass], shared);
-  if (unsafe) stage_unsafe_chunks(block, operand, shared);
+  for (int pass = 0; pass < pass_count(walk.lanes); ++pass) {
+    stage<operand, tile>(plans[pass], values[pass], next[pass], shared);
+  }
+  if (shifted && furthest > last_load) stage_by_words<operand>(block, shared);
 }
 
 }  // namespace transom::kernels

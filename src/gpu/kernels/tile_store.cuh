@@ -12,22 +12,20 @@
 #endif
 namespace transom::kernels {
 
-/// Where the first access of a row starts, in bytes from the start of its run.
-template <class Index>
-TRANSOM_INLINE int window_start(Tile const& tile, Index run_offset) {
-  if (tile.walks[output].access != Access::shifted) return 0;
-  int const halo = halo_bytes(tile, output);
-  unsigned const alignment = tile.window != 0 ? tile.window : chunk_bytes;
-  return halo - static_cast<int>(static_cast<unsigned>(run_offset + halo) % alignment);
+/// Where the first access of a row starts, in bytes from the start of its run. With no halo that can be
+/// before the run, but it keeps each sector within one warp's request.
+TRANSOM_INLINE int window_start(Tile const& tile, unsigned phase) {
+  Walk const& walk = tile.walks[output];
+  if (walk.access != Access::shifted) return 0;
+  return walk.halo_bytes - static_cast<int>((phase + walk.halo_bytes) % greater(tile.window, sector_bytes));
 }
 
 /// Where a run begins or ends inside a chunk, that chunk is written a word at a time, by neighbouring lanes.
-template <class Index, class Values>
-TRANSOM_INLINE void store_ragged_ends(Block<Index> const& block, RunBounds run, Values const& values) {
-  Tile const& tile = block.tile;
+template <Tile const& tile, class Index, class Values>
+TRANSOM_INLINE void store_ragged_ends(Block<tile, Index> const& block, RunBounds run, Values const& values) {
   unsigned const words = chunk_bytes / tile.word;
   TRANSOM_NO_UNROLL
-  for (unsigned item = thread_index(tile.threads); item < row_count(tile, output) * 2 * words;
+  for (unsigned item = thread_index(tile.threads); item < tile.walks[output].rows * 2 * words;
        item += tile.threads) {
     unsigned number = item;
     unsigned const word = take_digit(number, words);
@@ -40,7 +38,7 @@ TRANSOM_INLINE void store_ragged_ends(Block<Index> const& block, RunBounds run, 
     bool const ragged = at_end ? chunk >= run.begin && chunk + chunk_bytes > run.end : chunk < run.begin;
     auto const in_window = static_cast<unsigned>(byte - window_start(tile, row.offset));
     if (row.inside && ragged && byte >= run.begin && byte < run.end &&
-        in_window < static_cast<unsigned>(accesses_per_run(tile, output) * chunk_bytes)) {
+        in_window < static_cast<unsigned>(tile.walks[output].accesses * chunk_bytes)) {
       store_global(block.arguments.operands[output].base + (row.offset + byte),
                    values(number, static_cast<unsigned>(byte) / tile.word, tile.word), tile.word);
     }
@@ -48,25 +46,28 @@ TRANSOM_INLINE void store_ragged_ends(Block<Index> const& block, RunBounds run, 
 }
 
 /// `values(row, position, bytes)` gives so many bytes of the result, from that word of that row's run on.
-template <class Index, class Values>
-TRANSOM_INLINE void store_tile(Block<Index> const& block, Values const& values) {
-  Tile const& tile = block.tile;
+template <Tile const& tile, class Index, class Values>
+TRANSOM_INLINE void store_tile(Block<tile, Index> const& block, Values const& values) {
   RunBounds const run = block.run_bounds(output);
-  int const bytes = access_bytes(tile, output);
+  Walk const& walk = tile.walks[output];
+  int const bytes = walk.access_bytes;
 
-  STORE_UNROLL
-  for (int pass = 0; pass < pass_count(tile, output); ++pass) {
-    Slot const slot = slot_of(tile, output, thread_index(tile.threads), pass);
-    Row<Index> const row = block.locate_row(output, slot.row);
-    int const byte = window_start(tile, row.offset) + static_cast<int>(slot.access) * bytes;
-    if (slot.exists && row.inside && byte >= run.begin && byte + bytes <= run.end) {
-      store_global(block.arguments.operands[output].base + (row.offset + byte),
-                   values(slot.row, static_cast<unsigned>(byte) / tile.word, bytes), bytes);
+  TRANSOM_NO_UNROLL
+  for (int along = 0; along < walk.lanes.passes_along; ++along) {
+    STORE_UNROLL
+    for (int down = 0; down < walk.lanes.passes_down; ++down) {
+      Slot const slot = block.slot(output, along, down);
+      Row<Index> const row = block.locate_row(output, slot.row);
+      int const byte = window_start(tile, block.phase(output, row)) + static_cast<int>(slot.access) * bytes;
+      if (slot.exists && row.inside && byte >= run.begin && byte + bytes <= run.end) {
+        store_global(block.arguments.operands[output].base + (row.offset + byte),
+                     values(slot.row, static_cast<unsigned>(byte) / tile.word, bytes), bytes);
+      }
     }
   }
 
-  bool const whole_windows = tile.window != 0 && run.begin == 0 && run.end == run_bytes(tile, output);
-  if (tile.walks[output].access == Access::shifted && !whole_windows) store_ragged_ends(block, run, values);
+  bool const whole_windows = tile.window != 0 && run.begin == 0 && run.end == walk.run_bytes;
+  if (walk.access == Access::shifted && !whole_windows) store_ragged_ends(block, run, values);
 }
 
 }  // namespace transom::kernels

@@ -27,9 +27,11 @@ std::string walks_source(Tile const& tile) {
   constexpr std::array access_names{"words", "aligned", "shifted"};
   std::string text;
   for (Walk const& walk : std::span(tile.walks, tile.operand_count)) {
-    text += fmt::format("\n      {{.access = Access::{}, .run_rank = {}, .order = {}, .parts = {}}},",
+    text += fmt::format("\n      {{.access = Access::{}, .run_rank = {}, .order = {}, .parts = {},"
+"\n       .run_bytes = {}, .step_bytes = {}, .halo_bytes = {}, .rows = {}, .access_bytes = {}, .accesses = {},"
+"\n       .lanes = {{.along = {}, .down = {}, .passes_along = {}, .passes_down = {}, .steady = {}}}}},",
                         access_names[static_cast<int>(walk.access)], walk.run_rank, list(walk.order, tile.rank),
-                        list(walk.parts, max_cuts));
+                        list(walk.parts, max_cuts), walk.run_bytes, walk.step_bytes, walk.halo_bytes, walk.rows, walk.access_bytes, walk.accesses, walk.lanes.along, walk.lanes.down, walk.lanes.passes_along, walk.lanes.passes_down, walk.lanes.steady);
   }
   return text;
 }
@@ -51,16 +53,22 @@ std::string kernel_source(Tile const& tile) {
   return fmt::format(R"(#include "gpu/kernels/tile_copy.cuh"
 using namespace transom::kernels;
 
-TRANSOM_KERNEL({1}, TileArguments) {{
-  static constexpr Tile tile{{
+__device__ constexpr Tile tile{{
     .word = {0}, .threads = {1}, .index_bits = {2}, .grid_rank = {3}, .window = {4}, .elastic = {5},
     .shared_bytes = {6}, .rank = {7},
     .edges = {{{8}}},
     .operand_count = {9},
     .walks = {{{10}}},
     .staging = {{{11}}}}};
+
+#ifndef SPARE
+#define SPARE 20
+#endif
+constexpr int regs = round_up(tile.walks[1].lanes.passes_along * tile.walks[1].lanes.passes_down * (tile.walks[1].access == Access::words ? (tile.word + 3) / 4 : tile.walks[1].access == Access::shifted ? 5 : 4) + SPARE - 4 + (tile.walks[1].access == Access::shifted ? 8 : 0), 8);
+constexpr int resident = greater(1, lesser(lesser(32, 2048 / tile.threads), lesser(65536 / regs / tile.threads, 233472 / (tile.shared_bytes + 1024))));
+TRANSOM_KERNEL(tile.threads, resident, TileArguments) {{
   TRANSOM_SHARED(shared, tile.shared_bytes);
-  tile_copy<{12}>(tile, arguments, shared);
+  tile_copy<tile, {12}>(arguments, shared);
 }}
 )",
                      tile.word, tile.threads, tile.index_bits, tile.grid_rank, tile.window, tile.elastic, tile.shared_bytes,
@@ -72,7 +80,7 @@ std::string kernel_source(Direct const& direct) {
   return fmt::format(R"(#include "gpu/kernels/direct_copy.cuh"
 using namespace transom::kernels;
 
-TRANSOM_KERNEL({1}, DirectArguments<{3}>) {{
+TRANSOM_KERNEL({1}, 2048 / {1} / ({4} > 4 ? 2 : 1), DirectArguments<{3}>) {{
   constexpr Direct direct{{.word = {0}, .threads = {1}, .index_bits = {2}, .rank = {3}, .words_per_thread = {4}}};
   direct_copy<{5}>(direct, arguments);
 }}

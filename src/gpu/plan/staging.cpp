@@ -34,7 +34,7 @@ int unit_bytes(Tile const& tile, int operand) {
 
 /// Padding may add an eighth.
 int byte_budget(Tile const& tile, int operand) {
-  int const dense = row_count(tile, operand) * round_up(run_bytes(tile, operand), unit_bytes(tile, operand));
+  int const dense = tile.walks[operand].rows * round_up(tile.walks[operand].run_bytes, unit_bytes(tile, operand));
   return round_up(dense + dense / 8, chunk_bytes);
 }
 
@@ -53,7 +53,7 @@ std::optional<Layout> lay_out(Tile const& tile, int operand, Padding const& padd
     bytes = bytes * extent + (edge == padding.skew_edge ? (extent - 1) / padding.skew_period * padding.skew_bytes : 0);
   };
 
-  unsigned boundaries = access_bytes(tile, operand) | padding.skew_bytes;  // No store may cross one.
+  unsigned boundaries = tile.walks[operand].access_bytes | padding.skew_bytes;  // No store may cross one.
   for (int at = 0; at < walk.run_rank; ++at) {
     if (walk.order[at] == padding.skew_edge) {
       if (at != walk.run_rank - 1) return std::nullopt;
@@ -101,16 +101,17 @@ double skew_cost(Tile const& tile, Staging const& staging) {
 /// Where a row starts is only known at run time; any odd stride gives a fair sample.
 unsigned typical_shift(Tile const& tile, int operand, unsigned row) {
   if (tile.walks[operand].access != Access::shifted) return 0;
-  return (row * 5 + 1) * tile.word % std::max(chunk_bytes, operand == output ? tile.window : 0);
+  return (row * 5 + 1) * tile.word % (operand == output ? std::max(sector_bytes, tile.window) : chunk_bytes);
 }
 
 /// The mean cycles of two warps, for which `address(slot)` says where each lane goes.
 template <class Address>
 double warp_cycles(Tile const& tile, int operand, int warp_size, int bytes, Address const& address) {
+  int const last_warp = std::max(0, tile.walks[operand].lanes.along * tile.walks[operand].lanes.down / warp_size - 1);
   int cycles = 0;
-  for (int const first : {0, tile.threads - warp_size}) {
+  for (int const first : {0, last_warp * warp_size}) {
     std::array<unsigned, 64> addresses{};
-    for (int lane = 0; lane < warp_size; ++lane) addresses[lane] = address(slot_of(tile, operand, first + lane, 0));
+    for (int lane = 0; lane < warp_size; ++lane) addresses[lane] = address(slot_of(tile, operand, first + lane, 0, 0));
     cycles += arch::shared_memory_cycles(std::span(addresses).first(warp_size), bytes);
   }
   return cycles / 2.0;
@@ -120,18 +121,19 @@ double warp_cycles(Tile const& tile, int operand, int warp_size, int bytes, Addr
 
 BankCycles bank_cycles(Tile const& tile, int operand, int warp_size) {
   Staging const& staging = tile.staging[operand];
-  int const loaded = access_bytes(tile, operand);
+  int const loaded = tile.walks[operand].access_bytes;
   double const store = warp_cycles(tile, operand, warp_size, staging.store_bytes, [&](Slot slot) {
     unsigned const shift = typical_shift(tile, operand, slot.row) / 4 * 4;
-    unsigned const byte = slot.access * loaded + (shift == 0 ? 0 : chunk_bytes - shift);
-    return staged_row(tile, operand, staging, slot.row) + staged_run_byte(tile, operand, byte);
+    auto const byte = static_cast<int>(slot.access * loaded + (shift == 0 ? 0 : chunk_bytes - shift));
+    Place const place = staged_input_byte(tile, operand, slot, byte, 0);
+ return place.varying + place.fixed;
   });
 
-  int const words = access_bytes(tile, output) / tile.word;
+  int const words = tile.walks[output].access_bytes / tile.word;
   Divider const elastic_extent = Divider::by(tile.edges[tile.walks[output].order[0]].extent * 3 / 4 + 1);
   double const read = warp_cycles(tile, output, warp_size, tile.word, [&](Slot slot) {
     unsigned const position = slot.access * words + typical_shift(tile, output, slot.row) / tile.word;
-    return staged_row(tile, output, staging, slot.row) + staged_output_word(tile, staging, elastic_extent, position, 0);
+    return staged_row(tile, output, staging, slot.row) + staged_output_word(tile, staging, elastic_extent, position, 0).varying;
   });
   int const stores = loaded / staging.store_bytes;
   return {store * stores, read * words};
@@ -154,8 +156,8 @@ Tile with_staging(Tile tile, int warp_size) {
       tile.staging[operand] = layout->staging;
       BankCycles const cycles = bank_cycles(tile, operand, warp_size);
       // Per chunk; and between equals, fewer stores and less memory.
-      double const cost = cycles.staging * chunk_bytes / access_bytes(tile, operand) +
-                          cycles.gathering * chunk_bytes / access_bytes(tile, output) + skew_cost(tile, layout->staging) +
+      double const cost = cycles.staging * chunk_bytes / tile.walks[operand].access_bytes +
+                          cycles.gathering * chunk_bytes / tile.walks[output].access_bytes + skew_cost(tile, layout->staging) +
                           2.0 / layout->staging.store_bytes + 8.0 * layout->bytes / byte_budget(tile, operand);
       if (cost < least) {
         least = cost;

@@ -12,16 +12,17 @@ namespace {
 using namespace portable;
 
 TileOperand describe_operand(WordNest const& nest, Box const& box, Tile const& tile, int operand) {
-  constexpr std::int64_t shifted_load_bytes = chunk_bytes + 4;
   LoopNest::Operand const& array = nest.loops.operands[operand];
   ByteRange const range = byte_range(nest.loops.extents, array);
   std::uintptr_t const lowest = nest.address(operand) + range.begin;
+  std::uintptr_t const base = operand == output ? lowest / planned_alignment * planned_alignment
+                                                : round_up<std::uintptr_t>(lowest, tile.walks[operand].access_bytes);
+  std::uintptr_t const shifted_load_bytes = chunk_bytes + (tile.word < 4 ? 4 : 0);
 
   TileOperand described{};
-  described.safe_begin = lowest % planned_alignment;
-  described.safe_size = std::max<std::int64_t>(0, range.end - range.begin - shifted_load_bytes + 1);
-  described.base = reinterpret_cast<char*>(array.data + range.begin) - described.safe_begin;
-  described.first = described.safe_begin - range.begin;
+  described.base = reinterpret_cast<char*>(base);
+  described.first = nest.address(operand) - base;
+  described.last_load = (described.first + range.end - shifted_load_bytes) / chunk_bytes * chunk_bytes;
   for (int number = 0; number < box.rank; ++number) {
     BoxEdge const& edge = box.edges[number];
     described.stride[number] = array.strides[edge.axis()];
@@ -50,7 +51,7 @@ void describe_cuts(WordNest const& nest, Box const& box, TilePlan& plan) {
 
 bool fits(Tile const& tile, arch::GpuLimits const& gpu) {
   for (int operand = 1; operand < tile.operand_count; ++operand) {
-    if (pass_count(tile, operand) > max_passes) return false;
+    if (pass_count(tile.walks[operand].lanes) > max_passes) return false;
   }
   return tile.threads <= gpu.max_threads_per_block && max_shared_bytes(tile) <= gpu.shared_bytes_per_block;
 }

@@ -13,7 +13,7 @@ SideTraits side_traits(WordNest const& nest, Box const& box, Tile const& tile, i
                   .line_bytes = 1.0 * tile.word,
                   .alignment = run_alignment(nest, box, tile, operand),
                   .lane_use = 1.0 * static_cast<double>(box.words()) * tile.word /
-                              (pass_count(tile, operand) * tile.threads * access_bytes(tile, operand))};
+                              (pass_count(tile.walks[operand].lanes) * tile.threads * tile.walks[operand].access_bytes)};
   for (int at = 0, rank = contiguous_rank(nest, box, tile, operand); at < rank; ++at) {
     int const edge = tile.walks[operand].order[at];
     auto const length = static_cast<double>(full_extent(nest, box.edges[edge]));
@@ -34,7 +34,7 @@ TileTraits tile_traits(WordNest const& nest, Box const& box, Tile const& tile) {
   }
   return {.bytes = words * tile.word,
           .fill = fill,
-          .halo = run_prefix_bytes(tile, output, tile.rank) / (words * tile.word) - 1,
+          .halo = tile.walks[output].rows * tile.walks[output].run_bytes / (words * tile.word) - 1,
           .tiles = static_cast<double>(nest.loops.size()) / (words * fill),
           .out = side_traits(nest, box, tile, output),
           .in = side_traits(nest, box, tile, 1)};

@@ -11,6 +11,31 @@ namespace {
 
 using namespace portable;
 
+/// The bytes in the first `edges` edges of an operand's walk, halo included.
+int prefix_bytes(Tile const& tile, int operand, int edges) {
+  int bytes = tile.word;
+  for (int at = 0; at < edges; ++at) bytes *= staged_extent(tile.edges[tile.walks[operand].order[at]]);
+  return bytes;
+}
+
+void measure_run(int operand, Tile& tile) {
+  Walk& walk = tile.walks[operand];
+  walk.run_bytes = prefix_bytes(tile, operand, walk.run_rank);
+  walk.step_bytes = prefix_bytes(tile, operand, walk.run_rank - 1);
+  walk.halo_bytes = walk.run_rank == 0 ? 0 : tile.edges[walk.order[walk.run_rank - 1]].halo * walk.step_bytes;
+  walk.rows = prefix_bytes(tile, operand, tile.rank) / walk.run_bytes;
+  walk.access_bytes = walk.access == Access::words ? tile.word : chunk_bytes;
+
+  int covered = walk.run_bytes;
+  if (walk.access == Access::shifted) {
+    // A load makes up the last 3 bytes of a shift from the chunk after it.
+    covered += operand != output  ? chunk_bytes - std::max(tile.word, 4)
+               : tile.window == 0 ? sector_bytes - tile.word
+                                  : -walk.halo_bytes;
+  }
+  walk.accesses = divide_up(covered, walk.access_bytes);
+}
+
 void order_edges(WordNest const& nest, Box const& box, int operand, Tile& tile) {
   Walk& walk = tile.walks[operand];
   int placed = 0;
@@ -31,7 +56,7 @@ bool add_halo(WordNest const& nest, Box const& box, Tile& tile) {
   int const rank = contiguous_rank(nest, box, tile, output);
   if (rank == 0 || run_alignment(nest, box, tile, output) >= box.window) return false;
   Edge& edge = tile.edges[tile.walks[output].order[rank - 1]];
-  int const step = run_prefix_bytes(tile, output, rank - 1);
+  int const step = prefix_bytes(tile, output, rank - 1);
   if (edge.cut == none || edge.extent * step % box.window != 0) return false;
   edge.halo = divide_up(box.window - tile.word, step);
   return true;
@@ -40,12 +65,15 @@ bool add_halo(WordNest const& nest, Box const& box, Tile& tile) {
 void choose_access(WordNest const& nest, Box const& box, int operand, Tile& tile) {
   Walk& walk = tile.walks[operand];
   walk.run_rank = contiguous_rank(nest, box, tile, operand);
+  measure_run(operand, tile);
   bool const pinned = operand == output && (tile.window != 0 || tile.elastic != 0);
   bool const aligned = !pinned && run_alignment(nest, box, tile, operand) >= chunk_bytes &&
-                       halo_bytes(tile, operand) % chunk_bytes == 0;
+                       walk.halo_bytes % chunk_bytes == 0;
   walk.access = aligned ? Access::aligned : Access::shifted;
   if (pinned) return;
-  if (!aligned && run_bytes(tile, operand) < 2 * chunk_bytes) {
+  // A shifted input must hold at least one whole aligned load.
+  ByteRange const range = byte_range(nest.loops.extents, nest.loops.operands[operand]);
+  if (!aligned && (walk.run_bytes < 2 * chunk_bytes || range.end - range.begin < 3 * chunk_bytes)) {
     walk.access = Access::words;
     walk.run_rank = 0;
   }
@@ -55,7 +83,7 @@ void choose_access(WordNest const& nest, Box const& box, int operand, Tile& tile
   if (operand == output && !aligned) return;
   int const long_enough = !aligned ? 256 : operand == output ? chunk_bytes : 64;
   for (int rank = 1; rank < walk.run_rank; ++rank) {
-    int const bytes = run_prefix_bytes(tile, operand, rank);
+    int const bytes = prefix_bytes(tile, operand, rank);
     if (bytes >= long_enough && (!aligned || bytes % chunk_bytes == 0)) walk.run_rank = rank;
   }
 }
@@ -77,7 +105,10 @@ std::optional<Tile> make_tile(WordNest const& nest, Box const& box) {
 
   if (box.elastic && contiguous_rank(nest, box, tile, output) != box.rank) return std::nullopt;
   if (box.window != 0 && !add_halo(nest, box, tile)) return std::nullopt;
-  for (int operand = 0; operand < tile.operand_count; ++operand) choose_access(nest, box, operand, tile);
+  for (int operand = 0; operand < tile.operand_count; ++operand) {
+ choose_access(nest, box, operand, tile);
+ measure_run(operand, tile);
+}
   return tile;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "emulator/copy_kernels.hpp"
+#include "gpu/plan/lanes.hpp"
 #include "gpu/plan/walks.hpp"
 #include "support/random_copy.hpp"
 
@@ -23,8 +24,8 @@ std::optional<TilePlan> random_tile_plan(WordNest const& nest, test::Random& ran
   if (boxes.empty()) return std::nullopt;
   Box const& box = boxes[random() % boxes.size()];
   portable::Tile tile = make_tile(nest, box).value_or(portable::Tile{});
-  tile.threads = 32 * static_cast<int>(between(random, 1, 3));
-  while (tile.threads < 2048 && !fits(tile, arch::h100())) tile.threads *= 2;
+  set_threads(tile, 32 * static_cast<int>(between(random, 1, 3)));
+  while (tile.threads < 2048 && !fits(tile, arch::h100())) set_threads(tile, tile.threads * 2);
   if (!fits(tile, arch::h100())) return std::nullopt;
   std::optional<TilePlan> plan = plan_tiles(nest, box, tile, {1 << between(random, 0, 14), 1 << between(random, 0, 14)});
   if (plan && between(random, 0, 3) == 0) plan->tile.index_bits = 64;
