@@ -13,7 +13,7 @@
 #include <map>
 #include <random>
 #include <sstream>
-#include <thread>
+#include <unistd.h>
 
 #include "bench/cases.hpp"
 #include "device/buffer.hpp"
@@ -26,13 +26,14 @@
 #include "gpu/plan/tile_plan.hpp"
 #include "gpu/plan/traits.hpp"
 #include "gpu/plan/walks.hpp"
+#include "gpu/runtime/cuda/nvrtc.hpp"
 #include "gpu/runtime/queue.hpp"
 #include "portable/tile_map.hpp"
 
 namespace transom::gpu {
 namespace {
 
-constexpr Device cuda = Device::cuda(0);
+constexpr Device device_0 = Device::cuda(0);
 constexpr BoxSizes sizes{2048, 40 << 10};
 
 struct Job {
@@ -102,6 +103,29 @@ std::vector<Job> read_jobs(std::vector<bench::Case> const& cases, char const* pa
   return jobs;
 }
 
+void stretches(std::vector<Job> const& jobs) {
+  for (std::size_t at = 0; at < jobs.size(); ++at) {
+    Job const& job = jobs[at];
+    WordNest const nest = nest_of(*job.problem, nowhere, nowhere);
+    bool done = false;
+    for_each_box(nest, sizes, [&](Box const& box) {
+      if (done || to_string(box) != job.box) return;
+      done = true;
+      portable::Tile tile = make_tile(nest, box).value();
+      set_threads(tile, job.threads);
+      BankCycles const banks = bank_cycles(with_staging(tile, 32), 1, 32);
+      for (GridOrder const order : job.orders) {
+        auto const grid = make_grid(nest, box, tile, order);
+        fmt::print("{}\t{}\t{}\t{}\t{}\t{}", at, order.output_bytes, order.input_bytes, banks.staging, banks.gathering, grid.size());
+        for (int const operand : {0, 1}) {
+          for (double const bytes : {0, 1 << 18, 1 << 20, 1 << 22, 1 << 24}) fmt::print("\t{:.0f}", stretch_bytes(nest, box, grid, std::max(1.0, bytes / box.words() / nest.word()), operand));
+        }
+        fmt::print("\n");
+      }
+    });
+  }
+}
+
 template <class Arguments>
 std::vector<char> bytes_of(Arguments const& arguments) {
   auto const* const first = reinterpret_cast<char const*>(&arguments);
@@ -154,17 +178,17 @@ bool differ(Queue const& queue, std::byte const* a, std::byte const* b, std::siz
       uint4 const a = p.a[at], b = p.b[at];
       if (a.x != b.x || a.y != b.y || a.z != b.z || a.w != b.w) *p.flag = 1;
     })");
-  device::fill_bytes(flag, {}, 1, cuda);
+  device::fill_bytes(flag, {}, 1, device_0);
   queue.launch(kernel, {static_cast<unsigned>(arguments.chunks / 256 + 1), 256}, &arguments);
   bool different = false;
-  device::download(&different, flag, 1, cuda);
+  device::download(&different, flag, 1, device_0);
   return different;
 }
 
 template <class Work>
 double seconds(Work const& work) {
   constexpr int batch = 4;
-  static device::Timer timer(cuda);
+  static device::Timer timer(device_0);
   std::array<double, 2> times{};
   for (double& time : times) {
     work();
@@ -176,47 +200,46 @@ double seconds(Work const& work) {
 }
 
 void time_jobs(std::vector<Job> const& jobs) {
+  for (std::size_t worker = 0; worker < 15; ++worker) {
+    if (fork() != 0) continue;
+    auto const compiler = cuda::find_nvrtc(13);
+    for (std::size_t at = worker; at < jobs.size(); at += 15) {
+      auto const runs = runs_of(jobs[at], nowhere, nowhere);
+      std::ofstream(fmt::format("/tmp/k{}.part", at)) << (runs.empty() ? "" : compiler->compile(runs[0].source, "sm_90"));
+      std::filesystem::rename(fmt::format("/tmp/k{}.part", at), fmt::format("/tmp/k{}.bin", at));
+    }
+    _exit(0);
+  }
   std::size_t capacity = 0;
   for (Job const& job : jobs) capacity = std::max(capacity, job.problem->bytes() + 64);
-  device::Buffer const in(capacity, cuda), out(capacity, cuda), expected(capacity, cuda), flag(1, cuda);
+  device::Buffer const in(capacity, device_0), out(capacity, device_0), expected(capacity, device_0), flag(1, device_0);
   std::vector<std::uint64_t> noise(capacity / 8);
   std::ranges::generate(noise, std::mt19937_64(1));
-  device::upload(in.data(), noise.data(), noise.size() * 8, cuda);
+  device::upload(in.data(), noise.data(), noise.size() * 8, device_0);
 
-  // Compiling takes longer than timing, so every other processor does it meanwhile.
-  std::vector<std::vector<Run>> runs(jobs.size());
-  std::vector<std::atomic<bool>> ready(jobs.size());
-  std::atomic<std::size_t> next = 0;
-  auto const compile = [&] {
-    for (std::size_t at = next++; at < jobs.size(); at = next++) {
-      runs[at] = runs_of(jobs[at], out.data(), in.data());
-      if (!runs[at].empty()) (void)Queue(cuda, nullptr).kernel(runs[at][0].source);
-      ready[at] = true;
-      ready[at].notify_one();
-    }
-  };
-  std::vector<std::jthread> compilers;
-  for (unsigned count = 1; count < std::max(2U, std::thread::hardware_concurrency()); ++count) compilers.emplace_back(compile);
-
-  Queue const queue(cuda, nullptr);
+  Queue const queue(device_0, nullptr);
   double copy_seconds = 0;
   for (std::size_t at = 0; at < jobs.size(); ++at) {
     Job const& job = jobs[at];
     std::size_t const bytes = job.problem->bytes();
     if (at == 0 || job.problem != jobs[at - 1].problem) {
       DirectPlan const plain = plan_direct(nest_of(*job.problem, expected.data(), in.data()), {256, 1, 32});
-      device::fill_bytes(expected.data(), {}, bytes + 16, cuda);
+      device::fill_bytes(expected.data(), {}, bytes + 16, device_0);
       queue.launch(queue.kernel(kernel_source(plain.direct)), {plain.blocks, 256}, &plain.arguments);
       std::array<double, 5> times{};
       for (double& time : times) time = seconds([&] { queue.copy_bytes(out.data(), in.data(), bytes); });
       std::ranges::sort(times);
       copy_seconds = times[2];
     }
-    ready[at].wait(false);
-    for (Run const& run : runs[at]) {
-      Kernel const kernel = queue.kernel(run.source);
-      bool const check = &run == &runs[at].back();
-      if (check) device::fill_bytes(out.data(), {}, bytes + 16, cuda);
+    auto const runs = runs_of(job, out.data(), in.data());
+    if (runs.empty()) continue;
+    while (!std::filesystem::exists(fmt::format("/tmp/k{}.bin", at))) usleep(1000);
+    std::stringstream image;
+    image << std::ifstream(fmt::format("/tmp/k{}.bin", at)).rdbuf();
+    Kernel const kernel = queue.driver().load(image.str(), "transom_kernel");
+    for (Run const& run : runs) {
+      bool const check = &run == &runs.back();
+      if (check) device::fill_bytes(out.data(), {}, bytes + 16, device_0);
       double const time = seconds([&] { queue.launch(kernel, run.launch, run.arguments.data()); });
       bool const wrong = check && differ(queue, out.data(), expected.data(), bytes, flag.data());
       fmt::print("{}\t{}\t{}\t{:.4f}\t{}\n", at, run.order.output_bytes, run.order.input_bytes, copy_seconds / time, wrong ? "WRONG" : "ok");
@@ -237,9 +260,8 @@ int main(int count, char** words) try {
   if (mode == "source") {
     for (Job const& job : read_jobs(cases, words[3])) fmt::print("{}\f", runs_of(job, nowhere, nowhere).at(0).source);
   }
-#ifndef NO_RUNTIME
+  if (mode == "stretch") stretches(read_jobs(cases, words[3]));
   if (mode == "time") time_jobs(read_jobs(cases, words[3]));
-#endif
 } catch (std::exception const& error) {
   fmt::print(stderr, "tune_gpu: {}\n", error.what());
   return 1;

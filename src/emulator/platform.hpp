@@ -34,6 +34,10 @@ inline void store(char* to, Chunk const& value, int bytes) {
   std::memcpy(to, value.unit, bytes);
 }
 
+inline void store_shared_if(bool condition, char* shared, int offset, Chunk const& value, int bytes) {
+  if (condition) store(shared + offset, value, bytes);
+}
+
 inline Chunk load_global(char const* from, int bytes) { return load(from, bytes); }
 inline void store_global(char* to, Chunk const& value, int bytes) { store(to, value, bytes); }
 

@@ -53,6 +53,7 @@ struct Walk {
   int run_rank;             ///< The first so many edges of `order` form the run; the others number the rows.
   int order[max_box_rank];  ///< The edges, from this operand's smallest stride to its largest.
   int parts[max_cuts];      ///< For each cut, the digits that its index has here: 1 if it is evenly spaced.
+  int inner_words[max_box_rank];  ///< For each edge of the run, the words in the edges before it.
   int run_bytes;            ///< Halo included.
   int step_bytes;           ///< From one index to the next along the run's last edge.
   int halo_bytes;           ///< At the start of the run.
@@ -63,12 +64,14 @@ struct Walk {
 };
 
 /// Where an input's tile lies in shared memory. Runs stay contiguous. Along one edge a gap follows every
-/// `skew_period` indices, which spreads the lanes of a warp over the banks.
+/// 2^`skew_shift` indices, which spreads the lanes of a warp over the banks.
 struct Staging {
   int stride[max_box_rank];  ///< Bytes, by edge.
   int skew_edge;             ///< Or `none`. In the run, it can only be the last.
-  int skew_period;
+  int skew_shift;
   int skew_bytes;
+  int piece_bytes;  ///< Of the run between two gaps; 0 if it has none.
+  int pass_bytes;  ///< From one pass's rows to the next one's; 0 if that varies.
   int store_bytes;  ///< The widest store that this layout keeps aligned.
   int offset;       ///< From the start of shared memory.
 };

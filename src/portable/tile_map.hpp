@@ -9,12 +9,14 @@ namespace transom::portable {
 
 TRANSOM_INLINE int staged_extent(Edge const& edge) { return edge.extent + edge.halo; }
 
+TRANSOM_INLINE int skew_period(Staging const& staging) { return 1 << staging.skew_shift; }
+
 TRANSOM_INLINE int pass_count(Lanes const& lanes) { return lanes.passes_along * lanes.passes_down; }
 
 /// What one thread takes in one pass.
 struct Slot {
   unsigned row;
-  unsigned rows_passed;  ///< The part of `row` that is due to the pass.
+  int pass_down;
   unsigned access;  ///< Along the run.
   bool exists;      ///< False where the pattern of threads overhangs the tile.
 };
@@ -28,7 +30,7 @@ TRANSOM_INLINE Slot slot_of(Tile const& tile, int operand, unsigned thread, int 
   bool const employed = lanes.along * lanes.down == tile.threads || thread < unsigned(lanes.along * lanes.down);
   bool const in_rows = walk.rows % lanes.down == 0 || pass_down + 1 < lanes.passes_down || row < unsigned(walk.rows);
   bool const in_run = walk.accesses % lanes.along == 0 || pass_along + 1 < lanes.passes_along || access < unsigned(walk.accesses);
-  return {row, unsigned(pass_down * lanes.down), access, employed && in_rows && in_run};
+  return {row, pass_down, access, employed && in_rows && in_run};
 }
 
 /// The index along edge number `at` of a walk, taken off a row number.
@@ -45,7 +47,7 @@ TRANSOM_INLINE unsigned staged_row(Tile const& tile, int operand, Staging const&
     int const edge = walk.order[at];
     unsigned const index = take_row_digit(tile, walk, at, row);
     offset += index * staging.stride[edge];
-    if (edge == staging.skew_edge) offset += index / staging.skew_period * staging.skew_bytes;
+    if (edge == staging.skew_edge) offset += index / skew_period(staging) * staging.skew_bytes;
   }
   return offset;
 }
@@ -57,59 +59,77 @@ struct Place {
   int fixed;
 };
 
-/// Where byte `byte + step` of the run of one of an input's own slots is staged. `step` is a constant.
-TRANSOM_INLINE Place staged_input_byte(Tile const& tile, int operand, Slot const& slot, int byte, int step) {
-  Walk const& walk = tile.walks[operand];
+/// Where the row of one of an input's own slots is staged.
+TRANSOM_INLINE Place staged_input_row(Tile const& tile, int operand, Slot const& slot) {
   Staging const& staging = tile.staging[operand];
-  bool const passes_are_even = tile.rank - walk.run_rank == 1 &&
-      (walk.order[walk.run_rank] != staging.skew_edge || walk.lanes.down % staging.skew_period == 0);
-  unsigned const passed = passes_are_even ? slot.rows_passed : 0;
-  unsigned varying = staged_row(tile, operand, staging, slot.row - passed) + byte;
-  if (walk.run_rank > 0 && walk.order[walk.run_rank - 1] == staging.skew_edge) {
-    varying += static_cast<unsigned>(byte + step) / (staging.skew_period * walk.step_bytes) * staging.skew_bytes;
-  }
-  return {static_cast<int>(varying), static_cast<int>(staging.offset + staged_row(tile, operand, staging, passed)) + step};
+  return {static_cast<int>(staged_row(tile, operand, staging, slot.row - (staging.pass_bytes != 0 ? slot.pass_down * tile.walks[operand].lanes.down : 0))),
+          staging.offset + slot.pass_down * staging.pass_bytes};
 }
 
-/// Where word `position + step` of the *output's* run lies, from the start of its staged row.
-///
-/// A thread asks for every word of a chunk with one `position` and constant steps. So the two numbers are
-/// split into digits apart, and added with carries: the divisions are then shared by the whole chunk, and
-/// where no carry can occur a step costs nothing but an immediate offset.
-TRANSOM_INLINE Place staged_output_word(Tile const& tile, Staging const& staging, Divider elastic_extent,
-                                           unsigned position, unsigned step) {
+/// The gaps before a byte of an input's own run.
+TRANSOM_INLINE int gaps_in_run(Staging const& staging, int byte) {
+  return staging.piece_bytes == 0 ? 0 : static_cast<int>(static_cast<unsigned>(byte) / staging.piece_bytes) * staging.skew_bytes;
+}
+
+/// The first of the consecutive words that a thread collects from one of the *output's* runs, as an index along
+/// each edge of that run.
+struct RunPosition {
+  int index[max_box_rank];
+  int first_extent;  ///< Of the run's first edge, which is only known at run time if that is elastic.
+};
+
+TRANSOM_INLINE RunPosition run_position(Tile const& tile, Divider elastic_extent, unsigned word) {
   Walk const& walk = tile.walks[output];
-  unsigned granule = walk.access == Access::aligned ? chunk_bytes / tile.word : 1;  // Divides `position`.
-  unsigned varying = 0;
-  unsigned constant = staging.offset;
-  unsigned carry = 0;
-  bool may_carry = false;
+  RunPosition position{{}, tile.elastic != 0 ? int(elastic_extent.divisor) : tile.edges[walk.order[0]].extent};
   TRANSOM_UNROLL
   for (int at = 0; at < walk.run_rank; ++at) {
-    int const edge = walk.order[at];
-    bool const last = at == walk.run_rank - 1;
-    bool const elastic = tile.elastic != 0 && at == 0;
-    unsigned const extent = elastic ? elastic_extent.divisor : tile.edges[edge].extent;
-    unsigned const alignment = elastic ? 1 : lesser(granule, extent & (0U - extent));
-    granule = alignment == extent ? granule / extent : 1;
-
-    // An elastic extent is longer than any step.
-    unsigned const fixed = last ? step : take_digit(step, tile.edges[edge].extent);
-    unsigned index = last ? position : elastic ? take_digit(position, elastic_extent) : take_digit(position, extent);
-    index += carry;
-    may_carry = !last && fixed + (may_carry ? 1 : 0) >= alignment;
-    carry = may_carry && index + fixed >= extent ? 1 : 0;
-    index -= carry * extent;
-
-    varying += index * staging.stride[edge];
- constant += fixed * staging.stride[edge];
-    if (edge != staging.skew_edge) continue;
-    unsigned const period = staging.skew_period;
-    unsigned const periods = may_carry ? 0 : fixed / period;
-    varying += (index + fixed - periods * period) / period * staging.skew_bytes;
-    constant += periods * staging.skew_bytes;
+    position.index[at] = at == walk.run_rank - 1 ? word
+                         : tile.elastic != 0     ? take_digit(word, elastic_extent)
+                                                 : take_digit(word, tile.edges[walk.order[at]].extent);
   }
-  return {static_cast<int>(varying), static_cast<int>(constant)};
+  return position;
+}
+
+/// Where the word that is a constant `step` after `position` lies, given where its staged `row` starts.
+///
+/// This is an addition with carries, arranged for a compiler that sees every step of a chunk at once. Working
+/// from the outermost edge inwards, it keeps the offset both with and without a carry from below. Those are the
+/// same for most steps and so computed once, which leaves a compare and a select for each word, or nothing
+/// where alignment rules a carry out.
+TRANSOM_INLINE Place staged_output_word(Tile const& tile, Staging const& staging, int row, RunPosition const& position, int step) {
+  Walk const& walk = tile.walks[output];
+  int varying[2] = {row, row};
+  int fixed = staging.offset;
+  TRANSOM_UNROLL
+  for (int at = walk.run_rank - 1; at >= 0; --at) {
+    int const edge = walk.order[at];
+    int const extent = at == 0 ? position.first_extent : tile.edges[edge].extent;
+    int const inner = walk.inner_words[at];
+    bool const last = at == walk.run_rank - 1;
+    int const steps = last ? step / inner : step / inner % tile.edges[edge].extent;
+    bool const skewed = edge == staging.skew_edge;
+    int const odd_steps = steps % skew_period(staging);
+    fixed += steps * staging.stride[edge] + (skewed ? steps / skew_period(staging) * staging.skew_bytes : 0);
+
+    auto const offset = [&](int index) {
+      // A shift rounds down, as it must: an index that has wrapped is negative.
+      int const whole_periods = (index + odd_steps) >> staging.skew_shift;
+      return index * staging.stride[edge] + (skewed ? whole_periods * staging.skew_bytes : 0);
+    };
+    // An aligned chunk starts on a multiple of its length, which can leave too few steps to reach the next wrap.
+    int const span = inner * tile.edges[edge].extent;
+    int const room = walk.access == Access::aligned ? lesser(chunk_bytes / tile.word, span & -span) : 1;
+    bool const may_wrap = !last && step % span >= room;
+    int const outer[2] = {varying[0], varying[1]};
+    TRANSOM_UNROLL
+    for (int carry = 0; carry < (at == 0 ? 1 : 2); ++carry) {
+      int const index = position.index[at] + carry;
+      int const straight = offset(index) + outer[0];
+      int const wrapped = offset(index - extent) + outer[1];
+      varying[carry] = may_wrap & (index >= extent - steps) ? wrapped : straight;
+    }
+  }
+  return {varying[0], fixed};
 }
 
 }  // namespace transom::portable

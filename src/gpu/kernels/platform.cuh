@@ -10,7 +10,7 @@
 #define TRANSOM_KERNEL(threads, resident_blocks, Arguments) \
   extern "C" __global__ void __launch_bounds__(threads, resident_blocks) transom_kernel(__grid_constant__ Arguments const arguments)
 
-#define TRANSOM_SHARED(name, bytes) __shared__ __align__(16) char name##_memory[bytes]; char* const name = pin_shared(name##_memory)
+#define TRANSOM_SHARED(name, bytes) __shared__ __align__(16) char name[bytes]
 
 namespace transom::kernels {
 
@@ -20,13 +20,6 @@ TRANSOM_INLINE unsigned thread_index(unsigned threads) {
 }
 TRANSOM_INLINE unsigned block_index() { return blockIdx.x; }
 TRANSOM_INLINE void sync_block() { __syncthreads(); }
-
-/// Left alone, the compiler works the address of shared memory out afresh for every conditional access.
-TRANSOM_INLINE char* pin_shared(char* memory) {
-  auto address = static_cast<unsigned>(__cvta_generic_to_shared(memory));
-  asm volatile("" : "+r"(address));
-  return static_cast<char*>(__cvta_shared_to_generic(address));
-}
 
 /// The low half of `high:low` shifted right.
 TRANSOM_INLINE unsigned funnel_shift(unsigned low, unsigned high, unsigned bits) {
@@ -55,8 +48,24 @@ TRANSOM_INLINE void store(char* to, Chunk const& value, int bytes) {
   if (bytes == 16) *reinterpret_cast<uint4*>(to) = {unit[0], unit[1], unit[2], unit[3]};
 }
 
+/// A store to shared memory under a predicate. Given an `if`, the compiler moves the address arithmetic inside
+/// it, and so repeats for every store what could have been shared.
+TRANSOM_INLINE void store_shared_if(bool condition, char* shared, int offset, Chunk const& value, int bytes) {
+  auto const to = static_cast<unsigned>(__cvta_generic_to_shared(shared)) + offset;
+  unsigned const* const unit = value.unit;
+#define TRANSOM_STORE(instruction)                                                                          \
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared" instruction "; }" ::"r"(int{condition}), \
+               "r"(to), "r"(unit[0]), "r"(unit[1]), "r"(unit[2]), "r"(unit[3]) : "memory")
+  if (bytes == 1) TRANSOM_STORE(".u8 [%1], %2");
+  if (bytes == 2) TRANSOM_STORE(".u16 [%1], %2");
+  if (bytes == 4) TRANSOM_STORE(".u32 [%1], %2");
+  if (bytes == 8) TRANSOM_STORE(".v2.u32 [%1], {%2, %3}");
+  if (bytes == 16) TRANSOM_STORE(".v4.u32 [%1], {%2, %3, %4, %5}");
+#undef TRANSOM_STORE
+}
+
 #ifndef LD_HINT
-#define LD_HINT ".nc"
+#define LD_HINT ".nc.L2::256B"
 #endif
 #ifndef ST_HINT
 #define ST_HINT ""

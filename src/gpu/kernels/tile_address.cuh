@@ -8,10 +8,11 @@ namespace transom::kernels {
 
 using namespace portable;
 
-/// The part of an operand's runs that lies inside the array. It is the same for all rows of a tile.
-struct RunBounds {
-  int begin;  ///< Bytes from the start of the run, which is the start of its halo.
+/// What all the runs that a thread takes of one operand have in common.
+struct Runs {
+  int begin;  ///< The part inside the array, in bytes from the start of the run, which is that of its halo.
   int end;
+  unsigned first_offset;  ///< The low bits of the offset of the thread's first.
 };
 
 template <class Index>
@@ -19,6 +20,13 @@ struct Row {
   Index offset;  ///< Of the start of its run.
   bool inside;
 };
+
+/// An offset that is aligned like `row`. Where it can be, it is the same in every pass, so that all that follows
+/// from the alignment is worked out once.
+template <class Index>
+TRANSOM_INLINE unsigned phase(Walk const& walk, Runs const& runs, Row<Index> const& row) {
+  return walk.lanes.steady != 0 ? runs.first_offset : static_cast<unsigned>(row.offset);
+}
 
 /// What is stored here is the same for all threads of a block, so the compiler keeps it in uniform registers.
 template <Tile const& tile, class Index>
@@ -76,16 +84,17 @@ struct Block {
     return sum;
   }
 
-  [[nodiscard]] TRANSOM_INLINE RunBounds run_bounds(int operand) const {
+  [[nodiscard]] TRANSOM_INLINE Runs runs(int operand) const {
     Walk const& walk = tile.walks[operand];
     Edge const& last = tile.edges[walk.order[greater(walk.run_rank - 1, 0)]];
-    if (walk.run_rank == 0 || last.cut == none) return {0, walk.run_bytes};
+    auto const first = static_cast<unsigned>(locate_row(operand, slot(operand, 0, 0).row).offset);
+    if (walk.run_rank == 0 || last.cut == none) return {0, walk.run_bytes, first};
     int const step = tile.elastic != 0 && operand == output
                          ? tile.word * static_cast<int>(cut_extent(tile.edges[walk.order[0]].cut))
                          : walk.step_bytes;
     Index const before = lesser<Index>(corner[last.cut], last.halo);
     Index const ahead = lesser<Index>(cut_extent(last.cut) + last.halo - corner[last.cut], staged_extent(last));
-    return {(last.halo - static_cast<int>(before)) * step, static_cast<int>(ahead) * step};
+    return {(last.halo - static_cast<int>(before)) * step, static_cast<int>(ahead) * step, first};
   }
 
   [[nodiscard]] TRANSOM_INLINE Row<Index> locate_row(int operand, unsigned number) const {
@@ -105,13 +114,6 @@ struct Block {
       row.inside &= in_run || index < cut_extent(edge.cut);
     }
     return row;
-  }
-
-  /// An offset that is aligned like `row`, which this thread takes in some pass. Where it can be, it is that of
-  /// the first pass, so that all that follows from the alignment is worked out only once.
-  [[nodiscard]] TRANSOM_INLINE unsigned phase(int operand, Row<Index> const& row) const {
-    if (tile.walks[operand].lanes.steady == 0) return row.offset;
-    return locate_row(operand, slot(operand, 0, 0).row).offset;
   }
 };
 

@@ -13,13 +13,13 @@ TRANSOM_INLINE Chunk gather(Block<tile, Index> const& block, int operand, char c
                             unsigned position, int bytes) {
   Staging const& staging = tile.staging[operand];
   int const elastic_cut = tile.elastic != 0 ? tile.edges[tile.walks[output].order[0]].cut : 0;
-  Divider const elastic_extent = block.arguments.part_extent[elastic_cut][0];
+  RunPosition const first = run_position(tile, block.arguments.part_extent[elastic_cut][0], position);
   auto const start = static_cast<int>(staged_row(tile, output, staging, row));
   Chunk chunk{};
   TRANSOM_UNROLL
   for (int step = 0; step < bytes / tile.word; ++step) {
-    Place const place = staged_output_word(tile, staging, elastic_extent, position, step);
-    insert_word(chunk, step * tile.word, load(shared + (start + place.varying) + place.fixed, tile.word), tile.word);
+    Place const place = staged_output_word(tile, staging, start, first, step);
+    insert_word(chunk, step * tile.word, load(shared + place.varying + place.fixed, tile.word), tile.word);
   }
   return chunk;
 }

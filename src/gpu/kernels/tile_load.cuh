@@ -19,18 +19,17 @@ struct Load {
 };
 
 template <int operand, Tile const& tile, class Index>
-TRANSOM_INLINE Load<Index> plan_load(Block<tile, Index> const& block, int pass) {
+TRANSOM_INLINE Load<Index> plan_load(Block<tile, Index> const& block, Runs const& run, int pass) {
   Walk const& walk = tile.walks[operand];
   Slot const slot = block.slot(operand, pass % walk.lanes.passes_along, pass / walk.lanes.passes_along);
   Row<Index> const row = block.locate_row(operand, slot.row);
-  RunBounds const run = block.run_bounds(operand);
 
-  unsigned const shift = walk.access == Access::shifted ? block.phase(operand, row) % chunk_bytes : 0;
+  unsigned const shift = walk.access == Access::shifted ? phase(walk, run, row) % chunk_bytes : 0;
   unsigned const lag = tile.word < 4 ? shift % 4 : 0;
   auto const start = static_cast<int>(slot.access * walk.access_bytes - shift);
   int const byte = start + static_cast<int>(lag);
   // Loading something harmless costs fewer instructions than not loading.
-  bool const wanted = slot.exists && row.inside && byte < run.end && byte + walk.access_bytes > run.begin;
+  bool const wanted = slot.exists & (byte < run.end) & (walk.halo_bytes == 0 || byte + walk.access_bytes > run.begin) & row.inside;
   return {slot, wanted ? row.offset + start : 0, lag, byte};
 }
 
@@ -46,30 +45,29 @@ TRANSOM_INLINE void stage(Load<Index> const& plan, Chunk value, unsigned next, c
       value.unit[at] = funnel_shift(value.unit[at], at < 3 ? value.unit[at + 1] : next, plan.lag * 8);
     }
   }
+  Place const row = staged_input_row(tile, operand, plan.slot);
   TRANSOM_UNROLL
   for (int at = 0; at < walk.access_bytes; at += staging.store_bytes) {
-    if (plan.slot.exists && (!shifted || plan.byte + at >= 0) && (!shifted || plan.byte + at < walk.run_bytes)) {
-      Place const place = staged_input_byte(tile, operand, plan.slot, plan.byte, at);
-      store(shared + place.varying + place.fixed, bytes_from(value, at), staging.store_bytes);
-    }
+    bool const in_run = !shifted || static_cast<unsigned>(plan.byte + at) < static_cast<unsigned>(walk.run_bytes);
+    store_shared_if(plan.slot.exists & in_run, shared, row.varying + plan.byte + gaps_in_run(staging, plan.byte + at) + row.fixed + at,
+                    bytes_from(value, at), staging.store_bytes);
   }
 }
 
 /// The aligned chunks at the two ends of an array can reach outside it, so a thread that meets one stages its
 /// share again, a word at a time.
 template <int operand, Tile const& tile, class Index>
-TRANSOM_INLINE void stage_by_words(Block<tile, Index> const& block, char* shared) {
-  RunBounds const run = block.run_bounds(operand);
+TRANSOM_INLINE void stage_by_words(Block<tile, Index> const& block, Runs const& run, char* shared) {
   char const* const below = block.arguments.operands[operand].base - chunk_bytes;
   TRANSOM_NO_UNROLL
   for (int pass = 0; pass < pass_count(tile.walks[operand].lanes); ++pass) {
-    Load<Index> const plan = plan_load<operand>(block, pass);
+    Load<Index> const plan = plan_load<operand>(block, run, pass);
     Row<Index> const row = block.locate_row(operand, plan.slot.row);
+    Place const place = staged_input_row(tile, operand, plan.slot);
     int const end = plan.slot.exists && row.inside ? lesser(plan.byte + chunk_bytes, run.end) : 0;
     TRANSOM_NO_UNROLL
     for (int byte = greater(plan.byte, run.begin); byte < end; byte += tile.word) {
-      Place const place = staged_input_byte(tile, operand, plan.slot, byte, 0);
-      store(shared + place.varying + place.fixed, load_global(below + (row.offset + byte + chunk_bytes), tile.word), tile.word);
+      store(shared + (place.varying + place.fixed + byte + gaps_in_run(tile.staging[operand], byte)), load_global(below + (row.offset + byte + chunk_bytes), tile.word), tile.word);
     }
   }
 }
@@ -80,6 +78,7 @@ TRANSOM_INLINE void load_tile(Block<tile, Index> const& block, char* shared) {
   TileOperand const& array = block.arguments.operands[operand];
   bool const shifted = walk.access == Access::shifted;
   auto const last_load = static_cast<Index>(array.last_load);
+  Runs const run = block.runs(operand);
   Load<Index> plans[max_passes];
   Chunk values[max_passes];
   unsigned next[max_passes];
@@ -87,7 +86,7 @@ TRANSOM_INLINE void load_tile(Block<tile, Index> const& block, char* shared) {
 
   TRANSOM_UNROLL
   for (int pass = 0; pass < pass_count(walk.lanes); ++pass) {
-    plans[pass] = plan_load<operand>(block, pass);
+    plans[pass] = plan_load<operand>(block, run, pass);
     furthest = greater(furthest, plans[pass].offset);
     char const* const from = array.base + (shifted ? lesser(plans[pass].offset, last_load) : plans[pass].offset);
     values[pass] = load_global(from, walk.access_bytes);
@@ -98,7 +97,7 @@ TRANSOM_INLINE void load_tile(Block<tile, Index> const& block, char* shared) {
   for (int pass = 0; pass < pass_count(walk.lanes); ++pass) {
     stage<operand, tile>(plans[pass], values[pass], next[pass], shared);
   }
-  if (shifted && furthest > last_load) stage_by_words<operand>(block, shared);
+  if (shifted && furthest > last_load) stage_by_words<operand>(block, run, shared);
 }
 
 }  // namespace transom::kernels

@@ -22,25 +22,26 @@ TRANSOM_INLINE int window_start(Tile const& tile, unsigned phase) {
 
 /// Where a run begins or ends inside a chunk, that chunk is written a word at a time, by neighbouring lanes.
 template <Tile const& tile, class Index, class Values>
-TRANSOM_INLINE void store_ragged_ends(Block<tile, Index> const& block, RunBounds run, Values const& values) {
+TRANSOM_INLINE void store_ragged_ends(Block<tile, Index> const& block, Runs const& run, Values const& values) {
+  Walk const& walk = tile.walks[output];
   unsigned const words = chunk_bytes / tile.word;
+  unsigned const thread = thread_index(tile.threads);
   TRANSOM_NO_UNROLL
-  for (unsigned item = thread_index(tile.threads); item < tile.walks[output].rows * 2 * words;
-       item += tile.threads) {
-    unsigned number = item;
-    unsigned const word = take_digit(number, words);
-    bool const at_end = take_digit(number, 2) != 0;
-    Row<Index> const row = block.locate_row(output, number);
-    int const inner = at_end ? run.end - 1 : run.begin;
-    int const chunk = inner - static_cast<int>(static_cast<unsigned>(row.offset + inner) % chunk_bytes);
-    int const byte = chunk + static_cast<int>(word) * tile.word;
-
-    bool const ragged = at_end ? chunk >= run.begin && chunk + chunk_bytes > run.end : chunk < run.begin;
-    auto const in_window = static_cast<unsigned>(byte - window_start(tile, row.offset));
-    if (row.inside && ragged && byte >= run.begin && byte < run.end &&
-        in_window < static_cast<unsigned>(tile.walks[output].accesses * chunk_bytes)) {
-      store_global(block.arguments.operands[output].base + (row.offset + byte),
-                   values(number, static_cast<unsigned>(byte) / tile.word, tile.word), tile.word);
+  for (int at_end = 0; at_end < 2; ++at_end) {
+    // Windows meet on chunk boundaries, so with a halo only the array's own ends are ragged.
+    if (tile.window != 0 && (at_end != 0 ? run.end == walk.run_bytes : run.begin == 0)) continue;
+    int const inner = at_end != 0 ? run.end - 1 : run.begin;
+    TRANSOM_NO_UNROLL
+    for (unsigned number = thread / words; number < unsigned(walk.rows); number += tile.threads / words) {
+      Row<Index> const row = block.locate_row(output, number);
+      int const chunk = inner - static_cast<int>(static_cast<unsigned>(row.offset + inner) % chunk_bytes);
+      int const byte = chunk + static_cast<int>(thread % words) * tile.word;
+      bool const ragged = at_end != 0 ? chunk >= run.begin && chunk + chunk_bytes > run.end : chunk < run.begin;
+      bool const in_window = tile.window == 0 || unsigned(byte - window_start(tile, row.offset)) < unsigned(walk.accesses * chunk_bytes);
+      if (row.inside && ragged && in_window && byte >= run.begin && byte < run.end) {
+        store_global(block.arguments.operands[output].base + (row.offset + byte),
+                     values(number, static_cast<unsigned>(byte) / tile.word, tile.word), tile.word);
+      }
     }
   }
 }
@@ -48,7 +49,7 @@ TRANSOM_INLINE void store_ragged_ends(Block<tile, Index> const& block, RunBounds
 /// `values(row, position, bytes)` gives so many bytes of the result, from that word of that row's run on.
 template <Tile const& tile, class Index, class Values>
 TRANSOM_INLINE void store_tile(Block<tile, Index> const& block, Values const& values) {
-  RunBounds const run = block.run_bounds(output);
+  Runs const run = block.runs(output);
   Walk const& walk = tile.walks[output];
   int const bytes = walk.access_bytes;
 
@@ -58,7 +59,7 @@ TRANSOM_INLINE void store_tile(Block<tile, Index> const& block, Values const& va
     for (int down = 0; down < walk.lanes.passes_down; ++down) {
       Slot const slot = block.slot(output, along, down);
       Row<Index> const row = block.locate_row(output, slot.row);
-      int const byte = window_start(tile, block.phase(output, row)) + static_cast<int>(slot.access) * bytes;
+      int const byte = window_start(tile, phase(walk, run, row)) + static_cast<int>(slot.access) * bytes;
       if (slot.exists && row.inside && byte >= run.begin && byte + bytes <= run.end) {
         store_global(block.arguments.operands[output].base + (row.offset + byte),
                      values(slot.row, static_cast<unsigned>(byte) / tile.word, bytes), bytes);
@@ -66,8 +67,7 @@ TRANSOM_INLINE void store_tile(Block<tile, Index> const& block, Values const& va
     }
   }
 
-  bool const whole_windows = tile.window != 0 && run.begin == 0 && run.end == walk.run_bytes;
-  if (walk.access == Access::shifted && !whole_windows) store_ragged_ends(block, run, values);
+  if (walk.access == Access::shifted) store_ragged_ends(block, run, values);
 }
 
 }  // namespace transom::kernels

@@ -59,4 +59,28 @@ std::vector<GridAxis> make_grid(WordNest const& nest, Box const& box, portable::
   return grid;
 }
 
+double stretch_bytes(WordNest const& nest, Box const& box, std::span<GridAxis const> grid, double tiles, int operand) {
+  std::array<double, max_rank> covered;
+  std::fill_n(covered.begin(), nest.rank(), 1.0);
+  for (BoxEdge const& edge : box.used()) covered[edge.axis()] = edge.extent;
+  for (GridAxis const& digit : grid) {
+    double const taken = std::min(tiles, static_cast<double>(digit.count));
+    covered[digit.axis] *= taken;
+    tiles /= taken;
+  }
+  for (BoxEdge const& edge : box.used()) {
+    for (int part = 1; part < edge.part_count; ++part) {
+      int const inner = edge.parts[part - 1];
+      covered[edge.parts[part]] = std::max(1.0, covered[inner] / static_cast<double>(nest.extent(inner)));
+    }
+  }
+
+  double bytes = nest.word();
+  for (std::int64_t const axis : nest.orders[operand]) {
+    if (static_cast<double>(std::abs(nest.stride(operand, axis))) != bytes) break;
+    bytes *= std::min(covered[axis], static_cast<double>(nest.extent(axis)));
+  }
+  return bytes;
+}
+
 }  // namespace transom::gpu

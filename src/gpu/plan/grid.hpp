@@ -27,4 +27,7 @@ struct GridOrder {
 /// The fastest digit first.
 std::vector<GridAxis> make_grid(WordNest const& nest, Box const& box, portable::Tile const& tile, GridOrder order);
 
+/// How many bytes on end of an operand's memory so many consecutive tiles cover.
+double stretch_bytes(WordNest const& nest, Box const& box, std::span<GridAxis const> grid, double tiles, int operand);
+
 }  // namespace transom::gpu

@@ -27,11 +27,11 @@ std::string walks_source(Tile const& tile) {
   constexpr std::array access_names{"words", "aligned", "shifted"};
   std::string text;
   for (Walk const& walk : std::span(tile.walks, tile.operand_count)) {
-    text += fmt::format("\n      {{.access = Access::{}, .run_rank = {}, .order = {}, .parts = {},"
+    text += fmt::format("\n      {{.access = Access::{}, .run_rank = {}, .order = {}, .parts = {}, .inner_words = {},"
 "\n       .run_bytes = {}, .step_bytes = {}, .halo_bytes = {}, .rows = {}, .access_bytes = {}, .accesses = {},"
 "\n       .lanes = {{.along = {}, .down = {}, .passes_along = {}, .passes_down = {}, .steady = {}}}}},",
                         access_names[static_cast<int>(walk.access)], walk.run_rank, list(walk.order, tile.rank),
-                        list(walk.parts, max_cuts), walk.run_bytes, walk.step_bytes, walk.halo_bytes, walk.rows, walk.access_bytes, walk.accesses, walk.lanes.along, walk.lanes.down, walk.lanes.passes_along, walk.lanes.passes_down, walk.lanes.steady);
+                        list(walk.parts, max_cuts), list(walk.inner_words, walk.run_rank), walk.run_bytes, walk.step_bytes, walk.halo_bytes, walk.rows, walk.access_bytes, walk.accesses, walk.lanes.along, walk.lanes.down, walk.lanes.passes_along, walk.lanes.passes_down, walk.lanes.steady);
   }
   return text;
 }
@@ -40,8 +40,8 @@ std::string staging_source(Tile const& tile) {
   std::string text = "{},";
   for (Staging const& staging : std::span(tile.staging, tile.operand_count).subspan(1)) {
     text += fmt::format(
-        "\n      {{.stride = {}, .skew_edge = {}, .skew_period = {}, .skew_bytes = {}, .store_bytes = {}, .offset = {}}},",
-        list(staging.stride, tile.rank), staging.skew_edge, staging.skew_period, staging.skew_bytes, staging.store_bytes,
+        "\n      {{.stride = {}, .skew_edge = {}, .skew_shift = {}, .skew_bytes = {}, .piece_bytes = {}, .pass_bytes = {}, .store_bytes = {}, .offset = {}}},",
+        list(staging.stride, tile.rank), staging.skew_edge, staging.skew_shift, staging.skew_bytes, staging.piece_bytes, staging.pass_bytes, staging.store_bytes,
         staging.offset);
   }
   return text;
@@ -62,7 +62,7 @@ __device__ constexpr Tile tile{{
     .staging = {{{11}}}}};
 
 #ifndef SPARE
-#define SPARE 20
+#define SPARE 12
 #endif
 constexpr int regs = round_up(tile.walks[1].lanes.passes_along * tile.walks[1].lanes.passes_down * (tile.walks[1].access == Access::words ? (tile.word + 3) / 4 : tile.walks[1].access == Access::shifted ? 5 : 4) + SPARE - 4 + (tile.walks[1].access == Access::shifted ? 8 : 0), 8);
 constexpr int resident = greater(1, lesser(lesser(32, 2048 / tile.threads), lesser(65536 / regs / tile.threads, 233472 / (tile.shared_bytes + 1024))));

@@ -44,7 +44,7 @@ std::optional<Layout> lay_out(Tile const& tile, int operand, Padding const& padd
   int const unit = unit_bytes(tile, operand);
   Staging staging{};
   staging.skew_edge = padding.skew_edge;
-  staging.skew_period = padding.skew_period;
+  staging.skew_shift = std::countr_zero<unsigned>(padding.skew_period);
   staging.skew_bytes = padding.skew_bytes;
   int bytes = tile.word;
   auto const place = [&](int edge) {
@@ -57,7 +57,8 @@ std::optional<Layout> lay_out(Tile const& tile, int operand, Padding const& padd
   for (int at = 0; at < walk.run_rank; ++at) {
     if (walk.order[at] == padding.skew_edge) {
       if (at != walk.run_rank - 1) return std::nullopt;
-      boundaries |= bytes * padding.skew_period;
+      staging.piece_bytes = bytes * padding.skew_period;
+ boundaries |= staging.piece_bytes;
     }
     place(walk.order[at]);
   }
@@ -65,6 +66,10 @@ std::optional<Layout> lay_out(Tile const& tile, int operand, Padding const& padd
   boundaries |= bytes;
   for (int at = 0; at < tile.rank; ++at) {
     if (int const edge = tile.walks[output].order[at]; staging.stride[edge] == 0) place(edge);
+  }
+
+  if (tile.rank - walk.run_rank == 1 && (walk.order[walk.run_rank] != padding.skew_edge || walk.lanes.down % padding.skew_period == 0)) {
+    staging.pass_bytes = static_cast<int>(staged_row(tile, operand, staging, walk.lanes.down));
   }
 
   int const widest = 1 << std::countr_zero(boundaries);
@@ -93,9 +98,9 @@ std::vector<Padding> paddings(Tile const& tile) {
 
 /// What a skew costs in instructions for each chunk gathered, in the currency of bank cycles.
 double skew_cost(Tile const& tile, Staging const& staging) {
-  if (staging.skew_edge == none || staging.skew_period == 1) return 0;
+  if (staging.skew_edge == none || staging.skew_shift == 0) return 0;
   if (tile.walks[output].access != Access::shifted) return 0.5;
-  return 1.5 * std::min(staging.skew_period, chunk_bytes / tile.word);
+  return 1.5 * std::min(skew_period(staging), chunk_bytes / tile.word);
 }
 
 /// Where a row starts is only known at run time; any odd stride gives a fair sample.
@@ -125,15 +130,14 @@ BankCycles bank_cycles(Tile const& tile, int operand, int warp_size) {
   double const store = warp_cycles(tile, operand, warp_size, staging.store_bytes, [&](Slot slot) {
     unsigned const shift = typical_shift(tile, operand, slot.row) / 4 * 4;
     auto const byte = static_cast<int>(slot.access * loaded + (shift == 0 ? 0 : chunk_bytes - shift));
-    Place const place = staged_input_byte(tile, operand, slot, byte, 0);
- return place.varying + place.fixed;
+    return staged_input_row(tile, operand, slot).varying + byte + gaps_in_run(staging, byte);
   });
 
   int const words = tile.walks[output].access_bytes / tile.word;
   Divider const elastic_extent = Divider::by(tile.edges[tile.walks[output].order[0]].extent * 3 / 4 + 1);
   double const read = warp_cycles(tile, output, warp_size, tile.word, [&](Slot slot) {
     unsigned const position = slot.access * words + typical_shift(tile, output, slot.row) / tile.word;
-    return staged_row(tile, output, staging, slot.row) + staged_output_word(tile, staging, elastic_extent, position, 0).varying;
+    return staged_output_word(tile, staging, static_cast<int>(staged_row(tile, output, staging, slot.row)), run_position(tile, elastic_extent, position), 0).varying;
   });
   int const stores = loaded / staging.store_bytes;
   return {store * stores, read * words};

@@ -59,7 +59,7 @@ bool fits(Tile const& tile, arch::GpuLimits const& gpu) {
 std::optional<TilePlan> plan_tiles(WordNest const& nest, Box const& box, Tile const& tile, GridOrder order) {
   std::vector<GridAxis> grid = make_grid(nest, box, tile, order);
   // A spare digit costs a few instructions; a kernel for each number of digits would cost a compilation.
-  grid.resize(round_up<std::size_t>(std::max<std::size_t>(grid.size(), 1), 4), {1, 0, 0, none});
+  grid.resize(round_up<std::size_t>(std::max<std::size_t>(grid.size(), 1), 2), {1, 0, 0, none});
   if (grid.size() > max_grid_rank) return std::nullopt;
 
   TilePlan plan{tile, {}, 1};

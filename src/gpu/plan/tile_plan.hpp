@@ -9,7 +9,7 @@
 namespace transom::gpu {
 
 /// Plans depend on no more of an address than its remainder by this.
-inline constexpr std::uintptr_t planned_alignment = 128;
+inline constexpr std::uintptr_t planned_alignment = 512;
 
 struct TilePlan {
   portable::Tile tile;  ///< Without its staging.

@@ -8,7 +8,7 @@ namespace transom::gpu {
 struct SideTraits {
   double run_bytes;   ///< Contiguous in memory, on average, in tiles that the array's edges cut short too.
   double line_bytes;  ///< Contiguous in memory if the cut were whole.
-  int alignment;      ///< Of the runs, up to 128.
+  int alignment;      ///< Of the runs, up to 512.
   double lane_use;    ///< In a full tile, the share of the accesses issued that move new bytes.
 };
 

@@ -20,6 +20,9 @@ int prefix_bytes(Tile const& tile, int operand, int edges) {
 
 void measure_run(int operand, Tile& tile) {
   Walk& walk = tile.walks[operand];
+  for (int at = 0; at < tile.rank; ++at) {
+    walk.inner_words[at] = at < walk.run_rank ? prefix_bytes(tile, operand, at) / tile.word : 0;
+  }
   walk.run_bytes = prefix_bytes(tile, operand, walk.run_rank);
   walk.step_bytes = prefix_bytes(tile, operand, walk.run_rank - 1);
   walk.halo_bytes = walk.run_rank == 0 ? 0 : tile.edges[walk.order[walk.run_rank - 1]].halo * walk.step_bytes;
@@ -134,7 +137,7 @@ int run_alignment(WordNest const& nest, Box const& box, Tile const& tile, int op
   int const rank = contiguous_rank(nest, box, tile, operand);
   std::bitset<max_rank> inside;
   std::int64_t line = tile.word;
-  std::uint64_t bits = nest.address(operand) | 128U;
+  std::uint64_t bits = nest.address(operand) | 512U;
   for (int at = 0; at < rank; ++at) {
     BoxEdge const& edge = box.edges[tile.walks[operand].order[at]];
     if (at == rank - 1) bits |= line * edge.extent;
