@@ -21,6 +21,7 @@
 #include "device/transfer.hpp"
 #include "gpu/plan/direct_plan.hpp"
 #include "gpu/plan/kernel_source.hpp"
+#include "gpu/plan/cost.hpp"
 #include "gpu/plan/lanes.hpp"
 #include "gpu/plan/staging.hpp"
 #include "gpu/plan/tile_plan.hpp"
@@ -76,8 +77,8 @@ void list(std::vector<bench::Case> const& cases) {
         for (int const operand : {0, 1}) {
           SideTraits const& s = operand == 0 ? t.out : t.in;
           auto const& walk = tile->walks[operand];
-          fmt::print("\t{}\t{}\t{}\t{:.0f}\t{:.0f}\t{}\t{:.3f}\t{}\t{}\t{}", static_cast<int>(walk.access), walk.run_rank, std::max(1, std::ranges::max(walk.parts)),
-                     s.run_bytes, s.line_bytes, s.alignment, s.lane_use, walk.lanes.steady, walk.lanes.passes_along, walk.rows);
+          fmt::print("\t{}\t{}\t{}\t{:.0f}\t{:.0f}\t{}\t{:.4f}\t{}\t{}\t{}", static_cast<int>(walk.access), walk.run_rank, std::max(1, std::ranges::max(walk.parts)),
+                     s.run_bytes, s.line_bytes, s.alignment, tile_cost(*tile, t, arch::h100()), walk.lanes.steady, walk.lanes.passes_along, walk.rows);
         }
         fmt::print("\n");
       }
@@ -153,7 +154,7 @@ std::vector<Run> runs_of(Job const& job, void* out, void const* in) {
     // One kernel serves every order.
     tile = plans[0].tile;
     tile.grid_rank = rank;
-    std::string const source = job.prelude + kernel_source(with_staging(tile, 32));
+    std::string const source = job.prelude + kernel_source(with_staging(tile, 32), arch::h100());
     for (TilePlan& plan : plans) {
       for (int at = plan.tile.grid_rank; at < rank; ++at) plan.arguments.grid[at].radix = portable::Divider::by(1);
       runs.push_back({source, {plan.blocks, threads}, bytes_of(plan.arguments), job.orders[runs.size()]});

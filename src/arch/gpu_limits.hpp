@@ -13,6 +13,7 @@ struct GpuLimits {
   int max_threads_per_multiprocessor = 0;
   int shared_bytes_per_block = 0;  ///< Without opting in to more.
   int shared_bytes_per_multiprocessor = 0;
+  int registers_per_multiprocessor = 0;
 };
 
 /// An H100 SXM.
@@ -23,7 +24,8 @@ inline GpuLimits h100() {
           .max_threads_per_block = 1024,
           .max_threads_per_multiprocessor = 2048,
           .shared_bytes_per_block = 48 * 1024,
-          .shared_bytes_per_multiprocessor = 228 * 1024};
+          .shared_bytes_per_multiprocessor = 228 * 1024,
+          .registers_per_multiprocessor = 65536};
 }
 
 }  // namespace transom::arch

@@ -23,8 +23,12 @@ struct Context {
 
 // AddressSanitizer has to be told when the stack changes.
 #if defined(__SANITIZE_ADDRESS__)
-void leave_for(Context const& to, void** memo) { __sanitizer_start_switch_fiber(memo, to.stack, to.stack_size); }
-void arrive_from(Context& from, void* memo) { __sanitizer_finish_switch_fiber(memo, &from.stack, &from.stack_size); }
+void leave_for(Context const& to, void** memo) {
+  __sanitizer_start_switch_fiber(memo, to.stack, to.stack_size);
+}
+void arrive_from(Context& from, void* memo) {
+  __sanitizer_finish_switch_fiber(memo, &from.stack, &from.stack_size);
+}
 #else
 void leave_for(Context const& /*to*/, void** /*memo*/) {}
 void arrive_from(Context& /*from*/, void* /*memo*/) {}
@@ -56,7 +60,9 @@ class Multiprocessor {
 
   void run_block(unsigned number, std::mt19937_64& random) {
     block = number;
-    std::ranges::generate(shared_, [noise = random()]() mutable { return static_cast<char>((noise *= 0x9E3779B97F4A7C15U) >> 56); });
+    std::ranges::generate(shared_, [noise = random()]() mutable {
+      return static_cast<char>((noise *= 0x9E3779B97F4A7C15U) >> 56);
+    });
     for (finished_ = 0; finished_ == 0;) {
       std::ranges::shuffle(order_, random);
       for (unsigned const next : order_) {

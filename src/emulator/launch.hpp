@@ -1,8 +1,8 @@
 // Runs a GPU kernel's threads on the CPU, so that its real source is tested where there is no GPU.
 //
-// Each thread of a block is a fiber that runs until it reaches a barrier or ends. Blocks and threads take their
-// turns in a seeded random order, and shared memory starts out as noise, so a missing barrier or a read of
-// something never written gives a wrong result. Sanitizers see every access.
+// Each thread of a block is a fiber that runs until it reaches a barrier or ends. Blocks and threads take
+// their turns in a seeded random order, and shared memory starts out as noise, so a missing barrier or a read
+// of something never written gives a wrong result. Sanitizers see every access.
 #pragma once
 
 #include <cstdint>

@@ -82,6 +82,10 @@ void copy(View const& out, ConstView const& in, Options const& options) {
   } else {
     // Made even for an empty array, so that an absent device is always an error.
     gpu::Queue const queue(out.device(), options.stream);
+    if (out.size() != 0 && out.dtype().size() != 0) {
+      queue.check_pointer(out.data(), "copy: the output");
+      queue.check_pointer(in.data(), "copy: the input");
+    }
     copy_with(out, in, options, [&](LoopNest const& nest) { gpu::copy(queue, nest); });
   }
 }

@@ -37,8 +37,9 @@ enum class Access : int {
   shifted,  ///< A chunk at a time, at aligned addresses, although runs start anywhere.
 };
 
-/// How the threads of a block are laid over an operand's rows. Neighbouring threads take neighbouring accesses
-/// of a run, so that a warp's request is coalesced. In each *pass* the whole pattern moves along or down.
+/// How the threads of a block are laid over an operand's rows. Neighbouring threads take neighbouring
+/// accesses of a run, so that a warp's request is coalesced. In each *pass* the whole pattern moves along or
+/// down.
 struct Lanes {
   int along;  ///< Threads on one run.
   int down;   ///< Rows in one pass.
@@ -54,9 +55,9 @@ struct Walk {
   int order[max_box_rank];  ///< The edges, from this operand's smallest stride to its largest.
   int parts[max_cuts];      ///< For each cut, the digits that its index has here: 1 if it is evenly spaced.
   int inner_words[max_box_rank];  ///< For each edge of the run, the words in the edges before it.
-  int run_bytes;            ///< Halo included.
-  int step_bytes;           ///< From one index to the next along the run's last edge.
-  int halo_bytes;           ///< At the start of the run.
+  int run_bytes;                  ///< Halo included.
+  int step_bytes;                 ///< From one index to the next along the run's last edge.
+  int halo_bytes;                 ///< At the start of the run.
   int rows;
   int access_bytes;
   int accesses;  ///< That cover a run, wherever it starts.
@@ -71,7 +72,7 @@ struct Staging {
   int skew_shift;
   int skew_bytes;
   int piece_bytes;  ///< Of the run between two gaps; 0 if it has none.
-  int pass_bytes;  ///< From one pass's rows to the next one's; 0 if that varies.
+  int pass_bytes;   ///< From one pass's rows to the next one's; 0 if that varies.
   int store_bytes;  ///< The widest store that this layout keeps aligned.
   int offset;       ///< From the start of shared memory.
 };
@@ -96,8 +97,8 @@ struct TileOperand {
   /// The output's is at or below its lowest byte, and aligned to every window. An input's is the address of
   /// its first aligned access that is wholly inside the array.
   char* base;
-  Uint64 first;      ///< The offset of the element at index 0.
-  Uint64 last_load;  ///< The offset of the last shifted load that is wholly inside the array.
+  Uint64 first;                 ///< The offset of the element at index 0.
+  Uint64 last_load;             ///< The offset of the last shifted load that is wholly inside the array.
   Uint64 stride[max_box_rank];  ///< By edge; not for cuts.
   Uint64 part_stride[max_cuts][max_parts];
   Uint64 grid_stride[max_grid_rank];

@@ -27,9 +27,12 @@ TRANSOM_INLINE Slot slot_of(Tile const& tile, int operand, unsigned thread, int 
   unsigned const row = thread / lanes.along + pass_down * lanes.down;
   unsigned const access = thread % lanes.along + pass_along * lanes.along;
   // Only the last term of each test depends on the thread, and mostly it folds away.
-  bool const employed = lanes.along * lanes.down == tile.threads || thread < unsigned(lanes.along * lanes.down);
-  bool const in_rows = walk.rows % lanes.down == 0 || pass_down + 1 < lanes.passes_down || row < unsigned(walk.rows);
-  bool const in_run = walk.accesses % lanes.along == 0 || pass_along + 1 < lanes.passes_along || access < unsigned(walk.accesses);
+  bool const employed =
+      lanes.along * lanes.down == tile.threads || thread < unsigned(lanes.along * lanes.down);
+  bool const in_rows =
+      walk.rows % lanes.down == 0 || pass_down + 1 < lanes.passes_down || row < unsigned(walk.rows);
+  bool const in_run = walk.accesses % lanes.along == 0 || pass_along + 1 < lanes.passes_along ||
+                      access < unsigned(walk.accesses);
   return {row, pass_down, access, employed && in_rows && in_run};
 }
 
@@ -52,8 +55,8 @@ TRANSOM_INLINE unsigned staged_row(Tile const& tile, int operand, Staging const&
   return offset;
 }
 
-/// An offset into shared memory, in two terms. Where a thread's offsets differ only in `fixed`, they share one
-/// register, and each instruction carries its own `fixed` for nothing.
+/// An offset into shared memory, in two terms. Where a thread's offsets differ only in `fixed`, they share
+/// one register, and each instruction carries its own `fixed` for nothing.
 struct Place {
   int varying;
   int fixed;
@@ -62,17 +65,21 @@ struct Place {
 /// Where the row of one of an input's own slots is staged.
 TRANSOM_INLINE Place staged_input_row(Tile const& tile, int operand, Slot const& slot) {
   Staging const& staging = tile.staging[operand];
-  return {static_cast<int>(staged_row(tile, operand, staging, slot.row - (staging.pass_bytes != 0 ? slot.pass_down * tile.walks[operand].lanes.down : 0))),
+  return {static_cast<int>(staged_row(
+              tile, operand, staging,
+              slot.row - (staging.pass_bytes != 0 ? slot.pass_down * tile.walks[operand].lanes.down : 0))),
           staging.offset + slot.pass_down * staging.pass_bytes};
 }
 
 /// The gaps before a byte of an input's own run.
 TRANSOM_INLINE int gaps_in_run(Staging const& staging, int byte) {
-  return staging.piece_bytes == 0 ? 0 : static_cast<int>(static_cast<unsigned>(byte) / staging.piece_bytes) * staging.skew_bytes;
+  return staging.piece_bytes == 0
+             ? 0
+             : static_cast<int>(static_cast<unsigned>(byte) / staging.piece_bytes) * staging.skew_bytes;
 }
 
-/// The first of the consecutive words that a thread collects from one of the *output's* runs, as an index along
-/// each edge of that run.
+/// The first of the consecutive words that a thread collects from one of the *output's* runs, as an index
+/// along each edge of that run.
 struct RunPosition {
   int index[max_box_rank];
   int first_extent;  ///< Of the run's first edge, which is only known at run time if that is elastic.
@@ -80,7 +87,8 @@ struct RunPosition {
 
 TRANSOM_INLINE RunPosition run_position(Tile const& tile, Divider elastic_extent, unsigned word) {
   Walk const& walk = tile.walks[output];
-  RunPosition position{{}, tile.elastic != 0 ? int(elastic_extent.divisor) : tile.edges[walk.order[0]].extent};
+  RunPosition position{{},
+                       tile.elastic != 0 ? int(elastic_extent.divisor) : tile.edges[walk.order[0]].extent};
   TRANSOM_UNROLL
   for (int at = 0; at < walk.run_rank; ++at) {
     position.index[at] = at == walk.run_rank - 1 ? word
@@ -93,10 +101,11 @@ TRANSOM_INLINE RunPosition run_position(Tile const& tile, Divider elastic_extent
 /// Where the word that is a constant `step` after `position` lies, given where its staged `row` starts.
 ///
 /// This is an addition with carries, arranged for a compiler that sees every step of a chunk at once. Working
-/// from the outermost edge inwards, it keeps the offset both with and without a carry from below. Those are the
-/// same for most steps and so computed once, which leaves a compare and a select for each word, or nothing
-/// where alignment rules a carry out.
-TRANSOM_INLINE Place staged_output_word(Tile const& tile, Staging const& staging, int row, RunPosition const& position, int step) {
+/// from the outermost edge inwards, it keeps the offset both with and without a carry from below. Those are
+/// the same for most steps and so computed once, which leaves a compare and a select for each word, or
+/// nothing where alignment rules a carry out.
+TRANSOM_INLINE Place staged_output_word(Tile const& tile, Staging const& staging, int row,
+                                        RunPosition const& position, int step) {
   Walk const& walk = tile.walks[output];
   int varying[2] = {row, row};
   int fixed = staging.offset;
@@ -116,7 +125,8 @@ TRANSOM_INLINE Place staged_output_word(Tile const& tile, Staging const& staging
       int const whole_periods = (index + odd_steps) >> staging.skew_shift;
       return index * staging.stride[edge] + (skewed ? whole_periods * staging.skew_bytes : 0);
     };
-    // An aligned chunk starts on a multiple of its length, which can leave too few steps to reach the next wrap.
+    // An aligned chunk starts on a multiple of its length, which can leave too few steps to reach the next
+    // wrap.
     int const span = inner * tile.edges[edge].extent;
     int const room = walk.access == Access::aligned ? lesser(chunk_bytes / tile.word, span & -span) : 1;
     bool const may_wrap = !last && step % span >= room;

@@ -11,7 +11,8 @@ using namespace portable;
 
 template <class Index, int Axes>
 TRANSOM_INLINE void direct_copy(Direct const& direct, DirectArguments<Axes> const& arguments) {
-  unsigned const first = block_index() * direct.threads * direct.words_per_thread + thread_index(direct.threads);
+  unsigned const first =
+      block_index() * direct.threads * direct.words_per_thread + thread_index(direct.threads);
   Chunk words[max_words_per_thread];
   Index out[max_words_per_thread];
 

@@ -1,5 +1,5 @@
-// All that a kernel needs from the hardware, and the only header that speaks a vendor's language. On the host,
-// the emulator defines the same names before it includes a kernel.
+// All that a kernel needs from the hardware, and the only header that speaks a vendor's language. On the
+// host, the emulator defines the same names before it includes a kernel.
 #pragma once
 
 #include "gpu/kernels/chunk.cuh"
@@ -7,8 +7,9 @@
 #if defined(__CUDACC_RTC__)
 
 /// Arguments stay in the constant bank, even where their address is taken.
-#define TRANSOM_KERNEL(threads, resident_blocks, Arguments) \
-  extern "C" __global__ void __launch_bounds__(threads, resident_blocks) transom_kernel(__grid_constant__ Arguments const arguments)
+#define TRANSOM_KERNEL(threads, resident_blocks, Arguments)              \
+  extern "C" __global__ void __launch_bounds__(threads, resident_blocks) \
+      transom_kernel(__grid_constant__ Arguments const arguments)
 
 #define TRANSOM_SHARED(name, bytes) __shared__ __align__(16) char name[bytes]
 
@@ -48,14 +49,15 @@ TRANSOM_INLINE void store(char* to, Chunk const& value, int bytes) {
   if (bytes == 16) *reinterpret_cast<uint4*>(to) = {unit[0], unit[1], unit[2], unit[3]};
 }
 
-/// A store to shared memory under a predicate. Given an `if`, the compiler moves the address arithmetic inside
-/// it, and so repeats for every store what could have been shared.
+/// A store to shared memory under a predicate. Given an `if`, the compiler moves the address arithmetic
+/// inside it, and so repeats for every store what could have been shared.
 TRANSOM_INLINE void store_shared_if(bool condition, char* shared, int offset, Chunk const& value, int bytes) {
   auto const to = static_cast<unsigned>(__cvta_generic_to_shared(shared)) + offset;
   unsigned const* const unit = value.unit;
-#define TRANSOM_STORE(instruction)                                                                          \
+#define TRANSOM_STORE(instruction)                                                                           \
   asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared" instruction "; }" ::"r"(int{condition}), \
-               "r"(to), "r"(unit[0]), "r"(unit[1]), "r"(unit[2]), "r"(unit[3]) : "memory")
+               "r"(to), "r"(unit[0]), "r"(unit[1]), "r"(unit[2]), "r"(unit[3])                               \
+               : "memory")
   if (bytes == 1) TRANSOM_STORE(".u8 [%1], %2");
   if (bytes == 2) TRANSOM_STORE(".u16 [%1], %2");
   if (bytes == 4) TRANSOM_STORE(".u32 [%1], %2");

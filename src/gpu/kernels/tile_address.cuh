@@ -21,8 +21,8 @@ struct Row {
   bool inside;
 };
 
-/// An offset that is aligned like `row`. Where it can be, it is the same in every pass, so that all that follows
-/// from the alignment is worked out once.
+/// An offset that is aligned like `row`. Where it can be, it is the same in every pass, so that all that
+/// follows from the alignment is worked out once.
 template <class Index>
 TRANSOM_INLINE unsigned phase(Walk const& walk, Runs const& runs, Row<Index> const& row) {
   return walk.lanes.steady != 0 ? runs.first_offset : static_cast<unsigned>(row.offset);
@@ -32,12 +32,13 @@ TRANSOM_INLINE unsigned phase(Walk const& walk, Runs const& runs, Row<Index> con
 template <Tile const& tile, class Index>
 struct Block {
   TileArguments const& arguments;
-  Index corner[max_cuts] = {};             ///< The tile's first index along each cut, halo aside.
+  Index corner[max_cuts] = {};           ///< The tile's first index along each cut, halo aside.
   Index offset[max_tile_operands] = {};  ///< What the axes outside the box add.
 
   TRANSOM_INLINE explicit Block(TileArguments const& its_arguments) : arguments(its_arguments) {
     TRANSOM_UNROLL
-    for (int operand = 0; operand < tile.operand_count; ++operand) offset[operand] = arguments.operands[operand].first;
+    for (int operand = 0; operand < tile.operand_count; ++operand)
+      offset[operand] = arguments.operands[operand].first;
     unsigned number = block_index();
     TRANSOM_UNROLL
     for (int at = 0; at < tile.grid_rank; ++at) {
@@ -93,7 +94,8 @@ struct Block {
                          ? tile.word * static_cast<int>(cut_extent(tile.edges[walk.order[0]].cut))
                          : walk.step_bytes;
     Index const before = lesser<Index>(corner[last.cut], last.halo);
-    Index const ahead = lesser<Index>(cut_extent(last.cut) + last.halo - corner[last.cut], staged_extent(last));
+    Index const ahead =
+        lesser<Index>(cut_extent(last.cut) + last.halo - corner[last.cut], staged_extent(last));
     return {(last.halo - static_cast<int>(before)) * step, static_cast<int>(ahead) * step, first};
   }
 

@@ -29,7 +29,8 @@ TRANSOM_INLINE Load<Index> plan_load(Block<tile, Index> const& block, Runs const
   auto const start = static_cast<int>(slot.access * walk.access_bytes - shift);
   int const byte = start + static_cast<int>(lag);
   // Loading something harmless costs fewer instructions than not loading.
-  bool const wanted = slot.exists & (byte < run.end) & (walk.halo_bytes == 0 || byte + walk.access_bytes > run.begin) & row.inside;
+  bool const wanted = slot.exists & (byte < run.end) &
+                      (walk.halo_bytes == 0 || byte + walk.access_bytes > run.begin) & row.inside;
   return {slot, wanted ? row.offset + start : 0, lag, byte};
 }
 
@@ -48,8 +49,10 @@ TRANSOM_INLINE void stage(Load<Index> const& plan, Chunk value, unsigned next, c
   Place const row = staged_input_row(tile, operand, plan.slot);
   TRANSOM_UNROLL
   for (int at = 0; at < walk.access_bytes; at += staging.store_bytes) {
-    bool const in_run = !shifted || static_cast<unsigned>(plan.byte + at) < static_cast<unsigned>(walk.run_bytes);
-    store_shared_if(plan.slot.exists & in_run, shared, row.varying + plan.byte + gaps_in_run(staging, plan.byte + at) + row.fixed + at,
+    bool const in_run =
+        !shifted || static_cast<unsigned>(plan.byte + at) < static_cast<unsigned>(walk.run_bytes);
+    store_shared_if(plan.slot.exists & in_run, shared,
+                    row.varying + plan.byte + gaps_in_run(staging, plan.byte + at) + row.fixed + at,
                     bytes_from(value, at), staging.store_bytes);
   }
 }
@@ -67,7 +70,8 @@ TRANSOM_INLINE void stage_by_words(Block<tile, Index> const& block, Runs const& 
     int const end = plan.slot.exists && row.inside ? lesser(plan.byte + chunk_bytes, run.end) : 0;
     TRANSOM_NO_UNROLL
     for (int byte = greater(plan.byte, run.begin); byte < end; byte += tile.word) {
-      store(shared + (place.varying + place.fixed + byte + gaps_in_run(tile.staging[operand], byte)), load_global(below + (row.offset + byte + chunk_bytes), tile.word), tile.word);
+      store(shared + (place.varying + place.fixed + byte + gaps_in_run(tile.staging[operand], byte)),
+            load_global(below + (row.offset + byte + chunk_bytes), tile.word), tile.word);
     }
   }
 }
@@ -88,7 +92,8 @@ TRANSOM_INLINE void load_tile(Block<tile, Index> const& block, char* shared) {
   for (int pass = 0; pass < pass_count(walk.lanes); ++pass) {
     plans[pass] = plan_load<operand>(block, run, pass);
     furthest = greater(furthest, plans[pass].offset);
-    char const* const from = array.base + (shifted ? lesser(plans[pass].offset, last_load) : plans[pass].offset);
+    char const* const from =
+        array.base + (shifted ? lesser(plans[pass].offset, last_load) : plans[pass].offset);
     values[pass] = load_global(from, walk.access_bytes);
     // The neighbouring lane asks for the same sector, so this costs no memory traffic.
     next[pass] = shifted && tile.word < 4 ? load_global(from + chunk_bytes, 4).unit[0] : 0;

@@ -1,8 +1,9 @@
 // Writes the output's tile, in aligned chunks wherever its runs start.
 //
-// Memory is written in sectors of 32 bytes, and a sector that two blocks share costs far more than one that is
-// written whole. So when runs start at odd addresses, each row's *window* moves back to a sector boundary. The
-// words that this takes from the tile before are the halo; reading them twice costs little, as L2 has them.
+// Memory is written in sectors of 32 bytes, and a sector that two blocks share costs far more than one that
+// is written whole. So when runs start at odd addresses, each row's *window* moves back to a sector boundary.
+// The words that this takes from the tile before are the halo; reading them twice costs little, as L2 has
+// them.
 #pragma once
 
 #include "gpu/kernels/tile_address.cuh"
@@ -22,7 +23,8 @@ TRANSOM_INLINE int window_start(Tile const& tile, unsigned phase) {
 
 /// Where a run begins or ends inside a chunk, that chunk is written a word at a time, by neighbouring lanes.
 template <Tile const& tile, class Index, class Values>
-TRANSOM_INLINE void store_ragged_ends(Block<tile, Index> const& block, Runs const& run, Values const& values) {
+TRANSOM_INLINE void store_ragged_ends(Block<tile, Index> const& block, Runs const& run,
+                                      Values const& values) {
   Walk const& walk = tile.walks[output];
   unsigned const words = chunk_bytes / tile.word;
   unsigned const thread = thread_index(tile.threads);
@@ -36,8 +38,10 @@ TRANSOM_INLINE void store_ragged_ends(Block<tile, Index> const& block, Runs cons
       Row<Index> const row = block.locate_row(output, number);
       int const chunk = inner - static_cast<int>(static_cast<unsigned>(row.offset + inner) % chunk_bytes);
       int const byte = chunk + static_cast<int>(thread % words) * tile.word;
-      bool const ragged = at_end != 0 ? chunk >= run.begin && chunk + chunk_bytes > run.end : chunk < run.begin;
-      bool const in_window = tile.window == 0 || unsigned(byte - window_start(tile, row.offset)) < unsigned(walk.accesses * chunk_bytes);
+      bool const ragged =
+          at_end != 0 ? chunk >= run.begin && chunk + chunk_bytes > run.end : chunk < run.begin;
+      bool const in_window = tile.window == 0 || unsigned(byte - window_start(tile, row.offset)) <
+                                                     unsigned(walk.accesses * chunk_bytes);
       if (row.inside && ragged && in_window && byte >= run.begin && byte < run.end) {
         store_global(block.arguments.operands[output].base + (row.offset + byte),
                      values(number, static_cast<unsigned>(byte) / tile.word, tile.word), tile.word);

@@ -15,7 +15,7 @@ constexpr int input = 1;
 
 /// A whole edge compiles its extent into the kernel. Matrices come in endless shapes, so there only short
 /// sides may do that.
-int longest_whole_edge(WordNest const& nest) { return nest.rank() <= 2 ? 64 : 256; }
+int longest_whole_edge(WordNest const& nest) { return nest.rank() <= 2 ? short_side : 512; }
 
 /// 1, 2, 3, 4, 6, 8, 12 and so on; for a matrix, only powers of two, again to keep the kernels few.
 int next_cut_extent(WordNest const& nest, int extent) {
@@ -24,7 +24,8 @@ int next_cut_extent(WordNest const& nest, int extent) {
 }
 
 int first_axis_outside(WordNest const& nest, int operand, std::bitset<max_rank> const& taken) {
-  auto const* const found = std::ranges::find_if(nest.orders[operand], [&](auto axis) { return !taken[axis]; });
+  auto const* const found =
+      std::ranges::find_if(nest.orders[operand], [&](auto axis) { return !taken[axis]; });
   return found == nest.orders[operand].end() ? none : static_cast<int>(*found);
 }
 
@@ -38,7 +39,8 @@ int next_part(WordNest const& nest, Box const& box, BoxEdge const& edge, int ope
   constexpr int enough_tiles = 16;
   std::int64_t const length = full_extent(nest, edge);
   bool const exact = length % edge.extent == 0 && (operand != output || box.window == 0);
-  if (exact || length >= std::int64_t{enough_tiles} * edge.extent || edge.part_count == portable::max_parts) return none;
+  if (exact || length >= std::int64_t{enough_tiles} * edge.extent || edge.part_count == portable::max_parts)
+    return none;
   Dims const& order = nest.orders[operand];
   auto const* const next = std::ranges::find(order, edge.axes().back()) + 1;
   bool const joins = next != order.end() && !box.axes()[*next] && nest.continues(operand, next[-1], *next) &&
@@ -55,7 +57,8 @@ void add_parts(WordNest const& nest, Box const& box, std::array<BoxEdge*, 2> con
       BoxEdge* const edge = cuts[operand];
       int const axis = edge == nullptr ? none : next_part(nest, box, *edge, operand);
       if (axis == none) continue;
-      if (shortest == nullptr || full_extent(nest, *edge) * shortest->extent < full_extent(nest, *shortest) * edge->extent) {
+      if (shortest == nullptr ||
+          full_extent(nest, *edge) * shortest->extent < full_extent(nest, *shortest) * edge->extent) {
         shortest = edge;
         part = axis;
       }
@@ -68,7 +71,10 @@ void add_parts(WordNest const& nest, Box const& box, std::array<BoxEdge*, 2> con
 class BoxSearch {
  public:
   BoxSearch(WordNest const& nest, BoxSizes sizes, std::function<void(Box const&)> const& visit)
-      : nest_(nest), min_words_(sizes.min_bytes / nest.word()), max_words_(sizes.max_bytes / nest.word()), visit_(visit) {}
+      : nest_(nest),
+        min_words_(sizes.min_bytes / nest.word()),
+        max_words_(sizes.max_bytes / nest.word()),
+        visit_(visit) {}
 
   void run() const {
     Box out_whole;
@@ -87,8 +93,8 @@ class BoxSearch {
   /// Takes an operand's next axis whole, if it fits.
   bool grow(Box& box, int operand) const {
     int const axis = first_axis_outside(nest_, operand, box.axes());
-    if (axis == none || box.rank + 2 >= portable::max_box_rank || nest_.extent(axis) > longest_whole_edge(nest_) ||
-        box.words() * nest_.extent(axis) > max_words_) {
+    if (axis == none || box.rank + 2 >= portable::max_box_rank ||
+        nest_.extent(axis) > longest_whole_edge(nest_) || box.words() * nest_.extent(axis) > max_words_) {
       return false;
     }
     box.edges[box.rank++] = {.extent = static_cast<int>(nest_.extent(axis)), .parts = {axis}};
@@ -108,14 +114,15 @@ class BoxSearch {
     for (int across = 1; across <= room; across = next_cut_extent(nest_, across)) {
       for (int down = 1; down <= (in_axis == none ? 1 : room / across); down = next_cut_extent(nest_, down)) {
         if (whole.words() * across * down < min_words_) continue;
-        for (int const window : {0, 32, 64, 128}) {
+        for (int const window : {0, portable::sector_bytes}) {
           if (window != 0 && across == 1) break;
           Box box = whole;
           box.window = window;
           add_cut(box, out_axis, across);
           add_cut(box, in_axis, down);
-          add_parts(nest_, box, {across > 1 && !shared ? &box.edges[whole.rank] : nullptr,
-                                 down > 1 ? &box.edges[box.rank - 1] : nullptr});
+          add_parts(nest_, box,
+                    {across > 1 && !shared ? &box.edges[whole.rank] : nullptr,
+                     down > 1 ? &box.edges[box.rank - 1] : nullptr});
           offer(box);
         }
       }
@@ -125,7 +132,7 @@ class BoxSearch {
   /// Output rows of middling length, which follow one another in memory, make one long run if the box holds
   /// them whole. Their length stays an argument.
   void elastic() const {
-    if (nest_.rank() < 2 || nest_.extent(0) <= 64 || nest_.extent(0) > max_words_) return;
+    if (nest_.rank() < 2 || nest_.extent(0) <= short_side || nest_.extent(0) > max_words_) return;
     int const capacity = static_cast<int>(std::bit_ceil<std::uint64_t>(nest_.extent(0)));
     for (int rows = 2; rows <= max_words_ / capacity; rows *= 2) {
       Box box{.rank = 0, .edges = {}, .window = 0, .elastic = true};
@@ -171,7 +178,8 @@ std::int64_t full_extent(WordNest const& nest, BoxEdge const& edge) {
 std::string to_string(Box const& box) {
   std::string text;
   for (BoxEdge const& edge : box.used()) {
-    text += fmt::format("{}{}:{}{}", text.empty() ? "" : " ", fmt::join(edge.axes(), "+"), edge.cut ? "" : "=", edge.extent);
+    text += fmt::format("{}{}:{}{}", text.empty() ? "" : " ", fmt::join(edge.axes(), "+"),
+                        edge.cut ? "" : "=", edge.extent);
   }
   if (box.window != 0) text += fmt::format(" window {}", box.window);
   return box.elastic ? text + " elastic" : text;

@@ -13,6 +13,9 @@
 
 namespace transom::gpu {
 
+/// The longest side of a matrix that is ever compiled into a kernel.
+inline constexpr int short_side = 64;
+
 struct BoxEdge {
   int extent = 1;
   bool cut = false;  ///< False if the edge is the whole of one axis, whose extent is then compiled in.
@@ -20,7 +23,9 @@ struct BoxEdge {
   std::array<int, portable::max_parts> parts{};  ///< Axes of the nest, innermost first.
 
   [[nodiscard]] int axis() const { return parts[0]; }
-  [[nodiscard]] std::span<int const> axes() const { return {parts.data(), static_cast<std::size_t>(part_count)}; }
+  [[nodiscard]] std::span<int const> axes() const {
+    return {parts.data(), static_cast<std::size_t>(part_count)};
+  }
 };
 
 struct Box {
@@ -29,7 +34,9 @@ struct Box {
   int window = 0;        ///< As in `Tile`.
   bool elastic = false;  ///< As in `Tile`.
 
-  [[nodiscard]] std::span<BoxEdge const> used() const { return {edges.data(), static_cast<std::size_t>(rank)}; }
+  [[nodiscard]] std::span<BoxEdge const> used() const {
+    return {edges.data(), static_cast<std::size_t>(rank)};
+  }
   [[nodiscard]] std::int64_t words() const;
   [[nodiscard]] std::bitset<max_rank> axes() const;
 };

@@ -12,7 +12,7 @@ DirectPlan plan_direct(WordNest const& nest, DirectShape shape) {
   plan.direct = {.word = nest.word(),
                  .threads = shape.threads,
                  .index_bits = index_bits(nest),
-                 .rank = static_cast<int>(std::bit_ceil<unsigned>(std::max(nest.rank(), shape.min_rank))),
+                 .rank = 0,
                  .words_per_thread = shape.words_per_thread};
 
   std::int64_t const in_begin = byte_range(loops.extents, loops.input()).begin;
@@ -22,13 +22,15 @@ DirectPlan plan_direct(WordNest const& nest, DirectShape shape) {
   plan.arguments.out_first = -out_begin;
   plan.arguments.in_first = -in_begin;
   plan.arguments.words = loops.size();
-  for (int axis = 0; axis < plan.direct.rank; ++axis) {
-    portable::DirectAxis& described = plan.arguments.axes[axis];
-    described.extent = Divider::by(axis < nest.rank() ? nest.extent(axis) : 1);
-    if (axis >= nest.rank()) continue;
-    described.out_stride = loops.output().strides[axis];
-    described.in_stride = loops.input().strides[axis];
+  int rank = 0;
+  for (int axis = 0; axis < nest.rank(); ++axis) {
+    if (nest.extent(axis) == 1) continue;  // Left by cutting a long copy into pieces.
+    plan.arguments.axes[rank++] = {Divider::by(nest.extent(axis)),
+                                   static_cast<portable::Uint64>(loops.output().strides[axis]),
+                                   static_cast<portable::Uint64>(loops.input().strides[axis])};
   }
+  plan.direct.rank = static_cast<int>(std::bit_ceil<unsigned>(std::max(rank, shape.min_rank)));
+  for (; rank < plan.direct.rank; ++rank) plan.arguments.axes[rank].extent = Divider::by(1);
   plan.blocks = portable::divide_up<unsigned>(plan.arguments.words, shape.threads * shape.words_per_thread);
   return plan;
 }

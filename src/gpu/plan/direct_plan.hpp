@@ -9,6 +9,8 @@ struct DirectPlan {
   portable::Direct direct;
   portable::DirectArguments<> arguments;
   unsigned blocks;
+
+  [[nodiscard]] unsigned threads() const { return direct.threads; }
 };
 
 struct DirectShape {

@@ -40,7 +40,8 @@ void extend_runs(WordNest const& nest, int operand, std::int64_t bytes, std::vec
 
 }  // namespace
 
-std::vector<GridAxis> make_grid(WordNest const& nest, Box const& box, portable::Tile const& tile, GridOrder order) {
+std::vector<GridAxis> make_grid(WordNest const& nest, Box const& box, portable::Tile const& tile,
+                                GridOrder order) {
   std::vector<GridAxis> left;
   std::bitset<max_rank> const boxed = box.axes();
   for (int axis = 0; axis < nest.rank(); ++axis) {
@@ -59,7 +60,8 @@ std::vector<GridAxis> make_grid(WordNest const& nest, Box const& box, portable::
   return grid;
 }
 
-double stretch_bytes(WordNest const& nest, Box const& box, std::span<GridAxis const> grid, double tiles, int operand) {
+double stretch_bytes(WordNest const& nest, Box const& box, std::span<GridAxis const> grid, double tiles,
+                     int operand) {
   std::array<double, max_rank> covered;
   std::fill_n(covered.begin(), nest.rank(), 1.0);
   for (BoxEdge const& edge : box.used()) covered[edge.axis()] = edge.extent;

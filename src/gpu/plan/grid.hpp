@@ -1,5 +1,5 @@
-// Numbers the tiles. A GPU starts blocks in order, about a thousand at a time, so their numbering decides which
-// parts of memory are in use together, and with that how often DRAM has to open another row.
+// Numbers the tiles. A GPU starts blocks in order, about a thousand at a time, so their numbering decides
+// which parts of memory are in use together, and with that how often DRAM has to open another row.
 #pragma once
 
 #include <cstdint>
@@ -25,9 +25,11 @@ struct GridOrder {
 };
 
 /// The fastest digit first.
-std::vector<GridAxis> make_grid(WordNest const& nest, Box const& box, portable::Tile const& tile, GridOrder order);
+std::vector<GridAxis> make_grid(WordNest const& nest, Box const& box, portable::Tile const& tile,
+                                GridOrder order);
 
 /// How many bytes on end of an operand's memory so many consecutive tiles cover.
-double stretch_bytes(WordNest const& nest, Box const& box, std::span<GridAxis const> grid, double tiles, int operand);
+double stretch_bytes(WordNest const& nest, Box const& box, std::span<GridAxis const> grid, double tiles,
+                     int operand);
 
 }  // namespace transom::gpu

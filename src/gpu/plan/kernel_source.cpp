@@ -6,6 +6,8 @@
 #include <array>
 #include <span>
 
+#include "gpu/plan/lanes.hpp"
+
 namespace transom::gpu {
 namespace {
 
@@ -13,7 +15,9 @@ using namespace portable;
 
 std::string_view index_type(int bits) { return bits == 32 ? "unsigned" : "Uint64"; }
 
-std::string list(int const* values, int count) { return fmt::format("{{{}}}", fmt::join(values, values + count, ", ")); }
+std::string list(int const* values, int count) {
+  return fmt::format("{{{}}}", fmt::join(values, values + count, ", "));
+}
 
 std::string edges_source(Tile const& tile) {
   std::string text;
@@ -27,11 +31,16 @@ std::string walks_source(Tile const& tile) {
   constexpr std::array access_names{"words", "aligned", "shifted"};
   std::string text;
   for (Walk const& walk : std::span(tile.walks, tile.operand_count)) {
-    text += fmt::format("\n      {{.access = Access::{}, .run_rank = {}, .order = {}, .parts = {}, .inner_words = {},"
-"\n       .run_bytes = {}, .step_bytes = {}, .halo_bytes = {}, .rows = {}, .access_bytes = {}, .accesses = {},"
-"\n       .lanes = {{.along = {}, .down = {}, .passes_along = {}, .passes_down = {}, .steady = {}}}}},",
-                        access_names[static_cast<int>(walk.access)], walk.run_rank, list(walk.order, tile.rank),
-                        list(walk.parts, max_cuts), list(walk.inner_words, walk.run_rank), walk.run_bytes, walk.step_bytes, walk.halo_bytes, walk.rows, walk.access_bytes, walk.accesses, walk.lanes.along, walk.lanes.down, walk.lanes.passes_along, walk.lanes.passes_down, walk.lanes.steady);
+    text += fmt::format(
+        "\n      {{.access = Access::{}, .run_rank = {}, .order = {}, .parts = {}, .inner_words = {},"
+        "\n       .run_bytes = {}, .step_bytes = {}, .halo_bytes = {}, .rows = {}, .access_bytes = {}, "
+        ".accesses = {},"
+        "\n       .lanes = {{.along = {}, .down = {}, .passes_along = {}, .passes_down = {}, .steady = "
+        "{}}}}},",
+        access_names[static_cast<int>(walk.access)], walk.run_rank, list(walk.order, tile.rank),
+        list(walk.parts, max_cuts), list(walk.inner_words, walk.run_rank), walk.run_bytes, walk.step_bytes,
+        walk.halo_bytes, walk.rows, walk.access_bytes, walk.accesses, walk.lanes.along, walk.lanes.down,
+        walk.lanes.passes_along, walk.lanes.passes_down, walk.lanes.steady);
   }
   return text;
 }
@@ -40,16 +49,17 @@ std::string staging_source(Tile const& tile) {
   std::string text = "{},";
   for (Staging const& staging : std::span(tile.staging, tile.operand_count).subspan(1)) {
     text += fmt::format(
-        "\n      {{.stride = {}, .skew_edge = {}, .skew_shift = {}, .skew_bytes = {}, .piece_bytes = {}, .pass_bytes = {}, .store_bytes = {}, .offset = {}}},",
-        list(staging.stride, tile.rank), staging.skew_edge, staging.skew_shift, staging.skew_bytes, staging.piece_bytes, staging.pass_bytes, staging.store_bytes,
-        staging.offset);
+        "\n      {{.stride = {}, .skew_edge = {}, .skew_shift = {}, .skew_bytes = {}, .piece_bytes = {}, "
+        ".pass_bytes = {}, .store_bytes = {}, .offset = {}}},",
+        list(staging.stride, tile.rank), staging.skew_edge, staging.skew_shift, staging.skew_bytes,
+        staging.piece_bytes, staging.pass_bytes, staging.store_bytes, staging.offset);
   }
   return text;
 }
 
 }  // namespace
 
-std::string kernel_source(Tile const& tile) {
+std::string kernel_source(Tile const& tile, arch::GpuLimits const& gpu) {
   return fmt::format(R"(#include "gpu/kernels/tile_copy.cuh"
 using namespace transom::kernels;
 
@@ -61,26 +71,21 @@ __device__ constexpr Tile tile{{
     .walks = {{{10}}},
     .staging = {{{11}}}}};
 
-#ifndef SPARE
-#define SPARE 12
-#endif
-constexpr int regs = round_up(tile.walks[1].lanes.passes_along * tile.walks[1].lanes.passes_down * (tile.walks[1].access == Access::words ? (tile.word + 3) / 4 : tile.walks[1].access == Access::shifted ? 5 : 4) + SPARE - 4 + (tile.walks[1].access == Access::shifted ? 8 : 0), 8);
-constexpr int resident = greater(1, lesser(lesser(32, 2048 / tile.threads), lesser(65536 / regs / tile.threads, 233472 / (tile.shared_bytes + 1024))));
-TRANSOM_KERNEL(tile.threads, resident, TileArguments) {{
+TRANSOM_KERNEL(tile.threads, {13}, TileArguments) {{
   TRANSOM_SHARED(shared, tile.shared_bytes);
   tile_copy<tile, {12}>(arguments, shared);
 }}
 )",
-                     tile.word, tile.threads, tile.index_bits, tile.grid_rank, tile.window, tile.elastic, tile.shared_bytes,
-                     tile.rank, edges_source(tile), tile.operand_count, walks_source(tile), staging_source(tile),
-                     index_type(tile.index_bits));
+                     tile.word, tile.threads, tile.index_bits, tile.grid_rank, tile.window, tile.elastic,
+                     tile.shared_bytes, tile.rank, edges_source(tile), tile.operand_count, walks_source(tile),
+                     staging_source(tile), index_type(tile.index_bits), resident_blocks(tile, gpu));
 }
 
 std::string kernel_source(Direct const& direct) {
   return fmt::format(R"(#include "gpu/kernels/direct_copy.cuh"
 using namespace transom::kernels;
 
-TRANSOM_KERNEL({1}, 2048 / {1} / ({4} > 4 ? 2 : 1), DirectArguments<{3}>) {{
+TRANSOM_KERNEL({1}, 2, DirectArguments<{3}>) {{
   constexpr Direct direct{{.word = {0}, .threads = {1}, .index_bits = {2}, .rank = {3}, .words_per_thread = {4}}};
   direct_copy<{5}>(direct, arguments);
 }}

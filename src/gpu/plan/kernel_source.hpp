@@ -3,13 +3,14 @@
 
 #include <string>
 
+#include "arch/gpu_limits.hpp"
 #include "portable/direct.hpp"
 #include "portable/tile.hpp"
 
 namespace transom::gpu {
 
 /// The tile has its staging.
-std::string kernel_source(portable::Tile const& tile);
+std::string kernel_source(portable::Tile const& tile, arch::GpuLimits const& gpu);
 
 std::string kernel_source(portable::Direct const& direct);
 

@@ -1,10 +1,15 @@
 #pragma once
 
+#include "arch/gpu_limits.hpp"
 #include "portable/tile.hpp"
 
 namespace transom::gpu {
 
 /// Lays so many threads over each operand's rows, in the pattern that takes the fewest instructions.
 void set_threads(portable::Tile& tile, int threads);
+
+/// The blocks that one multiprocessor can hold, if each thread gets the registers to keep all its loads in
+/// flight. The compiler is told this; left alone, it saves registers by waiting for some loads first.
+int resident_blocks(portable::Tile const& tile, arch::GpuLimits const& gpu);
 
 }  // namespace transom::gpu

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <limits>
 #include <optional>
 #include <vector>
@@ -34,7 +35,8 @@ int unit_bytes(Tile const& tile, int operand) {
 
 /// Padding may add an eighth.
 int byte_budget(Tile const& tile, int operand) {
-  int const dense = tile.walks[operand].rows * round_up(tile.walks[operand].run_bytes, unit_bytes(tile, operand));
+  int const dense =
+      tile.walks[operand].rows * round_up(tile.walks[operand].run_bytes, unit_bytes(tile, operand));
   return round_up(dense + dense / 8, chunk_bytes);
 }
 
@@ -50,7 +52,8 @@ std::optional<Layout> lay_out(Tile const& tile, int operand, Padding const& padd
   auto const place = [&](int edge) {
     int const extent = staged_extent(tile.edges[edge]);
     staging.stride[edge] = bytes;
-    bytes = bytes * extent + (edge == padding.skew_edge ? (extent - 1) / padding.skew_period * padding.skew_bytes : 0);
+    bytes = bytes * extent +
+            (edge == padding.skew_edge ? (extent - 1) / padding.skew_period * padding.skew_bytes : 0);
   };
 
   unsigned boundaries = tile.walks[operand].access_bytes | padding.skew_bytes;  // No store may cross one.
@@ -58,7 +61,7 @@ std::optional<Layout> lay_out(Tile const& tile, int operand, Padding const& padd
     if (walk.order[at] == padding.skew_edge) {
       if (at != walk.run_rank - 1) return std::nullopt;
       staging.piece_bytes = bytes * padding.skew_period;
- boundaries |= staging.piece_bytes;
+      boundaries |= staging.piece_bytes;
     }
     place(walk.order[at]);
   }
@@ -68,7 +71,8 @@ std::optional<Layout> lay_out(Tile const& tile, int operand, Padding const& padd
     if (int const edge = tile.walks[output].order[at]; staging.stride[edge] == 0) place(edge);
   }
 
-  if (tile.rank - walk.run_rank == 1 && (walk.order[walk.run_rank] != padding.skew_edge || walk.lanes.down % padding.skew_period == 0)) {
+  if (tile.rank - walk.run_rank == 1 &&
+      (walk.order[walk.run_rank] != padding.skew_edge || walk.lanes.down % padding.skew_period == 0)) {
     staging.pass_bytes = static_cast<int>(staged_row(tile, operand, staging, walk.lanes.down));
   }
 
@@ -86,7 +90,8 @@ std::vector<Padding> paddings(Tile const& tile) {
     // The lanes of a warp only spread over the output's first few edges.
     for (int at = 0, lanes = 1; at < std::min(tile.rank, 6) && lanes < 32 * words; ++at) {
       int const edge = tile.walks[output].order[at];
-      for (int period = 1; period < staged_extent(tile.edges[edge]) && period * lanes <= 8 * words; period *= 2) {
+      for (int period = 1; period < staged_extent(tile.edges[edge]) && period * lanes <= 8 * words;
+           period *= 2) {
         if (period * lanes * 8 < words) continue;
         for (int const bytes : {std::max(tile.word, 4), 16}) all.push_back({row_bytes, edge, period, bytes});
       }
@@ -103,44 +108,61 @@ double skew_cost(Tile const& tile, Staging const& staging) {
   return 1.5 * std::min(skew_period(staging), chunk_bytes / tile.word);
 }
 
-/// Where a row starts is only known at run time; any odd stride gives a fair sample.
-unsigned typical_shift(Tile const& tile, int operand, unsigned row) {
+/// What the kernel only learns at run time, and conflicts depend on.
+struct Circumstance {
+  unsigned row_stride;       ///< In words.
+  unsigned elastic_eighths;  ///< How much of an elastic edge the axis fills.
+};
+
+constexpr std::array<Circumstance, 5> circumstances{{{5, 6}, {1, 5}, {2, 7}, {8, 4}, {29, 4}}};
+
+unsigned shift_of(Tile const& tile, int operand, unsigned row, Circumstance when) {
   if (tile.walks[operand].access != Access::shifted) return 0;
-  return (row * 5 + 1) * tile.word % (operand == output ? std::max(sector_bytes, tile.window) : chunk_bytes);
+  return (row * when.row_stride + 1) * tile.word % (operand == output ? sector_bytes : chunk_bytes);
 }
 
-/// The mean cycles of two warps, for which `address(slot)` says where each lane goes.
+/// The cycles of the first warp, for which `address(slot)` says where each lane goes.
 template <class Address>
-double warp_cycles(Tile const& tile, int operand, int warp_size, int bytes, Address const& address) {
-  int const last_warp = std::max(0, tile.walks[operand].lanes.along * tile.walks[operand].lanes.down / warp_size - 1);
-  int cycles = 0;
-  for (int const first : {0, last_warp * warp_size}) {
-    std::array<unsigned, 64> addresses{};
-    for (int lane = 0; lane < warp_size; ++lane) addresses[lane] = address(slot_of(tile, operand, first + lane, 0, 0));
-    cycles += arch::shared_memory_cycles(std::span(addresses).first(warp_size), bytes);
-  }
-  return cycles / 2.0;
+int warp_cycles(Tile const& tile, int operand, int warp_size, int bytes, Address const& address) {
+  std::array<unsigned, 64> addresses{};
+  for (int lane = 0; lane < warp_size; ++lane) addresses[lane] = address(slot_of(tile, operand, lane, 0, 0));
+  return arch::shared_memory_cycles(std::span(addresses).first(warp_size), bytes);
+}
+
+int staging_cycles(Tile const& tile, int operand, int warp_size, Circumstance when) {
+  Staging const& staging = tile.staging[operand];
+  int const loaded = tile.walks[operand].access_bytes;
+  return loaded / staging.store_bytes *
+         warp_cycles(tile, operand, warp_size, staging.store_bytes, [&](Slot slot) {
+           unsigned const shift = shift_of(tile, operand, slot.row, when) / 4 * 4;
+           auto const byte = static_cast<int>(slot.access * loaded + (shift == 0 ? 0 : chunk_bytes - shift));
+           return staged_input_row(tile, operand, slot).varying + byte + gaps_in_run(staging, byte);
+         });
+}
+
+int gathering_cycles(Tile const& tile, int operand, int warp_size, Circumstance when) {
+  Staging const& staging = tile.staging[operand];
+  int const words = tile.walks[output].access_bytes / tile.word;
+  unsigned const capacity = tile.edges[tile.walks[output].order[0]].extent;
+  Divider const elastic_extent = Divider::by(capacity * when.elastic_eighths / 8 + when.row_stride % 16);
+  return words * warp_cycles(tile, output, warp_size, tile.word, [&](Slot slot) {
+           unsigned const word = slot.access * words + shift_of(tile, output, slot.row, when) / tile.word;
+           auto const row = static_cast<int>(staged_row(tile, output, staging, slot.row));
+           return staged_output_word(tile, staging, row, run_position(tile, elastic_extent, word), 0).varying;
+         });
 }
 
 }  // namespace
 
 BankCycles bank_cycles(Tile const& tile, int operand, int warp_size) {
-  Staging const& staging = tile.staging[operand];
-  int const loaded = tile.walks[operand].access_bytes;
-  double const store = warp_cycles(tile, operand, warp_size, staging.store_bytes, [&](Slot slot) {
-    unsigned const shift = typical_shift(tile, operand, slot.row) / 4 * 4;
-    auto const byte = static_cast<int>(slot.access * loaded + (shift == 0 ? 0 : chunk_bytes - shift));
-    return staged_input_row(tile, operand, slot).varying + byte + gaps_in_run(staging, byte);
-  });
-
-  int const words = tile.walks[output].access_bytes / tile.word;
-  Divider const elastic_extent = Divider::by(tile.edges[tile.walks[output].order[0]].extent * 3 / 4 + 1);
-  double const read = warp_cycles(tile, output, warp_size, tile.word, [&](Slot slot) {
-    unsigned const position = slot.access * words + typical_shift(tile, output, slot.row) / tile.word;
-    return staged_output_word(tile, staging, static_cast<int>(staged_row(tile, output, staging, slot.row)), run_position(tile, elastic_extent, position), 0).varying;
-  });
-  int const stores = loaded / staging.store_bytes;
-  return {store * stores, read * words};
+  // Only a shifted gather of narrow words can take enough cycles for its bad cases to matter.
+  bool const varies = tile.word < 4 && tile.walks[output].access == Access::shifted;
+  auto const cases = std::span(circumstances).first(varies ? circumstances.size() : 1);
+  double squares = 0;
+  for (Circumstance const when : cases)
+    squares += std::pow(gathering_cycles(tile, operand, warp_size, when), 2);
+  return {1.0 * staging_cycles(tile, operand, warp_size, cases[0]),
+          std::sqrt(squares / static_cast<double>(cases.size()))};
 }
 
 int max_shared_bytes(Tile const& tile) {
@@ -161,8 +183,9 @@ Tile with_staging(Tile tile, int warp_size) {
       BankCycles const cycles = bank_cycles(tile, operand, warp_size);
       // Per chunk; and between equals, fewer stores and less memory.
       double const cost = cycles.staging * chunk_bytes / tile.walks[operand].access_bytes +
-                          cycles.gathering * chunk_bytes / tile.walks[output].access_bytes + skew_cost(tile, layout->staging) +
-                          2.0 / layout->staging.store_bytes + 8.0 * layout->bytes / byte_budget(tile, operand);
+                          cycles.gathering * chunk_bytes / tile.walks[output].access_bytes +
+                          skew_cost(tile, layout->staging) + 2.0 / layout->staging.store_bytes +
+                          8.0 * layout->bytes / byte_budget(tile, operand);
       if (cost < least) {
         least = cost;
         best = *layout;

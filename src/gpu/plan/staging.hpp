@@ -5,7 +5,8 @@
 
 namespace transom::gpu {
 
-/// Shared-memory cycles for one access by every lane of a warp, averaged over a few warps.
+/// Shared-memory cycles for one access by every lane of a warp, as a root mean square over typical
+/// alignments.
 struct BankCycles {
   double staging;    ///< To store what was loaded.
   double gathering;  ///< To collect what will be written.

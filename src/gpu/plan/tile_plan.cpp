@@ -15,8 +15,9 @@ TileOperand describe_operand(WordNest const& nest, Box const& box, Tile const& t
   LoopNest::Operand const& array = nest.loops.operands[operand];
   ByteRange const range = byte_range(nest.loops.extents, array);
   std::uintptr_t const lowest = nest.address(operand) + range.begin;
-  std::uintptr_t const base = operand == output ? lowest / planned_alignment * planned_alignment
-                                                : round_up<std::uintptr_t>(lowest, tile.walks[operand].access_bytes);
+  std::uintptr_t const base = operand == output
+                                  ? lowest / planned_alignment * planned_alignment
+                                  : round_up<std::uintptr_t>(lowest, tile.walks[operand].access_bytes);
   std::uintptr_t const shifted_load_bytes = chunk_bytes + (tile.word < 4 ? 4 : 0);
 
   TileOperand described{};
@@ -82,7 +83,8 @@ std::optional<TilePlan> plan_tiles(WordNest const& nest, Box const& box, Tile co
       continue;
     }
     for (int operand = 0; operand < tile.operand_count; ++operand) {
-      plan.arguments.operands[operand].grid_stride[at] = digit.step == 0 ? 0 : digit.step * nest.stride(operand, digit.axis);
+      plan.arguments.operands[operand].grid_stride[at] =
+          digit.step == 0 ? 0 : digit.step * nest.stride(operand, digit.axis);
     }
   }
   return plan;

@@ -8,19 +8,19 @@
 
 namespace transom::gpu {
 
-/// Plans depend on no more of an address than its remainder by this.
-inline constexpr std::uintptr_t planned_alignment = 512;
-
 struct TilePlan {
   portable::Tile tile;  ///< Without its staging.
   portable::TileArguments arguments;
   unsigned blocks;
+
+  [[nodiscard]] unsigned threads() const { return tile.threads; }
 };
 
 /// Whether a block of `tile.threads` has the registers and shared memory for this tile.
 bool fits(portable::Tile const& tile, arch::GpuLimits const& gpu);
 
 /// The launch of a tile from `make_tile`, with its threads set; nothing if it has too many blocks or axes.
-std::optional<TilePlan> plan_tiles(WordNest const& nest, Box const& box, portable::Tile const& tile, GridOrder order);
+std::optional<TilePlan> plan_tiles(WordNest const& nest, Box const& box, portable::Tile const& tile,
+                                   GridOrder order);
 
 }  // namespace transom::gpu

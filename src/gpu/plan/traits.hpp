@@ -8,8 +8,7 @@ namespace transom::gpu {
 struct SideTraits {
   double run_bytes;   ///< Contiguous in memory, on average, in tiles that the array's edges cut short too.
   double line_bytes;  ///< Contiguous in memory if the cut were whole.
-  int alignment;      ///< Of the runs, up to 512.
-  double lane_use;    ///< In a full tile, the share of the accesses issued that move new bytes.
+  int alignment;      ///< Of the runs, up to 256.
 };
 
 struct TileTraits {
@@ -17,6 +16,7 @@ struct TileTraits {
   double fill;   ///< The share of all tiles that lies inside the array.
   double halo;   ///< Bytes staged twice, as a share of `bytes`.
   double tiles;
+  int grid_axes;
   SideTraits out;
   SideTraits in;
 };

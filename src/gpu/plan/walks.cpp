@@ -70,7 +70,9 @@ void choose_access(WordNest const& nest, Box const& box, int operand, Tile& tile
   walk.run_rank = contiguous_rank(nest, box, tile, operand);
   measure_run(operand, tile);
   bool const pinned = operand == output && (tile.window != 0 || tile.elastic != 0);
-  bool const aligned = !pinned && run_alignment(nest, box, tile, operand) >= chunk_bytes &&
+  // An elastic tile has one kernel for all alignments, to keep the kernels of matrices few.
+  bool const aligned = !pinned && tile.elastic == 0 &&
+                       run_alignment(nest, box, tile, operand) >= chunk_bytes &&
                        walk.halo_bytes % chunk_bytes == 0;
   walk.access = aligned ? Access::aligned : Access::shifted;
   if (pinned) return;
@@ -102,22 +104,24 @@ std::optional<Tile> make_tile(WordNest const& nest, Box const& box) {
   tile.operand_count = nest.operand_count();
   int cuts = 0;
   for (int edge = 0; edge < box.rank; ++edge) {
-    tile.edges[edge] = {.extent = box.edges[edge].extent, .halo = 0, .cut = box.edges[edge].cut ? cuts++ : none};
+    tile.edges[edge] = {
+        .extent = box.edges[edge].extent, .halo = 0, .cut = box.edges[edge].cut ? cuts++ : none};
   }
   for (int operand = 0; operand < tile.operand_count; ++operand) order_edges(nest, box, operand, tile);
 
   if (box.elastic && contiguous_rank(nest, box, tile, output) != box.rank) return std::nullopt;
   if (box.window != 0 && !add_halo(nest, box, tile)) return std::nullopt;
   for (int operand = 0; operand < tile.operand_count; ++operand) {
- choose_access(nest, box, operand, tile);
- measure_run(operand, tile);
-}
+    choose_access(nest, box, operand, tile);
+    measure_run(operand, tile);
+  }
   return tile;
 }
 
 std::int64_t tile_count(WordNest const& nest, Box const& box, Tile const& tile, int edge) {
   // Windows start early, so the last can end before the array does.
-  return divide_up<std::int64_t>(full_extent(nest, box.edges[edge]) + tile.edges[edge].halo, tile.edges[edge].extent);
+  return divide_up<std::int64_t>(full_extent(nest, box.edges[edge]) + tile.edges[edge].halo,
+                                 tile.edges[edge].extent);
 }
 
 int contiguous_rank(WordNest const& nest, Box const& box, Tile const& tile, int operand) {
@@ -137,7 +141,7 @@ int run_alignment(WordNest const& nest, Box const& box, Tile const& tile, int op
   int const rank = contiguous_rank(nest, box, tile, operand);
   std::bitset<max_rank> inside;
   std::int64_t line = tile.word;
-  std::uint64_t bits = nest.address(operand) | 512U;
+  std::uint64_t bits = nest.address(operand) | planned_alignment;
   for (int at = 0; at < rank; ++at) {
     BoxEdge const& edge = box.edges[tile.walks[operand].order[at]];
     if (at == rank - 1) bits |= line * edge.extent;

@@ -17,7 +17,7 @@ std::int64_t tile_count(WordNest const& nest, Box const& box, portable::Tile con
 /// How many edges of its walk are contiguous in an operand's memory. Its run may stop sooner.
 int contiguous_rank(WordNest const& nest, Box const& box, portable::Tile const& tile, int operand);
 
-/// The largest power of two, up to 512, on a multiple of which those contiguous stretches all start and end.
+/// The largest power of two, up to 256, on a multiple of which those contiguous stretches all start and end.
 int run_alignment(WordNest const& nest, Box const& box, portable::Tile const& tile, int operand);
 
 }  // namespace transom::gpu

@@ -9,6 +9,9 @@
 
 namespace transom::gpu {
 
+/// Plans depend on no more of an address than its remainder by this.
+inline constexpr std::uintptr_t planned_alignment = 256;
+
 struct WordNest {
   /// Its elements are words. An element of several words has become axis 0.
   LoopNest loops;

@@ -27,7 +27,8 @@ std::optional<TilePlan> random_tile_plan(WordNest const& nest, test::Random& ran
   set_threads(tile, 32 * static_cast<int>(between(random, 1, 3)));
   while (tile.threads < 2048 && !fits(tile, arch::h100())) set_threads(tile, tile.threads * 2);
   if (!fits(tile, arch::h100())) return std::nullopt;
-  std::optional<TilePlan> plan = plan_tiles(nest, box, tile, {1 << between(random, 0, 14), 1 << between(random, 0, 14)});
+  std::optional<TilePlan> plan =
+      plan_tiles(nest, box, tile, {1 << between(random, 0, 14), 1 << between(random, 0, 14)});
   if (plan && between(random, 0, 3) == 0) plan->tile.index_bits = 64;
   return plan;
 }
@@ -39,15 +40,18 @@ TEST_P(EmulatedKernels, EveryTileCopiesCorrectly) {
   int tiled = 0;
   for (int round = 0; round < 150; ++round) {
     test::CopyProblem const problem = test::random_copy(random, 1 << between(random, 9, 16));
-    ASSERT_TRUE(test::copies_correctly(problem, [&](View const& out, ConstView const& in) {
-      WordNest const nest = make_word_nest(make_copy_nest(out, in));
-      if (std::optional<TilePlan> const plan = random_tile_plan(nest, random)) {
-        ++tiled;
-        emulator::run(*plan, 32, random());
-      } else {
-        emulator::run(plan_direct(nest, {64, 4, 1}), 32, random());
-      }
-    })) << "round " << round;
+    ASSERT_TRUE(test::copies_correctly(problem,
+                                       [&](View const& out, ConstView const& in) {
+                                         WordNest const nest = make_word_nest(make_copy_nest(out, in));
+                                         if (std::optional<TilePlan> const plan =
+                                                 random_tile_plan(nest, random)) {
+                                           ++tiled;
+                                           emulator::run(*plan, 32, random());
+                                         } else {
+                                           emulator::run(plan_direct(nest, {64, 4, 1}), 32, random());
+                                         }
+                                       }))
+        << "round " << round;
   }
   EXPECT_GT(tiled, 200);
 }

@@ -152,6 +152,7 @@ Result cuDeviceGetAttribute(int* value, int attribute, int device) {
                                   {capability_major, device == 0 ? 9 : 8},
                                   {capability_minor, 0},
                                   {shared_bytes_per_multiprocessor, 228 << 10},
+                                  {registers_per_multiprocessor, 65536},
                                   {pageable_memory_access, device == 2},
                                   {memory_pools_supported, device != 2}};
   return values.contains(attribute) ? give(value, values.at(attribute)) : invalid_value;

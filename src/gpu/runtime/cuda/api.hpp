@@ -50,6 +50,7 @@ struct NvmlUtilization {
   X(max_threads_per_multiprocessor,  CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,       39)         \
   X(capability_major,                CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,             75)         \
   X(capability_minor,                CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,             76)         \
+  X(registers_per_multiprocessor, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 82) \
   X(shared_bytes_per_multiprocessor, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 81)         \
   X(pageable_memory_access,          CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS,               88)         \
   X(memory_pools_supported,          CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED,               115)        \

@@ -74,7 +74,8 @@ class CudaDriver final : public Driver {
                        .max_threads_per_block = attribute(device, max_threads_per_block),
                        .max_threads_per_multiprocessor = attribute(device, max_threads_per_multiprocessor),
                        .shared_bytes_per_block = attribute(device, shared_bytes_per_block),
-                       .shared_bytes_per_multiprocessor = attribute(device, shared_bytes_per_multiprocessor)},
+                       .shared_bytes_per_multiprocessor = attribute(device, shared_bytes_per_multiprocessor),
+                       .registers_per_multiprocessor = attribute(device, registers_per_multiprocessor)},
             .has_memory_pools = attribute(device, memory_pools_supported) != 0,
             .reaches_all_host_memory = attribute(device, pageable_memory_access) != 0};
   }
