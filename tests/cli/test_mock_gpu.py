@@ -44,3 +44,11 @@ def test_a_full_gpu(transom, mocked, old_output):
     error = transom.error("transpose", "in.npy", "-o", old_output, "--device", "cuda:0", env=mocked)
     assert "out of memory" in error
     assert "cuda:0" in error
+
+
+def test_verify_catches_a_kernel_that_did_nothing(transom, mocked, old_output):
+    np.save("in.npy", np.arange(600).reshape(20, 30))
+    error = transom.error(
+        "transpose", "in.npy", "-o", old_output, "--device", "cuda:0", "--verify", env=mocked
+    )
+    assert "differs from the reference loop's" in error
