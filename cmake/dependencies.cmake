@@ -24,23 +24,26 @@ function(transom_require package minimum target repository tag)
   foreach(option BUILD_SHARED_LIBS BUILD_TESTING ${ARGN})
     set(${option} OFF)
   endforeach()
-  FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON)
+  # Naming a subfolder that does not exist only fetches. Adding the real one ourselves, excluded, keeps its
+  # files out of our installation.
+  FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON SOURCE_SUBDIR none)
   FetchContent_MakeAvailable(${package})
+  string(TOLOWER ${package} name)
+  add_subdirectory(${${name}_SOURCE_DIR} ${${name}_BINARY_DIR} EXCLUDE_FROM_ALL)
 endfunction()
 
 find_package(Threads REQUIRED)
-transom_require(fmt 8 fmt::fmt https://github.com/fmtlib/fmt.git 9.1.0 FMT_INSTALL)
+transom_require(fmt 8 fmt::fmt https://github.com/fmtlib/fmt.git 9.1.0)
 transom_require(hwy 1.0.3 hwy::hwy https://github.com/google/highway.git 1.0.3
-  HWY_ENABLE_CONTRIB HWY_ENABLE_EXAMPLES HWY_ENABLE_INSTALL HWY_ENABLE_TESTS)
+  HWY_ENABLE_CONTRIB HWY_ENABLE_EXAMPLES HWY_ENABLE_TESTS)
 if(NOT TARGET hwy::hwy)
   add_library(hwy::hwy ALIAS hwy)
 endif()
 
 if(TRANSOM_BUILD_COMMAND)
-  transom_require(CLI11 2.1 CLI11::CLI11 https://github.com/CLIUtils/CLI11.git v2.1.2 CLI11_INSTALL)
-  transom_require(nlohmann_json 3.10 nlohmann_json::nlohmann_json https://github.com/nlohmann/json.git v3.11.2
-    JSON_Install)
+  transom_require(CLI11 2.1 CLI11::CLI11 https://github.com/CLIUtils/CLI11.git v2.1.2)
+  transom_require(nlohmann_json 3.10 nlohmann_json::nlohmann_json https://github.com/nlohmann/json.git v3.11.2)
 endif()
 if(TRANSOM_BUILD_TESTS)
-  transom_require(GTest 1.11 GTest::gtest https://github.com/google/googletest.git release-1.12.1 INSTALL_GTEST)
+  transom_require(GTest 1.11 GTest::gtest https://github.com/google/googletest.git release-1.12.1)
 endif()

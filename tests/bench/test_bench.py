@@ -89,6 +89,21 @@ def test_a_missing_file_or_device_fails(tmp_path):
     assert bench("--cases", "-", "--device", "cuda:999").returncode == 1
 
 
+def test_the_gpu_path_checks_and_times_on_the_mock_driver(monkeypatch, tmp_path):
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(BUILD / "tests/mocks"), prepend=os.pathsep)
+    monkeypatch.setenv("TRANSOM_CACHE_DIR", str(tmp_path))
+    if (probe := run(BUILD / "transom", "devices", "--device", "gpu")).returncode != 0:
+        pytest.skip(probe.stderr)
+    # The mock copies bytes but runs no kernel, so a true transpose leaves the output poisoned.
+    table = f"{HEADING}\na\tcopy\tint8\t70,90\t0,1\na\ttranspose\tint8\t70,90\t1,0\n"
+    result = bench("--cases", "-", "--device", "cuda:1", "--json", given=table)
+    copy, transpose = json.loads(result.stdout)["cases"]
+    assert copy["seconds"] == copy["copy_seconds"] == 0.25  # What the mock's events always say.
+    assert transpose["error"] == "element 0 of the result was never written"
+    assert result.returncode == 1
+    assert "1 of 2 results are wrong" in result.stderr
+
+
 def test_random_cases_are_seeded_and_of_the_stated_size(tmp_path):
     script("random_cases.py", "--seed", "5", "--count", "300", "-o", tmp_path / "cases.tsv")
     assert (
