@@ -52,7 +52,7 @@ def check_tidy(files: list[str], build: Path) -> bool:
         if ROOT / name in built:
             return passes("clang-tidy-19", "--quiet", "-p", str(build), name)
         standard = "-std=c99" if name.endswith(".c") else "-std=c++20"
-        return passes("clang-tidy-19", "--quiet", name, "--", standard, "-I.", "-Iinclude", "-Isrc", "-Itests")
+        return passes("clang-tidy-19", "--quiet", name, "--", standard, "-I.", "-Iinclude", "-Isrc")
 
     sources = [name for name in files if name.endswith((".c", ".cpp"))]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
