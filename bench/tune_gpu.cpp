@@ -1,251 +1,145 @@
-// Measures the plans that the GPU planner chooses among, to check its tuning or fit it to another GPU.
+// Times the tiles that the GPU planner ranks highest, to check its cost model or to fit it to another GPU.
 //
-//   tune_gpu list CASES         prints every candidate with its traits; needs no GPU
-//   tune_gpu source CASES JOBS  prints the kernel source of each job
-//   tune_gpu time CASES JOBS    prints each job's fraction of copy speed, under several orders of the blocks
+//   tune_gpu CASES [TILES]
 //
-// JOBS holds lines of `list`; their first three columns (case, box, threads) are read.
+// prints a row for each of the best TILES tiles of each case (8 by default): its traits, and its predicted
+// and measured fractions of copy speed. It checks no results; `transom bench` does.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <atomic>
-#include <fstream>
 #include <map>
 #include <random>
-#include <sstream>
-#include <unistd.h>
+#include <thread>
 
 #include "bench/cases.hpp"
 #include "device/buffer.hpp"
 #include "device/stream.hpp"
 #include "device/transfer.hpp"
-#include "gpu/plan/direct_plan.hpp"
-#include "gpu/plan/kernel_source.hpp"
+#include "gpu/plan/candidates.hpp"
+#include "gpu/plan/copy_plan.hpp"
 #include "gpu/plan/cost.hpp"
+#include "gpu/plan/kernel_source.hpp"
 #include "gpu/plan/lanes.hpp"
 #include "gpu/plan/staging.hpp"
-#include "gpu/plan/tile_plan.hpp"
-#include "gpu/plan/traits.hpp"
-#include "gpu/plan/walks.hpp"
-#include "gpu/runtime/cuda/nvrtc.hpp"
 #include "gpu/runtime/queue.hpp"
 #include "portable/tile_map.hpp"
 
 namespace transom::gpu {
 namespace {
 
-constexpr Device device_0 = Device::cuda(0);
-constexpr BoxSizes sizes{2048, 40 << 10};
+constexpr Device first_gpu = Device::cuda(0);
 
-struct Job {
+struct Trial {
   bench::Case const* problem;
-  std::string box;
-  int threads;
-  std::string prelude;
-  std::vector<GridOrder> orders;
+  Box box;
+  TileTraits traits;
+  double cost;
+  TilePlan plan;
+  Kernel kernel;
 };
 
-struct Run {
-  std::string source;
-  Launch launch;
-  std::vector<char> arguments;
-  GridOrder order;
-};
-
-WordNest nest_of(bench::Case const& problem, void* out, void const* in) {
-  return make_word_nest(make_copy_nest(problem.out_view(out), problem.in_view(in)));
-}
-
-void* const nowhere = reinterpret_cast<void*>(std::uintptr_t{1} << 32);
-
-void list(std::vector<bench::Case> const& cases) {
-  fmt::print("case\tbox\tthreads\tword\trank\tnest_rank\tbytes\tfill\thalo\ttiles\twindow\telastic\tpasses\tout_passes\tcuts");
-  for (char const* side : {"out", "in"}) fmt::print("\t{0}_access\t{0}_run_rank\t{0}_parts\t{0}_run\t{0}_line\t{0}_align\t{0}_use\t{0}_steady\t{0}_along\t{0}_rows", side);
-  fmt::print("\n");
-  for (auto const& problem : cases) {
-    WordNest const nest = nest_of(problem, nowhere, nowhere);
-    for_each_box(nest, sizes, [&](Box const& box) {
-      auto tile = make_tile(nest, box);
-      if (!tile) return;
-      for (int const threads : {64, 128, 160, 192, 256, 288, 384, 512}) {
-        set_threads(*tile, threads);
-        if (!fits(*tile, arch::h100())) continue;
-        TileTraits const t = tile_traits(nest, box, *tile);
-        fmt::print("{}\t{}\t{}\t{}\t{}\t{}\t{}\t{:.4f}\t{:.4f}\t{:.0f}\t{}\t{}\t{}\t{}\t{}", problem.name, to_string(box), threads, tile->word,
-                   tile->rank, nest.rank(), t.bytes, t.fill, t.halo, t.tiles, tile->window, tile->elastic, pass_count(tile->walks[1].lanes), pass_count(tile->walks[0].lanes),
-                   std::ranges::count(box.used(), true, &BoxEdge::cut));
-        for (int const operand : {0, 1}) {
-          SideTraits const& s = operand == 0 ? t.out : t.in;
-          auto const& walk = tile->walks[operand];
-          fmt::print("\t{}\t{}\t{}\t{:.0f}\t{:.0f}\t{}\t{:.4f}\t{}\t{}\t{}", static_cast<int>(walk.access), walk.run_rank, std::max(1, std::ranges::max(walk.parts)),
-                     s.run_bytes, s.line_bytes, s.alignment, tile_cost(*tile, t, arch::h100()), walk.lanes.steady, walk.lanes.passes_along, walk.rows);
-        }
-        fmt::print("\n");
-      }
-    });
-  }
-}
-
-std::vector<Job> read_jobs(std::vector<bench::Case> const& cases, char const* path) {
-  std::vector<Job> jobs;
-  std::ifstream file(path);
-  for (std::string line; std::getline(file, line);) {
-    std::istringstream fields(line);
-    std::array<std::string, 5> field;
-    for (std::string& text : field) std::getline(fields, text, '\t');
-    auto const problem = std::ranges::find(cases, field[0], &bench::Case::name);
-    if (problem == cases.end()) continue;
-    std::ranges::replace(field[3], ';', '\n');
-    Job job{&*problem, field[1], std::stoi(field[2]), field[3] + "\n", {}};
-    std::istringstream orders(field[4]);
-    for (GridOrder order{}; orders >> order.output_bytes >> order.input_bytes;) job.orders.push_back(order);
-    jobs.push_back(job);
-  }
-  return jobs;
-}
-
-void stretches(std::vector<Job> const& jobs) {
-  for (std::size_t at = 0; at < jobs.size(); ++at) {
-    Job const& job = jobs[at];
-    WordNest const nest = nest_of(*job.problem, nowhere, nowhere);
-    bool done = false;
-    for_each_box(nest, sizes, [&](Box const& box) {
-      if (done || to_string(box) != job.box) return;
-      done = true;
-      portable::Tile tile = make_tile(nest, box).value();
-      set_threads(tile, job.threads);
-      BankCycles const banks = bank_cycles(with_staging(tile, 32), 1, 32);
-      for (GridOrder const order : job.orders) {
-        auto const grid = make_grid(nest, box, tile, order);
-        fmt::print("{}\t{}\t{}\t{}\t{}\t{}", at, order.output_bytes, order.input_bytes, banks.staging, banks.gathering, grid.size());
-        for (int const operand : {0, 1}) {
-          for (double const bytes : {0, 1 << 18, 1 << 20, 1 << 22, 1 << 24}) fmt::print("\t{:.0f}", stretch_bytes(nest, box, grid, std::max(1.0, bytes / box.words() / nest.word()), operand));
-        }
-        fmt::print("\n");
-      }
-    });
-  }
-}
-
-template <class Arguments>
-std::vector<char> bytes_of(Arguments const& arguments) {
-  auto const* const first = reinterpret_cast<char const*>(&arguments);
-  return {first, first + sizeof arguments};
-}
-
-std::vector<Run> runs_of(Job const& job, void* out, void const* in) {
-  WordNest const nest = nest_of(*job.problem, out, in);
-  auto const threads = static_cast<unsigned>(job.threads);
-  if (job.box.starts_with("direct ")) {
-    DirectPlan const plan = plan_direct(nest, {job.threads, std::stoi(job.box.substr(7)), 1});
-    return {{job.prelude + kernel_source(plan.direct), {plan.blocks, threads}, bytes_of(plan.arguments), {}}};
-  }
-  std::vector<Run> runs;
-  for_each_box(nest, sizes, [&](Box const& box) {
-    if (!runs.empty() || to_string(box) != job.box) return;
-    portable::Tile tile = make_tile(nest, box).value();
-    set_threads(tile, job.threads);
-    std::vector<TilePlan> plans;
-    int rank = 0;
-    for (GridOrder const order : job.orders) {
-      plans.push_back(plan_tiles(nest, box, tile, order).value());
-      rank = std::max(rank, plans.back().tile.grid_rank);
-    }
-    // One kernel serves every order.
-    tile = plans[0].tile;
-    tile.grid_rank = rank;
-    std::string const source = job.prelude + kernel_source(with_staging(tile, 32), arch::h100());
-    for (TilePlan& plan : plans) {
-      for (int at = plan.tile.grid_rank; at < rank; ++at) plan.arguments.grid[at].radix = portable::Divider::by(1);
-      runs.push_back({source, {plan.blocks, threads}, bytes_of(plan.arguments), job.orders[runs.size()]});
-    }
+/// At most two for each box, since its numbers of threads differ little.
+void add_best_tiles(bench::Case const& problem, WordNest const& nest, arch::GpuLimits const& gpu,
+                    std::size_t count, std::vector<Trial>& trials) {
+  std::multimap<double, std::pair<Box, portable::Tile>> ranked;
+  for_each_tile(nest, gpu, [&](Box const& box, portable::Tile const& tile) {
+    ranked.emplace(tile_cost(tile, tile_traits(nest, box, tile), gpu), std::pair(box, tile));
   });
-  return runs;
+  std::map<std::string, int> taken;
+  std::size_t const wanted = trials.size() + count;
+  for (auto const& [cost, candidate] : ranked) {
+    auto const& [box, tile] = candidate;
+    if (trials.size() == wanted) break;
+    if (++taken[to_string(box)] > 2) continue;
+    if (std::optional<TilePlan> const plan = plan_in_best_order(nest, box, tile)) {
+      trials.push_back({&problem, box, tile_traits(nest, box, tile), cost, *plan, {}});
+    }
+  }
 }
 
-/// Sets a flag if two buffers differ.
-bool differ(Queue const& queue, std::byte const* a, std::byte const* b, std::size_t bytes, std::byte* flag) {
-  struct Arguments {
-    void const* a;
-    void const* b;
-    std::size_t chunks;
-    void* flag;
-  } const arguments{a, b, (bytes + 15) / 16, flag};
-  Kernel const kernel = queue.kernel(R"(
-    struct Arguments { uint4 const* a; uint4 const* b; size_t chunks; char* flag; };
-    extern "C" __global__ void transom_kernel(Arguments p) {
-      size_t const at = blockIdx.x * size_t{256} + threadIdx.x;
-      if (at >= p.chunks) return;
-      uint4 const a = p.a[at], b = p.b[at];
-      if (a.x != b.x || a.y != b.y || a.z != b.z || a.w != b.w) *p.flag = 1;
-    })");
-  device::fill_bytes(flag, {}, 1, device_0);
-  queue.launch(kernel, {static_cast<unsigned>(arguments.chunks / 256 + 1), 256}, &arguments);
-  bool different = false;
-  device::download(&different, flag, 1, device_0);
-  return different;
+void compile(std::vector<Trial>& trials) {
+  std::atomic<std::size_t> next = 0;
+  std::vector<std::jthread> threads;
+  while (threads.size() < std::max(1U, std::thread::hardware_concurrency())) {
+    threads.emplace_back([&] {
+      Queue const queue(first_gpu, nullptr);
+      for (std::size_t at = next++; at < trials.size(); at = next++) {
+        portable::Tile const tile = with_staging(trials[at].plan.tile, queue.limits().warp_size);
+        trials[at].kernel = queue.kernel(kernel_source(tile, queue.limits()));
+      }
+    });
+  }
 }
 
 template <class Work>
-double seconds(Work const& work) {
+double median_seconds(device::Timer& timer, Work const& work) {
   constexpr int batch = 4;
-  static device::Timer timer(device_0);
-  std::array<double, 2> times{};
+  std::array<double, 3> times{};
   for (double& time : times) {
-    work();
+    work();  // Keeps the GPU busy while the batch is queued.
     timer.start();
     for (int call = 0; call < batch; ++call) work();
     time = timer.stop() / batch;
   }
-  return std::ranges::min(times);
+  std::ranges::sort(times);
+  return times[1];
 }
 
-void time_jobs(std::vector<Job> const& jobs) {
-  for (std::size_t worker = 0; worker < 15; ++worker) {
-    if (fork() != 0) continue;
-    auto const compiler = cuda::find_nvrtc(13);
-    for (std::size_t at = worker; at < jobs.size(); at += 15) {
-      auto const runs = runs_of(jobs[at], nowhere, nowhere);
-      std::ofstream(fmt::format("/tmp/k{}.part", at)) << (runs.empty() ? "" : compiler->compile(runs[0].source, "sm_90"));
-      std::filesystem::rename(fmt::format("/tmp/k{}.part", at), fmt::format("/tmp/k{}.bin", at));
+void print_header() {
+  fmt::print(
+      "case\tbox\tthreads\tpredicted\tmeasured\tword\trank\tgrid_axes\tbytes\tfill\thalo\tresident_blocks");
+  for (char const* const side : {"out", "in"}) {
+    for (char const* const column :
+         {"access", "run_rank", "parts", "rows", "passes", "steady", "run", "line", "align"}) {
+      fmt::print("\t{}_{}", side, column);
     }
-    _exit(0);
   }
-  std::size_t capacity = 0;
-  for (Job const& job : jobs) capacity = std::max(capacity, job.problem->bytes() + 64);
-  device::Buffer const in(capacity, device_0), out(capacity, device_0), expected(capacity, device_0), flag(1, device_0);
-  std::vector<std::uint64_t> noise(capacity / 8);
-  std::ranges::generate(noise, std::mt19937_64(1));
-  device::upload(in.data(), noise.data(), noise.size() * 8, device_0);
+  fmt::print("\n");
+}
 
-  Queue const queue(device_0, nullptr);
-  double copy_seconds = 0;
-  for (std::size_t at = 0; at < jobs.size(); ++at) {
-    Job const& job = jobs[at];
-    std::size_t const bytes = job.problem->bytes();
-    if (at == 0 || job.problem != jobs[at - 1].problem) {
-      DirectPlan const plain = plan_direct(nest_of(*job.problem, expected.data(), in.data()), {256, 1, 32});
-      device::fill_bytes(expected.data(), {}, bytes + 16, device_0);
-      queue.launch(queue.kernel(kernel_source(plain.direct)), {plain.blocks, 256}, &plain.arguments);
-      std::array<double, 5> times{};
-      for (double& time : times) time = seconds([&] { queue.copy_bytes(out.data(), in.data(), bytes); });
-      std::ranges::sort(times);
-      copy_seconds = times[2];
-    }
-    auto const runs = runs_of(job, out.data(), in.data());
-    if (runs.empty()) continue;
-    while (!std::filesystem::exists(fmt::format("/tmp/k{}.bin", at))) usleep(1000);
-    std::stringstream image;
-    image << std::ifstream(fmt::format("/tmp/k{}.bin", at)).rdbuf();
-    Kernel const kernel = queue.driver().load(image.str(), "transom_kernel");
-    for (Run const& run : runs) {
-      bool const check = &run == &runs.back();
-      if (check) device::fill_bytes(out.data(), {}, bytes + 16, device_0);
-      double const time = seconds([&] { queue.launch(kernel, run.launch, run.arguments.data()); });
-      bool const wrong = check && differ(queue, out.data(), expected.data(), bytes, flag.data());
-      fmt::print("{}\t{}\t{}\t{:.4f}\t{}\n", at, run.order.output_bytes, run.order.input_bytes, copy_seconds / time, wrong ? "WRONG" : "ok");
-    }
-    std::fflush(stdout);
+void print_row(Trial const& trial, double measured, arch::GpuLimits const& gpu) {
+  portable::Tile const& tile = trial.plan.tile;
+  TileTraits const& traits = trial.traits;
+  fmt::print("{}\t{}\t{}\t{:.4f}\t{:.4f}\t{}\t{}\t{}\t{}\t{:.4f}\t{:.4f}\t{}", trial.problem->name,
+             to_string(trial.box), tile.threads, 1 / trial.cost, measured, tile.word, tile.rank,
+             traits.grid_axes, traits.bytes, traits.fill, traits.halo, resident_blocks(tile, gpu));
+  for (auto const& [walk, side] :
+       {std::pair(tile.walks[0], traits.out), std::pair(tile.walks[1], traits.in)}) {
+    fmt::print("\t{}\t{}\t{}\t{}\t{}\t{}\t{:.0f}\t{:.0f}\t{}", static_cast<int>(walk.access), walk.run_rank,
+               std::max(1, std::ranges::max(walk.parts)), walk.rows, pass_count(walk.lanes),
+               walk.lanes.steady, side.run_bytes, side.line_bytes, side.alignment);
+  }
+  fmt::print("\n");
+}
+
+void tune(std::vector<bench::Case> const& cases, std::size_t tiles_per_case) {
+  Queue const queue(first_gpu, nullptr);
+  std::size_t capacity = 0;
+  for (bench::Case const& problem : cases) capacity = std::max(capacity, problem.bytes());
+  device::Buffer const in(capacity, first_gpu);
+  device::Buffer const out(capacity, first_gpu);
+  std::vector<std::uint64_t> noise(capacity / sizeof(std::uint64_t) + 1);
+  std::ranges::generate(noise, std::mt19937_64(1));
+  device::upload(in.data(), noise.data(), capacity, first_gpu);
+
+  std::vector<Trial> trials;
+  for (bench::Case const& problem : cases) {
+    WordNest const nest =
+        make_word_nest(make_copy_nest(problem.out_view(out.data()), problem.in_view(in.data())));
+    add_best_tiles(problem, nest, queue.limits(), tiles_per_case, trials);
+  }
+  compile(trials);
+
+  print_header();
+  device::Timer timer(first_gpu);
+  for (Trial const& trial : trials) {
+    TilePlan const& plan = trial.plan;
+    double const copy =
+        median_seconds(timer, [&] { queue.copy_bytes(out.data(), in.data(), trial.problem->bytes()); });
+    double const tiled = median_seconds(
+        timer, [&] { queue.launch(trial.kernel, {plan.blocks, plan.threads()}, &plan.arguments); });
+    print_row(trial, copy / tiled, queue.limits());
   }
 }
 
@@ -253,16 +147,11 @@ void time_jobs(std::vector<Job> const& jobs) {
 }  // namespace transom::gpu
 
 int main(int count, char** words) try {
-  using namespace transom;
-  using namespace transom::gpu;
-  std::string_view const mode = count > 1 ? words[1] : "";
-  auto const cases = bench::read_cases(words[2]);
-  if (mode == "list") list(cases);
-  if (mode == "source") {
-    for (Job const& job : read_jobs(cases, words[3])) fmt::print("{}\f", runs_of(job, nowhere, nowhere).at(0).source);
+  if (count < 2 || count > 3) {
+    fmt::print(stderr, "usage: tune_gpu CASES [TILES]\n");
+    return 2;
   }
-  if (mode == "stretch") stretches(read_jobs(cases, words[3]));
-  if (mode == "time") time_jobs(read_jobs(cases, words[3]));
+  transom::gpu::tune(transom::bench::read_cases(words[1]), count == 3 ? std::stoul(words[2]) : 8);
 } catch (std::exception const& error) {
   fmt::print(stderr, "tune_gpu: {}\n", error.what());
   return 1;

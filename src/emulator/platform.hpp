@@ -39,6 +39,5 @@ inline void store_shared_if(bool condition, char* shared, int offset, Chunk cons
 }
 
 inline Chunk load_global(char const* from, int bytes) { return load(from, bytes); }
-inline void store_global(char* to, Chunk const& value, int bytes) { store(to, value, bytes); }
 
 }  // namespace transom::kernels

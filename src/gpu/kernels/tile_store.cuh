@@ -8,9 +8,6 @@
 
 #include "gpu/kernels/tile_address.cuh"
 
-#ifndef STORE_UNROLL
-#define STORE_UNROLL TRANSOM_NO_UNROLL
-#endif
 namespace transom::kernels {
 
 /// Where the first access of a row starts, in bytes from the start of its run. With no halo that can be
@@ -43,8 +40,8 @@ TRANSOM_INLINE void store_ragged_ends(Block<tile, Index> const& block, Runs cons
       bool const in_window = tile.window == 0 || unsigned(byte - window_start(tile, row.offset)) <
                                                      unsigned(walk.accesses * chunk_bytes);
       if (row.inside && ragged && in_window && byte >= run.begin && byte < run.end) {
-        store_global(block.arguments.operands[output].base + (row.offset + byte),
-                     values(number, static_cast<unsigned>(byte) / tile.word, tile.word), tile.word);
+        store(block.arguments.operands[output].base + (row.offset + byte),
+              values(number, static_cast<unsigned>(byte) / tile.word, tile.word), tile.word);
       }
     }
   }
@@ -59,14 +56,15 @@ TRANSOM_INLINE void store_tile(Block<tile, Index> const& block, Values const& va
 
   TRANSOM_NO_UNROLL
   for (int along = 0; along < walk.lanes.passes_along; ++along) {
-    STORE_UNROLL
+    TRANSOM_NO_UNROLL
+
     for (int down = 0; down < walk.lanes.passes_down; ++down) {
       Slot const slot = block.slot(output, along, down);
       Row<Index> const row = block.locate_row(output, slot.row);
       int const byte = window_start(tile, phase(walk, run, row)) + static_cast<int>(slot.access) * bytes;
       if (slot.exists && row.inside && byte >= run.begin && byte + bytes <= run.end) {
-        store_global(block.arguments.operands[output].base + (row.offset + byte),
-                     values(slot.row, static_cast<unsigned>(byte) / tile.word, bytes), bytes);
+        store(block.arguments.operands[output].base + (row.offset + byte),
+              values(slot.row, static_cast<unsigned>(byte) / tile.word, bytes), bytes);
       }
     }
   }

@@ -21,19 +21,19 @@ struct MatrixTile {
   int shifted_threads;  ///< A shifted input takes one more load in each row.
 };
 
-/// By the logarithm of the word. The first is the best for large matrices on an H100; the second fits narrow
-/// ones better. Each makes four kernels, since either side can be aligned or shifted.
+/// By the logarithm of the word. The first is the best for large matrices on an H100; the second fits some
+/// narrow ones better. Each makes four kernels, since either side can be aligned or shifted.
 constexpr std::array<std::array<MatrixTile, 2>, 5> matrix_tiles{{
-    {{{128, 128, 256, 256}, {64, 256, 256, 288}}},
+    {{{128, 256, 512, 512}, {128, 128, 512, 160}}},
     {{{128, 64, 512, 288}, {64, 128, 512, 288}}},
-    {{{64, 64, 512, 288}, {32, 64, 256, 288}}},
-    {{{32, 32, 256, 288}, {16, 32, 256, 288}}},
-    {{{16, 32, 512, 512}, {16, 16, 256, 256}}},
+    {{{64, 64, 512, 288}, {64, 32, 256, 160}}},
+    {{{32, 32, 256, 288}, {64, 32, 512, 384}}},
+    {{{32, 16, 256, 256}, {32, 32, 512, 512}}},
 }};
 
 /// For narrow words only, where the ragged ends of short output rows cost the most.
 constexpr std::array<std::array<MatrixTile, 2>, 2> elastic_tiles{{
-    {{{256, 64, 160, 160}, {128, 128, 160, 160}}},
+    {{{256, 128, 288, 288}, {128, 256, 288, 288}}},
     {{{256, 64, 288, 288}, {128, 64, 288, 288}}},
 }};
 
@@ -52,13 +52,6 @@ void offer(WordNest const& nest, MatrixTile const& shape, bool elastic, arch::Gp
   if (fits(*tile, gpu)) visit(box, *tile);
 }
 
-}  // namespace
-
-bool takes_matrix_menu(WordNest const& nest) {
-  return nest.rank() == 2 && nest.extent(0) > short_side && nest.extent(1) > short_side &&
-         nest.stride(output, 0) == nest.word() && nest.stride(input, 1) == nest.word();
-}
-
 void for_each_matrix_tile(WordNest const& nest, arch::GpuLimits const& gpu, TileVisitor const& visit) {
   auto const width = static_cast<std::size_t>(std::countr_zero<unsigned>(nest.word()));
   // 64-bit offsets make kernels of their own, so they get only the first of each pair.
@@ -70,7 +63,15 @@ void for_each_matrix_tile(WordNest const& nest, arch::GpuLimits const& gpu, Tile
   }
 }
 
+}  // namespace
+
+bool takes_matrix_menu(WordNest const& nest) {
+  return nest.rank() == 2 && nest.extent(0) > short_side && nest.extent(1) > short_side &&
+         nest.stride(output, 0) == nest.word() && nest.stride(input, 1) == nest.word();
+}
+
 void for_each_tile(WordNest const& nest, arch::GpuLimits const& gpu, TileVisitor const& visit) {
+  if (takes_matrix_menu(nest)) return for_each_matrix_tile(nest, gpu, visit);
   for_each_box(nest, {.min_bytes = 3 << 10, .max_bytes = 36 << 10}, [&](Box const& box) {
     std::optional<Tile> tile = make_tile(nest, box);
     if (!tile) return;

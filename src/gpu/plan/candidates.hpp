@@ -15,9 +15,7 @@ using TileVisitor = std::function<void(Box const&, portable::Tile const&)>;
 /// choose from a fixed menu: one dtype can need at most 16 kernels.
 bool takes_matrix_menu(WordNest const& nest);
 
-void for_each_matrix_tile(WordNest const& nest, arch::GpuLimits const& gpu, TileVisitor const& visit);
-
-/// Every box of a sensible size, each with a few numbers of threads.
+/// That menu; or else every box of a sensible size, each with a few numbers of threads.
 void for_each_tile(WordNest const& nest, arch::GpuLimits const& gpu, TileVisitor const& visit);
 
 }  // namespace transom::gpu

@@ -25,8 +25,7 @@ std::optional<TilePlan> plan_best_tile(WordNest const& nest, arch::GpuLimits con
   Box best_box;
   std::optional<Tile> best_tile;
   double least = std::numeric_limits<double>::infinity();
-  auto const for_each = takes_matrix_menu(nest) ? for_each_matrix_tile : for_each_tile;
-  for_each(nest, gpu, [&](Box const& box, Tile const& tile) {
+  for_each_tile(nest, gpu, [&](Box const& box, Tile const& tile) {
     double const cost = tile_cost(tile, tile_traits(nest, box, tile), gpu);
     if (cost >= least) return;
     least = cost;
@@ -55,7 +54,7 @@ void plan_direct_pieces(WordNest const& nest, DirectShape shape, std::vector<Cop
 }  // namespace
 
 std::optional<TilePlan> plan_in_best_order(WordNest const& nest, Box const& box, Tile const& tile) {
-  constexpr std::int64_t all = std::int64_t{1} << 62;
+  constexpr std::int64_t all = std::int64_t{1} << 60;
   // The first two never split an axis, so that all matrices have grids of one rank.
   constexpr std::array<GridOrder, 5> orders{{{all, 0}, {0, all}, {0, 2048}, {2048, all}, {4096, 4096}}};
   TileTraits const traits = tile_traits(nest, box, tile);

@@ -12,11 +12,6 @@ namespace {
 using namespace portable;
 constexpr int input = 1;
 
-/// The bytes of the aligned blocks that a run touches but does not fill, for each byte that it moves.
-double overhang(SideTraits const& side, int block_bytes) {
-  return std::max(0, block_bytes - side.alignment) / std::max(side.run_bytes, block_bytes / 4.0);
-}
-
 /// The share of the output's runs that have a ragged end.
 double ragged_share(Tile const& tile, TileTraits const& traits) {
   return tile.window == 0 ? 1 : traits.out.run_bytes / traits.out.line_bytes;
@@ -24,20 +19,22 @@ double ragged_share(Tile const& tile, TileTraits const& traits) {
 
 /// The time if memory is the limit.
 double memory_time(Tile const& tile, TileTraits const& traits) {
-  SideTraits windows = traits.out;
-  windows.alignment = std::max(windows.alignment, tile.window);
   double const split_sectors = traits.out.alignment < sector_bytes
                                    ? ragged_share(tile, traits) * sector_bytes / traits.out.run_bytes
                                    : 0;
+  // Long runs are a little better; but below a cache line read, or 64 bytes written, the loss is steep.
+  double const short_reads =
+      0.002 * 256 / traits.in.run_bytes + 0.02 * std::max(0.0, 128 / traits.in.run_bytes - 1);
+  double const short_writes =
+      0.0041 * 256 / traits.out.run_bytes + 0.02 * std::max(0.0, 64 / traits.out.run_bytes - 1);
   Walk const& in = tile.walks[input];
-  double const chunks_in_flight = 1.0 * pass_count(in.lanes) * in.access_bytes / chunk_bytes;
-  return 0.996 + 1.25 * split_sectors + 0.057 * traits.halo +
-         0.0073 * overhang(traits.in, 256) +  // L2 fetches 256 bytes at a time.
-         0.012 * overhang(windows, 64) +      // DRAM writes 64.
-         0.0044 * 256 / traits.out.run_bytes +
-         // Short-lived blocks keep the accesses of the whole GPU close together.
-         0.0034 * std::max(0.0, std::log2(traits.bytes / 4096)) + 0.008 * std::log2(1 + chunks_in_flight) +
-         0.0035 * 256 / tile.threads;
+  bool const narrow_accesses = std::min(in.access_bytes, tile.walks[output].access_bytes) < chunk_bytes;
+  // Blocks that are soon done keep the accesses of the whole GPU close together.
+  double const chunks_per_thread = 1.0 * pass_count(in.lanes) * in.access_bytes / chunk_bytes;
+  double const lifetime = 0.0018 * std::max(0.0, std::log2(traits.bytes / 4096)) +
+                          0.0103 * std::log2(1 + chunks_per_thread) + 0.0042 * 256 / tile.threads;
+  return 1 + 0.5 * split_sectors + 0.026 * traits.halo + short_reads + short_writes +
+         (narrow_accesses ? 0.01 : 0) + lifetime;
 }
 
 /// The divisions that it takes to find a row.
@@ -48,29 +45,30 @@ int row_divisions(Tile const& tile, int operand) {
 
 double instructions_per_thread(Tile const& tile, TileTraits const& traits) {
   Walk const& in = tile.walks[input];
-  double load = 10 + 5.0 * row_divisions(tile, input);
-  if (in.access == Access::shifted) load += 16 + (tile.word < 4 ? 29 : 0) + (in.lanes.steady != 0 ? 0 : 4);
+  double const load = 8 + 6.0 * row_divisions(tile, input) +
+                      (in.access != Access::shifted ? 0
+                       : tile.word < 4              ? 27
+                                                    : 2);
 
   Walk const& out = tile.walks[output];
   int const words = out.access_bytes / tile.word;
-  double store =
-      0.7 + 0.6 * words + 2.0 * row_divisions(tile, output) + 1.3 * words * std::max(0, out.run_rank - 1);
+  double store = 8 + 3.1 * row_divisions(tile, output) + words * (1.5 + 0.8 * std::max(0, out.run_rank - 1));
   double ends = 0;
   if (out.access == Access::shifted) {
-    store += out.lanes.steady != 0 ? 0 : 2.4 + 1.2 * words;
-    ends = 40 * ragged_share(tile, traits) * divide_up(out.rows * words, tile.threads);
+    store += out.lanes.steady != 0 ? 0 : 0.7 * words;
+    ends = 64 * ragged_share(tile, traits) * divide_up(out.rows * words, tile.threads);
   }
-  return 123 + 9.5 * traits.grid_axes + load * pass_count(in.lanes) + store * pass_count(out.lanes) + ends;
+  return 58 + 8.7 * traits.grid_axes + load * pass_count(in.lanes) + store * pass_count(out.lanes) + ends;
 }
 
 /// The time if the multiprocessors are the limit.
 double issue_time(Tile const& tile, TileTraits const& traits, arch::GpuLimits const& gpu) {
   constexpr double instructions_per_chunk_copied = 300;
-  double const chunks = traits.bytes * traits.fill / chunk_bytes;
-  double const busy =
-      instructions_per_thread(tile, traits) * tile.threads / (chunks * instructions_per_chunk_copied);
-  // While one block waits for its loads, only the others can issue.
-  return busy * (1 + 0.95 / resident_blocks(tile, gpu));
+  double const bytes = traits.bytes * traits.fill;
+  double const busy = instructions_per_thread(tile, traits) * tile.threads * chunk_bytes /
+                      (bytes * instructions_per_chunk_copied);
+  // While one block waits for its loads, only the others can issue; and about 10 KiB are always on their way.
+  return busy + (0.82 * busy + 10350 / bytes) / resident_blocks(tile, gpu);
 }
 
 }  // namespace
@@ -94,8 +92,10 @@ double order_cost(WordNest const& nest, Box const& box, TileTraits const& traits
   auto const forgotten = [&](int operand) {
     return std::pow(stretch(operand, traits.bytes) / stretch(operand, 16 * mebibyte), 3);
   };
+  double const overfetch =
+      (256 - traits.in.alignment) / std::max(traits.in.run_bytes, 64.0);  // L2 reads 256 bytes.
   // DRAM is at its best on long stretches, above all of what L2 writes back.
-  return 0.057 * overhang(traits.in, 256) * forgotten(input) + 0.13 * traits.halo * forgotten(output) +
+  return 0.057 * overfetch * forgotten(input) + 0.13 * traits.halo * forgotten(output) +
          0.05 * std::sqrt(256 / stretch(output, 16 * mebibyte)) +
          0.011 * std::sqrt(256 / stretch(input, mebibyte)) - 0.0017 * std::log2(stretch(output, mebibyte)) -
          0.0009 * std::log2(std::max(stretch(output, 4 * mebibyte), stretch(input, 4 * mebibyte)));

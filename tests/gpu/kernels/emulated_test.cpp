@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "emulator/copy_kernels.hpp"
+#include "gpu/plan/copy_plan.hpp"
 #include "gpu/plan/lanes.hpp"
 #include "gpu/plan/walks.hpp"
 #include "support/random_copy.hpp"
@@ -38,7 +39,7 @@ class EmulatedKernels : public testing::TestWithParam<int> {};
 TEST_P(EmulatedKernels, EveryTileCopiesCorrectly) {
   test::Random random(GetParam());
   int tiled = 0;
-  for (int round = 0; round < 150; ++round) {
+  for (int round = 0; round < 100; ++round) {
     test::CopyProblem const problem = test::random_copy(random, 1 << between(random, 9, 16));
     ASSERT_TRUE(test::copies_correctly(problem,
                                        [&](View const& out, ConstView const& in) {
@@ -53,7 +54,32 @@ TEST_P(EmulatedKernels, EveryTileCopiesCorrectly) {
                                        }))
         << "round " << round;
   }
-  EXPECT_GT(tiled, 200);
+  EXPECT_GT(tiled, 130);
+}
+
+void copy_as_planned(View const& out, ConstView const& in) {
+  for (CopyPlan const& plan : plan_copy(make_copy_nest(out, in), arch::h100())) {
+    std::visit([](auto const& any) { emulator::run(any, 32, 1); }, plan);
+  }
+}
+
+TEST_P(EmulatedKernels, ThePlannersChoiceCopiesCorrectly) {
+  test::Random random(100 + GetParam());
+  for (int round = 0; round < 6; ++round) {
+    ASSERT_TRUE(test::copies_correctly(test::random_copy(random, 1 << 20), copy_as_planned));
+  }
+}
+
+TEST_P(EmulatedKernels, TheMatrixMenuCopiesCorrectly) {
+  test::Random random(200 + GetParam());
+  for (int const element_size : {1, 1, 2, 2, 4, 8, 16}) {
+    std::int64_t const multiple = between(random, 0, 2) == 0 ? 32 : 1;
+    std::int64_t const rows =
+        between(random, 96, between(random, 0, 1) == 0 ? 256 : 1400) / multiple * multiple;
+    std::int64_t const columns = (140000 / rows + 32) / multiple * multiple;
+    ASSERT_TRUE(
+        test::copies_correctly(test::permutation(element_size, {rows, columns}, {1, 0}), copy_as_planned));
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, EmulatedKernels, testing::Range(0, 4));

@@ -1,0 +1,1 @@
+transom_add_test(arch bank_conflicts_test.cpp)

@@ -1,0 +1,1 @@
+transom_add_test(emulator launch_test.cpp)

@@ -1,0 +1,60 @@
+// The kernels compile, with no GPU, for the oldest, the tuned and the newest generation.
+#include <gtest/gtest.h>
+
+#include <memory>
+#include <variant>
+
+#include "gpu/plan/copy_plan.hpp"
+#include "gpu/plan/kernel_source.hpp"
+#include "gpu/plan/staging.hpp"
+#include "gpu/runtime/cuda/nvrtc.hpp"
+#include "support/random_copy.hpp"
+
+namespace transom::gpu {
+namespace {
+
+using test::permutation;
+
+std::string source_of(DirectPlan const& plan) { return kernel_source(plan.direct); }
+std::string source_of(TilePlan const& plan) {
+  return kernel_source(with_staging(plan.tile, 32), arch::h100());
+}
+
+test::CopyProblem every_other_column() {
+  test::CopyProblem problem = permutation(2, {3000, 3000}, {1, 0});
+  for (std::int64_t& stride : problem.in.strides) stride *= 2;
+  return problem;
+}
+
+class CompiledKernels : public testing::TestWithParam<char const*> {};
+
+TEST_P(CompiledKernels, EveryKindCompiles) {
+  std::unique_ptr<Compiler> compiler;
+  try {
+    compiler = cuda::find_nvrtc();
+  } catch (Error const& error) {
+    GTEST_SKIP() << error.what();
+  }
+  auto* const out = reinterpret_cast<void*>(std::uintptr_t{1} << 40);
+  auto* const in = reinterpret_cast<void*>(std::uintptr_t{1} << 41);
+  for (test::CopyProblem const& problem : {
+           permutation(1, {5, 7}, {1, 0}),                         // Direct, small.
+           permutation(4, {3000, 1000, 512}, {1, 0, 2}),           // Direct, 64-bit offsets.
+           permutation(16, {2048, 2048}, {1, 0}),                  // Aligned.
+           permutation(1, {70001, 70003}, {1, 0}),                 // Shifted, 64-bit offsets.
+           permutation(2, {77, 1000001}, {1, 0}),                  // Elastic.
+           permutation(1, {3001, 2999, 3}, {1, 0, 2}),             // An element of three words.
+           permutation(8, {31, 17, 23, 29, 13}, {4, 3, 2, 1, 0}),  // Cuts of several parts.
+           every_other_column(),                                   // Loads of single words.
+       }) {
+    CopyPlan const plan =
+        plan_copy(make_copy_nest(problem.out_view(out), problem.in_view(in)), arch::h100()).at(0);
+    std::string const source = std::visit([](auto const& any) { return source_of(any); }, plan);
+    EXPECT_NE(compiler->compile(source, GetParam()).find("transom_kernel"), std::string::npos) << source;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Targets, CompiledKernels, testing::Values("sm_75", "sm_80", "sm_90", "sm_100"));
+
+}  // namespace
+}  // namespace transom::gpu
