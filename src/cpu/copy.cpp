@@ -1,22 +1,18 @@
-// A large copy is a pipeline three tiles deep on each thread: while one tile is gathered into a stage, the
-// next is being fetched from memory and the one before is being written out of a second stage.
 #include "cpu/copy.hpp"
 
 #include <algorithm>
 #include <atomic>
+#include <cstdlib>
 #include <cstring>
-#include <memory>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "cpu/kernels/elements.hpp"
 #include "cpu/kernels/gather.hpp"
 #include "cpu/plan/gather_plan.hpp"
 #include "cpu/plan/tiling.hpp"
+#include "cpu/staged_copy.hpp"
 #include "cpu/thread_pool.hpp"
-#include "cpu/tile_prefetcher.hpp"
-#include "cpu/tile_writer.hpp"
 #include "os/cpu_limits.hpp"
 #include "transom/threads.hpp"
 
@@ -24,18 +20,12 @@ namespace transom::cpu {
 namespace {
 
 /// Up to this many elements, moving them one by one takes less time than making a plan.
-constexpr std::int64_t most_unplanned_elements = 2048;
+constexpr std::int64_t most_unplanned_elements = 768;
 
 Machine this_machine() {
   static constinit std::atomic<std::int64_t> cache_bytes = 0;  // No guard that a fork could leave locked.
   if (cache_bytes == 0) cache_bytes = os::last_level_cache_bytes();
   return {num_threads(), cache_bytes};
-}
-
-/// The `task`th of `tasks` nearly equal parts of [0, count).
-std::pair<std::int64_t, std::int64_t> share(std::int64_t count, std::int64_t task, std::int64_t tasks) {
-  auto const start = [&](std::int64_t part) { return count / tasks * part + std::min(part, count % tasks); };
-  return {start(task), start(task + 1)};
 }
 
 template <class Move>
@@ -44,6 +34,7 @@ void copy_axes(LoopNest const& nest, std::size_t rank, std::byte* to, std::byte 
   std::int64_t const out_stride = nest.output().strides[rank - 1];
   std::int64_t const in_stride = nest.input().strides[rank - 1];
   if (rank == 1) {
+#pragma GCC unroll 4
     for (std::int64_t index = 0; index < extent; ++index)
       move(to + index * out_stride, from + index * in_stride);
     return;
@@ -62,7 +53,7 @@ void copy_unplanned(LoopNest const& nest) {
 
 void copy_contiguous(LoopNest const& nest, Tuning const& tuning) {
   parallel_for(tuning.tasks, tuning.threads, [&](std::int64_t task) {
-    auto const [begin, end] = share(nest.output().element_size, task, tuning.tasks);
+    auto const [begin, end] = part_of(nest.output().element_size, task, tuning.tasks);
     if (tuning.streaming) {
       stream_copy(nest.output().data + begin, nest.input().data + begin, end - begin);
     } else {
@@ -71,98 +62,53 @@ void copy_contiguous(LoopNest const& nest, Tuning const& tuning) {
   });
 }
 
-/// Tiles overlap at the edges and so write some bytes twice, which is why this takes only one thread.
-void copy_unstaged(LoopNest const& nest, Tiling const& tiling) {
-  auto const& out = nest.output();
-  auto const& in = nest.input();
-  GatherPlan const plan = plan_gather(tiling.box, in, out.strides, vector_bytes());
+void gather_into_output(LoopNest const& nest, Tuning const& tuning) {
+  Tiling const tiling = plan_tiling(nest, tuning);
+  GatherPlan const plan = plan_gather(tiling.box, nest.input(), nest.output().strides, vector_bytes());
   for (std::int64_t position = 0; position < tiling.positions; ++position) {
     if (std::optional<Tile> const tile = tile_at(tiling, position)) {
-      gather(plan, out.data + offset_of(tile->origin, out.strides),
-             in.data + offset_of(tile->origin, in.strides));
+      gather(plan, address_of(*tile, nest.output()), address_of(*tile, nest.input()));
     }
   }
 }
 
-/// What the threads of a staged copy share.
-struct StagedPlan {
-  LoopNest const& nest;
-  Tiling const& tiling;
-  Stage stage = plan_stage(tiling.box, nest.output());
-  GatherPlan gather = plan_gather(tiling.box, nest.input(), stage.strides, vector_bytes());
-  Footprint footprint = plan_footprint(tiling.box, nest.input());
-};
-
-/// One thread's part of a staged copy. It is aligned so that no two threads write to one cache line.
-class alignas(2 * line_bytes) Pipeline {
- public:
-  Pipeline(StagedPlan const& plan, bool streaming)
-      : plan_(plan),
-        prefetcher_(plan.footprint, volume(plan.tiling.box) * plan.nest.output().element_size),
-        writer_(plan.nest.output(), plan.tiling, plan.stage, streaming),
-        stage_pitch_(round_up(plan.stage.bytes, line_bytes)),
-        memory_(std::make_unique_for_overwrite<std::byte[]>(2 * stage_pitch_ + 3 * line_bytes)) {}
-
-  /// Copies the tiles at positions [position, end) of the walk.
-  void run(std::int64_t position, std::int64_t end) {
-    // Both stages are aligned, and have the readable line on either side that the writer needs.
-    std::byte* filling =
-        memory_.get() + 2 * line_bytes - reinterpret_cast<std::uintptr_t>(memory_.get()) % line_bytes;
-    std::byte* emptying = filling + stage_pitch_;
-    for (std::optional<Tile> tile = next_tile(position, end); tile;) {
-      std::optional<Tile> const upcoming = next_tile(position, end);
-      if (upcoming) prefetcher_.begin(source_of(*upcoming));
-      gather(plan_.gather, filling, source_of(*tile), {advance, this});
-      writer_.begin(*tile, filling);
-      std::swap(filling, emptying);
-      tile = upcoming;
-    }
-    writer_.flush();
+/// The axis to divide between tasks: one whose parts are long runs on both sides, and about equal.
+std::size_t axis_to_divide(LoopNest const& nest, std::int64_t tasks) {
+  auto const merit = [&](std::size_t axis) {
+    std::int64_t const extent = nest.extents[axis];
+    std::int64_t const in_stride = std::abs(nest.input().strides[axis]);
+    std::int64_t const stride =
+        std::min(nest.output().strides[axis], in_stride == 0 ? line_bytes : in_stride);
+    bool const even = 8 * extent >= 7 * round_up(extent, tasks);
+    return std::pair(even, even ? extent * stride : extent);
+  };
+  std::size_t best = 0;
+  for (std::size_t axis = 1; axis < nest.rank(); ++axis) {
+    if (merit(axis) >= merit(best)) best = axis;
   }
+  return best;
+}
 
- private:
-  static void advance(void* state, std::int64_t bytes) {
-    auto& self = *static_cast<Pipeline*>(state);
-    self.prefetcher_.advance(bytes);
-    self.writer_.advance(bytes);
-  }
-
-  std::optional<Tile> next_tile(std::int64_t& position, std::int64_t end) const {
-    while (position < end) {
-      if (std::optional<Tile> tile = tile_at(plan_.tiling, position++)) return tile;
-    }
-    return std::nullopt;
-  }
-
-  [[nodiscard]] std::byte const* source_of(Tile const& tile) const {
-    return plan_.nest.input().data + offset_of(tile.origin, plan_.nest.input().strides);
-  }
-
-  StagedPlan const& plan_;
-  TilePrefetcher prefetcher_;
-  TileWriter writer_;
-  std::int64_t stage_pitch_;
-  std::unique_ptr<std::byte[]> memory_;
-};
-
-void copy_staged(LoopNest const& nest, Tiling const& tiling, Tuning const& tuning) {
-  StagedPlan const plan{nest, tiling};
-  // All scratch is allocated first, so that running out of memory leaves the output untouched.
-  std::vector<Pipeline> pipelines;
-  pipelines.reserve(tuning.threads);
-  while (std::ssize(pipelines) < tuning.threads) pipelines.emplace_back(plan, tuning.streaming);
-  parallel_for(tuning.tasks, tuning.threads, [&](std::int64_t task, int slot) {
-    auto const [begin, end] = share(tiling.positions, task, tuning.tasks);
-    pipelines[slot].run(begin, end);
+/// Where tiles overlap some bytes are written twice, so tasks get separate parts of the nest rather than
+/// tiles.
+void copy_unstaged(LoopNest const& nest, Tuning const& tuning) {
+  if (tuning.threads == 1) return gather_into_output(nest, tuning);
+  std::size_t const axis = axis_to_divide(nest, tuning.tasks);
+  std::int64_t const tasks = std::min(tuning.tasks, nest.extents[axis]);
+  parallel_for(tasks, tuning.threads, [&](std::int64_t task) {
+    auto const [begin, end] = part_of(nest.extents[axis], task, tasks);
+    LoopNest part = nest;
+    part.extents[axis] = end - begin;
+    for (auto& operand : part.operands) operand.data += begin * operand.strides[axis];
+    gather_into_output(part, tuning);
   });
 }
 
 void copy_tiled(LoopNest const& nest, Tuning const& tuning) {
-  Tiling const tiling = plan_tiling(nest, tuning);
   if (tuning.staged) {
-    copy_staged(nest, tiling, tuning);
+    copy_staged(nest, tuning);
   } else {
-    copy_unstaged(nest, tiling);
+    copy_unstaged(nest, tuning);
   }
 }
 
@@ -195,10 +141,10 @@ void copy(LoopNest const& nest, Tuning const& tuning) {
 void copy(LoopNest const& nest) {
   std::int64_t const elements = nest.size();
   std::int64_t const bytes = elements * nest.output().element_size;
-  if (bytes > min_bytes_per_thread) {
+  if (bytes > small_bytes) {
     copy(nest, tune(bytes, this_machine()));
   } else if (elements > most_unplanned_elements) {
-    copy(nest, tune(bytes, {.threads = 1, .cache_bytes = 1 << 30}));
+    copy(nest, tune(bytes, {.threads = 1, .cache_bytes = 0}));
   } else {
     copy_unplanned(nest);
   }

@@ -3,6 +3,7 @@
 // left behind by `fork`.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <type_traits>
 
@@ -28,6 +29,19 @@ void parallel_for(std::int64_t count, int threads, Body const& body) {
     }
   };
   detail::run_loop(count, threads, call, &body);
+}
+
+struct IndexRange {
+  std::int64_t begin;
+  std::int64_t end;
+};
+
+/// One of `parts` nearly equal parts of [0, count).
+constexpr IndexRange part_of(std::int64_t count, std::int64_t part, std::int64_t parts) {
+  auto const start = [&](std::int64_t index) {
+    return count / parts * index + std::min(index, count % parts);
+  };
+  return {start(part), start(part + 1)};
 }
 
 }  // namespace transom::cpu

@@ -2,59 +2,68 @@
 // alone: a tile has more runs than it can follow, each too short for it to get going.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "cpu/plan/arithmetic.hpp"
-#include "cpu/plan/gather_plan.hpp"
+#include "cpu/plan/footprint.hpp"
 
 namespace transom::cpu {
 
 class TilePrefetcher {
  public:
-  /// `advance` will have covered the whole footprint once its arguments add up to `tile_bytes`.
+  /// `advance` will have covered one footprint once its arguments add up to `tile_bytes`.
   TilePrefetcher(Footprint const& footprint, std::int64_t tile_bytes)
       : footprint_(footprint),
-        lines_per_byte_(
-            divide_up(std::ssize(footprint.starts) * (footprint.bytes + line_bytes - 1) * one_line,
-                      line_bytes * tile_bytes)),
-        next_run_(footprint.starts.size()) {}
+        stretches_per_byte_(divide_up(footprint.starts.size() * one_stretch, tile_bytes)),
+        step_(divide_up(footprint.bytes - 1, 4)) {}
 
-  /// Drops the tile in hand for the one whose first element is at `origin`.
-  void begin(std::byte const* origin) {
-    origin_ = origin;
-    next_run_ = 0;
-    line_ = run_end_ = 0;
+  /// Called as the gather of `tile` begins. What is fetched during that gather is the rest of `tile`, from
+  /// the lead onwards, and as much of `upcoming`. Both point at a tile's first element.
+  void begin(std::byte const* tile, std::byte const* upcoming) {
+    origin_ = tile;
+    upcoming_ = upcoming;
+    next_ = footprint_.lead;
     credit_ = 0;
   }
 
   void advance(std::int64_t bytes) {
-    std::int64_t credit = credit_ + bytes * lines_per_byte_;
-    std::uintptr_t line = line_;
-    for (; credit > 0; credit -= one_line, line += line_bytes) {
-      if (line >= run_end_) {
-        if (next_run_ == footprint_.starts.size()) break;
-        auto const start = reinterpret_cast<std::uintptr_t>(origin_ + footprint_.starts[next_run_++]);
-        line = start - start % line_bytes;
-        run_end_ = start + footprint_.bytes;
-      }
-      // Into the second level only: the first is too small for a tile.
-      __builtin_prefetch(reinterpret_cast<void const*>(line), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+    credit_ += bytes * stretches_per_byte_;
+    std::size_t const wanted = next_ + credit_ / one_stretch;
+    credit_ %= one_stretch;
+    std::size_t const all = footprint_.starts.size();
+    fetch_until(std::min(wanted, all));
+    if (wanted > all && upcoming_ != nullptr) [[unlikely]] {
+      origin_ = std::exchange(upcoming_, nullptr);
+      next_ = 0;
+      fetch_until(std::min(wanted - all, all));
     }
-    credit_ = credit;
-    line_ = line;
   }
 
  private:
-  static constexpr std::int64_t one_line = 1 << 16;  ///< Lines are counted in fixed point.
+  static constexpr std::uint64_t one_stretch = 1 << 24;  ///< Stretches are counted in fixed point.
+
+  /// Five points at most a line apart reach every line of a stretch, however it is aligned.
+  void fetch_until(std::size_t end) {
+    static_assert(Footprint::longest_stretch == 4 * line_bytes);
+    std::int64_t const last = footprint_.bytes - 1;
+    for (; next_ < end; ++next_) {
+      std::byte const* const start = origin_ + footprint_.starts[next_];
+#pragma GCC unroll 5
+      for (std::int64_t const at : {std::int64_t{0}, step_, 2 * step_, last - step_, last})
+        __builtin_prefetch(start + at, 0, 2);
+    }
+  }
 
   Footprint const& footprint_;
-  std::int64_t lines_per_byte_;
-  std::size_t next_run_;
+  std::uint64_t stretches_per_byte_;
+  std::int64_t step_;
   std::byte const* origin_ = nullptr;
-  std::uintptr_t line_ = 0;
-  std::uintptr_t run_end_ = 0;
-  std::int64_t credit_ = 0;
+  std::byte const* upcoming_ = nullptr;
+  std::size_t next_ = 0;
+  std::uint64_t credit_ = 0;
 };
 
 }  // namespace transom::cpu

@@ -14,8 +14,8 @@ namespace {
 /// As for an array of gigabytes, but with tiles that a few kilobytes span many of.
 constexpr cpu::Tuning miniature = {.threads = 3,
                                    .tasks = 3,
-                                   .streaming = true,
                                    .staged = true,
+                                   .streaming = true,
                                    .tile_bytes = 2048,
                                    .run_bytes = 256,
                                    .panel_rows = 128};
@@ -23,8 +23,8 @@ constexpr cpu::Tuning miniature = {.threads = 3,
 cpu::Tuning random_tuning(Random& random) {
   return {.threads = static_cast<int>(between(random, 1, 3)),
           .tasks = between(random, 1, 5),
-          .streaming = between(random, 0, 3) != 0,
           .staged = between(random, 0, 3) != 0,
+          .streaming = between(random, 0, 3) != 0,
           .tile_bytes = between(random, 2, 3) << between(random, 5, 13),
           .run_bytes = std::int64_t{1} << between(random, 4, 12),
           .panel_rows = std::int64_t{1} << between(random, 0, 11)};

@@ -14,8 +14,21 @@ inline constexpr std::int64_t line_bytes = 64;
 /// vectors are wider.
 inline constexpr std::int64_t lane_group_bytes = 16;
 
+/// A distance in bytes, in the source and in the destination.
+struct Offsets {
+  std::int64_t from;
+  std::int64_t to;
+
+  friend Offsets operator+(Offsets a, Offsets b) { return {a.from + b.from, a.to + b.to}; }
+  friend Offsets operator*(std::int64_t times, Offsets step) { return {times * step.from, times * step.to}; }
+};
+
 constexpr std::int64_t divide_up(std::int64_t value, std::int64_t by) { return (value + by - 1) / by; }
 constexpr std::int64_t round_up(std::int64_t value, std::int64_t to) { return divide_up(value, to) * to; }
+
+inline std::int64_t offset_in_line(void const* address) {
+  return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(address) % line_bytes);
+}
 
 inline std::int64_t volume(Dims const& extents) {
   std::int64_t count = 1;

@@ -36,59 +36,67 @@ struct Chain {
   }
 };
 
-/// Where each index of the chain lies on `side`.
-std::vector<std::int64_t> list_side(Chain const& chain, std::int64_t Offsets::* side) {
-  std::vector<Offsets> const places = list_places(chain.axes);
-  std::vector<std::int64_t> offsets(places.size());
-  std::ranges::transform(places, offsets.begin(), side);
-  return offsets;
+/// The widest access along `bytes` whose last one would not repeat too much.
+std::int64_t access_bytes(std::int64_t bytes, std::int64_t narrowest, std::int64_t vector_bytes) {
+  std::int64_t width = std::min(vector_bytes, 2 * lane_group_bytes);
+  while (width > narrowest && (width > bytes || 2 * round_up(bytes, width) > 3 * round_up(bytes, width / 2)))
+    width /= 2;
+  return width;
 }
 
 std::optional<BlockGather> plan_blocks(TileAxes rest, std::int64_t element_size, std::int64_t vector_bytes) {
   if (!std::has_single_bit(static_cast<std::uint64_t>(element_size))) return std::nullopt;
-  // An axis can serve only one of the two chains, so the shorter has the first claim.
+  // An axis can serve only one of the two chains. The shorter has the first claim, until the columns fill
+  // cache lines; from then on the rows have it, so that the source is read in order.
   Chain row{{}, element_size};
   Chain column{{}, element_size};
-  while ((row.bytes < column.bytes && row.extend(rest, &Offsets::from)) ||
-         column.extend(rest, &Offsets::to) || row.extend(rest, &Offsets::from)) {
+  for (bool grew = true; grew;) {
+    bool const row_first = row.bytes < column.bytes || column.bytes >= line_bytes;
+    grew = (row_first && row.extend(rest, &Offsets::from)) || column.extend(rest, &Offsets::to) ||
+           row.extend(rest, &Offsets::from);
   }
-  if (std::min(row.bytes, column.bytes) < lane_group_bytes) return std::nullopt;
+  std::int64_t const narrowest = element_size == 1 ? lane_group_bytes / 2 : lane_group_bytes;
+  if (std::min(row.bytes, column.bytes) < narrowest) return std::nullopt;
 
   Offsets origin{0, 0};
   for (TileAxis& axis : row.axes) {
     if (axis.stride.from > 0) continue;
-    origin = {origin.from + (axis.extent - 1) * axis.stride.from,
-              origin.to + (axis.extent - 1) * axis.stride.to};
-    axis.stride = {-axis.stride.from, -axis.stride.to};
+    origin = origin + (axis.extent - 1) * axis.stride;
+    axis.stride = -1 * axis.stride;
   }
-  constexpr std::int64_t wide = 2 * lane_group_bytes;
-  bool const wide_loads = vector_bytes >= wide && row.bytes >= wide &&
-                          4 * round_up(row.bytes, wide) <= 5 * round_up(row.bytes, lane_group_bytes);
   sort_by_source(rest);
-  return BlockGather{.element_size = element_size,
-                     .load_bytes = wide_loads ? wide : lane_group_bytes,
-                     .rows = list_side(column, &Offsets::from),
-                     .columns = list_side(row, &Offsets::to),
-                     .places = list_places(rest, origin)};
+  return BlockGather{
+      .element_size = element_size,
+      .load_bytes = element_size < 4 ? access_bytes(row.bytes, narrowest, vector_bytes) : lane_group_bytes,
+      .store_bytes = access_bytes(column.bytes, narrowest, vector_bytes),
+      .rows = list_side(column.axes, &Offsets::from),
+      .columns = list_side(row.axes, &Offsets::to),
+      .places = list_places(rest, origin)};
 }
 
-// The costs are rough cycles for a tile, on a core that does two loads, two shuffles and a store in each.
+// A gather's time goes by its loads and stores, those of its tables included, so a cost counts them for a
+// tile.
 
-double cost(BlockGather const& plan) {
-  std::int64_t const side = lane_group_bytes / plan.element_size;
-  std::int64_t const groups = plan.load_bytes / lane_group_bytes;
-  std::int64_t const strips = divide_up(std::ssize(plan.rows), side);
-  std::int64_t const blocks = divide_up(std::ssize(plan.columns), side * groups);
-  double const per_row =
-      static_cast<double>(groups) + 0.5 * std::countr_zero(static_cast<std::uint64_t>(side));
-  double const per_strip = 4 + static_cast<double>(blocks * side) * per_row;
-  return static_cast<double>(std::ssize(plan.places) * strips) * per_strip;
+std::int64_t cost(BlockGather const& plan) {
+  constexpr std::int64_t per_strip = 12;
+  std::int64_t const height = plan.store_bytes / plan.element_size;
+  std::int64_t const width = plan.load_bytes / plan.element_size;
+  std::int64_t per_block = height + 2 * width;
+  if (plan.element_size < 4)
+    per_block += 2 * height * plan.load_bytes / lane_group_bytes;  // By way of words.
+  std::int64_t const strips = std::ssize(plan.places) * divide_up(std::ssize(plan.rows), height);
+  return strips * (per_strip + height + divide_up(std::ssize(plan.columns), width) * per_block);
 }
 
-double cost(ShuffleGather const& plan) {
-  double per_place = 0;
-  for (auto const& vector : plan.pattern) per_place += 1 + 0.5 * static_cast<double>(vector.picks.size());
-  return per_place * static_cast<double>(plan.places.outer.size() * plan.places.inner.size());
+std::int64_t cost(ShuffleGather const& plan) {
+  constexpr std::int64_t picks_in_registers = 9;
+  std::int64_t const stores = plan.twin ? 2 : 1;
+  std::int64_t per_place = 0;
+  for (auto const& vector : plan.pattern) {
+    std::int64_t const picks = std::ssize(vector.picks);
+    per_place += 2 + stores + picks + 2 * std::max<std::int64_t>(0, picks - picks_in_registers);
+  }
+  return per_place * std::ssize(plan.places.outer) * std::ssize(plan.places.inner);
 }
 
 }  // namespace
@@ -111,33 +119,15 @@ GatherPlan plan_gather(Dims const& box, LoopNest::Operand const& source, Dims co
   }
 
   std::optional<BlockGather> blocks = plan_blocks(axes, element_size, vector_bytes);
-  // Shuffles take longer to plan, and cannot win against blocks that are mostly full.
-  auto const mostly_full = [&](std::size_t count) {
-    return std::cmp_greater_equal(count * element_size, 64);
-  };
-  if (blocks && mostly_full(blocks->rows.size()) && mostly_full(blocks->columns.size()))
+  // Shuffles cannot win against blocks that are mostly full, nor repay their planning on little work.
+  constexpr std::int64_t cost_of_planning = 3000;
+  if (blocks && cost(*blocks) < cost_of_planning) return std::move(*blocks);
+  if (blocks && std::min(std::ssize(blocks->rows), std::ssize(blocks->columns)) * element_size >= line_bytes)
     return std::move(*blocks);
-  std::optional<ShuffleGather> shuffles = plan_shuffles(axes, element_size);
+  std::optional<ShuffleGather> shuffles = plan_shuffles(axes, element_size, vector_bytes);
   if (blocks && (!shuffles || cost(*blocks) <= cost(*shuffles))) return std::move(*blocks);
   if (shuffles) return std::move(*shuffles);
   return plan_elements(std::move(axes), element_size);
-}
-
-Footprint plan_footprint(Dims const& box, LoopNest::Operand const& source) {
-  Footprint footprint{.starts = {}, .bytes = source.element_size};
-  Offsets origin{0, 0};
-  TileAxes apart;
-  for (std::int64_t const axis : axes_by_stride(source)) {
-    std::int64_t const stride = source.strides[axis];
-    if (std::abs(stride) >= footprint.bytes + line_bytes) {
-      apart.push_back({box[axis], {stride, 0}});
-    } else {
-      footprint.bytes += (box[axis] - 1) * std::abs(stride);
-      origin.from += (box[axis] - 1) * std::min<std::int64_t>(stride, 0);
-    }
-  }
-  for (Offsets const place : list_places(apart, origin)) footprint.starts.push_back(place.from);
-  return footprint;
 }
 
 }  // namespace transom::cpu

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -12,11 +13,6 @@
 #include "cpu/plan/arithmetic.hpp"
 
 namespace transom::cpu {
-
-struct Offsets {
-  std::int64_t from;
-  std::int64_t to;
-};
 
 /// The places at which a kernel does its piece of work: every sum of an outer and an inner offset.
 struct Places {
@@ -34,7 +30,8 @@ struct ElementGather {
 /// source and its columns in the destination; each may be several short axes strung together.
 struct BlockGather {
   std::int64_t element_size;          ///< 1, 2, 4 or 8.
-  std::int64_t load_bytes;            ///< 16 or 32.
+  std::int64_t load_bytes;            ///< 16 or 32. Only 1- and 2-byte elements gain from 32.
+  std::int64_t store_bytes;           ///< 16 or 32.
   std::vector<std::int64_t> rows;     ///< Where each begins in the source.
   std::vector<std::int64_t> columns;  ///< Where each begins in the destination.
   std::vector<Offsets> places;
@@ -58,6 +55,8 @@ struct ShuffleGather {
   std::int64_t load_bytes;      ///< 16, unless the pattern's whole source is shorter than that.
   std::vector<Vector> pattern;  ///< Consecutive vectors of the destination, built at each place.
   Places places;
+  /// With 32-byte vectors each place has a twin this far away, which the upper half of the vectors serves.
+  std::optional<Offsets> twin;
 };
 
 using GatherPlan = std::variant<ElementGather, BlockGather, ShuffleGather>;
@@ -66,13 +65,5 @@ using GatherPlan = std::variant<ElementGather, BlockGather, ShuffleGather>;
 /// `vector_bytes` is the processor's, and less than 16 if it has no vectors.
 GatherPlan plan_gather(Dims const& box, LoopNest::Operand const& source, Dims const& destination_strides,
                        std::int64_t vector_bytes);
-
-/// The stretches of memory that a tile of an operand lies in.
-struct Footprint {
-  std::vector<std::int64_t> starts;
-  std::int64_t bytes;  ///< Of each.
-};
-
-Footprint plan_footprint(Dims const& box, LoopNest::Operand const& source);
 
 }  // namespace transom::cpu

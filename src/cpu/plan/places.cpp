@@ -4,24 +4,37 @@
 #include <cstdlib>
 
 namespace transom::cpu {
+namespace {
 
-std::vector<Offsets> list_places(std::span<TileAxis const> axes, Offsets origin) {
+template <class Offset, class StrideOf>
+std::vector<Offset> list_offsets(std::span<TileAxis const> axes, Offset origin, StrideOf stride_of) {
   std::int64_t count = 1;
   for (TileAxis const& axis : axes) count *= divide_up(axis.extent, axis.piece);
-  std::vector<Offsets> places(count);
-  places[0] = origin;
-  std::size_t listed = 1;
-  for (TileAxis const& axis : axes) {
-    std::size_t const inner = listed;
-    for (std::int64_t start = axis.piece; start < axis.extent; start += axis.piece) {
-      std::int64_t const index = std::min(start, axis.extent - axis.piece);
-      for (std::size_t at = 0; at < inner; ++at) {
-        places[listed++] = {places[at].from + index * axis.stride.from,
-                            places[at].to + index * axis.stride.to};
-      }
+  std::vector<Offset> offsets(count, origin);
+  std::int64_t listed = 1;
+  for (TileAxis const axis : axes) {
+    std::int64_t const pieces = divide_up(axis.extent, axis.piece);
+    Offset const stride = stride_of(axis);
+    for (std::int64_t inner = 0; inner < listed; ++inner) {
+      Offset const first = offsets[inner];
+      for (std::int64_t piece = 1; piece < pieces - 1; ++piece)
+        offsets[piece * listed + inner] = first + piece * axis.piece * stride;
+      offsets[(pieces - 1) * listed + inner] = first + (axis.extent - axis.piece) * stride;
     }
+    listed *= pieces;
   }
-  return places;
+  return offsets;
+}
+
+}  // namespace
+
+std::vector<Offsets> list_places(std::span<TileAxis const> axes, Offsets origin) {
+  return list_offsets(axes, origin, [](TileAxis const& axis) { return axis.stride; });
+}
+
+std::vector<std::int64_t> list_side(std::span<TileAxis const> axes, std::int64_t Offsets::* side,
+                                    std::int64_t origin) {
+  return list_offsets(axes, origin, [side](TileAxis const& axis) { return axis.stride.*side; });
 }
 
 Places split_places(TileAxes axes, std::int64_t inner_count) {

@@ -21,6 +21,10 @@ using TileAxes = std::vector<TileAxis>;
 /// pulled back to end with it.
 std::vector<Offsets> list_places(std::span<TileAxis const> axes, Offsets origin = {0, 0});
 
+/// The same on one side only.
+std::vector<std::int64_t> list_side(std::span<TileAxis const> axes, std::int64_t Offsets::* side,
+                                    std::int64_t origin = 0);
+
 /// The same places in the source's order, as two short tables instead of one long one. The inner one has
 /// about `inner_count` entries.
 Places split_places(TileAxes axes, std::int64_t inner_count);

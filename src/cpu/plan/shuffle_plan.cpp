@@ -63,9 +63,28 @@ std::vector<ShuffleGather::Pick> pick_bytes(std::span<Offsets const> wanted, std
   return picks;
 }
 
+/// Pairs each place with a twin 16 bytes further on in the source, or little more, so that one wide load
+/// serves both. Fails if no axis offers that without repeating much work.
+std::optional<Offsets> pair_places(TileAxes& axes) {
+  constexpr std::int64_t furthest =
+      21;  // Each byte further takes one from what a load can supply to a place.
+  for (TileAxis& axis : axes) {
+    if (axis.stride.from <= 0 || round_up(lane_group_bytes, axis.stride.from) > furthest) continue;
+    TileAxis const half{divide_up(lane_group_bytes, axis.stride.from), axis.stride, axis.piece};
+    if (half.extent < axis.piece || 2 * half.extent > axis.extent) continue;
+    std::int64_t const paired = divide_up(axis.extent, 2 * half.extent) * divide_up(half.extent, axis.piece);
+    if (4 * paired > 3 * divide_up(axis.extent, axis.piece)) continue;
+    axis.piece = 2 * half.extent;
+    axes.push_back(half);
+    return half.extent * half.stride;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-std::optional<ShuffleGather> plan_shuffles(TileAxes axes, std::int64_t element_size) {
+std::optional<ShuffleGather> plan_shuffles(TileAxes axes, std::int64_t element_size,
+                                           std::int64_t vector_bytes) {
   std::vector<Offsets> const bytes = trace_pattern(axes, element_size);
   std::int64_t const length = std::ssize(bytes);
   if (length < lane_group_bytes) return std::nullopt;
@@ -74,13 +93,19 @@ std::optional<ShuffleGather> plan_shuffles(TileAxes axes, std::int64_t element_s
   auto const span = static_cast<std::uint64_t>(highest.from + 1 - lowest.from);
   ShuffleGather plan;
   plan.load_bytes = std::min(lane_group_bytes, static_cast<std::int64_t>(std::bit_floor(span)));
+  std::int64_t reach = plan.load_bytes;  // How many bytes of a load a place can use.
+  if (vector_bytes > lane_group_bytes && plan.load_bytes == lane_group_bytes) plan.twin = pair_places(axes);
+  if (plan.twin) {
+    plan.load_bytes = 2 * lane_group_bytes;
+    reach = plan.load_bytes - plan.twin->from;
+  }
   for (std::int64_t start = 0; start < length; start += lane_group_bytes) {
     std::int64_t const to = std::min(start, length - lane_group_bytes);
     auto const wanted = std::span(bytes).subspan(to, lane_group_bytes);
-    plan.pattern.push_back({to, pick_bytes(wanted, plan.load_bytes, highest.from + 1 - plan.load_bytes)});
+    plan.pattern.push_back({to, pick_bytes(wanted, reach, highest.from + 1 - reach)});
   }
   // A vector's shuffles are loaded into registers once for all the inner places.
-  constexpr std::int64_t inner_places = 48;
+  constexpr std::int64_t inner_places = 32;
   plan.places = split_places(std::move(axes), inner_places);
   return plan;
 }

@@ -10,6 +10,7 @@
 namespace transom::cpu {
 
 /// `axes` are in the destination's order. Fails only if its runs are shorter than a vector.
-std::optional<ShuffleGather> plan_shuffles(TileAxes axes, std::int64_t element_size);
+std::optional<ShuffleGather> plan_shuffles(TileAxes axes, std::int64_t element_size,
+                                           std::int64_t vector_bytes);
 
 }  // namespace transom::cpu

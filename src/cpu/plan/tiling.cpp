@@ -28,14 +28,16 @@ std::int64_t choose_side(std::int64_t extent, std::int64_t wanted, std::int64_t 
   constexpr std::int64_t vector_bytes = 2 * lane_group_bytes;
   auto const largest_grain = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(wanted)));
   std::int64_t const grain = std::min(vector_bytes / std::gcd(bytes, vector_bytes), largest_grain);
-  auto const work = [&](std::int64_t side) { return divide_up(extent, side) * side; };
+  // Starting a run costs something too, or the shortest side would always win.
+  auto const work = [&](std::int64_t side) { return divide_up(extent, side) * (side + wanted / 4); };
 
   std::int64_t best = std::min(round_up(wanted, grain), extent);
   std::int64_t const tiles = divide_up(extent, best);
+  if (tiles > 16) return best;
   for (std::int64_t const count : {tiles - 1, tiles, tiles + 1}) {
     if (count < 2) continue;
     std::int64_t const side = std::min(round_up(divide_up(extent, count), grain), extent);
-    if (side <= wanted + wanted / 4 && work(side) + extent / 32 < work(best)) best = side;
+    if (side <= wanted + wanted / 4 && work(side) < work(best)) best = side;
   }
   return best;
 }
@@ -60,8 +62,8 @@ Dims choose_box(LoopNest const& nest, Tuning const& tuning) {
 
   Dims best = filled(nest.rank(), 1);
   for (int turn = 8;; ++turn) {
-    std::int64_t const out_run = std::int64_t{1} << ((turn + 1) / 2);
-    std::int64_t const in_run = std::int64_t{1} << (turn / 2);
+    std::int64_t const out_run = std::int64_t{1} << ((turn + 2) / 2);
+    std::int64_t const in_run = std::int64_t{1} << ((turn - 1) / 2);
     Dims box = filled(nest.rank(), 1);
     widen(box, nest.extents, nest.output(), out_run);
     for (std::size_t input = 0; input + 1 < nest.operands.size(); ++input) {

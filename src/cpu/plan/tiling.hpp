@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "core/loop_nest.hpp"
+#include "cpu/plan/arithmetic.hpp"
 #include "cpu/plan/tuning.hpp"
 
 namespace transom::cpu {
@@ -49,6 +50,11 @@ struct Run {
 Tiling plan_tiling(LoopNest const& nest, Tuning const& tuning);
 
 std::optional<Tile> tile_at(Tiling const& tiling, std::int64_t position);
+
+/// Where the tile's first element is.
+inline std::byte* address_of(Tile const& tile, LoopNest::Operand const& operand) {
+  return operand.data + offset_of(tile.origin, operand.strides);
+}
 
 Run leading_run(Dims const& box, Dims const& strides, std::int64_t element_size);
 

@@ -1,21 +1,39 @@
+// The figures were measured on Zen 3, which has 32 KiB of first-level and 512 KiB of second-level cache.
 #include "cpu/plan/tuning.hpp"
 
 #include <algorithm>
 
 namespace transom::cpu {
+namespace {
+
+/// Two stages, the source's lines and the tails of a panel's rows must share the second level, perhaps with a
+/// sibling hardware thread. Tiles of half or twice this size are a few percent slower.
+constexpr std::int64_t tile_bytes = 80 << 10;
+constexpr std::int64_t panel_rows = 2048;
+
+/// Memory is at full speed by one page.
+constexpr std::int64_t run_bytes = 4096;
+
+/// Input and output should stay in the last level, which other cores use too. Huge ones are shared by dozens.
+std::int64_t largest_cached_output(Machine const& machine) {
+  return std::min(machine.cache_bytes / 4, std::int64_t{16} << 20);
+}
+
+}  // namespace
 
 Tuning tune(std::int64_t bytes, Machine const& machine) {
-  auto const threads =
-      static_cast<int>(std::clamp<std::int64_t>(bytes / min_bytes_per_thread, 1, machine.threads));
-  return {
-      .threads = threads,
-      .tasks = threads == 1 ? 1 : 4 * std::int64_t{threads},
-      .streaming = bytes >= std::min(machine.cache_bytes / 4, std::int64_t{16} << 20),
-      .staged = bytes > min_bytes_per_thread,
-      .tile_bytes = 80 << 10,
-      .run_bytes = 4096,
-      .panel_rows = 2048,
-  };
+  // Waking a thread takes about as long as copying a small output.
+  auto const threads = static_cast<int>(std::clamp<std::int64_t>(bytes / small_bytes, 1, machine.threads));
+  bool const streaming = bytes > small_bytes && bytes >= largest_cached_output(machine);
+  // More tasks than threads make up for one that starts late or is interrupted, but each task has a cost.
+  std::int64_t const tasks_per_thread = std::clamp<std::int64_t>(bytes / threads / (4 * small_bytes), 1, 4);
+  return {.threads = threads,
+          .tasks = threads == 1 ? 1 : threads * tasks_per_thread,
+          .staged = streaming,  // In cache the extra pass costs more than it saves, whatever the pitch.
+          .streaming = streaming,
+          .tile_bytes = tile_bytes,
+          .run_bytes = run_bytes,
+          .panel_rows = panel_rows};
 }
 
 }  // namespace transom::cpu

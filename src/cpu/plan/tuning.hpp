@@ -14,15 +14,15 @@ struct Machine {
 struct Tuning {
   int threads;
   std::int64_t tasks;       ///< How many pieces the threads share out.
-  bool streaming;           ///< Whether the output bypasses the cache.
-  bool staged;              ///< If not, tiles are gathered straight into the output, by one thread.
+  bool staged;              ///< If not, tiles are gathered straight into the output.
+  bool streaming;           ///< Whether the output bypasses the cache. Tiles must be staged for that.
   std::int64_t tile_bytes;  ///< The most that a tile may hold.
   std::int64_t run_bytes;   ///< Tiles stop growing when they touch every operand in runs this long.
   std::int64_t panel_rows;  ///< The most output rows that a thread has begun and not finished.
 };
 
-/// Operations of no more bytes than this use one thread on any machine, so they need not ask about it.
-inline constexpr std::int64_t min_bytes_per_thread = std::int64_t{384} << 10;
+/// An output no larger than this is tuned alike on every machine, so there is no need to ask about this one.
+inline constexpr std::int64_t small_bytes = std::int64_t{512} << 10;
 
 /// For an operation that writes `bytes`.
 Tuning tune(std::int64_t bytes, Machine const& machine);

@@ -1,3 +1,5 @@
+// Runs a `WritePlan`: moves a staged tile to the output.
+//
 // Streaming stores send a cache line to memory without first reading it, which saves a third of a copy's
 // traffic, but only if the whole line is written at once. Rows of a tile begin and end anywhere, so the bytes
 // after a row's last whole line are held back until the next tile supplies the rest of that line.
@@ -8,6 +10,7 @@
 #include <cstdint>
 
 #include "cpu/plan/arithmetic.hpp"
+#include "cpu/plan/write_plan.hpp"
 
 namespace transom::cpu {
 
@@ -31,13 +34,25 @@ class PartLineQueue {
   std::size_t oldest_ = 0;
 };
 
-/// Streams the whole lines of a row, joined to `held` if that ends where the row begins, and leaves the row's
-/// tail in `held`. A line's worth of bytes on either side of the source is read and ignored.
-using StreamRow = void (*)(std::byte* to, std::byte const* from, std::int64_t bytes, PartLine& held,
-                           PartLineQueue& loose);
+/// How far the writing of a tile has come.
+struct WriteCursor {
+  WritePlan::Piece const* next = nullptr;
+  WritePlan::Piece const* end = nullptr;
+  std::byte* to = nullptr;
+  std::byte const* from = nullptr;
+  std::int64_t credit = 0;  ///< Bytes asked for and not yet written; negative when ahead.
+  Offsets row_stride{};
 
-/// The kernel for this processor.
-StreamRow stream_row_kernel();
+  // Only for streaming.
+  PartLine* tails =
+      nullptr;  ///< For each run, what the last piece left over. The next is joined to it if it fits.
+  PartLineQueue loose;
+};
+
+/// Writes about `bytes` more. Up to a cache line on either side of a piece is read and ignored.
+using WriteKernel = void (*)(WriteCursor& cursor, std::int64_t bytes);
+
+WriteKernel write_kernel(bool streaming);
 
 /// Orders this thread's streaming stores before its later stores, and so before anything that tells another
 /// thread that they are done.

@@ -1,0 +1,88 @@
+// Indices and offsets past 32 bits, without the memory that they would seem to need.
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <memory>
+#include <vector>
+
+#include "cpu/copy.hpp"
+#include "reference/copy.hpp"
+#include "support/random_copy.hpp"
+
+namespace transom::test {
+namespace {
+
+struct Unmap {
+  std::size_t bytes;
+  void operator()(std::byte* start) const { munmap(start, bytes); }
+};
+using Mapping = std::unique_ptr<std::byte, Unmap>;
+
+/// Zeros that take up memory only where they are written. Null if there is not that much address space.
+Mapping reserve(std::size_t bytes) {
+  void* const start =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start != MAP_FAILED) madvise(start, bytes, MADV_NOHUGEPAGE);
+  return {start == MAP_FAILED ? nullptr : static_cast<std::byte*>(start), {bytes}};
+}
+
+TEST(HugeCopy, ReachesOffsetsPast4GiB) {
+  constexpr std::int64_t side = 70;
+  constexpr std::int64_t pitch = (std::int64_t{1} << 26) + 48;
+  Mapping const source = reserve(side * pitch);
+  Mapping const target = reserve(side * pitch);
+  if (!source || !target) GTEST_SKIP() << "too little address space";
+  cpu::Tuning tuning = cpu::tune(side * pitch, {.threads = 2, .cache_bytes = 0});
+  for (std::int64_t const size : {1, 3, 4, 16}) {  // Each has a gather of its own.
+    for (bool const staged : {false, true}) {
+      for (std::int64_t row = 0; row < side; ++row)
+        fill_random({source.get() + row * pitch, 16 * side}, row + (staged ? side : 0));
+      ConstView const in(source.get(), DType::opaque(size), {side, side}, {size, pitch});
+      View const out(target.get(), in.dtype(), in.shape(), {pitch, size});
+      tuning.staged = staged;
+      cpu::copy(make_copy_nest(out, in), tuning);
+
+      std::vector<std::byte> expected(side * side * size);
+      std::vector<std::byte> actual(expected.size());
+      reference::copy(View(expected.data(), in.dtype(), in.shape()), in);
+      reference::copy(View(actual.data(), in.dtype(), in.shape()), out);
+      EXPECT_TRUE(actual == expected) << size << "-byte elements";
+    }
+  }
+}
+
+// The input's rows are overlapping windows on a small buffer. The output is real, so this takes 4 GiB.
+TEST(HugeCopy, CountsPast32Bits) {
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+  GTEST_SKIP() << "too slow under a sanitizer";
+#endif
+  constexpr std::int64_t rows = 65'539;
+  constexpr std::int64_t columns = 65'537;
+  static_assert(rows * columns > std::int64_t{1} << 32);
+  Mapping const target = reserve(rows * columns);
+  if (!target || sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) < 3 * rows * columns)
+    GTEST_SKIP() << "too little memory";
+  madvise(target.get(), rows * columns, MADV_HUGEPAGE);
+
+  constexpr std::int64_t step = 67;
+  std::vector<std::byte> source(rows + step * columns);
+  fill_random(source, 1);
+  ConstView const in(source.data(), DType::opaque(1), {rows, columns}, {1, step});
+  cpu::copy(make_copy_nest(View(target.get(), in.dtype(), in.shape()), in));
+
+  // Each row is the one `step` rows above it, moved along by one element.
+  for (std::int64_t row = 0; row < rows; ++row) {
+    std::byte const* const actual = target.get() + row * columns;
+    std::int64_t const known = row < step ? 0 : columns - 1;
+    ASSERT_TRUE(known == 0 || std::memcmp(actual, actual - step * columns + 1, known) == 0)
+        << "in row " << row;
+    for (std::int64_t column = known; column < columns; ++column) {
+      ASSERT_TRUE(actual[column] == source[row + step * column]) << "at " << row << ", " << column;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace transom::test
