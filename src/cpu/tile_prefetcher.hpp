@@ -49,12 +49,14 @@ class TilePrefetcher {
   void fetch_until(std::size_t end) {
     static_assert(Footprint::longest_stretch == 4 * line_bytes);
     std::int64_t const last = footprint_.bytes - 1;
-    for (; next_ < end; ++next_) {
-      std::byte const* const start = origin_ + footprint_.starts[next_];
+    for (std::size_t stretch = next_; stretch < end; ++stretch) {
+      std::byte const* const start = origin_ + footprint_.starts[stretch];
 #pragma GCC unroll 5
-      for (std::int64_t const at : {std::int64_t{0}, step_, 2 * step_, last - step_, last})
-        __builtin_prefetch(start + at, 0, 2);
+      for (std::int64_t const at : {std::int64_t{0}, step_, 2 * step_, last - step_, last}) {
+        __builtin_prefetch(start + at, 0, 2);  // For the second level: the first is too small to wait in.
+      }
     }
+    next_ = end;
   }
 
   Footprint const& footprint_;

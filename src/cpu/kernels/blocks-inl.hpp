@@ -115,6 +115,10 @@ class NarrowStrip {
     for (; column + buffered * width <= count; column += buffered * width) {
       transpose_blocks<buffered>(to, columns.data() + column, from + column * size, rows, pace);
     }
+    if (constexpr std::int64_t half = buffered / 2; column + half * width <= count) {
+      transpose_blocks<half>(to, columns.data() + column, from + column * size, rows, pace);
+      column += half * width;
+    }
     for (; column < count; column += width) {
       std::int64_t const start = std::min(column, count - width);
       transpose_blocks<1>(to, columns.data() + start, from + start * size, rows, pace);
@@ -128,7 +132,7 @@ class NarrowStrip {
   static constexpr std::int64_t vector_bytes = std::max<std::size_t>(LoadBytes, lane_group_bytes);
   static constexpr std::int64_t vectors =
       rows_per_word * LoadBytes / vector_bytes;  ///< In a block's row of words.
-  static constexpr std::int64_t buffered = LoadBytes < lane_group_bytes ? 1 : 4;
+  static constexpr std::int64_t buffered = LoadBytes > lane_group_bytes ? 8 : 2;
 
   template <std::int64_t Blocks>
   HWY_INLINE void transpose_blocks(std::byte* to, std::int64_t const* columns, std::byte const* from,

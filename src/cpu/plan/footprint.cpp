@@ -32,7 +32,10 @@ std::int64_t runs_in_use(GatherPlan const& gather, std::int64_t run_bytes, std::
   auto const* blocks = std::get_if<BlockGather>(&gather);
   if (blocks == nullptr) return runs;
   std::int64_t const row_bytes = std::ssize(blocks->columns) * blocks->element_size;
-  return run_bytes == row_bytes ? blocks->store_bytes / blocks->element_size : runs;
+  if (run_bytes != row_bytes) return runs;
+  // Narrow elements are taken a few short rows at a time; otherwise all the rows of a strip advance together.
+  bool const row_by_row = blocks->element_size < 4 && row_bytes <= 4 * line_bytes;
+  return row_by_row ? 0 : blocks->store_bytes / blocks->element_size;
 }
 
 }  // namespace
@@ -59,7 +62,7 @@ Footprint plan_footprint(Dims const& box, LoopNest::Operand const& source, Gathe
   footprint.starts = list_side(axes, &Offsets::from, origin);
 
   std::int64_t const in_use = runs_in_use(gather, run_bytes, volume(outside_run)) * stretches_per_run;
-  std::int64_t const lead = in_use + lead_bytes / footprint.bytes;
+  std::int64_t const lead = std::max(in_use, lead_bytes / footprint.bytes);
   footprint.lead = std::min(lead, std::ssize(footprint.starts));
   return footprint;
 }

@@ -12,7 +12,7 @@ namespace transom::cpu {
 namespace {
 
 /// How much cache an element takes up: one with gaps around it brings them along, up to a whole line.
-std::int64_t footprint(LoopNest::Operand const& operand) {
+std::int64_t cache_share(LoopNest::Operand const& operand) {
   std::int64_t pitch = line_bytes;
   for (std::int64_t const stride : operand.strides) {
     if (stride != 0) pitch = std::min(pitch, std::abs(stride));
@@ -44,7 +44,7 @@ std::int64_t choose_side(std::int64_t extent, std::int64_t wanted, std::int64_t 
 
 /// Widens `box` until it covers runs of about `run_bytes` in `operand`.
 void widen(Dims& box, Dims const& extents, LoopNest::Operand const& operand, std::int64_t run_bytes) {
-  std::int64_t run = footprint(operand);
+  std::int64_t run = cache_share(operand);
   for (std::int64_t const axis : axes_by_stride(operand)) {
     if (run >= run_bytes - run_bytes / 4 || operand.strides[axis] == 0) return;
     box[axis] = std::max(box[axis], choose_side(extents[axis], divide_up(run_bytes, run), run));
@@ -53,27 +53,37 @@ void widen(Dims& box, Dims const& extents, LoopNest::Operand const& operand, std
   }
 }
 
-/// Doubles the output's runs and the inputs' by turns, for as long as the box fits.
+/// Where the box cuts the output's rows but holds several of them in succession, taking them whole makes one
+/// long run of them all, and saves two partly written cache lines a row.
+Dims with_whole_rows(Dims box, Dims const& extents) {
+  auto const cut = static_cast<std::size_t>(std::ranges::mismatch(box, extents).in1 - box.begin());
+  if (cut + 1 < box.size() && box[cut + 1] > 1) box[cut] = extents[cut];
+  return box;
+}
+
+/// Doubles the output's runs and the inputs' by turns. The output's are kept two to four times as long, since
+/// the next tile goes on reading where this one stops, but writes elsewhere.
 Dims choose_box(LoopNest const& nest, Tuning const& tuning) {
   std::int64_t element_bytes = 0;
-  for (auto const& operand : nest.operands) element_bytes = std::max(element_bytes, footprint(operand));
+  for (auto const& operand : nest.operands) element_bytes = std::max(element_bytes, cache_share(operand));
   std::int64_t const capacity = tuning.tile_bytes / element_bytes;
   if (nest.size() <= capacity) return nest.extents;
 
   Dims best = filled(nest.rank(), 1);
-  for (int turn = 8;; ++turn) {
-    std::int64_t const out_run = std::int64_t{1} << ((turn + 2) / 2);
+  for (int turn = 6;; ++turn) {
+    std::int64_t const out_run = std::int64_t{2} << (turn / 2);
     std::int64_t const in_run = std::int64_t{1} << ((turn - 1) / 2);
     Dims box = filled(nest.rank(), 1);
-    widen(box, nest.extents, nest.output(), out_run);
-    for (std::size_t input = 0; input + 1 < nest.operands.size(); ++input) {
-      widen(box, nest.extents, nest.input(input), in_run);
-    }
-    if (volume(box) > capacity) return best;
+    for (auto const& operand : nest.operands)
+      widen(box, nest.extents, operand, &operand == &nest.output() ? out_run : in_run);
+    if (volume(box) > capacity) break;
     best = box;
-    // A tile has a fixed cost as well, so it goes on growing until that is small.
-    if (in_run >= tuning.run_bytes && volume(box) >= capacity / 8) return best;
+    // The rest of the capacity is slack for awkward extents. With long runs, a tile need only be large enough
+    // to make its fixed cost small.
+    if (volume(box) >= capacity / (in_run < tuning.run_bytes ? 3 : 12)) break;
   }
+  Dims const whole = with_whole_rows(best, nest.extents);
+  return volume(whole) <= capacity ? whole : best;
 }
 
 /// Lays out the loops over tiles: across a panel, then along the output's rows, then everything else.
@@ -127,9 +137,17 @@ Tiling plan_tiling(LoopNest const& nest, Tuning const& tuning) {
   std::int64_t const rows = volume(Dims(box.begin() + row_axis + 1, box.end()));
   std::int64_t const tiles_per_task = nest.size() / volume(box) / tuning.tasks;
   std::int64_t const panel_limit = std::min(tuning.panel_rows / rows, tiles_per_task / 4);
+  // For the same reason the panel keeps off the axes that rows need in order to get long.
+  constexpr std::int64_t long_row = 8 << 10;
+  std::size_t last_row_axis = row_axis;
+  while (last_row_axis + 1 < nest.rank() && walk.untouched(last_row_axis + 1) &&
+         nest.output().strides[last_row_axis + 1] < long_row)
+    ++last_row_axis;
+
   Dims const input_order = axes_by_stride(nest.input());
   for (std::int64_t const axis : input_order) {
-    if (std::cmp_equal(axis, row_axis) || panel_limit < 2 * walk.positions()) break;
+    if (walk.remaining(axis) == 1) continue;
+    if (std::cmp_less_equal(axis, last_row_axis) || panel_limit < 2 * walk.positions()) break;
     walk.add(axis, panel_limit / walk.positions());
     if (walk.remaining(axis) > 1) break;
   }

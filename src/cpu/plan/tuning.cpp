@@ -7,8 +7,9 @@ namespace transom::cpu {
 namespace {
 
 /// Two stages, the source's lines and the tails of a panel's rows must share the second level, perhaps with a
-/// sibling hardware thread. Tiles of half or twice this size are a few percent slower.
-constexpr std::int64_t tile_bytes = 80 << 10;
+/// sibling hardware thread. Most tiles come out at about half of this limit, and half or twice that is
+/// slower.
+constexpr std::int64_t tile_bytes = 120 << 10;
 constexpr std::int64_t panel_rows = 2048;
 
 /// Memory is at full speed by one page.
