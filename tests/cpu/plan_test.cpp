@@ -122,12 +122,18 @@ TEST(Tiling, ContinuesEachRowOnePanelLater) {
   EXPECT_EQ(tile_at(tiling, 1 + tiling.panel_tiles)->place_in_panel, 1);
 }
 
-TEST(Tiling, NeedsNoMoreScratchForALargerArray) {
-  LoopNest const nest = nest_of(permutation(1, {3'000'001, 3'000'003}, {1, 0}));
-  Tiling const tiling = tiling_of(nest);
-  Stage const stage = plan_stage(tiling.box, nest.output());
-  EXPECT_LE(stage.bytes, 128 << 10);
-  EXPECT_LE(plan_write(nest.output(), tiling, stage, true).tails, tune(0, eight_cores).panel_rows);
+TEST(Tiling, NeedsLittleScratchForAnyArray) {
+  test::CopyProblem padded = permutation(4, {1000, 1000, 40, 70}, {1, 0, 3, 2});
+  padded.out.strides = {1000 * 70 * 512, 70 * 512, 512, 4};
+  test::CopyProblem wide_and_padded = permutation(300, {30, 9000, 9000}, {2, 1, 0});
+  wide_and_padded.out.strides = {9000 * 30 * 320, 30 * 320, 320};
+  for (auto const& problem : {permutation(1, {3'000'001, 3'000'003}, {1, 0}), padded, wide_and_padded}) {
+    LoopNest const nest = nest_of(problem);
+    Tiling const tiling = tiling_of(nest);
+    Stage const stage = plan_stage(tiling.box, nest.output());
+    EXPECT_LE(stage.bytes, 200 << 10);
+    EXPECT_LE(plan_write(nest.output(), tiling, stage, true).tails, tune(0, eight_cores).panel_rows);
+  }
 }
 
 TEST(Stage, PadsRowsToAnOddNumberOfLines) {

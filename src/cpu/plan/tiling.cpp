@@ -55,10 +55,14 @@ void widen(Dims& box, Dims const& extents, LoopNest::Operand const& operand, std
 
 /// Where the box cuts the output's rows but holds several of them in succession, taking them whole makes one
 /// long run of them all, and saves two partly written cache lines a row.
-Dims with_whole_rows(Dims box, Dims const& extents) {
-  auto const cut = static_cast<std::size_t>(std::ranges::mismatch(box, extents).in1 - box.begin());
-  if (cut + 1 < box.size() && box[cut + 1] > 1) box[cut] = extents[cut];
-  return box;
+Dims with_whole_rows(Dims const& box, Dims const& extents) {
+  Dims whole = box;
+  for (std::size_t axis = 0; axis + 1 < box.size(); ++axis) {
+    if (box[axis] == extents[axis]) continue;
+    if (box[axis + 1] > 1) whole[axis] = extents[axis];
+    break;
+  }
+  return whole;
 }
 
 /// Doubles the output's runs and the inputs' by turns. The output's are kept two to four times as long, since
@@ -134,14 +138,16 @@ Tiling plan_tiling(LoopNest const& nest, Tuning const& tuning) {
   if (row_axis == nest.rank()) return walk.take();
 
   // Rows that a task leaves unfinished end in part of a cache line, so a task should span several panels.
-  std::int64_t const rows = volume(Dims(box.begin() + row_axis + 1, box.end()));
+  auto const& out = nest.output();
+  std::int64_t const rows =
+      volume(box) * out.element_size / leading_run(box, out.strides, out.element_size).bytes;
   std::int64_t const tiles_per_task = nest.size() / volume(box) / tuning.tasks;
   std::int64_t const panel_limit = std::min(tuning.panel_rows / rows, tiles_per_task / 4);
   // For the same reason the panel keeps off the axes that rows need in order to get long.
   constexpr std::int64_t long_row = 8 << 10;
   std::size_t last_row_axis = row_axis;
   while (last_row_axis + 1 < nest.rank() && walk.untouched(last_row_axis + 1) &&
-         nest.output().strides[last_row_axis + 1] < long_row)
+         out.strides[last_row_axis + 1] < long_row)
     ++last_row_axis;
 
   Dims const input_order = axes_by_stride(nest.input());
