@@ -16,7 +16,6 @@ void TileWriter::begin(Tile const& tile, std::byte* to, std::byte const* staged)
   cursor_.end = pieces.data() + pieces.size();
   cursor_.to = to;
   cursor_.from = staged;
-  cursor_.credit = 0;
   if (plan_.streaming) cursor_.tails = &tails_[tile.place_in_panel * plan_.runs];
 }
 
@@ -33,6 +32,7 @@ void TileWriter::flush() {
 void TileWriter::finish_tile() {
   cursor_.credit = 0;
   advance(std::numeric_limits<std::int64_t>::max());
+  cursor_.credit = 0;
 }
 
 }  // namespace transom::cpu
