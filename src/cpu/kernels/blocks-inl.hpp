@@ -219,10 +219,9 @@ auto block_kernel(BlockGather const& plan) {
 
 inline void gather_blocks(BlockGather const& plan, std::byte* to, std::byte const* from,
                           Background background) {
-  auto const kernel = plan.store_bytes == 8    ? block_kernel<8>(plan)
-                      : plan.store_bytes == 16 ? block_kernel<16>(plan)
-                                               : block_kernel<wide_bytes>(plan);
-  kernel(plan, to, from, background);
+  if (plan.store_bytes == 8) return block_kernel<8>(plan)(plan, to, from, background);
+  if (plan.store_bytes == 16) return block_kernel<16>(plan)(plan, to, from, background);
+  return block_kernel<wide_bytes>(plan)(plan, to, from, background);
 }
 
 }  // namespace transom::cpu::HWY_NAMESPACE

@@ -82,9 +82,10 @@ Dims choose_box(LoopNest const& nest, Tuning const& tuning) {
       widen(box, nest.extents, operand, &operand == &nest.output() ? out_run : in_run);
     if (volume(box) > capacity) break;
     best = box;
-    // The rest of the capacity is slack for awkward extents. With long runs, a tile need only be large enough
-    // to make its fixed cost small.
-    if (volume(box) >= capacity / (in_run < tuning.run_bytes ? 3 : 12)) break;
+    // The rest of the capacity is for awkward extents, and for output runs too short to write efficiently.
+    // With long runs, a tile need only be large enough to make its fixed cost small.
+    std::int64_t const enough = capacity / (in_run < tuning.run_bytes ? 3 : 12);
+    if (volume(box) >= enough && out_run >= 8 * line_bytes) break;
   }
   Dims const whole = with_whole_rows(best, nest.extents);
   return volume(whole) <= capacity ? whole : best;
