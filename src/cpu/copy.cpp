@@ -35,8 +35,9 @@ void copy_axes(LoopNest const& nest, std::size_t rank, std::byte* to, std::byte 
   std::int64_t const in_stride = nest.input().strides[rank - 1];
   if (rank == 1) {
 #pragma GCC unroll 4
-    for (std::int64_t index = 0; index < extent; ++index)
+    for (std::int64_t index = 0; index < extent; ++index) {
       move(to + index * out_stride, from + index * in_stride);
+    }
     return;
   }
   for (std::int64_t index = 0; index < extent; ++index) {

@@ -44,8 +44,7 @@ struct WriteCursor {
   Offsets row_stride{};
 
   // Only for streaming.
-  PartLine* tails =
-      nullptr;  ///< For each run, what the last piece left over. The next is joined to it if it fits.
+  PartLine* tails = nullptr;  ///< For each run, what was held back from its last row.
   PartLineQueue loose;
 };
 

@@ -16,8 +16,9 @@ constexpr std::int64_t lead_bytes = 4096;
 Dims reading_order(Dims const& box, LoopNest::Operand const& source, GatherPlan const& gather) {
   Dims order;
   if (auto const* blocks = std::get_if<BlockGather>(&gather)) {
-    for (std::int64_t rows = 1; rows < std::ssize(blocks->rows); rows *= box[order.size() - 1])
+    for (std::int64_t rows = 1; rows < std::ssize(blocks->rows); rows *= box[order.size() - 1]) {
       order.push_back(std::ssize(order));
+    }
   }
   std::int64_t const column_axes = std::ssize(order);
   for (std::int64_t const axis : axes_by_stride(source)) {

@@ -30,8 +30,8 @@ struct ElementGather {
 /// source and its columns in the destination; each may be several short axes strung together.
 struct BlockGather {
   std::int64_t element_size;          ///< 1, 2, 4 or 8.
-  std::int64_t load_bytes;            ///< 16 or 32. Only 1- and 2-byte elements gain from 32.
-  std::int64_t store_bytes;           ///< 16 or 32.
+  std::int64_t load_bytes;            ///< 16; for 1- and 2-byte elements 32 too, and for bytes 8.
+  std::int64_t store_bytes;           ///< 16 or 32; for bytes 8 too.
   std::vector<std::int64_t> rows;     ///< Where each begins in the source.
   std::vector<std::int64_t> columns;  ///< Where each begins in the destination.
   std::vector<Offsets> places;
@@ -52,10 +52,10 @@ struct ShuffleGather {
     std::vector<Pick> picks;
   };
 
-  std::int64_t load_bytes;      ///< 16, unless the pattern's whole source is shorter than that.
+  std::int64_t load_bytes;      ///< 16; 32 with twins; less if the pattern's whole source is shorter.
   std::vector<Vector> pattern;  ///< Consecutive vectors of the destination, built at each place.
   Places places;
-  /// With 32-byte vectors each place has a twin this far away, which the upper half of the vectors serves.
+  /// If set, each place has a twin this far away, which the upper half of a 32-byte vector serves.
   std::optional<Offsets> twin;
 };
 

@@ -33,7 +33,7 @@ std::int64_t choose_side(std::int64_t extent, std::int64_t wanted, std::int64_t 
 
   std::int64_t best = std::min(round_up(wanted, grain), extent);
   std::int64_t const tiles = divide_up(extent, best);
-  if (tiles > 16) return best;
+  if (tiles > 16) return best;  // Among so many, what the last one repeats hardly counts.
   for (std::int64_t const count : {tiles - 1, tiles, tiles + 1}) {
     if (count < 2) continue;
     std::int64_t const side = std::min(round_up(divide_up(extent, count), grain), extent);
@@ -74,12 +74,11 @@ Dims choose_box(LoopNest const& nest, Tuning const& tuning) {
   if (nest.size() <= capacity) return nest.extents;
 
   Dims best = filled(nest.rank(), 1);
-  for (int turn = 6;; ++turn) {
-    std::int64_t const out_run = std::int64_t{2} << (turn / 2);
-    std::int64_t const in_run = std::int64_t{1} << ((turn - 1) / 2);
+  for (std::int64_t out_run = 16, in_run = 4;; (out_run > 2 * in_run ? in_run : out_run) *= 2) {
     Dims box = filled(nest.rank(), 1);
-    for (auto const& operand : nest.operands)
+    for (auto const& operand : nest.operands) {
       widen(box, nest.extents, operand, &operand == &nest.output() ? out_run : in_run);
+    }
     if (volume(box) > capacity) break;
     best = box;
     // The rest of the capacity is for awkward extents, and for output runs too short to write efficiently.
@@ -148,8 +147,9 @@ Tiling plan_tiling(LoopNest const& nest, Tuning const& tuning) {
   constexpr std::int64_t long_row = 8 << 10;
   std::size_t last_row_axis = row_axis;
   while (last_row_axis + 1 < nest.rank() && walk.untouched(last_row_axis + 1) &&
-         out.strides[last_row_axis + 1] < long_row)
+         out.strides[last_row_axis + 1] < long_row) {
     ++last_row_axis;
+  }
 
   Dims const input_order = axes_by_stride(nest.input());
   for (std::int64_t const axis : input_order) {

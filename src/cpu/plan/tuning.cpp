@@ -7,8 +7,7 @@ namespace transom::cpu {
 namespace {
 
 /// Two stages, the source's lines and the tails of a panel's rows must share the second level, perhaps with a
-/// sibling hardware thread. Most tiles come out at about half of this limit, and half or twice that is
-/// slower.
+/// sibling hardware thread. Most tiles come out at about half of this limit; larger ones are slower.
 constexpr std::int64_t tile_bytes = 120 << 10;
 constexpr std::int64_t panel_rows = 2048;
 
@@ -30,7 +29,7 @@ Tuning tune(std::int64_t bytes, Machine const& machine) {
   std::int64_t const tasks_per_thread = std::clamp<std::int64_t>(bytes / threads / (4 * small_bytes), 1, 4);
   return {.threads = threads,
           .tasks = threads == 1 ? 1 : threads * tasks_per_thread,
-          .staged = streaming,  // In cache the extra pass costs more than it saves, whatever the pitch.
+          .staged = streaming,  // In cache the extra pass costs more than it saves.
           .streaming = streaming,
           .tile_bytes = tile_bytes,
           .run_bytes = run_bytes,
