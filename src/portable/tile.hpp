@@ -46,6 +46,8 @@ struct Lanes {
   int passes_along;
   int passes_down;
   int steady;  ///< Whether all the rows of one thread are aligned alike, so that it works its shift out once.
+  int spread;  ///< Whether neighbouring threads' rows are 4 apart, which puts rows of bytes into different
+               ///< banks.
 };
 
 /// How one operand goes through the box: as *rows*, each of which is one contiguous *run* in its memory.
@@ -73,6 +75,7 @@ struct Staging {
   int skew_bytes;
   int piece_bytes;  ///< Of the run between two gaps; 0 if it has none.
   int pass_bytes;   ///< From one pass's rows to the next one's; 0 if that varies.
+  int rotate;  ///< Whether each row stores the four units of a chunk in its own order, to use its own banks.
   int store_bytes;  ///< The widest store that this layout keeps aligned.
   int offset;       ///< From the start of shared memory.
 };

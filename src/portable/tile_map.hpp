@@ -24,7 +24,9 @@ struct Slot {
 TRANSOM_INLINE Slot slot_of(Tile const& tile, int operand, unsigned thread, int pass_along, int pass_down) {
   Walk const& walk = tile.walks[operand];
   Lanes const& lanes = walk.lanes;
-  unsigned const row = thread / lanes.along + pass_down * lanes.down;
+  unsigned const group = thread / lanes.along;
+  unsigned const first_row = lanes.spread != 0 ? group / 16 * 16 + group % 4 * 4 + group / 4 % 4 : group;
+  unsigned const row = first_row + pass_down * lanes.down;
   unsigned const access = thread % lanes.along + pass_along * lanes.along;
   // Only the last term of each test depends on the thread, and mostly it folds away.
   bool const employed =
@@ -69,6 +71,12 @@ TRANSOM_INLINE Place staged_input_row(Tile const& tile, int operand, Slot const&
               tile, operand, staging,
               slot.row - (staging.pass_bytes != 0 ? slot.pass_down * tile.walks[operand].lanes.down : 0))),
           staging.offset + slot.pass_down * staging.pass_bytes};
+}
+
+/// The unit of a chunk that a slot stores first, if the chunk starts at that `byte` of the run. The lanes of
+/// one row use every fourth bank, so this gives four neighbouring rows a quarter of the banks each.
+TRANSOM_INLINE unsigned first_unit(Staging const& staging, Slot const& slot, int byte) {
+  return staging.rotate != 0 ? (slot.row - static_cast<unsigned>(byte) / 4) % 4 : 0;
 }
 
 /// The gaps before a byte of an input's own run.

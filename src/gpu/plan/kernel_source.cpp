@@ -15,47 +15,65 @@ using namespace portable;
 
 std::string_view index_type(int bits) { return bits == 32 ? "unsigned" : "Uint64"; }
 
-std::string list(int const* values, int count) {
-  return fmt::format("{{{}}}", fmt::join(values, values + count, ", "));
+/// A designated initialiser, so that the source reads as the struct does.
+std::string fields(std::initializer_list<std::string> parts) {
+  return fmt::format("{{{}}}", fmt::join(parts, ", "));
 }
 
-std::string edges_source(Tile const& tile) {
-  std::string text;
-  for (Edge const& edge : std::span(tile.edges, tile.rank)) {
-    text += fmt::format("\n      {{.extent = {}, .halo = {}, .cut = {}}},", edge.extent, edge.halo, edge.cut);
-  }
-  return text;
+#define TRANSOM_FIELD(of, name) fmt::format("." #name " = {}", (of).name)
+#define TRANSOM_LIST(of, name, count) \
+  fmt::format("." #name " = {{{}}}", fmt::join(std::span((of).name, count), ", "))
+
+std::string describe(Tile const& /*tile*/, Edge const& edge) {
+  return fields({TRANSOM_FIELD(edge, extent), TRANSOM_FIELD(edge, halo), TRANSOM_FIELD(edge, cut)});
 }
 
-std::string walks_source(Tile const& tile) {
+std::string describe(Tile const& tile, Walk const& walk) {
   constexpr std::array access_names{"words", "aligned", "shifted"};
-  std::string text;
-  for (Walk const& walk : std::span(tile.walks, tile.operand_count)) {
-    text += fmt::format(
-        "\n      {{.access = Access::{}, .run_rank = {}, .order = {}, .parts = {}, .inner_words = {},"
-        "\n       .run_bytes = {}, .step_bytes = {}, .halo_bytes = {}, .rows = {}, .access_bytes = {}, "
-        ".accesses = {},"
-        "\n       .lanes = {{.along = {}, .down = {}, .passes_along = {}, .passes_down = {}, .steady = "
-        "{}}}}},",
-        access_names[static_cast<int>(walk.access)], walk.run_rank, list(walk.order, tile.rank),
-        list(walk.parts, max_cuts), list(walk.inner_words, walk.run_rank), walk.run_bytes, walk.step_bytes,
-        walk.halo_bytes, walk.rows, walk.access_bytes, walk.accesses, walk.lanes.along, walk.lanes.down,
-        walk.lanes.passes_along, walk.lanes.passes_down, walk.lanes.steady);
-  }
-  return text;
+  Lanes const& lanes = walk.lanes;
+  return fields({fmt::format(".access = Access::{}", access_names[static_cast<int>(walk.access)]),
+                 TRANSOM_FIELD(walk, run_rank), TRANSOM_LIST(walk, order, tile.rank),
+                 TRANSOM_LIST(walk, parts, max_cuts), TRANSOM_LIST(walk, inner_words, walk.run_rank),
+                 TRANSOM_FIELD(walk, run_bytes), TRANSOM_FIELD(walk, step_bytes),
+                 TRANSOM_FIELD(walk, halo_bytes), TRANSOM_FIELD(walk, rows),
+                 TRANSOM_FIELD(walk, access_bytes), TRANSOM_FIELD(walk, accesses),
+                 ".lanes = " + fields({TRANSOM_FIELD(lanes, along), TRANSOM_FIELD(lanes, down),
+                                       TRANSOM_FIELD(lanes, passes_along), TRANSOM_FIELD(lanes, passes_down),
+                                       TRANSOM_FIELD(lanes, steady), TRANSOM_FIELD(lanes, spread)})});
 }
 
-std::string staging_source(Tile const& tile) {
-  std::string text = "{},";
-  for (Staging const& staging : std::span(tile.staging, tile.operand_count).subspan(1)) {
-    text += fmt::format(
-        "\n      {{.stride = {}, .skew_edge = {}, .skew_shift = {}, .skew_bytes = {}, .piece_bytes = {}, "
-        ".pass_bytes = {}, .store_bytes = {}, .offset = {}}},",
-        list(staging.stride, tile.rank), staging.skew_edge, staging.skew_shift, staging.skew_bytes,
-        staging.piece_bytes, staging.pass_bytes, staging.store_bytes, staging.offset);
-  }
-  return text;
+std::string describe(Tile const& tile, Staging const& staging) {
+  return fields({TRANSOM_LIST(staging, stride, tile.rank), TRANSOM_FIELD(staging, skew_edge),
+                 TRANSOM_FIELD(staging, skew_shift), TRANSOM_FIELD(staging, skew_bytes),
+                 TRANSOM_FIELD(staging, piece_bytes), TRANSOM_FIELD(staging, pass_bytes),
+                 TRANSOM_FIELD(staging, rotate), TRANSOM_FIELD(staging, store_bytes),
+                 TRANSOM_FIELD(staging, offset)});
 }
+
+template <class Item>
+std::string one_a_line(char const* name, Tile const& tile, Item const* items, int count) {
+  std::string text = fmt::format("\n  .{} = {{", name);
+  for (Item const& item : std::span(items, count)) text += fmt::format("\n    {},", describe(tile, item));
+  return text + "}";
+}
+
+std::string describe(Tile const& tile) {
+  return fields({TRANSOM_FIELD(tile, word), TRANSOM_FIELD(tile, threads), TRANSOM_FIELD(tile, index_bits),
+                 TRANSOM_FIELD(tile, grid_rank), TRANSOM_FIELD(tile, window), TRANSOM_FIELD(tile, elastic),
+                 TRANSOM_FIELD(tile, shared_bytes), TRANSOM_FIELD(tile, rank),
+                 one_a_line("edges", tile, tile.edges, tile.rank), TRANSOM_FIELD(tile, operand_count),
+                 one_a_line("walks", tile, tile.walks, tile.operand_count),
+                 one_a_line("staging", tile, tile.staging, tile.operand_count)});
+}
+
+std::string describe(Direct const& direct) {
+  return fields({TRANSOM_FIELD(direct, word), TRANSOM_FIELD(direct, threads),
+                 TRANSOM_FIELD(direct, index_bits), TRANSOM_FIELD(direct, rank),
+                 TRANSOM_FIELD(direct, words_per_thread)});
+}
+
+#undef TRANSOM_FIELD
+#undef TRANSOM_LIST
 
 }  // namespace
 
@@ -63,35 +81,26 @@ std::string kernel_source(Tile const& tile, arch::GpuLimits const& gpu) {
   return fmt::format(R"(#include "gpu/kernels/tile_copy.cuh"
 using namespace transom::kernels;
 
-__device__ constexpr Tile tile{{
-    .word = {0}, .threads = {1}, .index_bits = {2}, .grid_rank = {3}, .window = {4}, .elastic = {5},
-    .shared_bytes = {6}, .rank = {7},
-    .edges = {{{8}}},
-    .operand_count = {9},
-    .walks = {{{10}}},
-    .staging = {{{11}}}}};
+__device__ constexpr Tile tile{};
 
-TRANSOM_KERNEL(tile.threads, {13}, TileArguments) {{
+TRANSOM_KERNEL(tile.threads, {}, TileArguments) {{
   TRANSOM_SHARED(shared, tile.shared_bytes);
-  tile_copy<tile, {12}>(arguments, shared);
+  tile_copy<tile, {}>(arguments, shared);
 }}
 )",
-                     tile.word, tile.threads, tile.index_bits, tile.grid_rank, tile.window, tile.elastic,
-                     tile.shared_bytes, tile.rank, edges_source(tile), tile.operand_count, walks_source(tile),
-                     staging_source(tile), index_type(tile.index_bits), resident_blocks(tile, gpu));
+                     describe(tile), resident_blocks(tile, gpu), index_type(tile.index_bits));
 }
 
 std::string kernel_source(Direct const& direct) {
   return fmt::format(R"(#include "gpu/kernels/direct_copy.cuh"
 using namespace transom::kernels;
 
-TRANSOM_KERNEL({1}, 2, DirectArguments<{3}>) {{
-  constexpr Direct direct{{.word = {0}, .threads = {1}, .index_bits = {2}, .rank = {3}, .words_per_thread = {4}}};
-  direct_copy<{5}>(direct, arguments);
+TRANSOM_KERNEL({}, 2, DirectArguments<{}>) {{
+  constexpr Direct direct{};
+  direct_copy<{}>(direct, arguments);
 }}
 )",
-                     direct.word, direct.threads, direct.index_bits, direct.rank, direct.words_per_thread,
-                     index_type(direct.index_bits));
+                     direct.threads, direct.rank, describe(direct), index_type(direct.index_bits));
 }
 
 }  // namespace transom::gpu

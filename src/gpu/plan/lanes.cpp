@@ -1,7 +1,6 @@
 #include "gpu/plan/lanes.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "portable/tile_map.hpp"
 
@@ -19,30 +18,42 @@ int alignment_period(Tile const& tile, int operand) {
   return (operand == output ? std::max(tile.window, sector_bytes) : chunk_bytes) / tile.word;
 }
 
+/// Whether the output's rows are shifted, and neighbouring bytes in shared memory. Each such row in a warp
+/// can add a bank conflict to all sixteen reads of a chunk, unless the rows are spread out.
+bool wants_spread(Tile const& tile, int operand) {
+  Walk const& walk = tile.walks[operand];
+  return operand == output && tile.word == 1 && walk.access == Access::shifted && walk.run_rank < tile.rank &&
+         walk.order[walk.run_rank] == tile.walks[1].order[0];
+}
+
 Lanes choose_lanes(Tile const& tile, int operand) {
   Walk const& walk = tile.walks[operand];
   int const period = alignment_period(tile, operand);
-  // Working a shift out costs about half as much as the rest of a pass.
-  int const shift_cost = walk.access == Access::shifted ? 2 : 0;
+  bool const spread = wants_spread(tile, operand);
+  // A pass costs 4; working a shift out, half as much; and so do the conflicts of rows that are not spread.
+  auto const cost = [&](Lanes const& lanes) {
+    int const shifts = walk.access != Access::shifted ? 0
+                       : lanes.steady != 0            ? lanes.passes_along
+                                                      : pass_count(lanes);
+    return 2 * shifts + (spread && lanes.spread == 0 && lanes.along < 32 ? 6 : 4) * pass_count(lanes);
+  };
   Lanes best{};
-  int least = std::numeric_limits<int>::max();
   int const fewest = divide_up(walk.accesses, tile.threads);
   for (int pieces = fewest; pieces < fewest + 4; ++pieces) {
-    // A piece is whole sectors, and at least a cache line. Bytes want two: each row in a warp has its own
-    // shift and can add a bank conflict to all sixteen reads of a chunk.
+    // A piece is whole sectors, and at least a cache line.
     int const along = pieces == 1 ? walk.accesses : round_up(divide_up(walk.accesses, pieces), 2);
-    if (pieces > 1 && along < (operand == output && tile.word == 1 ? 16 : 8)) break;
+    if (pieces > 1 && along < 8) break;
     int const most = std::min(tile.threads / along, walk.rows);
-    for (int const down : {most, period == 0 ? 0 : most / period * period}) {
+    for (int const multiple : {1, std::max(period, 1), spread ? 16 : 1}) {
+      int const down = most / multiple * multiple;
       if (down == 0) continue;
-      Lanes const lanes{along, down, divide_up(walk.accesses, along), divide_up(walk.rows, down),
-                        period != 0 && down % period == 0 ? 1 : 0};
-      int const cost =
-          4 * pass_count(lanes) + shift_cost * (lanes.steady != 0 ? lanes.passes_along : pass_count(lanes));
-      if (cost < least) {
-        least = cost;
-        best = lanes;
-      }
+      Lanes const lanes{.along = along,
+                        .down = down,
+                        .passes_along = divide_up(walk.accesses, along),
+                        .passes_down = divide_up(walk.rows, down),
+                        .steady = period != 0 && down % period == 0 ? 1 : 0,
+                        .spread = spread && down % 16 == 0 ? 1 : 0};
+      if (best.along == 0 || cost(lanes) < cost(best)) best = lanes;
     }
   }
   return best;
@@ -66,8 +77,9 @@ int resident_blocks(Tile const& tile, arch::GpuLimits const& gpu) {
     registers = std::max(registers, per_load * pass_count(walk.lanes) + (shifted ? 16 : 8));
     shared += walk.rows * walk.run_bytes / 24 * 25;
   }
-  // Registers come in eights, and below 32 the kernel would spill.
-  registers = round_up(std::max(registers, 32), 8);
+  // Gathering shifted bytes holds sixteen addresses and sixteen values. Registers come in eights.
+  bool const shifted_bytes = tile.word == 1 && tile.walks[output].access == Access::shifted;
+  registers = round_up(std::max(registers, shifted_bytes ? 40 : 32), 8);
   return std::max(1, std::min({gpu.max_threads_per_multiprocessor / tile.threads,
                                gpu.registers_per_multiprocessor / (registers * tile.threads),
                                gpu.shared_bytes_per_multiprocessor / shared}));

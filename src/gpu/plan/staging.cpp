@@ -93,7 +93,9 @@ std::vector<Padding> paddings(Tile const& tile) {
       for (int period = 1; period < staged_extent(tile.edges[edge]) && period * lanes <= 8 * words;
            period *= 2) {
         if (period * lanes * 8 < words) continue;
-        for (int const bytes : {std::max(tile.word, 4), 16}) all.push_back({row_bytes, edge, period, bytes});
+        for (int const bytes : {4, 8, 16}) {
+          if (bytes >= tile.word) all.push_back({row_bytes, edge, period, bytes});
+        }
       }
       lanes *= tile.edges[edge].extent;
     }
@@ -105,7 +107,8 @@ std::vector<Padding> paddings(Tile const& tile) {
 double skew_cost(Tile const& tile, Staging const& staging) {
   if (staging.skew_edge == none || staging.skew_shift == 0) return 0;
   if (tile.walks[output].access != Access::shifted) return 0.5;
-  return 1.5 * std::min(skew_period(staging), chunk_bytes / tile.word);
+  return (tile.walks[output].lanes.steady != 0 ? 0.2 : 0.4) *
+         std::min(skew_period(staging), chunk_bytes / tile.word);
 }
 
 /// What the kernel only learns at run time, and conflicts depend on.
@@ -130,13 +133,18 @@ int warp_cycles(Tile const& tile, int operand, int warp_size, int bytes, Address
 }
 
 int staging_cycles(Tile const& tile, int operand, int warp_size, Circumstance when) {
+  Walk const& walk = tile.walks[operand];
   Staging const& staging = tile.staging[operand];
-  int const loaded = tile.walks[operand].access_bytes;
-  return loaded / staging.store_bytes *
+  int last = 0;
+  return walk.access_bytes / staging.store_bytes *
          warp_cycles(tile, operand, warp_size, staging.store_bytes, [&](Slot slot) {
-           unsigned const shift = shift_of(tile, operand, slot.row, when) / 4 * 4;
-           auto const byte = static_cast<int>(slot.access * loaded + (shift == 0 ? 0 : chunk_bytes - shift));
-           return staged_input_row(tile, operand, slot).varying + byte + gaps_in_run(staging, byte);
+           auto byte = static_cast<int>(slot.access * walk.access_bytes -
+                                        shift_of(tile, operand, slot.row, when) / 4 * 4);
+           byte += 4 * static_cast<int>(first_unit(staging, slot, byte));
+           // A lane that stores nothing conflicts with nothing, just like one that repeats its neighbour.
+           if (byte >= 0 && byte < walk.run_bytes)
+             last = staged_input_row(tile, operand, slot).varying + byte + gaps_in_run(staging, byte);
+           return last;
          });
 }
 
@@ -152,17 +160,58 @@ int gathering_cycles(Tile const& tile, int operand, int warp_size, Circumstance 
          });
 }
 
+/// The root mean square, which leans towards the bad cases. Only shifted narrow words take enough cycles for
+/// those to matter.
+template <class Cycles>
+double typical(Tile const& tile, int side, Cycles const& cycles) {
+  bool const varies = tile.word < 4 && tile.walks[side].access == Access::shifted;
+  auto const cases = std::span(circumstances).first(varies ? circumstances.size() : 1);
+  double squares = 0;
+  for (Circumstance const when : cases) squares += std::pow(cycles(when), 2);
+  return std::sqrt(squares / static_cast<double>(cases.size()));
+}
+
+double typical_staging(Tile const& tile, int operand, int warp_size) {
+  return typical(tile, operand,
+                 [&](Circumstance when) { return staging_cycles(tile, operand, warp_size, when); });
+}
+
+double typical_gathering(Tile const& tile, int operand, int warp_size) {
+  return typical(tile, output,
+                 [&](Circumstance when) { return gathering_cycles(tile, operand, warp_size, when); });
+}
+
+/// Tries every padding on `tile.staging[operand]`.
+Layout best_layout(Tile tile, int operand, int warp_size) {
+  Walk const& walk = tile.walks[operand];
+  Staging& staging = tile.staging[operand];
+  bool const can_rotate = walk.access == Access::shifted && tile.word < 4;
+  Layout best{};
+  double least = std::numeric_limits<double>::infinity();
+  for (Padding const& padding : paddings(tile)) {
+    std::optional<Layout> const layout = lay_out(tile, operand, padding);
+    if (!layout) continue;
+    staging = layout->staging;
+    // Cycles for each chunk; and between equals, fewer stores and less memory.
+    double const base =
+        typical_gathering(tile, operand, warp_size) * chunk_bytes / tile.walks[output].access_bytes +
+        skew_cost(tile, staging) + 2.0 / staging.store_bytes +
+        8.0 * layout->bytes / byte_budget(tile, operand);
+    for (; base < least && staging.rotate <= (can_rotate ? 1 : 0); ++staging.rotate) {
+      double const cost = base + typical_staging(tile, operand, warp_size) * chunk_bytes / walk.access_bytes +
+                          3 * staging.rotate;
+      if (cost >= least) continue;
+      least = cost;
+      best = {staging, layout->bytes};
+    }
+  }
+  return best;
+}
+
 }  // namespace
 
 BankCycles bank_cycles(Tile const& tile, int operand, int warp_size) {
-  // Only a shifted gather of narrow words can take enough cycles for its bad cases to matter.
-  bool const varies = tile.word < 4 && tile.walks[output].access == Access::shifted;
-  auto const cases = std::span(circumstances).first(varies ? circumstances.size() : 1);
-  double squares = 0;
-  for (Circumstance const when : cases)
-    squares += std::pow(gathering_cycles(tile, operand, warp_size, when), 2);
-  return {1.0 * staging_cycles(tile, operand, warp_size, cases[0]),
-          std::sqrt(squares / static_cast<double>(cases.size()))};
+  return {typical_staging(tile, operand, warp_size), typical_gathering(tile, operand, warp_size)};
 }
 
 int max_shared_bytes(Tile const& tile) {
@@ -174,23 +223,7 @@ int max_shared_bytes(Tile const& tile) {
 Tile with_staging(Tile tile, int warp_size) {
   tile.shared_bytes = 0;
   for (int operand = 1; operand < tile.operand_count; ++operand) {
-    Layout best{};
-    double least = std::numeric_limits<double>::infinity();
-    for (Padding const& padding : paddings(tile)) {
-      std::optional<Layout> const layout = lay_out(tile, operand, padding);
-      if (!layout) continue;
-      tile.staging[operand] = layout->staging;
-      BankCycles const cycles = bank_cycles(tile, operand, warp_size);
-      // Per chunk; and between equals, fewer stores and less memory.
-      double const cost = cycles.staging * chunk_bytes / tile.walks[operand].access_bytes +
-                          cycles.gathering * chunk_bytes / tile.walks[output].access_bytes +
-                          skew_cost(tile, layout->staging) + 2.0 / layout->staging.store_bytes +
-                          8.0 * layout->bytes / byte_budget(tile, operand);
-      if (cost < least) {
-        least = cost;
-        best = *layout;
-      }
-    }
+    Layout const best = best_layout(tile, operand, warp_size);
     tile.staging[operand] = best.staging;
     tile.staging[operand].offset = tile.shared_bytes;
     tile.shared_bytes += round_up(best.bytes, chunk_bytes);
