@@ -75,7 +75,6 @@ struct Staging {
   int skew_bytes;
   int piece_bytes;  ///< Of the run between two gaps; 0 if it has none.
   int pass_bytes;   ///< From one pass's rows to the next one's; 0 if that varies.
-  int rotate;  ///< Whether each row stores the four units of a chunk in its own order, to use its own banks.
   int store_bytes;  ///< The widest store that this layout keeps aligned.
   int offset;       ///< From the start of shared memory.
 };

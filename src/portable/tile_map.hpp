@@ -73,12 +73,6 @@ TRANSOM_INLINE Place staged_input_row(Tile const& tile, int operand, Slot const&
           staging.offset + slot.pass_down * staging.pass_bytes};
 }
 
-/// The unit of a chunk that a slot stores first, if the chunk starts at that `byte` of the run. The lanes of
-/// one row use every fourth bank, so this gives four neighbouring rows a quarter of the banks each.
-TRANSOM_INLINE unsigned first_unit(Staging const& staging, Slot const& slot, int byte) {
-  return staging.rotate != 0 ? (slot.row - static_cast<unsigned>(byte) / 4) % 4 : 0;
-}
-
 /// The gaps before a byte of an input's own run.
 TRANSOM_INLINE int gaps_in_run(Staging const& staging, int byte) {
   return staging.piece_bytes == 0

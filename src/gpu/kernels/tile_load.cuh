@@ -47,11 +47,9 @@ TRANSOM_INLINE void stage(Load<Index> const& plan, Chunk value, unsigned next, c
     }
   }
   Place const row = staged_input_row(tile, operand, plan.slot);
-  unsigned const first = first_unit(staging, plan.slot, plan.byte);
-  value = rotated(value, first);
   TRANSOM_UNROLL
   for (int at = 0; at < walk.access_bytes; at += staging.store_bytes) {
-    int const byte = plan.byte + static_cast<int>((4 * first + at) % chunk_bytes);
+    int const byte = plan.byte + at;
     bool const in_run = !shifted || static_cast<unsigned>(byte) < static_cast<unsigned>(walk.run_bytes);
     store_shared_if(plan.slot.exists & in_run, shared,
                     row.varying + byte + gaps_in_run(staging, byte) + row.fixed, bytes_from(value, at),

@@ -46,8 +46,7 @@ std::string describe(Tile const& tile, Staging const& staging) {
   return fields({TRANSOM_LIST(staging, stride, tile.rank), TRANSOM_FIELD(staging, skew_edge),
                  TRANSOM_FIELD(staging, skew_shift), TRANSOM_FIELD(staging, skew_bytes),
                  TRANSOM_FIELD(staging, piece_bytes), TRANSOM_FIELD(staging, pass_bytes),
-                 TRANSOM_FIELD(staging, rotate), TRANSOM_FIELD(staging, store_bytes),
-                 TRANSOM_FIELD(staging, offset)});
+                 TRANSOM_FIELD(staging, store_bytes), TRANSOM_FIELD(staging, offset)});
 }
 
 template <class Item>

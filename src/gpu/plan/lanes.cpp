@@ -20,6 +20,7 @@ int alignment_period(Tile const& tile, int operand) {
 
 /// Whether the output's rows are shifted, and neighbouring bytes in shared memory. Each such row in a warp
 /// can add a bank conflict to all sixteen reads of a chunk, unless the rows are spread out.
+/// The layout that goes with that has a costly index, which only steady lanes can afford.
 bool wants_spread(Tile const& tile, int operand) {
   Walk const& walk = tile.walks[operand];
   return operand == output && tile.word == 1 && walk.access == Access::shifted && walk.run_rank < tile.rank &&
@@ -44,15 +45,16 @@ Lanes choose_lanes(Tile const& tile, int operand) {
     int const along = pieces == 1 ? walk.accesses : round_up(divide_up(walk.accesses, pieces), 2);
     if (pieces > 1 && along < 8) break;
     int const most = std::min(tile.threads / along, walk.rows);
-    for (int const multiple : {1, std::max(period, 1), spread ? 16 : 1}) {
+    for (int const multiple : {1, std::max(period, 1)}) {
       int const down = most / multiple * multiple;
       if (down == 0) continue;
+      bool const steady = period != 0 && down % period == 0;
       Lanes const lanes{.along = along,
                         .down = down,
                         .passes_along = divide_up(walk.accesses, along),
                         .passes_down = divide_up(walk.rows, down),
-                        .steady = period != 0 && down % period == 0 ? 1 : 0,
-                        .spread = spread && down % 16 == 0 ? 1 : 0};
+                        .steady = steady ? 1 : 0,
+                        .spread = spread && steady ? 1 : 0};
       if (best.along == 0 || cost(lanes) < cost(best)) best = lanes;
     }
   }
@@ -77,9 +79,8 @@ int resident_blocks(Tile const& tile, arch::GpuLimits const& gpu) {
     registers = std::max(registers, per_load * pass_count(walk.lanes) + (shifted ? 16 : 8));
     shared += walk.rows * walk.run_bytes / 24 * 25;
   }
-  // Gathering shifted bytes holds sixteen addresses and sixteen values. Registers come in eights.
-  bool const shifted_bytes = tile.word == 1 && tile.walks[output].access == Access::shifted;
-  registers = round_up(std::max(registers, shifted_bytes ? 40 : 32), 8);
+  // Registers come in eights, and below 32 the kernel would spill.
+  registers = round_up(std::max(registers, 32), 8);
   return std::max(1, std::min({gpu.max_threads_per_multiprocessor / tile.threads,
                                gpu.registers_per_multiprocessor / (registers * tile.threads),
                                gpu.shared_bytes_per_multiprocessor / shared}));

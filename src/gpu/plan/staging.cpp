@@ -1,14 +1,11 @@
 #include "gpu/plan/staging.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
-#include <cmath>
-#include <limits>
 #include <optional>
 #include <vector>
 
-#include "arch/bank_conflicts.hpp"
+#include "gpu/plan/bank_cycles.hpp"
 #include "portable/tile_map.hpp"
 
 namespace transom::gpu {
@@ -105,114 +102,37 @@ std::vector<Padding> paddings(Tile const& tile) {
 
 /// What a skew costs in instructions for each chunk gathered, in the currency of bank cycles.
 double skew_cost(Tile const& tile, Staging const& staging) {
+  Walk const& walk = tile.walks[output];
   if (staging.skew_edge == none || staging.skew_shift == 0) return 0;
-  if (tile.walks[output].access != Access::shifted) return 0.5;
-  return (tile.walks[output].lanes.steady != 0 ? 0.2 : 0.4) *
-         std::min(skew_period(staging), chunk_bytes / tile.word);
+  if (walk.access != Access::shifted) return 0.5;
+  return (walk.lanes.steady != 0 ? 0.2 : 1.5) * std::min(skew_period(staging), chunk_bytes / tile.word);
 }
 
-/// What the kernel only learns at run time, and conflicts depend on.
-struct Circumstance {
-  unsigned row_stride;       ///< In words.
-  unsigned elastic_eighths;  ///< How much of an elastic edge the axis fills.
-};
-
-constexpr std::array<Circumstance, 5> circumstances{{{5, 6}, {1, 5}, {2, 7}, {8, 4}, {29, 4}}};
-
-unsigned shift_of(Tile const& tile, int operand, unsigned row, Circumstance when) {
-  if (tile.walks[operand].access != Access::shifted) return 0;
-  return (row * when.row_stride + 1) * tile.word % (operand == output ? sector_bytes : chunk_bytes);
+/// Bank cycles for each chunk; and between equals, fewer stores and less memory.
+double layout_cost(Tile& tile, int operand, Layout const& layout, int warp_size, int samples) {
+  tile.staging[operand] = layout.staging;
+  BankCycles const cycles = bank_cycles(tile, operand, warp_size, samples);
+  return cycles.staging * chunk_bytes / tile.walks[operand].access_bytes +
+         cycles.gathering * chunk_bytes / tile.walks[output].access_bytes + skew_cost(tile, layout.staging) +
+         2.0 / layout.staging.store_bytes + 8.0 * layout.bytes / byte_budget(tile, operand);
 }
 
-/// The cycles of the first warp, for which `address(slot)` says where each lane goes.
-template <class Address>
-int warp_cycles(Tile const& tile, int operand, int warp_size, int bytes, Address const& address) {
-  std::array<unsigned, 64> addresses{};
-  for (int lane = 0; lane < warp_size; ++lane) addresses[lane] = address(slot_of(tile, operand, lane, 0, 0));
-  return arch::shared_memory_cycles(std::span(addresses).first(warp_size), bytes);
-}
-
-int staging_cycles(Tile const& tile, int operand, int warp_size, Circumstance when) {
-  Walk const& walk = tile.walks[operand];
-  Staging const& staging = tile.staging[operand];
-  int last = 0;
-  return walk.access_bytes / staging.store_bytes *
-         warp_cycles(tile, operand, warp_size, staging.store_bytes, [&](Slot slot) {
-           auto byte = static_cast<int>(slot.access * walk.access_bytes -
-                                        shift_of(tile, operand, slot.row, when) / 4 * 4);
-           byte += 4 * static_cast<int>(first_unit(staging, slot, byte));
-           // A lane that stores nothing conflicts with nothing, just like one that repeats its neighbour.
-           if (byte >= 0 && byte < walk.run_bytes)
-             last = staged_input_row(tile, operand, slot).varying + byte + gaps_in_run(staging, byte);
-           return last;
-         });
-}
-
-int gathering_cycles(Tile const& tile, int operand, int warp_size, Circumstance when) {
-  Staging const& staging = tile.staging[operand];
-  int const words = tile.walks[output].access_bytes / tile.word;
-  unsigned const capacity = tile.edges[tile.walks[output].order[0]].extent;
-  Divider const elastic_extent = Divider::by(capacity * when.elastic_eighths / 8 + when.row_stride % 16);
-  return words * warp_cycles(tile, output, warp_size, tile.word, [&](Slot slot) {
-           unsigned const word = slot.access * words + shift_of(tile, output, slot.row, when) / tile.word;
-           auto const row = static_cast<int>(staged_row(tile, output, staging, slot.row));
-           return staged_output_word(tile, staging, row, run_position(tile, elastic_extent, word), 0).varying;
-         });
-}
-
-/// The root mean square, which leans towards the bad cases. Only shifted narrow words take enough cycles for
-/// those to matter.
-template <class Cycles>
-double typical(Tile const& tile, int side, Cycles const& cycles) {
-  bool const varies = tile.word < 4 && tile.walks[side].access == Access::shifted;
-  auto const cases = std::span(circumstances).first(varies ? circumstances.size() : 1);
-  double squares = 0;
-  for (Circumstance const when : cases) squares += std::pow(cycles(when), 2);
-  return std::sqrt(squares / static_cast<double>(cases.size()));
-}
-
-double typical_staging(Tile const& tile, int operand, int warp_size) {
-  return typical(tile, operand,
-                 [&](Circumstance when) { return staging_cycles(tile, operand, warp_size, when); });
-}
-
-double typical_gathering(Tile const& tile, int operand, int warp_size) {
-  return typical(tile, output,
-                 [&](Circumstance when) { return gathering_cycles(tile, operand, warp_size, when); });
-}
-
-/// Tries every padding on `tile.staging[operand]`.
+/// A few samples weed out most paddings, and many decide among the rest, so that none wins by luck.
 Layout best_layout(Tile tile, int operand, int warp_size) {
-  Walk const& walk = tile.walks[operand];
-  Staging& staging = tile.staging[operand];
-  bool const can_rotate = walk.access == Access::shifted && tile.word < 4;
-  Layout best{};
-  double least = std::numeric_limits<double>::infinity();
+  constexpr std::size_t finalists = 10;
+  std::vector<std::pair<double, Layout>> ranked;
   for (Padding const& padding : paddings(tile)) {
-    std::optional<Layout> const layout = lay_out(tile, operand, padding);
-    if (!layout) continue;
-    staging = layout->staging;
-    // Cycles for each chunk; and between equals, fewer stores and less memory.
-    double const base =
-        typical_gathering(tile, operand, warp_size) * chunk_bytes / tile.walks[output].access_bytes +
-        skew_cost(tile, staging) + 2.0 / staging.store_bytes +
-        8.0 * layout->bytes / byte_budget(tile, operand);
-    for (; base < least && staging.rotate <= (can_rotate ? 1 : 0); ++staging.rotate) {
-      double const cost = base + typical_staging(tile, operand, warp_size) * chunk_bytes / walk.access_bytes +
-                          3 * staging.rotate;
-      if (cost >= least) continue;
-      least = cost;
-      best = {staging, layout->bytes};
-    }
+    if (std::optional<Layout> const layout = lay_out(tile, operand, padding)) ranked.emplace_back(0, *layout);
   }
-  return best;
+  for (int const samples : {3, 32}) {
+    for (auto& [cost, layout] : ranked) cost = layout_cost(tile, operand, layout, warp_size, samples);
+    std::ranges::stable_sort(ranked, {}, &std::pair<double, Layout>::first);
+    ranked.resize(std::min(ranked.size(), finalists));
+  }
+  return ranked.front().second;
 }
 
 }  // namespace
-
-BankCycles bank_cycles(Tile const& tile, int operand, int warp_size) {
-  return {typical_staging(tile, operand, warp_size), typical_gathering(tile, operand, warp_size)};
-}
 
 int max_shared_bytes(Tile const& tile) {
   int bytes = 0;

@@ -5,16 +5,6 @@
 
 namespace transom::gpu {
 
-/// Shared-memory cycles for one access by every lane of a warp, as a root mean square over typical
-/// alignments.
-struct BankCycles {
-  double staging;    ///< To store what was loaded.
-  double gathering;  ///< To collect what will be written.
-};
-
-/// Counted from the kernel's own index maps.
-BankCycles bank_cycles(portable::Tile const& tile, int operand, int warp_size);
-
 /// The most shared memory that `with_staging` will use.
 int max_shared_bytes(portable::Tile const& tile);
 

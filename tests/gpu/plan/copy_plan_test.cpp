@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "gpu/plan/bank_cycles.hpp"
 #include "gpu/plan/kernel_source.hpp"
 #include "gpu/plan/staging.hpp"
 #include "support/random_copy.hpp"
@@ -135,9 +136,15 @@ TEST(Divider, EqualsDivision) {
 
 TEST(Staging, AnAlignedByteTransposeHasNoBankConflicts) {
   BankCycles const cycles =
-      bank_cycles(with_staging(tile_for(permutation(1, {8192, 8192}, {1, 0})), 32), 1, 32);
+      bank_cycles(with_staging(tile_for(permutation(1, {8192, 8192}, {1, 0})), 32), 1, 32, 32);
   EXPECT_EQ(cycles.gathering, 16);
   EXPECT_LE(cycles.staging, 8);
+}
+
+TEST(Staging, ShiftedBytesAreGatheredWithoutConflictsAtAnyAlignment) {
+  EXPECT_EQ(
+      bank_cycles(with_staging(tile_for(permutation(1, {20001, 20003}, {1, 0})), 32), 1, 32, 200).gathering,
+      16);
 }
 
 }  // namespace

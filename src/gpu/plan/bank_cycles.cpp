@@ -1,0 +1,95 @@
+#include "gpu/plan/bank_cycles.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <random>
+
+#include "arch/bank_conflicts.hpp"
+#include "portable/tile_map.hpp"
+
+namespace transom::gpu {
+namespace {
+
+using namespace portable;
+
+/// One warp of one operand's walk, in one array.
+class SampledWarp {
+ public:
+  SampledWarp(Tile const& tile, int operand, int warp_size, std::minstd_rand& random)
+      : tile_(tile), operand_(operand), warp_size_(warp_size), first_word_(random()), row_stride_(random()) {
+    Lanes const& lanes = tile.walks[operand].lanes;
+    first_thread_ = random() % std::max(1, lanes.along * lanes.down / warp_size) * warp_size;
+  }
+
+  /// How far a row's run starts from a multiple of `alignment`.
+  [[nodiscard]] unsigned shift(unsigned row, unsigned alignment) const {
+    if (tile_.walks[operand_].access != Access::shifted) return 0;
+    return (first_word_ + row * row_stride_) * tile_.word % alignment;
+  }
+
+  /// `address(slot)` is where a lane goes, or negative if it stays idle.
+  template <class Address>
+  [[nodiscard]] int cycles(int bytes, Address const& address) const {
+    std::array<unsigned, 64> addresses{};
+    int last =
+        0;  // A lane that repeats its neighbour's address adds no conflict, and so stands for an idle one.
+    for (int lane = 0; lane < warp_size_; ++lane) {
+      int const wanted = address(slot_of(tile_, operand_, first_thread_ + lane, 0, 0));
+      addresses[lane] = last = wanted < 0 ? last : wanted;
+    }
+    return arch::shared_memory_cycles(std::span(addresses).first(warp_size_), bytes);
+  }
+
+ private:
+  Tile const& tile_;
+  int operand_;
+  int warp_size_;
+  unsigned first_word_;
+  unsigned row_stride_;
+  unsigned first_thread_ = 0;
+};
+
+int staging_cycles(Tile const& tile, int operand, int warp_size, std::minstd_rand& random) {
+  Walk const& walk = tile.walks[operand];
+  Staging const& staging = tile.staging[operand];
+  SampledWarp const warp(tile, operand, warp_size, random);
+  int const stores = walk.access_bytes / staging.store_bytes;
+  unsigned const step = random() % stores * staging.store_bytes;
+  return stores * warp.cycles(staging.store_bytes, [&](Slot slot) {
+    auto const byte =
+        static_cast<int>(slot.access * walk.access_bytes - warp.shift(slot.row, chunk_bytes) / 4 * 4 + step);
+    if (byte < 0 || byte >= walk.run_bytes) return -1;
+    return staged_input_row(tile, operand, slot).varying + byte + gaps_in_run(staging, byte);
+  });
+}
+
+int gathering_cycles(Tile const& tile, int operand, int warp_size, std::minstd_rand& random) {
+  Staging const& staging = tile.staging[operand];
+  SampledWarp const warp(tile, output, warp_size, random);
+  int const words = tile.walks[output].access_bytes / tile.word;
+  unsigned const capacity = tile.edges[tile.walks[output].order[0]].extent;
+  Divider const elastic_extent = Divider::by(capacity - random() % (capacity / 2));
+  auto const step = static_cast<int>(random() % words);
+  return words * warp.cycles(tile.word, [&](Slot slot) {
+    unsigned const word = slot.access * words + warp.shift(slot.row, sector_bytes) / tile.word;
+    auto const row = static_cast<int>(staged_row(tile, output, staging, slot.row));
+    Place const place =
+        staged_output_word(tile, staging, row, run_position(tile, elastic_extent, word), step);
+    return place.varying + place.fixed;
+  });
+}
+
+}  // namespace
+
+BankCycles bank_cycles(Tile const& tile, int operand, int warp_size, int samples) {
+  std::minstd_rand random(1);
+  BankCycles squares{0, 0};
+  for (int sample = 0; sample < samples; ++sample) {
+    squares.staging += std::pow(staging_cycles(tile, operand, warp_size, random), 2);
+    squares.gathering += std::pow(gathering_cycles(tile, operand, warp_size, random), 2);
+  }
+  return {std::sqrt(squares.staging / samples), std::sqrt(squares.gathering / samples)};
+}
+
+}  // namespace transom::gpu
