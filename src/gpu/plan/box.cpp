@@ -135,7 +135,7 @@ class BoxSearch {
     if (nest_.rank() < 2 || nest_.extent(0) <= short_side || nest_.extent(0) > max_words_) return;
     int const capacity = static_cast<int>(std::bit_ceil<std::uint64_t>(nest_.extent(0)));
     for (int rows = 2; rows <= max_words_ / capacity; rows *= 2) {
-      Box box{.rank = 0, .edges = {}, .window = 0, .elastic = true};
+      Box box{.rank = 0, .edges = {}, .window = 0, .elastic = true, .assume_shifted_input = false};
       add_cut(box, 0, capacity);
       add_cut(box, 1, rows);
       offer(box);

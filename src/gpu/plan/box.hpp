@@ -31,8 +31,9 @@ struct BoxEdge {
 struct Box {
   int rank = 0;
   std::array<BoxEdge, portable::max_box_rank> edges;
-  int window = 0;        ///< As in `Tile`.
-  bool elastic = false;  ///< As in `Tile`.
+  int window = 0;                     ///< As in `Tile`.
+  bool elastic = false;               ///< As in `Tile`.
+  bool assume_shifted_input = false;  ///< Even if it is aligned, so that one kernel serves both.
 
   [[nodiscard]] std::span<BoxEdge const> used() const {
     return {edges.data(), static_cast<std::size_t>(rank)};

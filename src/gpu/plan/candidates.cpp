@@ -1,7 +1,6 @@
 #include "gpu/plan/candidates.hpp"
 
 #include <array>
-#include <bit>
 
 #include "gpu/plan/lanes.hpp"
 #include "gpu/plan/tile_plan.hpp"
@@ -15,51 +14,59 @@ using namespace portable;
 constexpr int input = 1;
 
 struct MatrixTile {
+  int word;
   int across;  ///< Words along the output's rows.
   int down;
   int threads;
   int shifted_threads;  ///< A shifted input takes one more load in each row.
+  bool elastic;
+  bool for_huge;  ///< Whether it is also compiled with 64-bit offsets.
 };
 
-/// By the logarithm of the word. The first is the best for large matrices on an H100; the second fits some
-/// narrow ones better. Each makes four kernels, since either side can be aligned or shifted.
-constexpr std::array<std::array<MatrixTile, 2>, 5> matrix_tiles{{
-    {{{128, 256, 512, 512}, {128, 128, 512, 160}}},
-    {{{128, 64, 512, 288}, {64, 128, 512, 288}}},
-    {{{64, 64, 512, 288}, {64, 32, 256, 160}}},
-    {{{32, 32, 256, 288}, {64, 32, 512, 384}}},
-    {{{32, 16, 256, 256}, {32, 32, 512, 512}}},
-}};
-
-/// For narrow words only, where the ragged ends of short output rows cost the most.
-constexpr std::array<std::array<MatrixTile, 2>, 2> elastic_tiles{{
-    {{{256, 128, 288, 288}, {128, 256, 288, 288}}},
-    {{{256, 64, 288, 288}, {128, 64, 288, 288}}},
-}};
-
-void offer(WordNest const& nest, MatrixTile const& shape, bool elastic, arch::GpuLimits const& gpu,
-           TileVisitor const& visit) {
-  Box box{.rank = 2, .edges = {}, .window = elastic ? 0 : sector_bytes, .elastic = elastic};
-  box.edges[0] = {.extent = shape.across, .cut = true, .part_count = 1, .parts = {0}};
-  box.edges[1] = {.extent = shape.down, .cut = true, .part_count = 1, .parts = {1}};
-  std::optional<Tile> tile = make_tile(nest, box);
-  if (!tile && !elastic) {
-    box.window = 0;
-    tile = make_tile(nest, box);
-  }
-  if (!tile) return;
-  set_threads(*tile, tile->walks[input].access == Access::shifted ? shape.shifted_threads : shape.threads);
-  if (fits(*tile, gpu)) visit(box, *tile);
-}
+/// The best on an H100. A plain tile makes four kernels, as either side can be aligned or shifted, and two
+/// more with 64-bit offsets. An elastic tile makes one, or two. With the direct kernel that is at most 16 a
+/// word.
+constexpr auto matrix_menu = std::to_array<MatrixTile>({
+    {1, 128, 128, 512, 288, false, true},
+    {1, 256, 128, 256, 288, false, false},
+    {1, 128, 256, 288, 288, true, false},
+    {1, 192, 128, 288, 288, true, false},
+    {1, 256, 128, 288, 288, true, true},
+    {1, 384, 96, 224, 224, true, false},
+    {2, 128, 64, 512, 288, false, true},
+    {2, 64, 128, 512, 288, false, false},
+    {2, 128, 128, 288, 288, true, true},
+    {2, 256, 64, 288, 288, true, true},
+    {4, 64, 64, 512, 288, false, true},
+    {4, 64, 32, 256, 160, false, false},
+    {4, 128, 32, 288, 288, true, true},
+    {8, 32, 32, 256, 288, false, true},
+    {8, 64, 32, 512, 384, false, false},
+    {16, 32, 16, 256, 256, false, true},
+    {16, 32, 32, 512, 512, false, false},
+});
 
 void for_each_matrix_tile(WordNest const& nest, arch::GpuLimits const& gpu, TileVisitor const& visit) {
-  auto const width = static_cast<std::size_t>(std::countr_zero<unsigned>(nest.word()));
-  // 64-bit offsets make kernels of their own, so they get only the first of each pair.
-  for (std::size_t at = 0; at < (index_bits(nest) == 32 ? 2U : 1U); ++at) {
-    offer(nest, matrix_tiles[width][at], false, gpu, visit);
-    if (width < elastic_tiles.size() && nest.extent(0) <= elastic_tiles[width][at].across) {
-      offer(nest, elastic_tiles[width][at], true, gpu, visit);
+  bool const huge = index_bits(nest) == 64;
+  for (MatrixTile const& item : matrix_menu) {
+    if (item.word != nest.word() || (huge && !item.for_huge) ||
+        (item.elastic && nest.extent(0) > item.across))
+      continue;
+    Box box{.rank = 2,
+            .edges = {},
+            .window = item.elastic ? 0 : sector_bytes,
+            .elastic = item.elastic,
+            .assume_shifted_input = item.elastic || huge};
+    box.edges[0] = {.extent = item.across, .cut = true, .part_count = 1, .parts = {0}};
+    box.edges[1] = {.extent = item.down, .cut = true, .part_count = 1, .parts = {1}};
+    std::optional<Tile> tile = make_tile(nest, box);
+    if (!tile) {
+      box.window = 0;  // The output's rows start on sectors as they are.
+      tile = make_tile(nest, box);
     }
+    if (!tile) continue;
+    set_threads(*tile, tile->walks[input].access == Access::shifted ? item.shifted_threads : item.threads);
+    if (fits(*tile, gpu)) visit(box, *tile);
   }
 }
 

@@ -45,20 +45,21 @@ int row_divisions(Tile const& tile, int operand) {
 
 double instructions_per_thread(Tile const& tile, TileTraits const& traits) {
   Walk const& in = tile.walks[input];
-  double const load = 8 + 6.0 * row_divisions(tile, input) +
-                      (in.access != Access::shifted ? 0
-                       : tile.word < 4              ? 27
-                                                    : 2);
+  bool const funnelled = in.access == Access::shifted && tile.word < 4;
+  double load = 8 + 6.0 * row_divisions(tile, input) + (in.access == Access::shifted ? 2 : 0);
+  if (funnelled) load += in.lanes.steady != 0 ? 25 : 45;
 
   Walk const& out = tile.walks[output];
   int const words = out.access_bytes / tile.word;
-  double store = 8 + 3.1 * row_divisions(tile, output) + words * (1.5 + 0.8 * std::max(0, out.run_rank - 1));
+  int const carries = std::max(0, out.run_rank - 1);
+  double store = 8 + 3.1 * row_divisions(tile, output) + words * (1.5 + 0.8 * carries);
   double ends = 0;
   if (out.access == Access::shifted) {
-    store += out.lanes.steady != 0 ? 0 : 0.7 * words;
+    store += words * ((out.lanes.steady != 0 ? 0 : 0.7) + 2.2 * carries);
     ends = 64 * ragged_share(tile, traits) * divide_up(out.rows * words, tile.threads);
   }
-  return 58 + 8.7 * traits.grid_axes + load * pass_count(in.lanes) + store * pass_count(out.lanes) + ends;
+  double const start = 58 + 8.7 * traits.grid_axes + (funnelled ? 30 : 0);
+  return start + load * pass_count(in.lanes) + store * pass_count(out.lanes) + ends;
 }
 
 /// The time if the multiprocessors are the limit.

@@ -70,8 +70,7 @@ void choose_access(WordNest const& nest, Box const& box, int operand, Tile& tile
   walk.run_rank = contiguous_rank(nest, box, tile, operand);
   measure_run(operand, tile);
   bool const pinned = operand == output && (tile.window != 0 || tile.elastic != 0);
-  // An elastic tile has one kernel for all alignments, to keep the kernels of matrices few.
-  bool const aligned = !pinned && tile.elastic == 0 &&
+  bool const aligned = !pinned && (operand == output || !box.assume_shifted_input) &&
                        run_alignment(nest, box, tile, operand) >= chunk_bytes &&
                        walk.halo_bytes % chunk_bytes == 0;
   walk.access = aligned ? Access::aligned : Access::shifted;
