@@ -9,7 +9,7 @@ target_link_libraries(transom_bench PUBLIC transom_tools)
 
 if(TRANSOM_BUILD_TESTS)
   add_executable(gpu_latency gpu_latency.cpp)
-  target_link_libraries(gpu_latency PRIVATE transom_engine)
+  target_link_libraries(gpu_latency PRIVATE transom_bench)
 endif()
 
 add_library(transom_workbench MODULE workbench_module.cpp)

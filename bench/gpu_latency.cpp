@@ -15,6 +15,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/cases.hpp"
 #include "device/buffer.hpp"
 #include "device/stream.hpp"
 #include "device/transfer.hpp"
@@ -28,27 +29,30 @@ namespace fs = std::filesystem;
 
 constexpr Device the_gpu = Device::cuda(0);
 
-struct Case {
-  DType dtype;
-  std::size_t rows;
-  std::size_t columns;
-};
+using bench::Case;
+
+/// From the quickest kernel to compile to the slowest, and last the slowest to plan.
+constexpr std::string_view cases =
+    "suite\tname\tdtype\tshape\taxes\n"
+    "latency\tsmall\tfloat32\t32,48\t1,0\n"
+    "latency\taligned\tfloat32\t4096,4096\t1,0\n"
+    "latency\todd\tfloat32\t4099,4111\t1,0\n"
+    "latency\todd-bytes\tuint8\t8191,8209\t1,0\n"
+    "latency\todd-bytes-rank-5\tuint8\t35,17,167,61,15\t4,3,2,0,1\n"
+    "latency\trank-16\tcomplex64\t2,3,2,3,2,3,2,3,2,3,2,3,2,3,2,3\t9,3,14,8,0,13,5,11,1,15,6,12,2,7,4,10\n";
 
 /// Making one starts the driver and the context, which is therefore in no figure.
 class Transpose {
  public:
   explicit Transpose(Case const& problem)
-      : problem_(problem),
-        in_(problem.rows * problem.columns * problem.dtype.size(), the_gpu),
-        out_(in_.size(), the_gpu) {
+      : problem_(problem), in_(problem.bytes(), the_gpu), out_(in_.size(), the_gpu) {
     device::fill_bytes(in_.data(), std::byte{1}, in_.size(), the_gpu, stream_.handle());
     stream_.synchronize();
   }
 
   /// Making the views is part of the call.
   void queue() const {
-    copy(View(out_.data(), problem_.dtype, {problem_.columns, problem_.rows}, the_gpu),
-         ConstView(in_.data(), problem_.dtype, {problem_.rows, problem_.columns}, the_gpu).transposed(),
+    copy(problem_.out_view(out_.data(), the_gpu), problem_.in_view(in_.data(), the_gpu),
          {.stream = stream_.handle()});
   }
   void wait() const { stream_.synchronize(); }
@@ -109,8 +113,8 @@ void report(Case const& problem, fs::path const& cache) {
     Transpose const transpose(problem);
     return median_of(51, [&] { return time_calls(transpose, 200); });
   });
-  fmt::print("{:<8} {:>5} x {:<5} {:>9.0f} ms {:>9.2f} ms {:>9.2f} us\n", to_string(problem.dtype),
-             problem.rows, problem.columns, cold * 1e3, warm * 1e3, repeated * 1e6);
+  fmt::print("{:<22} {:>9.0f} ms {:>9.2f} ms {:>9.2f} us\n", problem.name, cold * 1e3, warm * 1e3,
+             repeated * 1e6);
   std::fflush(stdout);
 }
 
@@ -128,7 +132,7 @@ int main() {
   int status = 0;
   try {
     fmt::print("{:<22} {:>12} {:>12} {:>12}\n", "transpose", "first, cold", "first, warm", "repeated");
-    for (Case const& problem : {Case{float32, 32, 48}, Case{float32, 4099, 4111}, Case{uint8, 8191, 8209}}) {
+    for (Case const& problem : bench::parse_cases(cases, "gpu_latency")) {
       report(problem, cache);
     }
   } catch (std::exception const& error) {
