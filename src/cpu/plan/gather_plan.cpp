@@ -89,12 +89,13 @@ std::int64_t cost(BlockGather const& plan) {
 }
 
 std::int64_t cost(ShuffleGather const& plan) {
-  constexpr std::int64_t picks_in_registers = 9;
+  // Further picks spill their shuffles or offsets, and measure about five times as dear.
+  constexpr std::int64_t picks_in_registers = 6;
   std::int64_t const stores = plan.twin ? 2 : 1;
   std::int64_t per_place = 0;
   for (auto const& vector : plan.pattern) {
     std::int64_t const picks = std::ssize(vector.picks);
-    per_place += 2 + stores + picks + 2 * std::max<std::int64_t>(0, picks - picks_in_registers);
+    per_place += 2 + stores + picks + 4 * std::max<std::int64_t>(0, picks - picks_in_registers);
   }
   return per_place * std::ssize(plan.places.outer) * std::ssize(plan.places.inner);
 }

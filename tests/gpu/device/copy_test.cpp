@@ -48,10 +48,17 @@ void flip(Placement& placement, Dims const& shape, std::size_t axis) {
   placement.strides[axis] = -placement.strides[axis];
 }
 
-TEST_F(GpuCopy, RandomSmallLayouts) { expect_all_correct(random_problems(1, 300, 0, 16)); }
-TEST_F(GpuCopy, RandomMediumLayouts) { expect_all_correct(random_problems(2, 160, 17, 21)); }
-TEST_F(GpuCopy, RandomLargeLayouts) { expect_all_correct(random_problems(3, 100, 22, 24)); }
-TEST_F(GpuCopy, RandomOverlaps) { expect_all_correct(random_problems(4, 48, 4, 21), Buffers::shared); }
+/// A test for each seed, so that a slow tool can share them out among processes.
+class RandomGpuCopy : public GpuTest, public testing::WithParamInterface<int> {};
+
+TEST_P(RandomGpuCopy, SmallLayouts) { expect_all_correct(random_problems(100 + GetParam(), 40, 0, 16)); }
+TEST_P(RandomGpuCopy, MediumLayouts) { expect_all_correct(random_problems(200 + GetParam(), 20, 17, 21)); }
+TEST_P(RandomGpuCopy, LargeLayouts) { expect_all_correct(random_problems(300 + GetParam(), 12, 22, 24)); }
+TEST_P(RandomGpuCopy, Overlaps) {
+  expect_all_correct(random_problems(400 + GetParam(), 6, 4, 21), Buffers::shared);
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomGpuCopy, testing::Range(0, 8));
 
 TEST_F(GpuCopy, SizesThatAreNoMultipleOfATile) {
   std::vector<CopyProblem> problems;

@@ -14,6 +14,7 @@
 #include "gpu/runtime/runtime.hpp"
 #include "reference/copy.hpp"
 #include "transom/copy.hpp"
+#include "transom/threads.hpp"
 
 namespace transom::test {
 namespace {
@@ -68,7 +69,7 @@ void GpuTest::SetUp() {
 
 void in_parallel(std::int64_t count, std::function<void(std::int64_t)> const& job) {
   std::atomic<std::int64_t> next = 0;
-  std::vector<std::jthread> threads(std::clamp(std::thread::hardware_concurrency(), 4U, 16U));
+  std::vector<std::jthread> threads(std::min(num_threads(), 16));
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
       try {
