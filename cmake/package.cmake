@@ -19,8 +19,7 @@ set_target_properties(transom_shared PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
   INSTALL_RPATH_USE_LINK_PATH ON
   VERSION ${PROJECT_VERSION}
-  # A minor version may add a field to the C++ Options, and that changes the binary interface.
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  SOVERSION ${PROJECT_VERSION_MAJOR})
 
 install(TARGETS transom_shared EXPORT transom)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/transom TYPE INCLUDE)

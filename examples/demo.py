@@ -50,6 +50,7 @@ def main() -> None:
     show_corner(result, COLUMNS, ROWS)
     case = f"suite\tname\tdtype\tshape\taxes\ndemo\tthe same matrix\tint32\t{ROWS},{COLUMNS}\t1,0\n"
     run(transom, "bench", "--cases", "-", "--device", device, given=case)
+    print(f"\nThe two files are {matrix} and {result}.")
 
 
 if __name__ == "__main__":

@@ -62,6 +62,10 @@ TRANSOM_API std::string to_string(DType dtype);
 template <class T>
 constexpr DType dtype_of() noexcept {
   using U = std::remove_cv_t<T>;
+  // `float a[4][4]` decays to a pointer to rows, and a view of that would take each row for one element.
+  static_assert(!std::is_array_v<U>, "pass the address of the first element, such as &a[0][0]");
+  static_assert(!std::is_pointer_v<U>,
+                "a table of row pointers is not a dense array; to move pointers, use DType::opaque");
   if constexpr (std::is_same_v<U, bool>) {
     return boolean;
   } else if constexpr (std::is_integral_v<U> && sizeof(U) <= 8) {

@@ -1,7 +1,9 @@
 // The last argument of every operation.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 
 #include "transom/device.hpp"
@@ -21,7 +23,6 @@ class Allocator {
   virtual void deallocate(void* memory, std::size_t bytes, Device device, void* stream) noexcept = 0;
 };
 
-/// New fields are added at the end.
 struct Options {
   /// A `cudaStream_t` or `CUstream`; null is the legacy default stream. Ignored on the CPU.
   void* stream = nullptr;
@@ -29,6 +30,8 @@ struct Options {
   std::optional<DType> dtype = std::nullopt;
   /// Null takes scratch from the heap, or on a GPU from a private stream-ordered pool.
   Allocator* allocator = nullptr;
+  /// Leave it zero. Later fields take their place from it, so that programs already built keep working.
+  std::array<std::uint64_t, 12> reserved = {};
 };
 
 }  // namespace transom

@@ -1,8 +1,10 @@
-// Launches copies. Planning takes tens of microseconds and a launch about two, so each thread remembers its
-// recent plans, with their kernels, and only moves them to the addresses at hand.
+// Launches copies. Planning can take hundreds of microseconds and a launch about three, so each thread
+// remembers its recent plans, with their kernels, and only moves them to the addresses at hand.
 #include "gpu/copy.hpp"
 
 #include <array>
+#include <iterator>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -14,8 +16,6 @@
 namespace transom::gpu {
 namespace {
 
-constexpr std::size_t max_remembered = 256;
-
 struct Step {
   CopyPlan plan;
   Kernel kernel;
@@ -26,6 +26,34 @@ struct Remembered {
   std::uintptr_t out;  ///< The addresses that the plans hold now.
   std::uintptr_t in;
 };
+
+/// Dropping one entry at a time keeps most hits when a loop has slightly more keys than fit.
+template <class Value>
+Value& remember(std::unordered_map<std::string, Value>& table, std::string const& key, Value value) {
+  constexpr std::size_t capacity = 256;
+  // The table's order is unrelated to use, and the key's hash picks a place in it.
+  if (table.size() == capacity)
+    table.erase(std::next(table.begin(), std::hash<std::string>{}(key) % capacity));
+  return table[key] = std::move(value);
+}
+
+struct Memory {
+  std::unordered_map<std::string, Remembered> plans;
+  std::unordered_map<std::string, Kernel> tile_kernels;
+  std::string key;  ///< Kept, so that a hit allocates nothing.
+};
+
+/// Null once the thread has begun to end: static destructors and `atexit` handlers can still make copies.
+Memory* this_threads_memory() {
+  thread_local bool destroyed = false;
+  struct Owner {
+    Memory memory;
+    ~Owner() { destroyed = true; }
+  };
+  if (destroyed) return nullptr;
+  thread_local Owner owner;
+  return &owner.memory;
+}
 
 template <class Value>
 void append_bytes(std::string& key, Value const* values, std::size_t count = 1) {
@@ -47,36 +75,32 @@ void make_key(Queue const& queue, LoopNest const& nest, std::string& key) {
   for (auto const& operand : nest.operands) append_bytes(key, operand.strides.begin(), nest.rank());
 }
 
-Kernel kernel_for(Queue const& queue, DirectPlan const& plan) {
+Kernel kernel_for(Queue const& queue, DirectPlan const& plan, Memory& /*memory*/) {
   return queue.kernel(kernel_source(plan.direct));
 }
 
 /// Many shapes share a tile, and its staging is worked out only for the first.
-Kernel kernel_for(Queue const& queue, TilePlan const& plan) {
-  thread_local std::unordered_map<std::string, Kernel> kernels;
+Kernel kernel_for(Queue const& queue, TilePlan const& plan, Memory& memory) {
   std::uint64_t const context = queue.context_id();
   std::string key;
   append_bytes(key, &context);
   append_bytes(key, &plan.tile);
-  if (auto const found = kernels.find(key); found != kernels.end()) return found->second;
-  if (kernels.size() == max_remembered) kernels.clear();
-  return kernels[key] =
-             queue.kernel(kernel_source(with_staging(plan.tile, queue.limits().warp_size), queue.limits()));
+  if (auto const found = memory.tile_kernels.find(key); found != memory.tile_kernels.end())
+    return found->second;
+  portable::Tile const tile = with_staging(plan.tile, queue.limits().warp_size);
+  return remember(memory.tile_kernels, key, queue.kernel(kernel_source(tile, queue.limits())));
 }
 
-Remembered& recall(Queue const& queue, LoopNest const& nest) {
-  thread_local std::unordered_map<std::string, Remembered> recent;
-  thread_local std::string key;
-  make_key(queue, nest, key);
-  if (auto const found = recent.find(key); found != recent.end()) return found->second;
+Remembered& recall(Queue const& queue, LoopNest const& nest, Memory& memory) {
+  make_key(queue, nest, memory.key);
+  if (auto const found = memory.plans.find(memory.key); found != memory.plans.end()) return found->second;
 
   Remembered fresh{{}, address(nest.output()), address(nest.input())};
   for (CopyPlan const& plan : plan_copy(nest, queue.limits())) {
     fresh.steps.push_back(
-        {plan, std::visit([&](auto const& chosen) { return kernel_for(queue, chosen); }, plan)});
+        {plan, std::visit([&](auto const& chosen) { return kernel_for(queue, chosen, memory); }, plan)});
   }
-  if (recent.size() == max_remembered) recent.clear();
-  return recent[key] = std::move(fresh);
+  return remember(memory.plans, memory.key, std::move(fresh));
 }
 
 template <class Char>
@@ -103,7 +127,9 @@ void move_plans(Remembered& remembered, LoopNest const& nest) {
 void copy(Queue const& queue, LoopNest const& nest) {
   if (nest.rank() == 0)
     return queue.copy_bytes(nest.output().data, nest.input().data, nest.output().element_size);
-  Remembered& remembered = recall(queue, nest);
+  Memory* const kept = this_threads_memory();
+  std::optional<Memory> for_this_call;
+  Remembered& remembered = recall(queue, nest, kept != nullptr ? *kept : for_this_call.emplace());
   move_plans(remembered, nest);
   for (Step const& step : remembered.steps) {
     std::visit(

@@ -94,6 +94,8 @@ transom_view to_c(ConstView const& view) {
 transom_options known_options(transom_options const* options, char const* operation) {
   if (options == nullptr) return TRANSOM_OPTIONS_INIT;
   constexpr std::size_t largest_plausible_size = 1024;
+  static_assert(sizeof *options == offsetof(transom_options, allocator) + sizeof(void*),
+                "with a new field, accept the shorter options of older callers and zero the rest");
   if (options->size < sizeof *options || options->size > largest_plausible_size) {
     fail(ErrorCode::invalid_argument, "{}: the size of the options is {}; start from TRANSOM_OPTIONS_INIT",
          operation, options->size);

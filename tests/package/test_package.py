@@ -93,3 +93,19 @@ def test_the_headers_compile_under_nvcc(prefix, tmp_path):
     source = Path(__file__).with_name("from_cuda.cu")
     options = ["-std=c++17", "--Werror", "all-warnings", f"-I{prefix}/include"]
     run("nvcc", *options, "-c", source, "-o", tmp_path / "from_cuda.o")
+
+
+@pytest.mark.parametrize("declaration", ["float a[4][4];", "float** a;"])
+def test_a_view_of_rows_does_not_compile(prefix, declaration):
+    source = f"#include <transom/view.hpp>\n{declaration}\nauto v = transom::view(a, {{4, 4}});\n"
+    command = [
+        os.environ.get("CXX", "c++"),
+        "-std=c++17",
+        "-fsyntax-only",
+        f"-I{prefix}/include",
+        "-xc++",
+        "-",
+    ]
+    result = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
+    assert result.returncode != 0
+    assert "static assert" in result.stderr.replace("_", " ")

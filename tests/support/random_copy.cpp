@@ -59,7 +59,8 @@ Placement random_placement(Random& random, Dims const& shape, std::int64_t eleme
     placement.strides[axis] = reversed ? -stride : stride;
     placement.first += reversed ? reach : 0;
     placement.bytes += reach;
-    stride *= shape[axis];
+    bool const sliding = layout == Layout::strided_or_broadcast && one_in(random, 10);
+    stride *= sliding ? 1 + shape[axis] / 3 : shape[axis];
   }
   std::int64_t const lead = strided ? one_of(random, {0, 1, element_size, 16, 82}) : 0;
   placement.first += lead;

@@ -44,7 +44,7 @@ void fill_random(std::span<std::byte> bytes, std::uint64_t seed);
 CopyProblem permutation(std::int64_t element_size, Dims const& shape, Dims const& axes);
 
 /// A non-empty problem of roughly up to `max_bytes`. Half are permutations of dense arrays; the others have
-/// padding, steps, reversed or broadcast axes, or odd alignment.
+/// padding, steps, reversed, broadcast or overlapping axes, or odd alignment.
 CopyProblem random_copy(Random& random, std::int64_t max_bytes);
 
 using CopyFunction = std::function<void(View const& out, ConstView const& in)>;

@@ -17,9 +17,10 @@ constexpr int input = 1;
 /// sides may do that.
 int longest_whole_edge(WordNest const& nest) { return nest.rank() <= 2 ? short_side : 512; }
 
-/// 1, 2, 3, 4, 6, 8, 12 and so on; for a matrix, only powers of two, again to keep the kernels few.
+/// 1, 2, 3, 4, 6, 8, 12 and so on; only powers of two for a matrix, again to keep the kernels few, and at
+/// high rank, where the boxes would be too many to score.
 int next_cut_extent(WordNest const& nest, int extent) {
-  if (nest.rank() <= 2 || extent == 1) return extent * 2;
+  if (nest.rank() <= 2 || nest.rank() > 8 || extent == 1) return extent * 2;
   return std::has_single_bit<unsigned>(extent) ? extent / 2 * 3 : extent / 3 * 4;
 }
 

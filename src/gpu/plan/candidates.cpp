@@ -1,6 +1,10 @@
 #include "gpu/plan/candidates.hpp"
 
+#include <algorithm>
 #include <array>
+#include <bit>
+#include <iterator>
+#include <vector>
 
 #include "gpu/plan/lanes.hpp"
 #include "gpu/plan/tile_plan.hpp"
@@ -46,19 +50,42 @@ constexpr auto matrix_menu = std::to_array<MatrixTile>({
     {16, 32, 32, 512, 512, false, false},
 });
 
+/// Whether axis 0 is the words of a small element, such as an RGB pixel or a record.
+bool has_element_axis(WordNest const& nest) {
+  return nest.stride(output, 0) == nest.word() && nest.stride(input, 0) == nest.word() &&
+         nest.extent(0) * nest.word() <= 32;
+}
+
+/// Elements of several words get three shapes of 12 to 24 KiB.
+std::vector<MatrixTile> menu_for(WordNest const& nest) {
+  std::vector<MatrixTile> menu;
+  if (nest.rank() == 2) {
+    std::ranges::copy_if(matrix_menu, std::back_inserter(menu),
+                         [&](MatrixTile const& item) { return item.word == nest.word(); });
+    return menu;
+  }
+  auto const elements = std::bit_floor<unsigned>((24 << 10) / (nest.extent(0) * nest.word() + 1));
+  int const side = 1 << (std::countr_zero(elements) + 1) / 2;
+  for (int const across : {side, side / 2, side * 2}) {
+    menu.push_back(
+        {nest.word(), across, static_cast<int>(elements) / across, 256, 288, false, across == side});
+  }
+  return menu;
+}
+
 void for_each_matrix_tile(WordNest const& nest, arch::GpuLimits const& gpu, TileVisitor const& visit) {
   bool const huge = index_bits(nest) == 64;
-  for (MatrixTile const& item : matrix_menu) {
-    if (item.word != nest.word() || (huge && !item.for_huge) ||
-        (item.elastic && nest.extent(0) > item.across))
-      continue;
-    Box box{.rank = 2,
+  for (MatrixTile const& item : menu_for(nest)) {
+    if ((huge && !item.for_huge) || (item.elastic && nest.extent(0) > item.across)) continue;
+    Box box{.rank = nest.rank(),
             .edges = {},
             .window = item.elastic ? 0 : sector_bytes,
             .elastic = item.elastic,
             .assume_shifted_input = item.elastic || huge};
-    box.edges[0] = {.extent = item.across, .cut = true, .part_count = 1, .parts = {0}};
-    box.edges[1] = {.extent = item.down, .cut = true, .part_count = 1, .parts = {1}};
+    int const first = nest.rank() - 2;
+    if (first == 1) box.edges[0] = {.extent = static_cast<int>(nest.extent(0)), .parts = {0}};
+    box.edges[first] = {.extent = item.across, .cut = true, .part_count = 1, .parts = {first}};
+    box.edges[first + 1] = {.extent = item.down, .cut = true, .part_count = 1, .parts = {first + 1}};
     std::optional<Tile> tile = make_tile(nest, box);
     if (!tile) {
       box.window = 0;  // The output's rows start on sectors as they are.
@@ -73,8 +100,11 @@ void for_each_matrix_tile(WordNest const& nest, arch::GpuLimits const& gpu, Tile
 }  // namespace
 
 bool takes_matrix_menu(WordNest const& nest) {
-  return nest.rank() == 2 && nest.extent(0) > short_side && nest.extent(1) > short_side &&
-         nest.stride(output, 0) == nest.word() && nest.stride(input, 1) == nest.word();
+  int const first = nest.rank() - 2;
+  if (first != 0 && (first != 1 || !has_element_axis(nest))) return false;
+  std::int64_t const element = nest.word() * (first == 1 ? nest.extent(0) : 1);
+  return nest.extent(first) > short_side && nest.extent(first + 1) > short_side &&
+         nest.stride(output, first) == element && nest.stride(input, first + 1) == element;
 }
 
 void for_each_tile(WordNest const& nest, arch::GpuLimits const& gpu, TileVisitor const& visit) {

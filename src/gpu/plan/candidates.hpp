@@ -11,8 +11,8 @@ namespace transom::gpu {
 /// The tile has its threads, and fits the GPU.
 using TileVisitor = std::function<void(Box const&, portable::Tile const&)>;
 
-/// Whether this is a transpose of a matrix with no short side. Programs meet those in endless shapes, so they
-/// choose from a fixed menu: one dtype can need at most 16 kernels.
+/// Whether this is a transpose of a matrix with no short side, and elements of up to 32 bytes. Programs meet
+/// those in endless shapes, so they choose from a fixed menu: one dtype can need at most 16 kernels.
 bool takes_matrix_menu(WordNest const& nest);
 
 /// That menu; or else every box of a sensible size, each with a few numbers of threads.

@@ -62,7 +62,7 @@ INSTANTIATE_TEST_SUITE_P(Seeds, RandomGpuCopy, testing::Range(0, 8));
 
 TEST_F(GpuCopy, SizesThatAreNoMultipleOfATile) {
   std::vector<CopyProblem> problems;
-  for (int const size : {1, 2, 4, 8, 16}) {
+  for (int const size : {1, 2, 3, 4, 8, 12, 16}) {
     for (Dims const& shape : {Dims{1021, 1031}, Dims{1040, 1008}, Dims{65, 8193}, Dims{67, 71, 129}}) {
       problems.push_back(reversal(size, shape));
     }
@@ -101,7 +101,7 @@ TEST_F(GpuCopy, HighRank) {
 
 TEST_F(GpuCopy, MisalignedBuffersWithAlignedExtents) {
   std::vector<CopyProblem> problems;
-  for (int const size : {1, 2, 4, 8, 16}) {
+  for (int const size : {1, 2, 3, 4, 8, 12, 16}) {
     for (auto const [out, in] : {std::array{size, size}, {0, 82}, {1, 0}}) {
       CopyProblem& problem = problems.emplace_back(reversal(size, {1024, 768}));
       shift(problem.out, out);

@@ -72,7 +72,7 @@ TEST_P(EmulatedKernels, ThePlannersChoiceCopiesCorrectly) {
 
 TEST_P(EmulatedKernels, TheMatrixMenuCopiesCorrectly) {
   test::Random random(200 + GetParam());
-  for (int const element_size : {1, 1, 2, 2, 4, 8, 16}) {
+  for (int const element_size : {1, 1, 2, 2, 3, 4, 8, 12, 16}) {
     std::int64_t const multiple = between(random, 0, 2) == 0 ? 32 : 1;
     std::int64_t const rows =
         between(random, 96, between(random, 0, 1) == 0 ? 256 : 1400) / multiple * multiple;

@@ -56,7 +56,7 @@ TEST(CopyPlan, EveryLayoutGetsALaunchThatFitsTheGpu) {
 }
 
 TEST(CopyPlan, MatricesOfOneDtypeShareAtMostSixteenKernels) {
-  for (int const element_size : {1, 2, 4, 8, 16}) {
+  for (int const element_size : {1, 2, 3, 4, 6, 8, 12, 16, 24, 31, 32}) {
     test::Random random(element_size);
     auto const side = [&] {
       auto const length =

@@ -231,6 +231,23 @@ TEST_F(Kernels, AFirstCopyWithScratchNeitherWaitsNorSpoilsACapture) {
   });
 }
 
+TEST_F(Kernels, ACopyWorksAfterItsThreadsPlansAreDestroyed) {
+  static constexpr auto transpose = [] {
+    device::Buffer const in(sizeof(float) * 35, first_gpu);
+    device::Buffer const out(in.size(), first_gpu);
+    copy(View(out.data(), float32, {7, 5}, first_gpu),
+         ConstView(in.data(), float32, {5, 7}, first_gpu).transposed());
+  };
+  struct CopiesLast {
+    ~CopiesLast() { transpose(); }
+  };
+  std::thread([] {
+    thread_local CopiesLast const made_first_so_destroyed_last;
+    transpose();
+  }).join();
+  EXPECT_EQ(mock->launches, 2);
+}
+
 TEST_F(Kernels, AnEmptyCopyLaunchesNothing) {
   View const empty(nullptr, float32, {1, 0, 32, 32}, first_gpu);
   copy(empty, empty.transposed({0, 1, 3, 2}));
