@@ -1,6 +1,6 @@
 add_executable(transom_command main.cpp)
 target_sources(transom_command PRIVATE axes.cpp console.cpp interruption.cpp output.cpp prompt.cpp rearrange.cpp)
-target_sources(transom_command PRIVATE transpose_command.cpp transpose_report.cpp)
+target_sources(transom_command PRIVATE delimiter.cpp transpose_command.cpp transpose_report.cpp)
 target_sources(transom_command PRIVATE bench_command.cpp devices_command.cpp)
 target_link_libraries(transom_command PRIVATE transom_bench CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(transom_command PROPERTIES OUTPUT_NAME transom RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bitset>
 #include <charconv>
 
 #include "io/lines.hpp"
@@ -31,13 +32,25 @@ Dims parse_axes(std::string_view text) {
   return axes;
 }
 
+void check_axes(Dims const& axes, std::size_t rank) {
+  std::string const input_has = fmt::format("the input has {} {}", rank, rank == 1 ? "axis" : "axes");
+  if (axes.size() != rank) throw UsageError(fmt::format("--axes lists {}, but {}", axes.size(), input_has));
+  auto const count = static_cast<std::int64_t>(rank);
+  std::bitset<max_rank> seen;
+  for (std::int64_t const axis : axes) {
+    if (axis < -count || axis >= count) {
+      throw UsageError(fmt::format("--axes: axis {} is out of range, since {}", axis, input_has));
+    }
+    auto const index = static_cast<std::size_t>(axis < 0 ? axis + count : axis);
+    if (seen[index]) throw UsageError(fmt::format("--axes lists axis {} twice", index));
+    seen[index] = true;
+  }
+}
+
 ConstView permuted(ConstView const& array, std::optional<Dims> const& axes) {
   if (!axes) return array.transposed();
-  try {
-    return array.transposed(*axes);
-  } catch (Error const& error) {
-    throw UsageError(fmt::format("--axes: {}", error.what()));
-  }
+  check_axes(*axes, array.rank());
+  return array.transposed(*axes);
 }
 
 }  // namespace transom::cli

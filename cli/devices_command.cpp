@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "console.hpp"
+#include "cpu/copy.hpp"
 #include "device/choice.hpp"
 #include "device/inventory.hpp"
 #include "rearrange.hpp"
@@ -59,6 +60,7 @@ std::string as_text(DeviceInfo const& info, BackEnd const& back_end, bool verifi
         fmt::format("{} KiB a block, {} KiB a multiprocessor", limits->shared_bytes_per_block / 1024,
                     limits->shared_bytes_per_multiprocessor / 1024));
   } else {
+    add("instruction set", cpu::instruction_set());
     add("processors", info.multiprocessors);
     add("threads", num_threads());
   }
@@ -109,6 +111,7 @@ Json as_json(std::vector<BackEnd> const& back_ends, bool verified) {
       report["devices"].push_back({{"device", to_string(info.device)},
                                    {"name", info.name},
                                    {"architecture", info.architecture},
+                                   {"instruction_set", info.limits ? Json() : Json(cpu::instruction_set())},
                                    {"memory_bytes", info.memory_bytes},
                                    {"free_memory_bytes", or_null(info.free_memory_bytes)},
                                    {"multiprocessors", info.multiprocessors},

@@ -75,6 +75,11 @@ CLI::App& add_transpose(CLI::App& app, TransposeArguments& arguments, SharedOpti
                   "The input's axes in their new order, as in NumPy.\n"
                   "With none, they are reversed")
       ->type_name("2,0,1");
+  command
+      .add_option("--delimiter", arguments.delimiter,
+                  "What separates a table's cells: one character, tab or blanks.\n"
+                  "With none, it is guessed")
+      ->type_name("C");
   command.footer(
       "A table's cells may be separated by blanks, tabs, commas or semicolons,\n"
       "and stay as they were written.\n\n"
@@ -128,6 +133,8 @@ void run(int argc, char** argv) {
 
   if (options.time_limit) limit_time(*options.time_limit);
   if (options.threads) set_num_threads(*options.threads);
+  // Small arrays never ask, and a bad $TRANSOM_NUM_THREADS should fail whatever the size.
+  static_cast<void>(num_threads());
 
   if (transpose.parsed()) run_transpose(transpose_arguments, options);
   if (devices.parsed()) run_devices(options);

@@ -4,13 +4,13 @@
 
 #include "axes.hpp"
 #include "console.hpp"
+#include "delimiter.hpp"
 #include "device/choice.hpp"
 #include "device/stream.hpp"
 #include "io/malformed.hpp"
 #include "io/npy.hpp"
 #include "io/npy_header.hpp"
 #include "io/number_text.hpp"
-#include "io/separator.hpp"
 #include "io/table.hpp"
 #include "os/fail.hpp"
 #include "output.hpp"
@@ -26,6 +26,7 @@ using io::Extension;
 /// What one run carries from reading to writing.
 struct Job {
   std::optional<Dims> axes;
+  std::optional<char> delimiter;
   Rearrangement how;
   Output& output;
   TransposeReport& report;
@@ -78,6 +79,8 @@ void check_trailing_bytes(std::size_t count, std::string const& name, bool repla
 }
 
 void transpose_npy(Job const& job, os::InputFile& input) {
+  if (job.delimiter)
+    throw UsageError(fmt::format("--delimiter is for text tables, but {} is a .npy file", input.name()));
   io::NpyArray const array = read(job, input.name(), [&] { return io::read_npy(input); });
   ConstView const result = permuted(array.view, job.axes);
   // A file that is transposed onto itself keeps its format, whatever it is called.
@@ -129,14 +132,10 @@ void refuse_table_as_npy(Output const& output) {
       "a text table cannot be written as .npy, since its cells are kept as text and have no dtype");
 }
 
-io::Table read_table(os::InputFile& input, Extension extension) {
+io::Table read_table(os::InputFile& input, Extension extension, std::optional<char> delimiter) {
   std::string_view const text = input.all();
   input.load();
-  io::Separator const separator = io::detect_separator(text, extension);
-  if (separator.has_decimal_commas) {
-    note("taking commas as parts of numbers; in a file named .csv they would separate cells");
-  }
-  return io::parse_table(text, separator.letter);
+  return io::parse_table(text, delimiter ? *delimiter : guess_delimiter(text, extension));
 }
 
 void transpose_text(Job const& job, os::InputFile& input, Extension extension) {
@@ -146,7 +145,7 @@ void transpose_text(Job const& job, os::InputFile& input, Extension extension) {
          is_empty ? "it is empty" : "it lacks the .npy magic string");
   }
   refuse_table_as_npy(job.output);
-  transpose_table(job, read(job, input.name(), [&] { return read_table(input, extension); }));
+  transpose_table(job, read(job, input.name(), [&] { return read_table(input, extension, job.delimiter); }));
 }
 
 void commit(Job const& job, os::AtomicFile::Commit how) {
@@ -168,6 +167,9 @@ void transpose_file(Job const& job, os::InputFile& input, Extension extension) {
 
 void transpose_typed_matrix(Job const& job) {
   refuse_table_as_npy(job.output);
+  if (job.delimiter)
+    throw UsageError("--delimiter is not for a matrix that is asked for; give - to type a table");
+  if (job.axes) check_axes(*job.axes, 2);
   std::string const text = ask_for_matrix();
   print_aside("Result:\n");
   transpose_table(job, io::parse_table(text, ' '));
@@ -184,6 +186,8 @@ Device start(std::string const& device_name) {
 
 void run_transpose(TransposeArguments const& arguments, SharedOptions const& options) {
   auto const axes = arguments.axes ? std::optional(parse_axes(*arguments.axes)) : std::nullopt;
+  auto const delimiter =
+      arguments.delimiter ? std::optional(parse_delimiter(*arguments.delimiter)) : std::nullopt;
   if (io::extension_of(arguments.output) == Extension::unsupported) {
     throw UsageError(
         fmt::format("-o {}: that format is not supported; use .npy, .csv, .tsv or .txt", arguments.output));
@@ -199,6 +203,7 @@ void run_transpose(TransposeArguments const& arguments, SharedOptions const& opt
   bool const result_is_on_stdout = output.is_same_file(STDOUT_FILENO);
   Job const job{
       .axes = axes,
+      .delimiter = delimiter,
       .how = {.device = report.device, .warm_up = options.time || options.json, .verify = options.verify},
       .output = output,
       .report = report};

@@ -14,6 +14,8 @@ struct TransposeArguments {
   std::string output = "-";
   /// Such as "2,0,1". With none, the axes are reversed.
   std::optional<std::string> axes;
+  /// One character, "tab" or "blanks". With none, a table's separator is guessed.
+  std::optional<std::string> delimiter;
 };
 
 void run_transpose(TransposeArguments const& arguments, SharedOptions const& options);

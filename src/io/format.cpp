@@ -5,13 +5,12 @@
 #include <cctype>
 #include <string>
 
+#include "io/lines.hpp"
 #include "io/malformed.hpp"
 #include "io/npy_header.hpp"
 
 namespace transom::io {
 namespace {
-
-using namespace std::string_view_literals;
 
 struct Signature {
   std::string_view magic;
@@ -56,9 +55,16 @@ Extension extension_of(std::string_view path) {
   if (extension == ".npy") return Extension::npy;
   if (extension == ".csv") return Extension::csv;
   if (extension == ".tsv") return Extension::tsv;
-  constexpr std::array unsupported{".npz"sv, ".mtx"sv, ".gz"sv, ".bz2"sv, ".xz"sv,   ".zst"sv,
-                                   ".zip"sv, ".mat"sv, ".h5"sv, ".xls"sv, ".xlsx"sv, ".parquet"sv};
-  return std::ranges::count(unsupported, extension) != 0 ? Extension::unsupported : Extension::other;
+  // Each has a blank on either side.
+  constexpr std::string_view unsupported =
+      " .npz .mtx .mat .h5 .hdf .hdf5 .nc .fits .zarr .parquet .arrow .feather .orc .avro .rds .rdata"
+      " .pt .pth .safetensors .onnx .gguf .ckpt .pb .pkl .pickle .bin .raw"
+      " .json .jsonl .xml .yaml .yml .toml .html .xls .xlsx .ods .doc .docx .pdf .db .sqlite"
+      " .png .jpg .jpeg .gif .bmp .tif .tiff .webp .svg .exr .pbm .pgm .ppm .nii .dcm .wav .mp3 .mp4"
+      " .gz .bz2 .xz .zst .lz4 .zip .7z .tar .tgz ";
+  bool const is_listed =
+      !contains(extension, ' ') && unsupported.find(' ' + extension + ' ') != unsupported.npos;
+  return is_listed ? Extension::unsupported : Extension::other;
 }
 
 }  // namespace transom::io

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "io/lines.hpp"
+#include "io/malformed.hpp"
 
 namespace transom::io {
 namespace {
@@ -72,6 +73,21 @@ Words words_of(std::string_view line) {
   }
 }
 
+/// Whether an empty cell comes before a filled one, which would move left if tabs were taken as blanks.
+bool has_gap_between_tabs(std::string_view line) {
+  std::string_view const filled = line.substr(0, line.find_last_not_of(" \t") + 1);
+  return static_cast<std::size_t>(std::ranges::count(filled, '\t')) >= words_of(line).filled_tab_cells;
+}
+
+bool has_commas_only_in_numbers(std::string_view line, char separator) {
+  while (!line.empty()) {
+    std::string_view const cell = line.substr(0, line.find(separator));
+    if (contains(cell, ',') && !is_one_number(trimmed(cell))) return false;
+    line.remove_prefix(std::min(cell.size() + 1, line.size()));
+  }
+  return true;
+}
+
 /// The first lines that are not blank. A line can be as long as the file, so each question starts with a fast
 /// scan, and looks at words only if that leaves it open.
 class Sample {
@@ -93,6 +109,28 @@ class Sample {
 
   [[nodiscard]] std::size_t lines_with(char letter) const {
     return std::ranges::count_if(lines_, [&](std::string_view line) { return contains(line, letter); });
+  }
+
+  /// Whether `letter` makes a table of it, of two columns or more.
+  [[nodiscard]] bool fits(char letter) const {
+    auto const count = std::ranges::count(lines_[0], letter);
+    return count > 0 && std::ranges::all_of(lines_, [&](std::string_view line) {
+             return std::ranges::count(line, letter) == count;
+           });
+  }
+
+  /// Whether blanks make a table of numbers of it, and another one than `letter` does.
+  [[nodiscard]] bool has_other_numbers_between_blanks(char letter) const {
+    if (has_a_one_word_line() || !has_only_numbers() || !is_grid_of_words()) return false;
+    return letter != '\t' ||
+           static_cast<std::size_t>(std::ranges::count(lines_[0], '\t')) + 1 != words_of(lines_[0]).count;
+  }
+
+  /// As in "x;1,5;2,5".
+  [[nodiscard]] bool has_decimal_commas_between_semicolons() const {
+    return fits(';') && std::ranges::all_of(lines_, [](std::string_view line) {
+             return has_commas_only_in_numbers(line, ';');
+           });
   }
 
   [[nodiscard]] bool has_only_numbers() const {
@@ -118,7 +156,7 @@ class Sample {
     return !has_a_one_word_line() && std::ranges::all_of(lines_, &Words::commas_are_in_numbers, words_of);
   }
 
-  /// Tabs that only lay numbers out: they are mixed with spaces, or vary in count, or end every line.
+  /// Tabs that only lay numbers out: they are mixed with spaces, or are left over at the ends of lines.
   [[nodiscard]] bool has_tabs_as_blanks() const {
     auto const mixes = [](Words const& words) {
       return words.only_numbers && words.filled_tab_cells < words.count;
@@ -129,7 +167,8 @@ class Sample {
         std::ranges::adjacent_find(lines_, std::ranges::not_equal_to(), tabs_in) != lines_.end();
     bool const trail =
         std::ranges::all_of(lines_, [](std::string_view line) { return line.ends_with('\t'); });
-    return (vary || trail) && has_only_numbers() && is_grid_of_words();
+    return (vary || trail) && std::ranges::none_of(lines_, has_gap_between_tabs) && has_only_numbers() &&
+           is_grid_of_words();
   }
 
   /// As in "1,\t2", where the comma separates and the tab only pads.
@@ -146,31 +185,66 @@ class Sample {
   std::vector<std::string> lines_;
 };
 
-}  // namespace
-
-Separator detect_separator(std::string_view text, Extension extension) {
-  Sample const sample(text);
-  char const named = extension == Extension::csv ? ',' : extension == Extension::tsv ? '\t' : ' ';
-  if (sample.size() == 0) return {named};
-  if (named == '\t' && sample.lines_with('\t') > 0) return {'\t'};
+/// `named` is the separator that the file's extension names, or else a space.
+char choose(Sample const& sample, char named) {
+  if (named == '\t') return '\t';
+  if (named == ',' && sample.fits(',')) return sample.has_decimal_commas_between_semicolons() ? ';' : ',';
 
   for (char const candidate : candidates) {
     if (sample.lines_with(candidate) < sample.size()) continue;
     if (candidate == '\t' && sample.has_tabs_only_after_commas()) continue;
-    if (candidate == '\t' && sample.has_tabs_as_blanks()) return {' '};
-    if (candidate == ',' && named != ',' && sample.has_decimal_commas()) return {' ', true};
-    return {candidate};
+    if (candidate == '\t' && sample.has_tabs_as_blanks()) return ' ';
+    if (candidate == ',' && named != ',' && sample.has_decimal_commas()) return ' ';
+    return candidate;
   }
 
   // No candidate separates every line, so the table is separated by blanks, or has one column, or is ragged.
   char const commonest = std::ranges::max(candidates, {}, [&](char c) { return sample.lines_with(c); });
   std::size_t const lines_with_commonest = sample.lines_with(commonest);
   if (named != ' ') {
-    if (lines_with_commonest > 0) return {commonest};
-    return {sample.has_only_numbers() && !sample.has_a_one_word_line() ? ' ' : named};
+    if (lines_with_commonest > 0) return commonest;
+    return sample.has_only_numbers() && !sample.has_a_one_word_line() ? ' ' : named;
   }
-  if (lines_with_commonest == 0 || sample.is_grid_of_words()) return {' '};
-  return {2 * lines_with_commonest > sample.size() || sample.has_a_one_word_line() ? commonest : ' '};
+  if (lines_with_commonest == 0 || sample.is_grid_of_words()) return ' ';
+  return 2 * lines_with_commonest > sample.size() || sample.has_a_one_word_line() ? commonest : ' ';
+}
+
+std::optional<char> rival_of(char chosen, Sample const& sample, char named) {
+  for (char const candidate : candidates) {
+    if (candidate == chosen || !sample.fits(candidate)) continue;
+    if (candidate != '\t' || !sample.has_tabs_only_after_commas()) return candidate;
+  }
+  if (chosen != ' ' && sample.has_other_numbers_between_blanks(chosen)) return ' ';
+  // Numbers and blanks in a .csv could also be a single column.
+  if (named == ',' && chosen == ' ' && sample.lines_with(',') == 0) return ',';
+  return std::nullopt;
+}
+
+/// One column, in which every cell has a bar, is a table in a dialect that would come out as nonsense.
+void refuse_bars(Sample const& sample, char chosen) {
+  bool const is_one_column = sample.lines_with(chosen) == 0 && sample.lines_with('\t') == 0;
+  if (is_one_column && sample.lines_with('|') == sample.size()) {
+    malformed("its cells seem to be separated by '|'; if so, give --delimiter '|'");
+  }
+}
+
+}  // namespace
+
+Separator detect_separator(std::string_view text, Extension extension) {
+  Sample const sample(text);
+  char const named = extension == Extension::csv ? ',' : extension == Extension::tsv ? '\t' : ' ';
+  if (sample.size() == 0) return {.letter = named, .rival = std::nullopt};
+  char const chosen = choose(sample, named);
+  refuse_bars(sample, chosen);
+  return {.letter = chosen, .rival = rival_of(chosen, sample, named)};
+}
+
+std::string name_of_separator(char letter) {
+  if (letter == ',') return "commas";
+  if (letter == ';') return "semicolons";
+  if (letter == '\t') return "tabs";
+  if (letter == ' ') return "blanks";
+  return {'\'', letter, '\''};
 }
 
 }  // namespace transom::io

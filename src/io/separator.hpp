@@ -2,6 +2,8 @@
 // are also decimal marks, and tabs, which are also blanks.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "io/format.hpp"
@@ -9,14 +11,18 @@
 namespace transom::io {
 
 struct Separator {
-  /// A tab, a semicolon, a comma, or a space, which stands for any run of spaces and tabs.
+  /// A space stands for any run of spaces and tabs.
   char letter = ' ';
-  /// Every line has a comma too, but they look like parts of numbers. That is a guess, and worth a note.
-  bool has_decimal_commas = false;
+  /// Another that makes a table of the text too. Then `letter` may be the wrong one, which is worth a note.
+  std::optional<char> rival;
 };
 
-/// `extension` settles what the text leaves open. A ragged table gets the separator that most lines have, so
-/// that the error can name the line that differs.
+/// A .tsv is split on tabs, and a .csv on commas if they fit. A ragged table gets the separator that most
+/// lines have, so that the error can name the line that differs. Throws `io_failure` for a table drawn with
+/// bars.
 Separator detect_separator(std::string_view text, Extension extension);
+
+/// For messages: "commas", "blanks" or "'|'".
+std::string name_of_separator(char letter);
 
 }  // namespace transom::io

@@ -4,6 +4,7 @@
 
 #include "io/lines.hpp"
 #include "io/malformed.hpp"
+#include "io/separator.hpp"
 
 namespace transom::io {
 namespace {
@@ -70,13 +71,6 @@ std::string cells_in_words(std::int64_t count) {
   return fmt::format("{} cell{}", count, count == 1 ? "" : "s");
 }
 
-std::string_view name_of(char separator) {
-  return separator == ','    ? "commas"
-         : separator == ';'  ? "semicolons"
-         : separator == '\t' ? "tabs"
-                             : "blanks";
-}
-
 /// R writes no name above its column of row names.
 bool lacks_corner_cell(Lines lines, char separator) {
   std::int64_t const header = count_cells(*next_row(lines, separator), separator);
@@ -97,10 +91,12 @@ bool lacks_corner_cell(Lines lines, char separator) {
     hint = "; a comment is read as a row, so drop it with grep -v '^#'";
   } else if (lacks_corner_cell(Lines(text), separator)) {
     hint = "; if that is a header one cell shorter than its rows, as R writes, add a corner cell to it";
+  } else if (separator == '\t' && count_cells(line, ' ') == count_cells(first, ' ')) {
+    hint = "; if the tabs only line the columns up, give --delimiter blanks";
   }
   malformed("line {} has {}, but line {} has {} (separated by {}){}", lines.number(),
             cells_in_words(count_cells(line, separator)), from_start.number(), count_cells(first, separator),
-            name_of(separator), hint);
+            name_of_separator(separator), hint);
 }
 
 /// The rows and columns that the table has, unless it proves to be ragged.
@@ -108,16 +104,15 @@ Dims measure(std::string_view text, char separator) {
   Lines lines(text);
   std::int64_t rows = 0;
   std::int64_t columns = 0;
-  std::int64_t last_line = 0;
   while (auto const line = next_row(lines, separator)) {
     check_line(*line, lines.number(), separator);
     if (rows++ == 0) columns = count_cells(*line, separator);
     // Caught now, this bounds the memory for cells by the size of the text.
     if (static_cast<std::int64_t>(line->size()) < columns - 1) break;
-    last_line = lines.number();
   }
-  // In a single column of a CSV or TSV, an empty line is an empty cell.
-  return {columns == 1 && separator != ' ' ? last_line : rows, columns};
+  // In a single column of a CSV or TSV, an empty line is an empty cell, even the last.
+  if (columns <= 1 && separator != ' ' && lines.number() > 0) return {lines.number(), 1};
+  return {rows, columns};
 }
 
 void find_cells(Table& table, char separator) {
@@ -154,14 +149,6 @@ void join_blank_to_separator(Table& table) {
   }
 }
 
-/// One column, in which every cell has a bar, is a table in a dialect that would come out as nonsense.
-void refuse_bars(Table const& table) {
-  if (table.columns == 1 &&
-      std::ranges::all_of(table.cells(), [&](Cell cell) { return contains(table[cell], '|'); })) {
-    malformed("its cells seem to be separated by '|'; use blanks, tabs, commas or semicolons");
-  }
-}
-
 }  // namespace
 
 Table parse_table(std::string_view text, char separator) {
@@ -173,7 +160,6 @@ Table parse_table(std::string_view text, char separator) {
               .columns = shape[1],
               .storage = device::Buffer(shape[0] * shape[1] * sizeof(Cell))};
   find_cells(table, separator);
-  refuse_bars(table);
   if (separator == ',' || separator == ';') join_blank_to_separator(table);
   if (separator == ' ' && !contains(text, ' ') && contains(text, '\t')) table.separator = '\t';
   return table;

@@ -26,7 +26,7 @@ struct Cell {
 struct Table {
   /// The whole input, which must outlive this.
   std::string_view text;
-  /// What to write between cells to match the input: a blank, or a comma or semicolon and perhaps a blank.
+  /// What to write between cells to match the input: its separator, and perhaps a blank after that.
   std::string separator;
   std::int64_t rows = 0;
   std::int64_t columns = 0;

@@ -19,9 +19,13 @@ def _input(_in_empty_folder):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--axes", "0,0"], "repeat axis 0"),
+        (["--axes", "0,0"], "--axes lists axis 0 twice"),
         (["--axes", "0,2"], "axis 2 is out of range"),
-        (["--axes", "2,0,1"], "name 3 axes"),
+        (["--axes", "2,0,1"], "--axes lists 3, but the input has 2 axes"),
+        (["--axes", "0"], "--axes lists 1, but the input has 2 axes"),
+        (["--delimiter", "ab"], "'ab' is not one ASCII character"),
+        (["--delimiter", "\n"], "cannot separate cells"),
+        (["--delimiter", ","], "is for text tables"),
         (["--axes", ""], "--axes"),
         (["--axes", "1,,0"], "'1,,0'"),
         (["--axes", "1.0,0"], "'1.0,0'"),
@@ -39,9 +43,16 @@ def test_bad_usage(transom, old_output, arguments, message):
     assert message in transom.error("transpose", "in.npy", "-o", old_output, *arguments, status=2)
 
 
-def test_an_output_format_that_is_not_written(transom):
-    assert "not supported" in transom.error("transpose", "in.npy", "-o", "out.npz", status=2)
-    assert not Path("out.npz").exists()
+@pytest.mark.parametrize("name", ["x.npz", "x.PNG", "x.json", "x.pt", "x.tif", "x.bin", "x.raw", "x.tgz"])
+def test_an_output_format_that_is_not_written(transom, name):
+    assert "not supported" in transom.error("transpose", "in.npy", "-o", name, status=2)
+    assert not Path(name).exists()
+
+
+def test_a_bad_thread_count_in_the_environment_fails_for_any_size(transom, monkeypatch):
+    monkeypatch.setenv("TRANSOM_NUM_THREADS", "abc")
+    assert "TRANSOM_NUM_THREADS" in transom.error("transpose", piped="1 2\n")
+    assert transom("transpose", "--threads", "1", piped="1 2\n") == "1\n2\n"
 
 
 @pytest.mark.parametrize(

@@ -146,7 +146,7 @@ def test_is_recognised_by_its_magic_in_a_file_a_pipe_or_part_way_through_standar
         assert Path(f"{index}.npy").read_bytes() == expected_file(array)
 
 
-@pytest.mark.parametrize("name", ["a.npy", "a.bin"])
+@pytest.mark.parametrize("name", ["a.npy", "a.dat"])
 def test_the_output_may_be_the_input(transom, name):
     array = random_array((300, 200), "<i4")
     Path(name).write_bytes(saved(array))

@@ -24,6 +24,7 @@ def test_each_command_has_the_shared_options(transom, command):
 def test_devices_lists_each_device_and_why_a_back_end_is_absent(transom, inventory):
     text = transom("devices")
     assert inventory["devices"][0]["device"] == "cpu"
+    assert f"instruction set  {inventory['devices'][0]['instruction_set']}\n" in text
     for found in inventory["devices"]:
         assert f"{found['device']}: {found['name']}\n" in text
         assert found["architecture"] in text

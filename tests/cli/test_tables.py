@@ -28,7 +28,6 @@ def test_cells_and_the_separator_stay_as_written(transom, separator):
         (b"1 2 3", "1\n2\n3\n"),
         (b"1\n2\n3\n", "1 2 3\n"),
         (b"\xef\xbb\xbf1  2 \r\n3  4\t\r\n\r\n", "1 3\n2 4\n"),
-        (b"1\t2\t\n3\t4\t\n", "1\t3\n2\t4\n"),
         (b",a\nb,\n", ",b\na,\n"),
         (b"caf\xe9 1\n", "caf\udce9\n1\n"),
     ],
@@ -67,10 +66,55 @@ def test_the_separator_is_the_extensions_else_the_inputs(transom, text, name, re
     assert Path(name).read_text() == result
 
 
-def test_a_guess_at_decimal_commas_is_noted(transom):
-    out, notes = transom.run("transpose", piped="1,5 2,5\n3,5 4,5\n")
-    assert out == "1,5 3,5\n2,5 4,5\n"
-    assert "commas as parts of numbers" in notes
+@pytest.mark.parametrize(
+    ("name", "text", "result", "taken", "rival"),
+    [
+        ("in", "1,5 2,5\n3,5 4,5\n", "1,5 3,5\n2,5 4,5\n", "blanks", "commas"),
+        ("in", "1\t2\t\n3\t4\t\n", "1\t3\n2\t4\n", "blanks", "tabs"),
+        ("in", "x,a;b\ny,c;d\n", "x,a;y,c\nb;d\n", "semicolons", "commas"),
+        ("in.csv", "x,a;b\ny,c;d\n", "x,y\na;b,c;d\n", "commas", "semicolons"),
+        ("in.csv", "1,5;2,5\n3,5;4,5\n", "1,5;3,5\n2,5;4,5\n", "semicolons", "commas"),
+        ("in.csv", "1 2\n3 4\n", "1 3\n2 4\n", "blanks", "commas"),
+        ("in.tsv", "1 2\n3 4\n", "1 2\t3 4\n", "tabs", "blanks"),
+    ],
+)
+def test_a_choice_between_two_separators_is_noted(transom, name, text, result, taken, rival):
+    Path(name).write_text(text)
+    out, notes = transom.run("transpose", name)
+    assert out == result
+    assert f"taking {taken} as the separator, but {rival} fit too; choose with --delimiter" in notes
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("in.tsv", "Smith, J\tDoe, K\n"),
+        ("in.tsv", "\ta;b\t\t\n"),
+        ("in.csv", "1,2,\n"),
+        ("in.csv", ",,\n"),
+        ("in.csv", "x,y\na;b,c;d\n"),
+    ],
+)
+def test_transposing_twice_restores_the_file(transom, name, text):
+    Path(name).write_text(text)
+    for _ in range(2):
+        transom.run("transpose", name, "-o", name)
+    assert Path(name).read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "text", "result"),
+    [
+        (";", "x,a;b\ny,c;d\n", "x,a;y,c\nb;d\n"),
+        ("|", "a b|\n1,2|3\n", "a b|1,2\n|3\n"),
+        (",", "a|b\nc|d\n", "a|b,c|d\n"),
+        ("tab", "1\t2\t\n3\t4\t\n", "1\t3\n2\t4\n\t\n"),
+        ("blanks", "1\t\t2\n123456789\t4\n", "1\t123456789\n2\t4\n"),
+    ],
+)
+def test_delimiter_overrides_the_guess(transom, delimiter, text, result):
+    Path("in.csv").write_text(text)
+    assert transom("transpose", "in.csv", "--delimiter", delimiter) == result
 
 
 @pytest.mark.parametrize(
@@ -134,6 +178,12 @@ def test_the_end_of_input_part_way_is_an_error(typed):
     out, errors = typed("2000000000\n2000000000\n1 2\n\x04", status=1)
     assert out == ""
     assert "ended before the matrix was complete" in errors
+
+
+@pytest.mark.parametrize("arguments", [["--axes", "0"], ["--axes", "1,-1"], ["--delimiter", ","]])
+def test_bad_usage_is_reported_before_any_question(typed, arguments):
+    _, errors = typed("", *arguments, status=2)
+    assert errors.startswith(f"transom: {arguments[0]}")
 
 
 def test_a_dash_reads_a_terminal_without_questions(typed):

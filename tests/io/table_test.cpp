@@ -40,7 +40,14 @@ TEST(Table, FindsTheSeparator) {
            {"\t1 2\n\t3 4\n", "1|2/3|4"},
            {"1\t2\n3 4\n", "1|2/3|4"},
            {"1\t2\t\n3\t4\t\n", "1|2/3|4"},
-           {"1\t\t2\n123456789\t4\n", "1|2/123456789|4"},
+           {"1\t2\t\n3\t4\n", "1|2/3|4"},
+           {"1\t\t3\t\n\t5\t6\t\n", "1||3|/|5|6|"},
+           {"x,a;b\ny,c;d\n", "x|a;b/y|c;d", Extension::csv},
+           {"x,a\tb\ny,c\td\n", "x|a\tb/y|c\td", Extension::csv},
+           {"x;1,5\ny;2,5\n", "x|1,5/y|2,5", Extension::csv},
+           {"a;b\nc,d;e\n", "a|b/c,d|e", Extension::csv},
+           {"Smith, J\nDoe, K\n", "Smith, J/Doe, K", Extension::tsv},
+           {"1 2\n3 4\n", "1 2/3 4", Extension::tsv},
            {"1\t\t2\n\t3\t4\n", "1||2/|3|4"},
            {"1,\t2\n3,\t4\n", "1|2/3|4"},
            {"New York\t1\nLos Angeles\t2\n", "New York|1/Los Angeles|2"},
@@ -57,7 +64,7 @@ TEST(Table, FindsTheSeparator) {
            {"\"a;b\",c\n\"d;e\",5\"\n", "\"a;b\"|c/\"d;e\"|5\""},
            {"name tags\nx a,b\n", "name|tags/x|a,b"},
            {"1 2\n3 4\n", "1|2/3|4", Extension::csv},
-           {"New York\n\nLos Angeles\n\n", "New York//Los Angeles", Extension::csv},
+           {"New York\n\nLos Angeles\n\n", "New York//Los Angeles/", Extension::csv},
        }) {
     EXPECT_EQ(cells_of(text, extension), expected) << text;
   }
@@ -75,6 +82,8 @@ TEST(Table, RefusesWhatItWouldMisread) {
            {"1 2 3\n\n4 5\n", "line 3 has 2 cells, but line 1 has 3 (separated by blanks)"},
            {"1,2\n3,4\n5,6,7\n", "line 3 has 3 cells, but line 1 has 2 (separated by commas)"},
            {"1,5 2,5 3\n1,5 2,5\n", "line 2 has 2 cells, but line 1 has 3"},
+           {"1\t\t3\t4\n5\t6\t7\n", "line 2 has 3 cells, but line 1 has 4 (separated by tabs)"},
+           {"\t2\t3\n4\t5\n", "give --delimiter blanks"},
            {"title\n1,2\n3,4\n", "line 2 has 2 cells, but line 1 has 1"},
            {"My title\n1, 2\n3, 4\n", "line 2 has 2 cells, but line 1 has 1"},
            {"a b\nx 1 2\ny 3 4\n", "a header one cell shorter than its rows"},
