@@ -36,8 +36,8 @@ std::string check_positive(std::string const& text) {
 }
 
 /// Adds a command that takes the shared options.
-CLI::App& add_command(CLI::App& app, std::string name, std::string summary, SharedOptions& options) {
-  CLI::App& command = *app.add_subcommand(std::move(name), std::move(summary));
+CLI::App& add_command(CLI::App& app, char const* name, char const* summary, SharedOptions& options) {
+  CLI::App& command = *app.add_subcommand(name, summary);
   std::string const group = "Shared options";
   command.add_option("--device", options.device, "auto (the default), cpu, gpu, cuda[:N] or hip[:N]")
       ->type_name("DEVICE")

@@ -102,6 +102,8 @@ void for_each_matrix_tile(WordNest const& nest, arch::GpuLimits const& gpu, Tile
 bool takes_matrix_menu(WordNest const& nest) {
   int const first = nest.rank() - 2;
   if (first != 0 && (first != 1 || !has_element_axis(nest))) return false;
+  // Short output rows of an odd element are mostly ragged ends, unless a whole edge joins them.
+  if (first == 1 && nest.word() == 1 && nest.extent(1) <= 256) return false;
   std::int64_t const element = nest.word() * (first == 1 ? nest.extent(0) : 1);
   return nest.extent(first) > short_side && nest.extent(first + 1) > short_side &&
          nest.stride(output, first) == element && nest.stride(input, first + 1) == element;

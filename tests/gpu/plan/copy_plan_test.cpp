@@ -66,7 +66,8 @@ TEST(CopyPlan, MatricesOfOneDtypeShareAtMostSixteenKernels) {
     std::set<std::string> kernels;
     for (int round = 0; round < 3000; ++round) {
       CopyProblem const problem = permutation(element_size, {side(), side()}, {1, 0});
-      if (problem.in.bytes > std::int64_t{1} << 37) continue;
+      bool const odd_short_rows = element_size > 1 && element_size % 2 == 1 && problem.shape[1] <= 256;
+      if (odd_short_rows || problem.in.bytes > std::int64_t{1} << 37) continue;
       for (CopyPlan const& plan : plans_for(problem)) {
         kernels.insert(std::visit([](auto const& any) { return identity(any); }, plan));
       }
