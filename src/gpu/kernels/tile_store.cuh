@@ -57,7 +57,6 @@ TRANSOM_INLINE void store_tile(Block<tile, Index> const& block, Values const& va
   TRANSOM_NO_UNROLL
   for (int along = 0; along < walk.lanes.passes_along; ++along) {
     TRANSOM_NO_UNROLL
-
     for (int down = 0; down < walk.lanes.passes_down; ++down) {
       Slot const slot = block.slot(output, along, down);
       Row<Index> const row = block.locate_row(output, slot.row);
