@@ -1,6 +1,5 @@
 #include "emulator/launch.hpp"
 
-#include <sanitizer/common_interface_defs.h>
 #include <ucontext.h>
 
 #include <algorithm>
@@ -9,6 +8,10 @@
 #include <random>
 #include <stdexcept>
 #include <vector>
+
+#if defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/common_interface_defs.h>
+#endif
 
 namespace transom::emulator {
 namespace {
