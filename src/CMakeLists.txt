@@ -9,6 +9,7 @@ target_link_libraries(transom_tools PUBLIC transom_engine)
 
 add_subdirectory(os)
 add_subdirectory(core)
+add_subdirectory(expr)
 add_subdirectory(arch)
 add_subdirectory(cpu)
 add_subdirectory(gpu)

@@ -8,6 +8,7 @@ LAYERS = [
     "os",
     "portable",
     "core",
+    "expr",
     "arch",
     "cpu",
     "gpu",

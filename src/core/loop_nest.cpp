@@ -18,7 +18,8 @@ void sort_axes(Dims& axes, Key key) {
 }
 
 /// NumPy's broadcasting: shapes are matched from the right, and a missing or size-1 axis repeats.
-std::int64_t broadcast_stride(ConstView const& in, std::size_t out_rank, std::size_t out_axis) {
+template <class Void>
+std::int64_t broadcast_stride(BasicView<Void> const& in, std::size_t out_rank, std::size_t out_axis) {
   if (out_axis + in.rank() < out_rank) return 0;
   std::size_t const axis = out_axis + in.rank() - out_rank;
   return in.shape()[axis] == 1 ? 0 : in.byte_strides()[axis];
@@ -50,6 +51,47 @@ void merge_axes(LoopNest& nest) {
   }
 }
 
+/// Broadcast axes sort last.
+std::int64_t stride_rank(std::int64_t stride) {
+  return stride == 0 ? std::numeric_limits<std::int64_t>::max() : std::abs(stride);
+}
+
+double distinct_bytes(ConstView const& in) {
+  auto bytes = static_cast<double>(in.dtype().size());
+  for (std::size_t axis = 0; axis < in.rank(); ++axis) {
+    if (in.byte_strides()[axis] != 0) bytes *= static_cast<double>(in.shape()[axis]);
+  }
+  return bytes;
+}
+
+/// The axes follow operand number `leader`, and run forwards in it.
+LoopNest make_nest(View const& out, Dims const& shape, std::span<ConstView const> inputs,
+                   std::size_t leader) {
+  auto const stride = [&](std::size_t operand, std::int64_t axis) {
+    return operand == 0 ? broadcast_stride(out, shape.size(), axis)
+                        : broadcast_stride(inputs[operand - 1], shape.size(), axis);
+  };
+  Dims axes;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    if (shape[axis] != 1) axes.push_back(static_cast<std::int64_t>(axis));
+  }
+  sort_axes(axes, [&](std::int64_t axis) { return stride_rank(stride(leader, axis)); });
+
+  LoopNest nest;
+  nest.operands.reserve(1 + inputs.size());
+  nest.operands.push_back(operand_at(out.data(), out.dtype()));
+  for (ConstView const& in : inputs) nest.operands.push_back(operand_at(in.data(), in.dtype()));
+  for (std::int64_t const axis : axes) {
+    nest.extents.push_back(shape[axis]);
+    for (std::size_t operand = 0; operand < nest.operands.size(); ++operand) {
+      nest.operands[operand].strides.push_back(stride(operand, axis));
+    }
+    if (stride(leader, axis) < 0) flip_axis(nest, nest.rank() - 1);
+  }
+  merge_axes(nest);
+  return nest;
+}
+
 }  // namespace
 
 std::int64_t LoopNest::size() const noexcept {
@@ -59,26 +101,12 @@ std::int64_t LoopNest::size() const noexcept {
 }
 
 LoopNest make_loop_nest(View const& out, std::span<ConstView const> inputs) {
-  Dims axes;
-  for (std::size_t axis = out.rank(); axis-- > 0;) {
-    if (out.shape()[axis] != 1) axes.push_back(static_cast<std::int64_t>(axis));
-  }
-  sort_axes(axes, [&](std::int64_t axis) { return std::abs(out.byte_strides()[axis]); });
+  return make_nest(out, out.shape(), inputs, 0);
+}
 
-  LoopNest nest;
-  nest.operands.reserve(1 + inputs.size());
-  nest.operands.push_back(operand_at(out.data(), out.dtype()));
-  for (ConstView const& in : inputs) nest.operands.push_back(operand_at(in.data(), in.dtype()));
-  for (std::int64_t const axis : axes) {
-    nest.extents.push_back(out.shape()[axis]);
-    nest.operands[0].strides.push_back(out.byte_strides()[axis]);
-    for (std::size_t index = 0; index < inputs.size(); ++index) {
-      nest.operands[index + 1].strides.push_back(broadcast_stride(inputs[index], out.rank(), axis));
-    }
-    if (out.byte_strides()[axis] < 0) flip_axis(nest, nest.rank() - 1);
-  }
-  merge_axes(nest);
-  return nest;
+LoopNest make_reduction_nest(View const& out, Dims const& shape, std::span<ConstView const> inputs) {
+  auto const largest = std::ranges::max_element(inputs, {}, distinct_bytes);
+  return make_nest(out, shape, inputs, inputs.empty() ? 0 : 1 + (largest - inputs.begin()));
 }
 
 LoopNest make_copy_nest(View const& out, ConstView const& in) {
@@ -113,10 +141,7 @@ Dims axes_by_stride(LoopNest::Operand const& operand) {
   Dims axes;
   for (std::size_t axis = 0; axis < operand.strides.size(); ++axis)
     axes.push_back(static_cast<std::int64_t>(axis));
-  sort_axes(axes, [&](std::int64_t axis) {
-    std::int64_t const stride = operand.strides[axis];
-    return stride == 0 ? std::numeric_limits<std::int64_t>::max() : std::abs(stride);
-  });
+  sort_axes(axes, [&](std::int64_t axis) { return stride_rank(operand.strides[axis]); });
   return axes;
 }
 

@@ -45,6 +45,11 @@ LoopNest make_loop_nest(View const& out, std::span<ConstView const> inputs);
 /// element. Elements can therefore have any size, and a plain `memcpy` has rank 0.
 LoopNest make_copy_nest(View const& out, ConstView const& in);
 
+/// The nest of a reduction over `shape`, which is not empty. `out` has that rank, and size 1 on the reduced
+/// axes; in the nest its stride on those is 0, and on the others anything else. The axes are in the order of
+/// the input with the most distinct bytes, whose strides are not negative.
+LoopNest make_reduction_nest(View const& out, Dims const& shape, std::span<ConstView const> inputs);
+
 /// Walks `axis` from its other end, in every operand.
 void flip_axis(LoopNest& nest, std::size_t axis);
 
