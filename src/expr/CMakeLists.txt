@@ -1,0 +1,1 @@
+target_sources(transom_engine PRIVATE types.cpp)

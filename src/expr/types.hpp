@@ -1,0 +1,23 @@
+// Between the dtypes of views and the types of programs.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "portable/operation.hpp"
+#include "transom/dtype.hpp"
+
+namespace transom::expr {
+
+using portable::Op;
+using portable::Type;
+
+[[nodiscard]] DType to_dtype(Type type);
+/// Empty for an opaque dtype.
+[[nodiscard]] std::optional<Type> to_type(DType dtype);
+
+/// As the enumerators are spelt, for generated source: "boolean", "floor_divide".
+[[nodiscard]] std::string_view name_of(Type type);
+[[nodiscard]] std::string_view name_of(Op op);
+
+}  // namespace transom::expr

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "expr/backend.hpp"
+#include "transom/expression.hpp"
+
+namespace transom::ops {
+
+/// `transom::evaluate` on a back end of the caller's choice, which can reach every view's memory and supplies
+/// the scratch. Of the options, only `dtype` counts.
+void evaluate_with(expr::Backend& backend, View const& out, Expression const& expression, Operands operands,
+                   Options const& options = {});
+
+}  // namespace transom::ops
