@@ -1,1 +1,1 @@
-target_sources(transom_engine PRIVATE types.cpp)
+target_sources(transom_engine PRIVATE interpreter.cpp types.cpp)
