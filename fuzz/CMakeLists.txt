@@ -1,0 +1,9 @@
+# Each NAME_fuzzer.cpp becomes build/fuzz/NAME, with NAME.dict as its dictionary if there is one.
+file(GLOB sources CONFIGURE_DEPENDS *_fuzzer.cpp)
+foreach(source IN LISTS sources)
+  string(REGEX REPLACE "^.*/(.*)_fuzzer.cpp$" "\\1" name ${source})
+  add_executable(fuzz_${name} ${source})
+  target_link_libraries(fuzz_${name} PRIVATE transom_tools)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  set_target_properties(fuzz_${name} PROPERTIES OUTPUT_NAME ${name})
+endforeach()
