@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "reference/estimate.hpp"
+
+namespace transom::reference {
+
+/// One element of a reduction's result, in the making.
+class Fold {
+ public:
+  Fold(Op op, Type type);
+
+  void take(std::span<Estimate const> terms);
+  [[nodiscard]] Estimate result() const;
+
+ private:
+  /// Keeps what each addition lost, which is as good as twice a double's precision (Knuth's TwoSum).
+  struct WideSum {
+    double high = 0;
+    double low = 0;
+
+    void add(double term);
+    [[nodiscard]] double value() const;
+  };
+
+  [[nodiscard]] bool sums_floats() const { return op_ == Op::add && type_ >= Type::float16; }
+
+  Op op_;
+  Type type_;
+  Estimate running_;  ///< Of a sum of floats, only the slack.
+  WideSum real_;
+  WideSum imag_;
+  double finite_magnitudes_ = 0;
+  std::int64_t count_ = 0;
+};
+
+}  // namespace transom::reference
