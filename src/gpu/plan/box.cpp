@@ -11,7 +11,6 @@ namespace {
 
 using portable::none;
 using portable::output;
-constexpr int input = 1;
 
 /// A whole edge compiles its extent into the kernel. Matrices come in endless shapes, so there only short
 /// sides may do that.

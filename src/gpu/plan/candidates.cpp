@@ -15,7 +15,6 @@ namespace transom::gpu {
 namespace {
 
 using namespace portable;
-constexpr int input = 1;
 
 struct MatrixTile {
   int word;

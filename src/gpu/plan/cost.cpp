@@ -10,7 +10,6 @@ namespace transom::gpu {
 namespace {
 
 using namespace portable;
-constexpr int input = 1;
 
 /// The share of the output's runs that have a ragged end.
 double ragged_share(Tile const& tile, TileTraits const& traits) {

@@ -12,6 +12,8 @@ namespace transom::gpu {
 /// Plans depend on no more of an address than its remainder by this.
 inline constexpr std::uintptr_t planned_alignment = 256;
 
+inline constexpr int input = 1;  ///< The number of the first input among the operands.
+
 struct WordNest {
   /// Its elements are words. An element of several words has become axis 0.
   LoopNest loops;
