@@ -7,12 +7,16 @@ add_library(transom_test_support STATIC support/guarded_buffer.cpp support/rando
 target_include_directories(transom_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(transom_test_support PUBLIC transom_tools GTest::gtest)
 
+# Only what ctest runs.
+add_custom_target(test_programs)
+
 # transom_add_test(NAME SOURCE... [ALONE FILTER]) builds test_NAME, and labels its tests NAME for `ctest -L`.
 # Those that match the GoogleTest filter never run beside another test.
 function(transom_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" ALONE "")
   add_executable(test_${name} ${arg_UNPARSED_ARGUMENTS})
   target_link_libraries(test_${name} PRIVATE transom_test_support GTest::gtest_main)
+  add_dependencies(test_programs test_${name})
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name} TIMEOUT 600)
   if(arg_ALONE)

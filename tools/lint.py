@@ -2,18 +2,18 @@
 """Runs every formatter's check and every linter, and fails if any does. It changes no file."""
 
 import argparse
-import json
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import layers
+import tidy
+from tidy import ROOT
 
-ROOT = Path(__file__).resolve().parent.parent
 C_SUFFIXES = (".c", ".h", ".cpp", ".hpp", ".cu", ".cuh")
 
 
@@ -22,41 +22,24 @@ def project_files() -> list[str]:
     return [name for name in subprocess.check_output(command, text=True).splitlines() if Path(name).exists()]
 
 
-def passes(*command: str) -> bool:
+def passes(command: list[str]) -> bool:
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout, end="", flush=True)
     return result.returncode == 0
 
 
-def check_layers(files: list[str]) -> bool:
-    found = [problem for name in files for problem in layers.violations(name, Path(name).read_text())]
+def reports_nothing(check: Callable[[str, str], list[str]], files: list[str]) -> bool:
+    found = [problem for name in files for problem in check(name, Path(name).read_text())]
     sys.stdout.writelines(f"{problem}\n" for problem in found)
     return not found
 
 
-def check_python(files: list[str]) -> bool:
-    if not files:
-        return True
+def python_commands(files: list[str]) -> list[list[str]]:
     ruff = (sys.executable, "-m", "ruff")
     typed = [name for name in files if not name.startswith("tests/")]
-    results = [passes(*ruff, "format", "--diff", *files), passes(*ruff, "check", *files)]
-    return all([*results, not typed or passes(sys.executable, "-m", "mypy", *typed)])
-
-
-def check_tidy(files: list[str], build: Path) -> bool:
-    """Headers are read through the sources that include them; the GPU kernels, through the emulator."""
-    built = {Path(entry["file"]) for entry in json.loads((build / "compile_commands.json").read_text())}
-
-    def tidy(name: str) -> bool:
-        if ROOT / name in built:
-            return passes("clang-tidy-19", "--quiet", "-p", str(build), name)
-        standard = "-std=c99" if name.endswith(".c") else "-std=c++20"
-        return passes("clang-tidy-19", "--quiet", name, "--", standard, "-I.", "-Iinclude", "-Isrc")
-
-    sources = [name for name in files if name.endswith((".c", ".cpp"))]
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return all(list(pool.map(tidy, sources)))
+    commands = [[*ruff, "format", "--diff", *files], [*ruff, "check", *files]] if files else []
+    return [*commands, [sys.executable, "-m", "mypy", *typed]] if typed else commands
 
 
 def main() -> None:
@@ -68,20 +51,23 @@ def main() -> None:
     os.chdir(ROOT)
     files = [name for name in project_files() if name.startswith(tuple(arguments.prefixes or [""]))]
     c_files = [name for name in files if name.endswith(C_SUFFIXES)]
+    sources = [name for name in c_files if name.endswith((".c", ".cpp"))]
 
-    checks: dict[str, Callable[[], bool]] = {
-        "layers": lambda: check_layers(c_files),
-        "clang-format": lambda: not c_files or passes("clang-format-19", "--dry-run", "--Werror", *c_files),
-        "ruff and mypy": lambda: check_python([name for name in files if name.endswith(".py")]),
-        "clang-tidy": lambda: check_tidy(c_files, build),
+    results = {
+        "layers": reports_nothing(layers.violations, c_files),
+        "aliases": reports_nothing(tidy.unused_aliases, sources),
     }
-    failed = False
-    for name, check in checks.items():
-        started = time.monotonic()
-        passed = check()
-        print(f"{name}: {'passed' if passed else 'FAILED'} in {time.monotonic() - started:.0f} s", flush=True)
-        failed |= not passed
-    sys.exit(failed)
+    with TemporaryDirectory() as scratch, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        commands = {
+            "clang-format": [["clang-format-19", "--dry-run", "--Werror", *c_files]] if c_files else [],
+            "ruff and mypy": python_commands([name for name in files if name.endswith(".py")]),
+            "clang-tidy": tidy.commands([ROOT / name for name in sources], build, Path(scratch)),
+        }
+        running = {name: pool.map(passes, group) for name, group in commands.items()}
+        results |= {name: all(list(passed)) for name, passed in running.items()}
+    for name, passed in results.items():
+        print(f"{name}: {'passed' if passed else 'FAILED'}")
+    sys.exit(not all(results.values()))
 
 
 if __name__ == "__main__":

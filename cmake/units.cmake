@@ -1,0 +1,35 @@
+# The sources that a target has in one folder are compiled as one unit, so the headers that they share are
+# parsed once. CMake itself keeps a source apart if it has flags of its own.
+function(transom_group_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(base ${target} SOURCE_DIR)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${base})
+    if(NOT EXISTS ${source})
+      continue()  # It is generated.
+    endif()
+    # Highway compiles a kernel for each instruction set by including its whole file again.
+    file(STRINGS ${source} includes_itself REGEX "^#define HWY_TARGET_INCLUDE")
+    if(NOT includes_itself)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+      string(MAKE_C_IDENTIFIER ${folder} group)
+      set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
+
+# Groups the sources of every target in `directory` and below it, but for fetched dependencies.
+function(transom_form_units directory)
+  get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    transom_group_by_folder(${target})
+  endforeach()
+  get_directory_property(children DIRECTORY ${directory} SUBDIRECTORIES)
+  list(FILTER children EXCLUDE REGEX "/_deps/")
+  foreach(child IN LISTS children)
+    transom_form_units(${child})
+  endforeach()
+endfunction()
