@@ -9,9 +9,9 @@
 #include "transom/export.h"
 
 // The vendors' 16-bit floats, recognised by name so that no toolkit header is needed.
-struct __half;          // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
-struct __nv_bfloat16;   // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
-struct __hip_bfloat16;  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+struct __half;          // NOLINT(*-reserved-identifier)
+struct __nv_bfloat16;   // NOLINT(*-reserved-identifier)
+struct __hip_bfloat16;  // NOLINT(*-reserved-identifier)
 
 namespace transom {
 
