@@ -7,26 +7,21 @@
 #include <algorithm>
 #include <bitset>
 
+#include "core/addressable.hpp"
 #include "core/dtype_names.hpp"
 #include "os/fail.hpp"
 
 namespace transom {
 namespace {
 
-/// Far beyond any memory, and low enough that sums of a few offsets stay inside 64 bits.
-constexpr std::int64_t max_bytes = std::int64_t{1} << 60;
-
 bool is_empty(Dims const& shape) { return std::ranges::find(shape, 0) != shape.end(); }
 
 void check_shape(Dims const& shape, DType dtype) {
   if (!is_valid(dtype)) fail(ErrorCode::invalid_argument, "view: there is no dtype of {}", to_string(dtype));
-  auto bytes = std::max<std::int64_t>(1, static_cast<std::int64_t>(dtype.size()));
-  bool overflow = false;
   for (std::int64_t const extent : shape) {
     if (extent < 0) fail(ErrorCode::invalid_argument, "view: shape {} is negative", to_string(shape));
-    overflow |= __builtin_mul_overflow(bytes, std::max<std::int64_t>(extent, 1), &bytes);
   }
-  if (overflow || bytes > max_bytes) {
+  if (!is_addressable(shape, dtype.size())) {
     fail(ErrorCode::invalid_argument, "view: shape {} of {} is too large to address", to_string(shape),
          to_string(dtype));
   }
@@ -42,7 +37,7 @@ void check_strides(Dims const& shape, Dims const& strides) {
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     std::int64_t reach = 0;
     bool const overflow = __builtin_mul_overflow(shape[axis] - 1, strides[axis], &reach);
-    if (overflow || reach > max_bytes - span || reach < span - max_bytes) {
+    if (overflow || reach > max_view_bytes - span || reach < span - max_view_bytes) {
       fail(ErrorCode::invalid_argument, "view: shape {} with byte strides {} is too large to address",
            to_string(shape), to_string(strides));
     }

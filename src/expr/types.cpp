@@ -33,6 +33,8 @@ std::optional<Type> to_type(DType dtype) {
   return static_cast<Type>(found - dtypes.begin());
 }
 
+std::string to_string(Type type) { return transom::to_string(to_dtype(type)); }
+
 std::string_view name_of(Type type) { return type_names[static_cast<std::size_t>(type)]; }
 
 std::string_view name_of(Op op) { return op_names[static_cast<std::size_t>(op)]; }

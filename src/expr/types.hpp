@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "portable/operation.hpp"
@@ -15,6 +16,9 @@ using portable::Type;
 [[nodiscard]] DType to_dtype(Type type);
 /// Empty for an opaque dtype.
 [[nodiscard]] std::optional<Type> to_type(DType dtype);
+
+/// NumPy's name, for messages: "bool", "float32".
+[[nodiscard]] std::string to_string(Type type);
 
 /// As the enumerators are spelt, for generated source: "boolean", "floor_divide".
 [[nodiscard]] std::string_view name_of(Type type);

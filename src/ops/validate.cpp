@@ -11,6 +11,10 @@ void check_devices(std::string_view operation, View const& out, ConstView const&
     fail(ErrorCode::invalid_argument, "{}: the output is on {}, but the input is on {}", operation,
          to_string(device), to_string(in.device()));
   }
+  check_device(operation, device);
+}
+
+void check_device(std::string_view operation, Device device) {
   switch (device.kind()) {
     case Device::Kind::cpu:
       if (device.index() == 0) return;

@@ -8,7 +8,10 @@
 
 namespace transom::ops {
 
-/// Both views are on one device, and it is of a kind that exists.
+/// It is of a kind that exists.
+void check_device(std::string_view operation, Device device);
+
+/// Both views are on one such device.
 void check_devices(std::string_view operation, View const& out, ConstView const& in);
 
 /// As `numpy.copyto`: shapes match from the right, an input axis of size 1 repeats, and extra leading input

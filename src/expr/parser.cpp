@@ -1,0 +1,211 @@
+// Precedence climbing over Python's grammar:
+//
+//     expression = unary {binary-operator unary}
+//     unary      = ("+" | "-" | "~") unary | postfix ["**" unary]
+//     postfix    = atom {"." attribute | "." method "(" settings ")"}
+//     atom       = number | operand | "(" expression ")" | ["np."] function "(" arguments ")" | "np."
+//     constant
+#include "expr/parser.hpp"
+
+#include <algorithm>
+
+#include "expr/lexer.hpp"
+#include "expr/settings.hpp"
+#include "expr/vocabulary.hpp"
+#include "os/fail.hpp"
+
+namespace transom::expr {
+namespace {
+
+struct BinaryOperator {
+  std::string_view spelling;
+  int precedence;
+  Op op;
+  Syntax::Form form = Syntax::Form::symbol;
+};
+
+constexpr int comparison_precedence = 0;
+constexpr auto binary_operators = std::to_array<BinaryOperator>({
+    {"==", 0, Op::equal},
+    {"!=", 0, Op::not_equal},
+    {"<", 0, Op::less},
+    {"<=", 0, Op::less_equal},
+    {">", 0, Op::less, Syntax::Form::reflected},
+    {">=", 0, Op::less_equal, Syntax::Form::reflected},
+    {"|", 1, Op::bit_or},
+    {"^", 2, Op::bit_xor},
+    {"&", 3, Op::bit_and},
+    {"<<", 4, Op::shift_left},
+    {">>", 4, Op::shift_right},
+    {"+", 5, Op::add},
+    {"-", 5, Op::subtract},
+    {"*", 6, Op::multiply},
+    {"/", 6, Op::divide},
+    {"//", 6, Op::floor_divide},
+    {"%", 6, Op::remainder},
+});
+
+/// Each rule returns the index of the node that it has read.
+class Parser {
+ public:
+  explicit Parser(std::string_view text) : lexer_(text) { syntax_.text = text; }
+
+  Syntax whole() && {
+    expression();
+    if (lexer_.at(")")) lexer_.here().fail("this ')' closes nothing");
+    if (lexer_.next().kind != Token::Kind::end) lexer_.fail_expecting("an operator");
+    return std::move(syntax_);
+  }
+
+ private:
+  using Form = Syntax::Form;
+
+  int expression(int least_precedence = comparison_precedence) {
+    std::size_t const begin = lexer_.next().span.begin;
+    int left = unary();
+    for (bool compared = false;;) {
+      auto const* const found =
+          std::ranges::find(binary_operators, lexer_.next().spelling, &BinaryOperator::spelling);
+      if (found == binary_operators.end() || found->precedence < least_precedence) return left;
+      if (found->precedence == comparison_precedence && std::exchange(compared, true)) {
+        lexer_.here().fail("comparisons cannot be chained; write (a < b) & (b < c), with the parentheses");
+      }
+      Span const mark = lexer_.take();
+      left = add(found->form, found->op, mark, begin, {left, expression(found->precedence + 1)});
+    }
+  }
+
+  int unary() {
+    std::size_t const begin = lexer_.next().span.begin;
+    if (lexer_.at("+") || lexer_.at("-") || lexer_.at("~")) {
+      Form const form = lexer_.at("+") ? Form::positive : Form::symbol;
+      Op const op = lexer_.at("~") ? Op::invert : Op::negative;
+      Span const mark = lexer_.take();
+      return add(form, op, mark, begin, {nested(mark, [&] { return unary(); })});
+    }
+    int const base = postfix();
+    if (!lexer_.at("**")) return base;
+    Span const mark = lexer_.take();
+    return add(Form::symbol, Op::power, mark, begin, {base, nested(mark, [&] { return unary(); })});
+  }
+
+  int postfix() {
+    std::size_t const begin = lexer_.next().span.begin;
+    int object = atom();
+    while (lexer_.take_if(".")) {
+      Span const name = take_name("an attribute, such as T");
+      if (lexer_.at("(")) {
+        object = call(method_at(lexer_.site(name)), name, begin, object);
+      } else {
+        Word const& word = attribute_at(lexer_.site(name));
+        object = add(word.form, word.op, name, begin, {object});
+      }
+    }
+    return object;
+  }
+
+  int atom() {
+    std::size_t const begin = lexer_.next().span.begin;
+    if (lexer_.next().kind == Token::Kind::number) return literal(lexer_.next().number, begin);
+    if (lexer_.at("True") || lexer_.at("False")) return literal(lexer_.at("True"), begin);
+    if (lexer_.at("(")) {
+      Span const open = lexer_.take();
+      int const inner = nested(open, [&] { return expression(); });
+      close(open);
+      return inner;
+    }
+    if (lexer_.at("np") && lexer_.then(".")) {
+      lexer_.take();
+      lexer_.take();
+      if (lexer_.next().kind == Token::Kind::name && !lexer_.then("(")) {
+        return literal(constant_at(lexer_.here()), begin);
+      }
+    }
+    Span const name = take_name("an operand, a number or '('");
+    return lexer_.at("(") ? call(function_at(lexer_.site(name)), name, begin) : operand(name);
+  }
+
+  int literal(Number number, std::size_t begin) {
+    int const index = add(Form::literal, Op::constant, lexer_.take(), begin, {});
+    syntax_.nodes[index].number = number;
+    return index;
+  }
+
+  int operand(Span mark) {
+    std::vector<std::string>& names = syntax_.names;
+    std::string_view const name = mark.in(syntax_.text);
+    std::size_t const place = std::ranges::find(names, name) - names.begin();
+    if (place == max_operands)
+      lexer_.site(mark).fail("an expression can have at most {} operands", max_operands);
+    if (place == names.size()) names.emplace_back(name);
+    int const index = add(Form::operand, Op::input, mark, mark.begin, {});
+    syntax_.nodes[index].name = place;
+    return index;
+  }
+
+  /// A method has an `object`.
+  int call(Word const& word, Span name, std::size_t begin, std::optional<int> object = std::nullopt) {
+    Span const open = lexer_.take();
+    std::array<int, 3> arguments{object.value_or(0)};
+    for (int count = object ? 1 : 0; count < word.arrays; ++count) {
+      if (lexer_.at(")")) {
+        lexer_.here().fail("'{}' needs {} argument{}, but has {}", word.name, word.arrays,
+                           word.arrays == 1 ? "" : "s", count);
+      }
+      arguments[count] = nested(open, [&] { return expression(); });
+      if (!lexer_.take_if(",") && !lexer_.at(")")) close(open, "an operator, ',' or ')'");
+    }
+    int const index = add(word.form, word.op, name, begin, arguments);
+    parse_settings(lexer_, word, object.has_value(), syntax_.nodes[index]);
+    close(open, "',' or ')'");
+    syntax_.nodes[index].extent.end = lexer_.position();
+    return index;
+  }
+
+  Span take_name(std::string_view wanted) {
+    Token const& token = lexer_.next();
+    if (token.kind != Token::Kind::name || is_reserved(token.spelling)) lexer_.fail_expecting(wanted);
+    return lexer_.take();
+  }
+
+  void close(Span open, std::string_view wanted = "an operator or ')'") {
+    if (lexer_.next().kind == Token::Kind::end) lexer_.site(open).fail("this '(' is never closed");
+    if (!lexer_.take_if(")")) lexer_.fail_expecting(wanted);
+  }
+
+  /// Every cycle in the grammar passes through here, which bounds the stack.
+  template <class Rule>
+  int nested(Span mark, Rule const& rule) {
+    if (++nesting_ > max_nesting)
+      lexer_.site(mark).fail("an expression can nest at most {} deep", max_nesting);
+    int const index = rule();
+    --nesting_;
+    return index;
+  }
+
+  /// Not inlined, so that a node is no part of the frames that recurse.
+  [[gnu::noinline]] int add(Form form, Op op, Span mark, std::size_t begin, std::array<int, 3> arguments) {
+    if (syntax_.nodes.size() == max_nodes) {
+      lexer_.site(mark).fail("an expression can have at most {} names, numbers and operations", max_nodes);
+    }
+    syntax_.nodes.push_back(
+        {.form = form, .op = op, .mark = mark, .extent = {begin, lexer_.position()}, .arguments = arguments});
+    return static_cast<int>(syntax_.nodes.size()) - 1;
+  }
+
+  Lexer lexer_;
+  Syntax syntax_;
+  int nesting_ = 0;
+};
+
+}  // namespace
+
+Syntax parse(std::string_view text) {
+  if (text.size() > max_text_bytes) {
+    fail(ErrorCode::invalid_argument, "expression: the text has {} bytes, and the limit is {}", text.size(),
+         max_text_bytes);
+  }
+  return Parser(text).whole();
+}
+
+}  // namespace transom::expr

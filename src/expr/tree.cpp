@@ -1,0 +1,109 @@
+#include "expr/tree.hpp"
+
+#include <algorithm>
+
+#include "core/addressable.hpp"
+#include "expr/interpreter.hpp"
+#include "expr/promotion.hpp"
+
+namespace transom::expr {
+
+Dims broadcast_shape(Dims const& a, Dims const& b) {
+  Dims shape = a.size() >= b.size() ? a : b;
+  for (std::size_t back = 1; back <= std::min(a.size(), b.size()); ++back) {
+    std::int64_t const extent = a[a.size() - back];
+    shape[shape.size() - back] = extent == 1 ? b[b.size() - back] : extent;
+  }
+  return shape;
+}
+
+void TreeBuilder::begin(Site const& site, std::string_view text) {
+  site_ = site;
+  next_origin_ = {text, 0};
+}
+
+int TreeBuilder::add(Instruction const& instruction, Dims const& shape) {
+  nodes_.emplace_back(instruction, shape);
+  return static_cast<int>(nodes_.size()) - 1;
+}
+
+int TreeBuilder::input(Operand const& operand, Type type) {
+  int const node = add({.op = Op::input, .type = type}, operand.view()->shape());
+  nodes_[node].operand = &operand;
+  return node;
+}
+
+int TreeBuilder::constant(Type type, Value value, Dims const& shape) {
+  return add({.op = Op::constant, .type = type, .constant = value}, shape);
+}
+
+int TreeBuilder::scalar(Type type, Value value, ScalarOrigin origin) {
+  if (origin.text.empty()) origin = {next_origin_.text, ++next_origin_.ordinal};
+  int const node = add({.op = Op::scalar, .type = type, .constant = value}, {});
+  nodes_[node].origin = origin;
+  return node;
+}
+
+int TreeBuilder::cast(int node, Type type) {
+  return type == this->type(node) ? node : compute(Op::cast, type, {node});
+}
+
+int TreeBuilder::apply(Op op, std::initializer_list<int> arguments) {
+  return compute(op, result_type(op, type(*std::rbegin(arguments))), arguments);
+}
+
+int TreeBuilder::compute(Op op, Type result, std::initializer_list<int> arguments) {
+  Instruction instruction{.op = op, .type = result};
+  std::ranges::copy(arguments, instruction.arguments.begin());
+  Dims shape;
+  for (int const argument : arguments) shape = broadcast_shape(shape, this->shape(argument));
+  // Broadcasting can make a shape far larger than any operand's.
+  if (!is_addressable(shape, portable::size_of(result))) {
+    site_.fail("shape {} of {} is too large to address", to_string(shape), to_string(result));
+  }
+
+  auto const is = [&](Op leaf) {
+    return [=, this](int node) { return nodes_[node].instruction.op == leaf; };
+  };
+  auto const constants = std::ranges::count_if(arguments, is(Op::constant));
+  auto const scalars = std::ranges::count_if(arguments, is(Op::scalar));
+  if (constants + scalars < std::ssize(arguments)) return add(instruction, shape);
+
+  // Once here, and not once for every element.
+  std::array<Value, 3> values{};
+  std::ranges::transform(arguments, values.begin(),
+                         [&](int node) { return nodes_[node].instruction.constant; });
+  Type const from = type(*std::rbegin(arguments));
+  Value const value = op == Op::cast ? convert(from, result, values[0])
+                                     : expr::apply(op, from, std::span(values).first(arguments.size()));
+  int const node = scalars == 0 ? constant(result, value) : scalar(result, value);
+  nodes_[node].shape = shape;
+  return node;
+}
+
+int TreeBuilder::permute(int node, Dims const& axes) {
+  Dims permuted;
+  for (std::int64_t const axis : axes) permuted.push_back(shape(node)[axis]);
+  int const result = add({.type = type(node), .arguments = {node}}, permuted);
+  nodes_[result].kind = TreeNode::Kind::permutation;
+  nodes_[result].axes = axes;
+  return result;
+}
+
+int TreeBuilder::reduce(Op fold, int node, AxisSet reduced, Type result) {
+  int const folded = add({.op = fold, .type = result, .arguments = {node}}, shape(node));
+  TreeNode& reduction = nodes_[folded];
+  reduction.kind = TreeNode::Kind::reduction;
+  reduction.reduced = reduced;
+  reduction.shape = reduced_shape(reduction.shape, reduced);
+  return folded;
+}
+
+Dims reduced_shape(Dims shape, AxisSet reduced) {
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (reduced[axis]) shape[axis] = 1;
+  }
+  return shape;
+}
+
+}  // namespace transom::expr

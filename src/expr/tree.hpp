@@ -1,0 +1,97 @@
+// The typed tree: an expression bound to its operands. Every node has a shape and a type, every cast is
+// explicit, and what is known on the host has been worked out.
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <initializer_list>
+#include <string_view>
+#include <vector>
+
+#include "expr/program.hpp"
+#include "expr/site.hpp"
+#include "transom/operand.hpp"
+
+namespace transom::expr {
+
+using AxisSet = std::bitset<max_rank>;
+
+/// Tells run-time scalars apart without looking at their values, which must not change the program.
+struct ScalarOrigin {
+  std::string_view text;  ///< Of the subexpression that gave rise to it.
+  int ordinal = 0;        ///< Among those that it gave rise to.
+
+  friend bool operator==(ScalarOrigin const&, ScalarOrigin const&) = default;
+};
+
+struct TreeNode {
+  enum class Kind {
+    element,      ///< `instruction` on each element. Its arguments broadcast.
+    permutation,  ///< Axis `i` is the argument's `axes[i]`. Any that is left out has size 1.
+    reduction,    ///< Folds the `reduced` axes by `instruction.op`, and leaves them with size 1.
+  };
+
+  TreeNode(Instruction const& what, Dims const& extents) : instruction(what), shape(extents) {}
+
+  [[nodiscard]] int arity() const { return kind == Kind::element ? portable::arity(instruction.op) : 1; }
+
+  Kind kind = Kind::element;
+  /// Its arguments are nodes, and its `constant` holds a scalar's value too.
+  Instruction instruction;
+  Operand const* operand = nullptr;  ///< Of an input.
+  ScalarOrigin origin;
+  AxisSet reduced;
+  Dims shape;
+  Dims axes;
+};
+
+/// Points into the operands and the text that it was made from.
+struct Tree {
+  /// Each comes after its arguments. Some may be unused.
+  std::vector<TreeNode> nodes;
+  int root = 0;
+  /// That of the root, unless it is opaque.
+  DType dtype = boolean;
+
+  [[nodiscard]] Dims const& shape() const { return nodes[root].shape; }
+};
+
+/// NumPy's broadcasting. Where the shapes disagree, the result has the extent of `a`.
+[[nodiscard]] Dims broadcast_shape(Dims const& a, Dims const& b);
+/// With size 1 on the `reduced` axes.
+[[nodiscard]] Dims reduced_shape(Dims shape, AxisSet reduced);
+
+/// Each function that makes a node returns its index.
+class TreeBuilder {
+ public:
+  explicit TreeBuilder(std::size_t expected_nodes) { nodes_.reserve(expected_nodes); }
+
+  /// The nodes that follow are for the subexpression `text`, and its errors point at `site`.
+  void begin(Site const& site, std::string_view text);
+  [[nodiscard]] Site const& site() const { return site_; }
+
+  [[nodiscard]] Type type(int node) const { return nodes_[node].instruction.type; }
+  [[nodiscard]] Dims const& shape(int node) const { return nodes_[node].shape; }
+
+  int input(Operand const& operand, Type type);
+  int constant(Type type, Value value, Dims const& shape = {});
+  /// With no origin, it has that of the subexpression at hand.
+  int scalar(Type type, Value value, ScalarOrigin origin = {});
+  int cast(int node, Type type);
+  /// The arguments have one type, but for a condition, and their shapes agree.
+  int apply(Op op, std::initializer_list<int> arguments);
+  int permute(int node, Dims const& axes);
+  int reduce(Op fold, int node, AxisSet reduced, Type result);
+
+  [[nodiscard]] Tree finish(int root, DType dtype) && { return {std::move(nodes_), root, dtype}; }
+
+ private:
+  int add(Instruction const& instruction, Dims const& shape);
+  int compute(Op op, Type result, std::initializer_list<int> arguments);
+
+  std::vector<TreeNode> nodes_;
+  Site site_;
+  ScalarOrigin next_origin_;
+};
+
+}  // namespace transom::expr

@@ -1,0 +1,167 @@
+#include "expr/typing.hpp"
+
+#include <algorithm>
+
+#include "core/dtype_names.hpp"
+#include "expr/axes.hpp"
+#include "expr/elementwise.hpp"
+#include "os/fail.hpp"
+
+namespace transom::expr {
+namespace {
+
+bool shapes_agree(Dims const& a, Dims const& b) { return broadcast_shape(a, b) == broadcast_shape(b, a); }
+
+/// A vector's `.T` is itself, so transposing is only advised for matrices.
+bool would_agree_transposed(Dims const& a, Dims const& b) {
+  return a.size() == 2 && b.size() == 2 && a[0] == b[1] && a[1] == b[0];
+}
+
+/// Gives each node of the syntax its term, in order.
+class Typing {
+ public:
+  Typing(Syntax const& syntax, Operands operands, std::optional<DType> dtype)
+      : syntax_(syntax), operands_(operands), dtype_(dtype), tree_(2 * syntax.nodes.size()) {
+    terms_.reserve(syntax.nodes.size());
+  }
+
+  Tree tree(std::string_view operation) && {
+    for (Syntax::Node const& node : syntax_.nodes) {
+      tree_.begin({operation, syntax_.text, node.mark}, node.extent.in(syntax_.text));
+      terms_.push_back(term_of(node));
+      terms_.back().span = node.extent;
+    }
+    int const root = as_array(tree_, terms_.back());
+    DType const dtype = opaque_.value_or(to_dtype(tree_.type(root)));
+    return std::move(tree_).finish(root, dtype);
+  }
+
+ private:
+  using Form = Syntax::Form;
+
+  Term term_of(Syntax::Node const& node) {
+    switch (node.form) {
+      case Form::operand:
+        return operand_term(find_operand(syntax_.names[node.name]));
+      case Form::literal:
+        return {.number = node.number};
+      case Form::transpose:
+        return {transpose_node(tree_, node, first_array(node))};
+      case Form::matrix_transpose:
+        return {matrix_transpose_node(tree_, first_array(node))};
+      default:
+        return computed_term(node);
+    }
+  }
+
+  Term computed_term(Syntax::Node const& node) {
+    // There is only one result, so an opaque operand that is not the whole of it meets an operation
+    // somewhere.
+    if (opaque_) opaque_site_.fail("{} can be transposed, but not computed on", to_string(*opaque_));
+    switch (node.form) {
+      case Form::reduction:
+        return {reduction_node(tree_, node, first_array(node))};
+      case Form::cast:
+        return {tree_.cast(first_array(node), node.type)};
+      case Form::positive:
+        return positive_term(argument(node, 0));
+      case Form::conj_method:
+        if (int const x = first_array(node); tree_.type(x) == Type::boolean) return {x};
+        return {unary_node(tree_, Op::conj, argument(node, 0))};
+      default:
+        return operation_term(node);
+    }
+  }
+
+  Term operation_term(Syntax::Node const& node) {
+    int const arity = portable::arity(node.op);
+    check_shapes(node, arity);
+    bool const reflected = node.form == Form::reflected;
+    Term const& a = argument(node, reflected ? 1 : 0);
+    Term const& b = argument(node, reflected || arity == 1 ? 0 : 1);
+    if (node.form != Form::function && a.is_number() && b.is_number()) {
+      return {.number = arity == 1 ? python_unary(node.op, a.number, tree_.site())
+                                   : python_binary(node.op, a.number, b.number, tree_.site()),
+              .varying = a.varying.empty() && b.varying.empty() ? "" : node.extent.in(syntax_.text)};
+    }
+    if (arity == 1) return {unary_node(tree_, node.op, a)};
+    return {arity == 2 ? binary_node(tree_, node.op, a, b) : where_node(tree_, a, b, argument(node, 2))};
+  }
+
+  Term positive_term(Term term) const {
+    if (!term.is_number() && tree_.type(term.node) == Type::boolean) {
+      tree_.site().fail("'+' is not defined for bool");
+    }
+    if (term.is_number() && category_of(term.number) == Category::boolean)
+      term.number = to_integer(term.number);
+    return term;
+  }
+
+  Term operand_term(Operand const& operand) {
+    if (Scalar const* const scalar = operand.scalar()) {
+      return {.number = to_number(*scalar), .varying = operand.name()};
+    }
+    ConstView const& view = *operand.view();
+    std::optional<Type> const own = to_type(view.dtype());
+    std::optional<Type> const wanted = dtype_ ? to_type(*dtype_) : own;
+    if (own && wanted) return {tree_.cast(tree_.input(operand, *own), *wanted)};
+    if (dtype_ && *dtype_ != view.dtype()) {
+      tree_.site().fail("the dtype option is {}, and {} cannot be cast to it", to_string(*dtype_),
+                        to_string(view.dtype()));
+    }
+    opaque_ = view.dtype();
+    opaque_site_ = tree_.site();
+    return {tree_.input(operand, {})};
+  }
+
+  [[nodiscard]] Operand const& find_operand(std::string const& name) const {
+    auto const* const found = std::ranges::find(operands_, name, &Operand::name);
+    if (found == operands_.end()) {
+      std::vector<std::string_view> given;
+      for (Operand const& operand : operands_) given.push_back(operand.name());
+      tree_.site().fail("no operand is named '{}'{}", name, suggestion(name, given));
+    }
+    if (std::ranges::find(found + 1, operands_.end(), name, &Operand::name) != operands_.end()) {
+      tree_.site().fail("two operands are named '{}'", name);
+    }
+    return *found;
+  }
+
+  void check_shapes(Syntax::Node const& node, int arity) const {
+    for (int second = 1; second < arity; ++second) {
+      for (int first = 0; first < second; ++first) {
+        if (argument(node, first).is_number() || argument(node, second).is_number()) continue;
+        Dims const& a = tree_.shape(argument(node, first).node);
+        Dims const& b = tree_.shape(argument(node, second).node);
+        if (shapes_agree(a, b)) continue;
+        tree_.site().fail("shapes {} and {} do not broadcast together{}", to_string(a), to_string(b),
+                          would_agree_transposed(a, b) ? "; is a .T missing, or one too many?" : "");
+      }
+    }
+  }
+
+  [[nodiscard]] Term const& argument(Syntax::Node const& node, int which) const {
+    return terms_[node.arguments[which]];
+  }
+  int first_array(Syntax::Node const& node) { return as_array(tree_, argument(node, 0)); }
+
+  Syntax const& syntax_;
+  Operands operands_;
+  std::optional<DType> dtype_;
+  TreeBuilder tree_;
+  std::vector<Term> terms_;
+  std::optional<DType> opaque_;
+  Site opaque_site_;
+};
+
+}  // namespace
+
+Tree type_tree(Syntax const& syntax, Operands operands, std::optional<DType> dtype,
+               std::string_view operation) {
+  if (dtype && !is_valid(*dtype)) {
+    fail(ErrorCode::invalid_argument, "{}: there is no dtype of {}", operation, to_string(*dtype));
+  }
+  return Typing(syntax, operands, dtype).tree(operation);
+}
+
+}  // namespace transom::expr

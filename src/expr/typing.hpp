@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "expr/syntax.hpp"
+#include "expr/tree.hpp"
+#include "transom/operand.hpp"
+
+namespace transom::expr {
+
+/// Binds the names to the operands, whose views are cast to `dtype` if there is one, and checks every type
+/// and shape. `operation` begins the message of an error.
+[[nodiscard]] Tree type_tree(Syntax const& syntax, Operands operands, std::optional<DType> dtype,
+                             std::string_view operation);
+
+}  // namespace transom::expr

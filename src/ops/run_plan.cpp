@@ -1,0 +1,73 @@
+#include "ops/run_plan.hpp"
+
+#include <algorithm>
+
+#include "expr/types.hpp"
+#include "ops/run_step.hpp"
+#include "ops/temporaries.hpp"
+
+namespace transom::ops {
+namespace {
+
+/// Calls `visit` with each earlier step whose result `step` reads, once for each placement.
+template <class Visit>
+void for_each_source(expr::Plan const& plan, expr::Step const& step, Visit const& visit) {
+  for (int const input : step.inputs) {
+    if (auto const* const result = std::get_if<expr::StepResult>(&plan.inputs[input])) visit(result->step);
+  }
+}
+
+void gather_inputs(expr::Plan const& plan, expr::Step const& step, std::vector<View> const& results,
+                   std::vector<ConstView>& inputs) {
+  inputs.clear();
+  inputs.reserve(step.inputs.size());
+  for (int const input : step.inputs) {
+    if (auto const* const result = std::get_if<expr::StepResult>(&plan.inputs[input])) {
+      inputs.push_back(result->placement.place(results[result->step]));
+    } else {
+      inputs.push_back(std::get<ConstView>(plan.inputs[input]));
+    }
+  }
+}
+
+/// A part of the last map takes the layout of the output, so that the last map need not transpose it. Any
+/// other temporary follows its largest input.
+View temporary_for(expr::Step const& step, std::span<ConstView const> inputs, View const& out,
+                   Temporaries& temporaries) {
+  Dims shape;
+  for (ConstView const& in : inputs) shape = expr::broadcast_shape(shape, in.shape());
+  if (step.fold) shape = step.fold->output_shape();
+  bool const like_output =
+      inputs.empty() || (!step.fold && expr::broadcast_shape(shape, out.shape()) == out.shape());
+  return temporaries.take(
+      expr::to_dtype(step.output_type()), shape,
+      like_output ? ConstView(out) : *std::ranges::max_element(inputs, {}, &ConstView::size));
+}
+
+}  // namespace
+
+void run_plan(expr::Backend& backend, expr::Plan const& plan, View const& out) {
+  Temporaries temporaries(backend);
+  std::vector<View> results;
+  std::vector<ConstView> inputs;
+  if (plan.steps.size() > 1) {
+    std::vector<int> reads_left(plan.steps.size());
+    for (expr::Step const& step : plan.steps)
+      for_each_source(plan, step, [&](int source) { ++reads_left[source]; });
+    results.reserve(plan.steps.size() - 1);
+    for (expr::Step const& step : std::span(plan.steps).first(plan.steps.size() - 1)) {
+      gather_inputs(plan, step, results, inputs);
+      results.push_back(temporary_for(step, inputs, out, temporaries));
+      run_step(backend, temporaries, step, results.back(), inputs);
+      for_each_source(plan, step, [&](int source) {
+        if (--reads_left[source] == 0) temporaries.give_back(results[source].data());
+      });
+    }
+  }
+  expr::Step const& last = plan.steps.back();
+  gather_inputs(plan, last, results, inputs);
+  run_step(backend, temporaries, last, last.fold ? plan.output.unplace(out, last.fold->output_shape()) : out,
+           inputs);
+}
+
+}  // namespace transom::ops

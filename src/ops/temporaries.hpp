@@ -1,0 +1,35 @@
+// Dense arrays in a back end's scratch. Work runs in order, so one that has been given back can be written at
+// once by the next step, even if the step that last read it is only queued.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "expr/backend.hpp"
+#include "transom/view.hpp"
+
+namespace transom::ops {
+
+class Temporaries {
+ public:
+  explicit Temporaries(expr::Backend& backend) : backend_(backend) {}
+
+  /// Its axes lie in memory in the order of those of `model`, matched from the back, so that a pass over both
+  /// transposes nothing. It is not empty.
+  [[nodiscard]] View take(DType dtype, Dims const& shape, ConstView const& model);
+  void give_back(void const* data);
+
+ private:
+  struct Block {
+    std::byte* data;
+    std::size_t bytes;
+    bool taken;
+  };
+
+  std::byte* take_bytes(std::size_t bytes);
+
+  expr::Backend& backend_;
+  std::vector<Block> blocks_;
+};
+
+}  // namespace transom::ops
