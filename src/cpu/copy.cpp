@@ -1,7 +1,6 @@
 #include "cpu/copy.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <optional>
@@ -9,24 +8,17 @@
 
 #include "cpu/kernels/elements.hpp"
 #include "cpu/kernels/gather.hpp"
+#include "cpu/machine.hpp"
 #include "cpu/plan/gather_plan.hpp"
 #include "cpu/plan/tiling.hpp"
 #include "cpu/staged_copy.hpp"
 #include "cpu/thread_pool.hpp"
-#include "os/cpu_limits.hpp"
-#include "transom/threads.hpp"
 
 namespace transom::cpu {
 namespace {
 
 /// Up to this many elements, moving them one by one takes less time than making a plan.
 constexpr std::int64_t most_unplanned_elements = 768;
-
-Machine this_machine() {
-  static constinit std::atomic<std::int64_t> cache_bytes = 0;  // No guard that a fork could leave locked.
-  if (cache_bytes == 0) cache_bytes = os::last_level_cache_bytes();
-  return {num_threads(), cache_bytes};
-}
 
 template <class Move>
 void copy_axes(LoopNest const& nest, std::size_t rank, std::byte* to, std::byte const* from, Move move) {
@@ -43,13 +35,6 @@ void copy_axes(LoopNest const& nest, std::size_t rank, std::byte* to, std::byte 
   for (std::int64_t index = 0; index < extent; ++index) {
     copy_axes(nest, rank - 1, to + index * out_stride, from + index * in_stride, move);
   }
-}
-
-void copy_unplanned(LoopNest const& nest) {
-  with_element_move(nest.output().element_size, [&](auto move) {
-    if (nest.rank() == 0) return move(nest.output().data, nest.input().data);
-    return copy_axes(nest, nest.rank(), nest.output().data, nest.input().data, move);
-  });
 }
 
 void copy_contiguous(LoopNest const& nest, Tuning const& tuning) {
@@ -129,6 +114,13 @@ LoopNest with_byte_elements(LoopNest nest) {
 
 }  // namespace
 
+void copy_unplanned(LoopNest const& nest) {
+  with_element_move(nest.output().element_size, [&](auto move) {
+    if (nest.rank() == 0) return move(nest.output().data, nest.input().data);
+    return copy_axes(nest, nest.rank(), nest.output().data, nest.input().data, move);
+  });
+}
+
 void copy(LoopNest const& nest, Tuning const& tuning) {
   if (nest.rank() == 0) {
     copy_contiguous(nest, tuning);
@@ -142,10 +134,8 @@ void copy(LoopNest const& nest, Tuning const& tuning) {
 void copy(LoopNest const& nest) {
   std::int64_t const elements = nest.size();
   std::int64_t const bytes = elements * nest.output().element_size;
-  if (bytes > small_bytes) {
-    copy(nest, tune(bytes, this_machine()));
-  } else if (elements > most_unplanned_elements) {
-    copy(nest, tune(bytes, {.threads = 1, .cache_bytes = 0}));
+  if (bytes > small_bytes || elements > most_unplanned_elements) {
+    copy(nest, tune_here(bytes));
   } else {
     copy_unplanned(nest);
   }

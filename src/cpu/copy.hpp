@@ -15,6 +15,9 @@ void copy(LoopNest const& nest);
 /// The same under a tuning of the caller's choice, however small the nest is.
 void copy(LoopNest const& nest, Tuning const& tuning);
 
+/// The same in plain loops on the calling thread. These take any strides, and axes of size 1.
+void copy_unplanned(LoopNest const& nest);
+
 /// `memcpy` on the calling thread with streaming stores, which bypass the cache.
 void stream_copy(void* to, void const* from, std::size_t bytes);
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 
+#include "cpu/plan/tuning.hpp"
 #include "expr/program.hpp"
 
 namespace transom::cpu {
@@ -14,5 +15,8 @@ using Scratch = std::function<std::byte*(std::size_t)> const&;
 /// Returns when it is done. The order in which values are folded depends on neither the number of threads
 /// nor the operands' addresses.
 void reduce(expr::Reduction const& step, Scratch scratch);
+
+/// The same under a tuning of the caller's choice. The order does depend on its `tasks` and its tiles.
+void reduce(expr::Reduction const& step, Scratch scratch, Tuning const& tuning);
 
 }  // namespace transom::cpu

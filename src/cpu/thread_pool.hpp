@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "cpu/plan/arithmetic.hpp"
+
 namespace transom::cpu {
 
 namespace detail {
@@ -30,11 +32,6 @@ void parallel_for(std::int64_t count, int threads, Body const& body) {
   };
   detail::run_loop(count, threads, call, &body);
 }
-
-struct IndexRange {
-  std::int64_t begin;
-  std::int64_t end;
-};
 
 /// One of `parts` nearly equal parts of [0, count).
 constexpr IndexRange part_of(std::int64_t count, std::int64_t part, std::int64_t parts) {

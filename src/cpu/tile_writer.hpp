@@ -8,17 +8,22 @@
 
 #include "cpu/kernels/write.hpp"
 #include "cpu/plan/write_plan.hpp"
+#include "cpu/workspace.hpp"
 
 namespace transom::cpu {
 
-/// One for each thread. It keeps references to the plan and to `tails`, of which it needs `plan.tails`.
+/// One for each thread. It has two stages, and keeps a reference to the plan.
 class TileWriter {
  public:
-  TileWriter(WritePlan const& plan, std::span<PartLine> tails);
+  static std::int64_t scratch_bytes(WritePlan const& plan, Stage const& stage);
 
-  /// Finishes the tile in hand and takes up another, whose first element belongs at `to`. `staged` needs a
-  /// readable cache line on either side, and must not change until the next `begin` or `flush`.
-  void begin(Tile const& tile, std::byte* to, std::byte const* staged);
+  TileWriter(WritePlan const& plan, Stage const& stage, Arena& arena);
+
+  /// Where to make the next tile.
+  [[nodiscard]] std::byte* stage() const { return filling_; }
+
+  /// Finishes the tile in hand and takes up the one in `stage()`, whose first element belongs at `to`.
+  void begin(Tile const& tile, std::byte* to);
 
   /// Writes about `bytes` more of the tile in hand.
   void advance(std::int64_t bytes) { kernel_(cursor_, bytes); }
@@ -32,6 +37,8 @@ class TileWriter {
   WritePlan const& plan_;
   WriteKernel kernel_;
   WriteCursor cursor_;
+  std::byte* filling_;
+  std::byte* emptying_;
   std::span<PartLine> tails_;
 };
 

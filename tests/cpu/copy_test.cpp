@@ -2,33 +2,12 @@
 
 #include <gtest/gtest.h>
 
-#include <string>
 #include <vector>
 
-#include "cpu/kernels/targets.hpp"
-#include "support/random_copy.hpp"
+#include "support.hpp"
 
 namespace transom::test {
 namespace {
-
-/// As for an array of gigabytes, but with tiles that a few kilobytes span many of.
-constexpr cpu::Tuning miniature = {.threads = 3,
-                                   .tasks = 3,
-                                   .staged = true,
-                                   .streaming = true,
-                                   .tile_bytes = 2048,
-                                   .run_bytes = 256,
-                                   .panel_rows = 128};
-
-cpu::Tuning random_tuning(Random& random) {
-  return {.threads = static_cast<int>(between(random, 1, 3)),
-          .tasks = between(random, 1, 5),
-          .staged = between(random, 0, 3) != 0,
-          .streaming = between(random, 0, 3) != 0,
-          .tile_bytes = between(random, 2, 3) << between(random, 5, 13),
-          .run_bytes = std::int64_t{1} << between(random, 4, 12),
-          .panel_rows = std::int64_t{1} << between(random, 0, 11)};
-}
 
 void copy_as_usual(View const& out, ConstView const& in) { cpu::copy(make_copy_nest(out, in)); }
 
@@ -61,15 +40,6 @@ void reverse_input(CopyProblem& problem, std::size_t axis) {
   problem.in.first += (problem.shape[axis] - 1) * problem.in.strides[axis];
   problem.in.strides[axis] *= -1;
 }
-
-class CpuKernels : public testing::TestWithParam<std::int64_t> {
- protected:
-  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
-  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
-};
-
-INSTANTIATE_TEST_SUITE_P(Target, CpuKernels, testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
-                         [](auto const& target) { return std::string(hwy::TargetName(target.param)); });
 
 TEST_P(CpuKernels, RunOnTheChosenInstructionSet) {
   EXPECT_EQ(cpu::instruction_set(), hwy::TargetName(GetParam()));

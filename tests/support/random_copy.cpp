@@ -26,6 +26,8 @@ Dims random_order(Random& random, std::size_t rank) {
   return order;
 }
 
+}  // namespace
+
 Dims random_shape(Random& random, std::int64_t elements) {
   std::int64_t const rank = one_in(random, 8) ? between(random, 0, 12) : between(random, 2, 5);
   std::int64_t const multiple = one_of(random, {1, 1, 4, 16});
@@ -41,8 +43,6 @@ Dims random_shape(Random& random, std::int64_t elements) {
   std::shuffle(shape.begin(), shape.end(), random);
   return shape;
 }
-
-enum class Layout { dense, strided, strided_or_broadcast };
 
 Placement random_placement(Random& random, Dims const& shape, std::int64_t element_size, Layout layout) {
   bool const strided = layout != Layout::dense;
@@ -67,8 +67,6 @@ Placement random_placement(Random& random, Dims const& shape, std::int64_t eleme
   placement.bytes += lead;
   return placement;
 }
-
-}  // namespace
 
 View CopyProblem::out_view(void* buffer, Device device) const {
   return {static_cast<std::byte*>(buffer) + out.first, DType::opaque(element_size), shape, out.strides,

@@ -43,6 +43,14 @@ void fill_random(std::span<std::byte> bytes, std::uint64_t seed);
 /// NumPy's `ascontiguousarray(a.transpose(axes))` for a dense `a` of that shape.
 CopyProblem permutation(std::int64_t element_size, Dims const& shape, Dims const& axes);
 
+/// Of roughly up to so many elements.
+Dims random_shape(Random& random, std::int64_t elements);
+
+enum class Layout { dense, strided, strided_or_broadcast };
+
+/// With the axes in any order.
+Placement random_placement(Random& random, Dims const& shape, std::int64_t element_size, Layout layout);
+
 /// A non-empty problem of roughly up to `max_bytes`. Half are permutations of dense arrays; the others have
 /// padding, steps, reversed, broadcast or overlapping axes, or odd alignment.
 CopyProblem random_copy(Random& random, std::int64_t max_bytes);

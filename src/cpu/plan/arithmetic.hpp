@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "transom/dims.hpp"
 
@@ -23,6 +24,11 @@ struct Offsets {
   friend Offsets operator*(std::int64_t times, Offsets step) { return {times * step.from, times * step.to}; }
 };
 
+struct IndexRange {
+  std::int64_t begin;
+  std::int64_t end;
+};
+
 constexpr std::int64_t divide_up(std::int64_t value, std::int64_t by) { return (value + by - 1) / by; }
 constexpr std::int64_t round_up(std::int64_t value, std::int64_t to) { return divide_up(value, to) * to; }
 
@@ -40,6 +46,14 @@ inline std::int64_t offset_of(Dims const& index, Dims const& strides) {
   std::int64_t offset = 0;
   for (std::size_t axis = 0; axis < index.size(); ++axis) offset += index[axis] * strides[axis];
   return offset;
+}
+
+/// With the first axis innermost.
+inline Dims dense_strides(Dims const& extents, std::int64_t element_size) {
+  Dims strides;
+  for (std::int64_t const extent : extents)
+    strides.push_back(std::exchange(element_size, element_size * extent));
+  return strides;
 }
 
 inline Dims filled(std::size_t rank, std::int64_t value) {

@@ -65,31 +65,6 @@ Dims with_whole_rows(Dims const& box, Dims const& extents) {
   return whole;
 }
 
-/// Doubles the output's runs and the inputs' by turns. The output's are kept two to four times as long, since
-/// the next tile goes on reading where this one stops, but writes elsewhere.
-Dims choose_box(LoopNest const& nest, Tuning const& tuning) {
-  std::int64_t element_bytes = 0;
-  for (auto const& operand : nest.operands) element_bytes = std::max(element_bytes, cache_share(operand));
-  std::int64_t const capacity = tuning.tile_bytes / element_bytes;
-  if (nest.size() <= capacity) return nest.extents;
-
-  Dims best = filled(nest.rank(), 1);
-  for (std::int64_t out_run = 16, in_run = 4;; (out_run > 2 * in_run ? in_run : out_run) *= 2) {
-    Dims box = filled(nest.rank(), 1);
-    for (auto const& operand : nest.operands) {
-      widen(box, nest.extents, operand, &operand == &nest.output() ? out_run : in_run);
-    }
-    if (volume(box) > capacity) break;
-    best = box;
-    // The rest of the capacity is for awkward extents, and for output runs too short to write efficiently.
-    // With long runs, a tile need only be large enough to make its fixed cost small.
-    std::int64_t const enough = capacity / (in_run < tuning.run_bytes ? 3 : 12);
-    if (volume(box) >= enough && out_run >= 8 * line_bytes) break;
-  }
-  Dims const whole = with_whole_rows(best, nest.extents);
-  return volume(whole) <= capacity ? whole : best;
-}
-
 /// Lays out the loops over tiles: across a panel, then along the output's rows, then everything else.
 class WalkBuilder {
  public:
@@ -122,16 +97,7 @@ class WalkBuilder {
   Dims steps_;
 };
 
-}  // namespace
-
-Run leading_run(Dims const& box, Dims const& strides, std::int64_t element_size) {
-  Run run{0, element_size};
-  for (; run.rank < box.size() && strides[run.rank] == run.bytes; ++run.rank) run.bytes *= box[run.rank];
-  return run;
-}
-
-Tiling plan_tiling(LoopNest const& nest, Tuning const& tuning) {
-  Dims const box = choose_box(nest, tuning);
+Tiling plan_walk(LoopNest const& nest, Dims const& box, Tuning const& tuning) {
   WalkBuilder walk(nest, box);
   std::size_t row_axis = 0;  // The one along which the output's rows go on into the next tile.
   while (row_axis < nest.rank() && walk.remaining(row_axis) == 1) ++row_axis;
@@ -166,12 +132,84 @@ Tiling plan_tiling(LoopNest const& nest, Tuning const& tuning) {
   return walk.take();
 }
 
+// A gather stores down the stage's columns. Were the pitch an even number of cache lines, those stores would
+// fall into a fraction of the cache's sets and evict each other. Padding is free between the output's runs;
+// within one it splits the run for the writer, which is worth it only at the worst pitches.
+Stage padded_stage(Dims const& box, std::int64_t element_size, std::size_t unpadded_rank,
+                   std::size_t run_rank) {
+  constexpr std::int64_t shortest_padded_row = 2 * line_bytes;
+  constexpr std::int64_t worst_pitch = 4 * line_bytes;
+  Stage stage{.strides = {}, .bytes = element_size};
+  for (std::size_t axis = 0; axis < box.size(); ++axis) {
+    bool const pad = axis < run_rank ? stage.bytes % worst_pitch == 0 : stage.bytes >= shortest_padded_row;
+    if (pad && axis >= unpadded_rank && box[axis] > 1)
+      stage.bytes = (divide_up(stage.bytes, line_bytes) | 1) * line_bytes;
+    stage.strides.push_back(stage.bytes);
+    stage.bytes *= box[axis];
+  }
+  return stage;
+}
+
+}  // namespace
+
+Run leading_run(Dims const& box, Dims const& strides, std::int64_t element_size) {
+  Run run{0, element_size};
+  for (; run.rank < box.size() && strides[run.rank] == run.bytes; ++run.rank) run.bytes *= box[run.rank];
+  return run;
+}
+
+// Doubles the output's runs and the inputs' by turns. The output's are kept two to four times as long, since
+// the next tile goes on reading where this one stops, but writes elsewhere.
+Dims choose_box(LoopNest const& nest, Tuning const& tuning, std::optional<Mirror> mirror) {
+  std::int64_t element_bytes = 0;
+  for (auto const& operand : nest.operands) element_bytes = std::max(element_bytes, cache_share(operand));
+  std::int64_t const capacity = tuning.tile_bytes / element_bytes;
+  if (nest.size() <= capacity) return nest.extents;
+
+  Dims best = filled(nest.rank(), 1);
+  for (std::int64_t out_run = 16, in_run = 4;; (out_run > 2 * in_run ? in_run : out_run) *= 2) {
+    Dims box = filled(nest.rank(), 1);
+    for (auto const& operand : nest.operands) {
+      widen(box, nest.extents, operand, &operand == &nest.output() ? out_run : in_run);
+    }
+    if (mirror) box[mirror->inner] = box[mirror->outer] = std::max(box[mirror->inner], box[mirror->outer]);
+    if (volume(box) > capacity) break;
+    best = box;
+    // The rest of the capacity is for awkward extents, and for output runs too short to write efficiently.
+    // With long runs, a tile need only be large enough to make its fixed cost small.
+    std::int64_t const enough = capacity / (in_run < tuning.run_bytes ? 3 : 12);
+    if (volume(box) >= enough && out_run >= 8 * line_bytes) break;
+  }
+  Dims const whole = with_whole_rows(best, nest.extents);
+  return volume(whole) <= capacity && !mirror ? whole : best;
+}
+
+Tiling plan_tiling(LoopNest const& nest, Tuning const& tuning, std::optional<Mirror> mirror) {
+  Tiling tiling = plan_walk(nest, choose_box(nest, tuning, mirror), tuning);
+  if (mirror && tiling.box[mirror->inner] < nest.extents[mirror->inner]) {
+    tiling.mirror = mirror;
+    tiling.positions *= 2;
+  }
+  return tiling;
+}
+
 std::optional<Tile> tile_at(Tiling const& tiling, std::int64_t position) {
   std::size_t const rank = tiling.box.size();
+  bool const image = tiling.mirror && position % 2 == 1;
+  if (tiling.mirror) position /= 2;
   Tile tile{filled(rank, 0), filled(rank, 0), position % tiling.panel_tiles};
   for (Tiling::Loop const& loop : tiling.loops) {
     tile.origin[loop.axis] += position % loop.count * loop.step * tiling.box[loop.axis];
     position /= loop.count;
+  }
+  if (tiling.mirror) {
+    std::int64_t& inner = tile.origin[tiling.mirror->inner];
+    std::int64_t& outer = tile.origin[tiling.mirror->outer];
+    if (inner < outer || (image && inner == outer)) return std::nullopt;
+    if (image) {
+      std::swap(inner, outer);
+      tile.place_in_panel = tiling.panel_tiles;
+    }
   }
   for (std::size_t axis = 0; axis < rank; ++axis) {
     if (tile.origin[axis] >= tiling.extents[axis]) return std::nullopt;
@@ -182,21 +220,13 @@ std::optional<Tile> tile_at(Tiling const& tiling, std::int64_t position) {
   return tile;
 }
 
-// A gather stores down the stage's columns. Were the pitch an even number of cache lines, those stores would
-// fall into a fraction of the cache's sets and evict each other. Padding is free between the output's runs;
-// within one it splits the run for the writer, which is worth it only at the worst pitches.
 Stage plan_stage(Dims const& box, LoopNest::Operand const& output) {
-  constexpr std::int64_t shortest_padded_row = 2 * line_bytes;
-  constexpr std::int64_t worst_pitch = 4 * line_bytes;
-  std::size_t const run_rank = leading_run(box, output.strides, output.element_size).rank;
-  Stage stage{.strides = {}, .bytes = output.element_size};
-  for (std::size_t axis = 0; axis < box.size(); ++axis) {
-    bool const pad = axis < run_rank ? stage.bytes % worst_pitch == 0 : stage.bytes >= shortest_padded_row;
-    if (pad && axis > 0 && box[axis] > 1) stage.bytes = (divide_up(stage.bytes, line_bytes) | 1) * line_bytes;
-    stage.strides.push_back(stage.bytes);
-    stage.bytes *= box[axis];
-  }
-  return stage;
+  return padded_stage(box, output.element_size, 1,
+                      leading_run(box, output.strides, output.element_size).rank);
+}
+
+Stage plan_row_stage(Dims const& box, std::int64_t element_size, std::size_t row_rank) {
+  return padded_stage(box, element_size, row_rank, row_rank);
 }
 
 }  // namespace transom::cpu

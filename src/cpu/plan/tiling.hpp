@@ -16,6 +16,7 @@
 
 #include "core/loop_nest.hpp"
 #include "cpu/plan/arithmetic.hpp"
+#include "cpu/plan/mirror.hpp"
 #include "cpu/plan/tuning.hpp"
 
 namespace transom::cpu {
@@ -33,6 +34,9 @@ struct Tiling {
   std::vector<Loop> loops;       ///< Innermost first.
   std::int64_t panel_tiles = 1;  ///< Tiles this far apart in the walk continue each other's output rows.
   std::int64_t positions = 1;    ///< The length of the walk. A short last panel leaves some of it empty.
+  /// If set, the walk has two positions for each step of its loops: a tile, and then its image. Those on the
+  /// diagonal have no image, and those beyond it are left out. Images have one more place in the panel.
+  std::optional<Mirror> mirror = std::nullopt;
 };
 
 struct Tile {
@@ -47,9 +51,27 @@ struct Run {
   std::int64_t bytes;
 };
 
-Tiling plan_tiling(LoopNest const& nest, Tuning const& tuning);
+Dims choose_box(LoopNest const& nest, Tuning const& tuning, std::optional<Mirror> mirror = std::nullopt);
+
+Tiling plan_tiling(LoopNest const& nest, Tuning const& tuning, std::optional<Mirror> mirror = std::nullopt);
 
 std::optional<Tile> tile_at(Tiling const& tiling, std::int64_t position);
+
+/// Calls `visit(tile, upcoming)` for the tiles at these positions. The last has no upcoming one.
+template <class Visit>
+void for_each_tile(Tiling const& tiling, IndexRange positions, Visit const& visit) {
+  auto const next_tile = [&]() -> std::optional<Tile> {
+    while (positions.begin < positions.end) {
+      if (std::optional<Tile> tile = tile_at(tiling, positions.begin++)) return tile;
+    }
+    return std::nullopt;
+  };
+  for (std::optional<Tile> tile = next_tile(); tile;) {
+    std::optional<Tile> const upcoming = next_tile();
+    visit(*tile, upcoming);
+    tile = upcoming;
+  }
+}
 
 /// Where the tile's first element is.
 inline std::byte* address_of(Tile const& tile, LoopNest::Operand const& operand) {
@@ -65,5 +87,8 @@ struct Stage {
 };
 
 Stage plan_stage(Dims const& box, LoopNest::Operand const& output);
+
+/// One in which the first `row_rank` axes are contiguous.
+Stage plan_row_stage(Dims const& box, std::int64_t element_size, std::size_t row_rank);
 
 }  // namespace transom::cpu

@@ -36,4 +36,9 @@ Tuning tune(std::int64_t bytes, Machine const& machine) {
           .panel_rows = panel_rows};
 }
 
+std::int64_t reduction_tasks(std::int64_t bytes) {
+  constexpr std::int64_t most_tasks = 128;
+  return std::clamp<std::int64_t>(2 * bytes / small_bytes, 1, most_tasks);
+}
+
 }  // namespace transom::cpu

@@ -27,4 +27,7 @@ inline constexpr std::int64_t small_bytes = std::int64_t{512} << 10;
 /// For an operation that writes `bytes`.
 Tuning tune(std::int64_t bytes, Machine const& machine);
 
+/// A float sum depends on how it is divided, so a reduction's `tasks` must not depend on the machine.
+std::int64_t reduction_tasks(std::int64_t bytes);
+
 }  // namespace transom::cpu

@@ -85,7 +85,7 @@ WritePlan plan_write(LoopNest::Operand const& output, Tiling const& tiling, Stag
     plan.lists.push_back(cut_rows(std::move(axes), origin, row_bytes, plan.streaming));
     plan.runs = std::max<std::int64_t>(plan.runs, plan.lists.back().back().run + 1);
   }
-  plan.tails = plan.streaming ? plan.runs * tiling.panel_tiles : 0;
+  plan.tails = plan.streaming ? plan.runs * (tiling.panel_tiles + (tiling.mirror ? 1 : 0)) : 0;
   return plan;
 }
 

@@ -1,0 +1,134 @@
+#include "cpu/accumulators.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "expr/interpreter.hpp"
+
+namespace transom::cpu {
+namespace {
+
+/// As many as NumPy's pairwise summation adds one after another.
+constexpr std::int64_t batch_terms = 16;
+
+std::int64_t level_bytes(FoldPlan const& plan, Folder const& folder) {
+  std::int64_t const row_visits = volume(plan.tiling.box) / plan.rows.length / plan.accumulator_rows;
+  bool const term_per_strip = plan.kind == RowKind::reduced || plan.kind == RowKind::wrapped;
+  std::int64_t const terms = divide_up(plan.tiles_per_box, plan.parts) * row_visits *
+                             (term_per_strip ? divide_up(plan.rows.length, plan.rows.strip) : 1);
+  auto const batches = static_cast<std::uint64_t>(folder.rounds ? terms / batch_terms : 0);
+  return (1 + static_cast<std::int64_t>(std::bit_width(batches))) * plan.accumulator_rows * plan.width *
+         folder.size;
+}
+
+std::int64_t count_bytes(FoldPlan const& plan) {
+  return plan.accumulator_rows * std::int64_t{sizeof(std::int64_t)};
+}
+
+}  // namespace
+
+Folder::Folder(Signature signature)
+    : term_size(size_of(signature.argument)),
+      size(size_of(signature.result)),
+      rounds(signature.op == Op::add && signature.result >= Type::float16),
+      identity(expr::fold_identity(signature.op, signature.result)),
+      fill(fill_loop(size)),
+      vector_merge(fastest_loop({signature.op, signature.result, signature.result})),
+      scalar_merge(scalar_loop({signature.op, signature.result, signature.result})) {
+  terms = fold_loops(signature).value_or(FoldLoops{vector_merge});
+}
+
+void Folder::clear(std::byte* accumulators, std::int64_t count) const {
+  fill(accumulators, reinterpret_cast<std::byte const*>(&identity), count);
+}
+
+void Folder::merge(std::byte* to, std::byte const* from, std::int64_t count) const {
+  (count < vector_merge.lanes ? scalar_merge : vector_merge)(to, to, from, nullptr, count);
+}
+
+void Folder::merge_rows(std::byte* accumulators, std::int64_t rows, std::int64_t width) const {
+  for (; rows > 1; rows -= rows / 2) {
+    merge(accumulators, accumulators + (rows - rows / 2) * width * size, rows / 2 * width);
+  }
+}
+
+std::int64_t Accumulators::scratch_bytes(FoldPlan const& plan, Folder const& folder) {
+  return Arena::room_for(level_bytes(plan, folder)) + Arena::room_for(count_bytes(plan)) +
+         Arena::room_for(plan.rows.strip * folder.size);
+}
+
+Accumulators::Accumulators(FoldPlan const& plan, Folder const& folder, Arena& arena)
+    : plan_(plan),
+      folder_(folder),
+      row_bytes_(plan.width * folder.size),
+      levels_(arena.take(level_bytes(plan, folder))),
+      counts_(reinterpret_cast<std::int64_t*>(arena.take(count_bytes(plan)))),
+      spare_(arena.take(plan.rows.strip * folder.size)) {}
+
+void Accumulators::clear() {
+  folder_.clear(levels_, plan_.accumulator_rows * plan_.width);
+  std::fill_n(counts_, plan_.accumulator_rows, 0);
+}
+
+void Accumulators::take(std::int64_t row, std::int64_t start, std::byte const* terms, std::int64_t count) {
+  std::byte* accumulators = row_at(0, row);
+  bool const ends_row = start + count == plan_.rows.length;
+  switch (plan_.kind) {
+    case RowKind::reduced:
+      fold_along(accumulators, terms, count, 1);
+      return count_term(row);
+    case RowKind::wrapped:
+      folder_.terms.across(accumulators, accumulators, terms, nullptr, count);
+      return count_term(row);
+    case RowKind::segmented:
+      fold_along(accumulators + start / plan_.segment * folder_.size, terms, plan_.segment,
+                 count / plan_.segment);
+      break;
+    case RowKind::kept:
+      accumulators += start * folder_.size;
+      folder_.terms.across(accumulators, accumulators, terms, nullptr, count);
+      break;
+  }
+  if (ends_row) count_term(row);
+}
+
+void Accumulators::fold_along(std::byte* accumulators, std::byte const* terms, std::int64_t length,
+                              std::int64_t segments) {
+  if (folder_.terms.along != nullptr && length >= folder_.terms.across.lanes) {
+    return folder_.terms.along(accumulators, terms, length, segments);
+  }
+  folder_.clear(spare_, length * segments);
+  folder_.terms.across(spare_, spare_, terms, nullptr, length * segments);
+  for (std::int64_t segment = 0; segment < segments; ++segment) {
+    std::byte* const widened = spare_ + segment * length * folder_.size;
+    folder_.merge_rows(widened, length, 1);
+    folder_.merge(accumulators + segment * folder_.size, widened, 1);
+  }
+}
+
+void Accumulators::count_term(std::int64_t row) {
+  if (!folder_.rounds || ++counts_[row] % batch_terms != 0) return;
+  int const carries = std::countr_zero(static_cast<std::uint64_t>(counts_[row] / batch_terms));
+  for (int level = 1; level <= carries; ++level)
+    folder_.merge(row_at(0, row), row_at(level, row), plan_.width);
+  std::memcpy(row_at(carries + 1, row), row_at(0, row), row_bytes_);
+  folder_.clear(row_at(0, row), plan_.width);
+}
+
+std::byte* Accumulators::finish() {
+  for (std::int64_t row = 0; row < plan_.accumulator_rows; ++row) {
+    std::byte* const totals = row_at(0, row);
+    int level = 1;
+    for (std::int64_t batches = counts_[row] / batch_terms; batches != 0; batches /= 2, ++level) {
+      if (batches % 2 == 1) folder_.merge(totals, row_at(level, row), plan_.width);
+    }
+    if (plan_.kind != RowKind::wrapped) continue;
+    std::int64_t const bytes = plan_.kept_in_row * folder_.size;
+    folder_.merge_rows(totals, plan_.width / plan_.kept_in_row, plan_.kept_in_row);
+    std::memmove(levels_ + row * bytes, totals, bytes);
+  }
+  return levels_;
+}
+
+}  // namespace transom::cpu

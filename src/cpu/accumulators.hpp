@@ -1,0 +1,73 @@
+// The running results of a reduction.
+//
+// Adding floats one after another loses more of each as the total grows. So an accumulator takes only a few
+// terms, and then is put aside; totals of equally many terms are added to each other like the carries of a
+// binary counter. That is pairwise summation, for a whole row of accumulators at once.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/kernels/folds.hpp"
+#include "cpu/plan/fold_plan.hpp"
+#include "cpu/workspace.hpp"
+#include "expr/program.hpp"
+
+namespace transom::cpu {
+
+/// The loops for one kind of fold.
+struct Folder {
+  /// Terms are of type `argument`: that of the accumulators, or one for which `fold_loops` has loops.
+  explicit Folder(Signature signature);
+
+  void clear(std::byte* accumulators, std::int64_t count) const;
+  /// Folds each of the accumulators at `from` into one at `to`.
+  void merge(std::byte* to, std::byte const* from, std::int64_t count) const;
+  /// Folds `rows` consecutive rows of `width` accumulators, pairwise, into the first.
+  void merge_rows(std::byte* accumulators, std::int64_t rows, std::int64_t width) const;
+
+  std::int64_t term_size;
+  std::int64_t size;  ///< Of an accumulator.
+  bool rounds;        ///< Whether the order of the terms matters.
+  expr::Value identity;
+  Fill fill;
+  FoldLoops terms;
+  Loop vector_merge;
+  Loop scalar_merge;
+};
+
+/// Those for one box of the output, on one thread. It keeps references to the plan and the folder.
+class Accumulators {
+ public:
+  static std::int64_t scratch_bytes(FoldPlan const& plan, Folder const& folder);
+
+  Accumulators(FoldPlan const& plan, Folder const& folder, Arena& arena);
+
+  void clear();
+
+  /// Folds in a strip of terms that begins at `start` in a row that goes with accumulator row `row`.
+  void take(std::int64_t row, std::int64_t start, std::byte const* terms, std::int64_t count);
+
+  /// Returns the results, which are dense over the box's kept axes.
+  std::byte* finish();
+
+ private:
+  /// Level 0 takes the terms. Level n holds the total of 2^(n - 1) batches, if that bit is set in their
+  /// number.
+  [[nodiscard]] std::byte* row_at(int level, std::int64_t row) const {
+    return levels_ + (level * plan_.accumulator_rows + row) * row_bytes_;
+  }
+
+  void fold_along(std::byte* accumulators, std::byte const* terms, std::int64_t length,
+                  std::int64_t segments);
+  void count_term(std::int64_t row);
+
+  FoldPlan const& plan_;
+  Folder const& folder_;
+  std::int64_t row_bytes_;
+  std::byte* levels_;
+  std::int64_t* counts_;  ///< For each row, how many terms each of its accumulators has taken.
+  std::byte* spare_;      ///< Accumulators for a strip.
+};
+
+}  // namespace transom::cpu

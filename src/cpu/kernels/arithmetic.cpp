@@ -1,0 +1,98 @@
+// Which operations have vector loops, and in what lanes. Types share a loop where they can, since each one
+// is compiled for every instruction set.
+#include "cpu/kernels/loops.hpp"
+#include "cpu/kernels/targets.hpp"
+#include "cpu/kernels/with_constant.hpp"
+#include "portable/apply.hpp"
+
+// Highway includes this file again for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/kernels/arithmetic.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#if TRANSOM_TARGET_HAS_VECTORS
+#include "cpu/kernels/operations-inl.hpp"
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace transom::cpu::HWY_NAMESPACE {
+namespace {
+
+#if TRANSOM_TARGET_HAS_VECTORS
+
+template <Op op, class T, int Parts = 1, class Lane = LaneFor<T>>
+constexpr Loop closed_loop() {
+  if constexpr (arity(op) == 1) {
+    return loop_of<Operation<op, Lane, T, T>, Parts>();
+  } else {
+    return loop_of<Operation<op, Lane, T, T, T>, Parts>();
+  }
+}
+
+template <Op op, Type type>
+constexpr std::optional<Loop> choose_arithmetic() {
+  using T = Element<part_type(type)>;
+  using Bits = hwy::UnsignedFromSize<sizeof(T)>;
+  using Signless = std::conditional_t<std::is_integral_v<T>, Bits, T>;
+  constexpr bool additive = op == Op::negative || op == Op::add || op == Op::subtract;
+
+  if constexpr (op == Op::where && type != Type::complex128) {
+    using Whole = hwy::UnsignedFromSize<size_of(type)>;
+    return loop_of<Operation<op, Whole, Whole, Byte, Whole, Whole>>();
+  } else if constexpr (additive && is_complex(type)) {
+    return closed_loop<op, T, 2>();
+  } else if constexpr (!is_defined(op, type) || !has_lanes(type) || is_complex(type)) {
+    return std::nullopt;
+  } else if constexpr (op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor ||
+                       (op == Op::invert && type != Type::boolean)) {
+    return closed_loop<op, Byte, sizeof(T)>();
+  } else if constexpr ((additive || op == Op::multiply) && type != Type::boolean) {
+    return closed_loop<op, Signless>();
+  } else if constexpr (op == Op::divide || op == Op::sqrt || op == Op::minimum || op == Op::maximum ||
+                       (op == Op::abs && (is_signed(type) || is_float(type)))) {
+    return closed_loop<op, T>();
+  } else if constexpr (op == Op::shift_left || op == Op::shift_right) {
+    // Only AVX-512 shifts 16-bit lanes by different counts, and nothing does so for bytes.
+    using Shifted = std::conditional_t<op == Op::shift_left, Bits, T>;
+    using Word = std::conditional_t<std::is_signed_v<Shifted>, std::int32_t, std::uint32_t>;
+    return closed_loop<op, Shifted, 1, std::conditional_t<sizeof(T) == 8, Shifted, Word>>();
+  } else if constexpr (portable::is_comparison(op)) {
+    using Compared = std::conditional_t<op == Op::equal || op == Op::not_equal, Signless, T>;
+    return loop_of<Operation<op, LaneFor<Compared>, Byte, Compared, Compared>>();
+  } else {
+    return std::nullopt;
+  }
+}
+
+template <int... Cell>
+constexpr auto arithmetic_table(std::integer_sequence<int, Cell...> /*cells*/) {
+  using portable::type_count;
+  return std::array{choose_arithmetic<Op{Cell / type_count}, Type{Cell % type_count}>()...};
+}
+
+std::optional<Loop> find_arithmetic(Op op, Type type) {
+  static constexpr auto table =
+      arithmetic_table(std::make_integer_sequence<int, portable::op_count * portable::type_count>());
+  return table[static_cast<int>(op) * portable::type_count + static_cast<int>(type)];
+}
+
+#else
+std::optional<Loop> find_arithmetic(Op /*op*/, Type /*type*/) { return std::nullopt; }
+#endif
+
+}  // namespace
+}  // namespace transom::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace transom::cpu {
+
+HWY_EXPORT(find_arithmetic);
+
+std::optional<Loop> arithmetic_loop(Signature signature) {
+  return HWY_DYNAMIC_DISPATCH(find_arithmetic)(signature.op, signature.argument);
+}
+
+}  // namespace transom::cpu
+#endif

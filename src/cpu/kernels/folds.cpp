@@ -1,0 +1,116 @@
+#include "cpu/kernels/folds.hpp"
+
+#include "cpu/kernels/targets.hpp"
+#include "cpu/kernels/with_constant.hpp"
+
+// Highway includes this file again for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/kernels/folds.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#if TRANSOM_TARGET_HAS_VECTORS
+#include "cpu/kernels/operations-inl.hpp"
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace transom::cpu::HWY_NAMESPACE {
+namespace {
+
+#if TRANSOM_TARGET_HAS_VECTORS
+
+/// Folds `Count` consecutive vectors as a balanced tree, which is accurate and has no long chain to wait on.
+template <Op op, class From, int Count, class Tag>
+HWY_INLINE auto fold_vectors(Tag tag, std::byte const* from, std::int64_t at) {
+  if constexpr (Count == 1) {
+    return load_lanes<From>(tag, from, at);
+  } else {
+    return operate<op>(tag, fold_vectors<op, From, Count / 2>(tag, from, at),
+                       fold_vectors<op, From, Count / 2>(tag, from, at + Count / 2 * hn::MaxLanes(tag)));
+  }
+}
+
+/// Halves the vector until it is one element of `Parts` lanes, and folds that into the accumulator.
+template <Op op, class To, std::size_t Parts, class Tag>
+HWY_INLINE void fold_lanes(Tag tag, hn::Vec<Tag> vector, std::byte* accumulator) {
+  if constexpr (hn::MaxLanes(Tag()) == Parts) {
+    store_lanes<To>(operate<op>(tag, load_lanes<To>(tag, accumulator, 0), vector), accumulator, 0);
+  } else {
+    hn::Half<Tag> const half;
+    fold_lanes<op, To, Parts>(
+        half, operate<op>(half, hn::LowerHalf(half, vector), hn::UpperHalf(half, vector)), accumulator);
+  }
+}
+
+/// Which lane an element falls in depends on its index alone, never on its address.
+template <Op op, class From, class To, int Parts>
+void fold_along(std::byte* accumulators, std::byte const* from, std::int64_t length, std::int64_t segments) {
+  FullTag<LaneFor<To>> const tag;
+  constexpr std::int64_t lanes = hn::MaxLanes(tag);
+  constexpr int tree = 4;
+  std::int64_t const count = length * Parts;
+  std::int64_t const whole = (count - 1) / lanes * lanes;
+  // The last vector is pulled back. Only a sum minds meeting an element twice.
+  auto const repeated = hn::FirstN(tag, whole + lanes - count);
+  for (std::int64_t segment = 0; segment < segments; ++segment, from += count * sizeof(From)) {
+    auto total = load_lanes<From>(tag, from, count - lanes);
+    if constexpr (op == Op::add) total = hn::IfThenZeroElse(repeated, total);
+    std::int64_t at = 0;
+    for (; at + tree * lanes <= whole; at += tree * lanes) {
+      total = operate<op>(tag, total, fold_vectors<op, From, tree>(tag, from, at));
+    }
+#pragma GCC unroll 1
+    for (; at < whole; at += lanes) total = operate<op>(tag, total, load_lanes<From>(tag, from, at));
+    fold_lanes<op, To, Parts>(tag, total, accumulators + segment * Parts * sizeof(To));
+  }
+}
+
+template <Op op, class From, class To, int Parts = 1>
+constexpr FoldLoops loops_for() {
+  return {loop_of<Operation<op, LaneFor<To>, To, To, From>, Parts>(), fold_along<op, From, To, Parts>};
+}
+
+template <Type type>
+std::optional<FoldLoops> choose_folds(Op op, Type accumulator) {
+  using T = Element<part_type(type)>;
+  if constexpr (is_complex(type)) {
+    if (op == Op::add && accumulator == type) return loops_for<Op::add, T, T, 2>();
+  } else if constexpr (has_lanes(type)) {
+    if (op == Op::minimum && accumulator == type) return loops_for<Op::minimum, T, T>();
+    if (op == Op::maximum && accumulator == type) return loops_for<Op::maximum, T, T>();
+    if (op != Op::add) return std::nullopt;
+    if constexpr (std::is_integral_v<T>) {
+      using From = std::conditional_t<sizeof(T) == 8, std::uint64_t, T>;
+      if (is_integer(accumulator) && size_of(accumulator) == 8)
+        return loops_for<Op::add, From, std::uint64_t>();
+    } else {
+      if (accumulator == portable::type_of<LaneFor<T>>) return loops_for<Op::add, T, LaneFor<T>>();
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<FoldLoops> find_folds(Signature signature) {
+  return with_any_between<std::optional<FoldLoops>, Type::boolean, Type::complex128>(
+      signature.argument, [&](auto type) { return choose_folds<type>(signature.op, signature.result); });
+}
+
+#else
+std::optional<FoldLoops> find_folds(Signature /*signature*/) { return std::nullopt; }
+#endif
+
+}  // namespace
+}  // namespace transom::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace transom::cpu {
+
+HWY_EXPORT(find_folds);
+
+std::optional<FoldLoops> fold_loops(Signature signature) {
+  return HWY_DYNAMIC_DISPATCH(find_folds)(signature);
+}
+
+}  // namespace transom::cpu
+#endif

@@ -1,0 +1,117 @@
+#include "cpu/plan/fold_plan.hpp"
+
+#include <algorithm>
+
+namespace transom::cpu {
+namespace {
+
+bool is_reduced(LoopNest const& nest, std::size_t axis) { return nest.output().strides[axis] == 0; }
+
+/// Consecutive axes that are all reduced or all kept.
+struct Group {
+  std::size_t end;
+  std::int64_t volume;
+};
+
+Group group_at(LoopNest const& nest, Dims const& extents, std::size_t begin) {
+  Group group{begin, 1};
+  while (group.end < nest.rank() && is_reduced(nest, group.end) == is_reduced(nest, begin)) {
+    group.volume *= extents[group.end++];
+  }
+  return group;
+}
+
+/// Moves the axes in [middle, end) in front of those in [begin, middle).
+void rotate_axes(LoopNest& nest, std::size_t begin, std::size_t middle, std::size_t end) {
+  auto const rotate = [&](Dims& dims) {
+    std::rotate(dims.begin() + begin, dims.begin() + middle, dims.begin() + end);
+  };
+  rotate(nest.extents);
+  for (auto& operand : nest.operands) rotate(operand.strides);
+}
+
+/// A row spans at most two groups. In the order of memory those may be too short to be worth a loop, as when
+/// the channels of an image are summed. Then kept axes are brought forward, and the gather transposes.
+LoopNest with_long_rows(LoopNest nest, FoldSizes const& sizes) {
+  constexpr std::int64_t long_row = 256;
+  std::int64_t const long_segment = std::max<std::int64_t>(16, line_bytes / sizes.accumulator);
+  for (;;) {
+    Group const first = group_at(nest, nest.extents, 0);
+    Group const second = group_at(nest, nest.extents, first.end);
+    bool const long_enough = second.end == nest.rank() || first.volume * second.volume >= long_row;
+    if (is_reduced(nest, 0)) {
+      if (first.end == nest.rank() || (first.volume >= long_segment && long_enough)) return nest;
+      rotate_axes(nest, 0, first.end, second.end);
+    } else {
+      if (long_enough) return nest;
+      rotate_axes(nest, first.end, second.end, group_at(nest, nest.extents, second.end).end);
+    }
+  }
+}
+
+/// The box is that of a map whose output has an accumulator for every element.
+Dims choose_fold_box(LoopNest const& nest, FoldSizes const& sizes, Tuning const& tuning) {
+  LoopNest as_map = nest;
+  as_map.operands.push_back(nest.output());
+  as_map.operands[0] = {nullptr, sizes.accumulator, dense_strides(nest.extents, sizes.accumulator)};
+  return choose_box(with_leading_inputs(as_map), tuning);
+}
+
+void plan_fold_walk(FoldPlan& plan, Tuning const& tuning) {
+  Tiling& tiling = plan.tiling;
+  std::int64_t terms = 1;
+  for (bool const reduced : {true, false}) {
+    for (std::size_t axis = 0; axis < plan.nest.rank(); ++axis) {
+      if (is_reduced(plan.nest, axis) != reduced) continue;
+      if (reduced) terms *= tiling.extents[axis];
+      std::int64_t const count = divide_up(tiling.extents[axis], tiling.box[axis]);
+      if (count > 1) tiling.loops.push_back({axis, count, 1});
+      tiling.positions *= count;
+    }
+    if (reduced) plan.tiles_per_box = tiling.positions;
+  }
+  plan.boxes = tiling.positions / plan.tiles_per_box;
+  constexpr std::int64_t fewest_terms = 64;  // In a part. This keeps the scratch far smaller than the input.
+  plan.parts = std::max<std::int64_t>(
+      1, std::min({tuning.tasks / plan.boxes, plan.tiles_per_box, terms / fewest_terms}));
+}
+
+void plan_fold_rows(FoldPlan& plan, FoldSizes const& sizes) {
+  LoopNest const& nest = plan.nest;
+  Dims const& box = plan.tiling.box;
+  Group const first = group_at(nest, box, 0);
+  std::size_t const rank = choose_row_rank(nest, box, sizes.widest, group_at(nest, box, first.end).end);
+  bool const mixed = rank > first.end;
+  plan.rows = plan_rows(box, rank, sizes.longest_strip, mixed ? first.volume : 1);
+  if (is_reduced(nest, 0)) {
+    plan.kind = mixed ? RowKind::segmented : RowKind::reduced;
+    plan.segment = mixed ? first.volume : plan.rows.length;
+  } else {
+    plan.kind = mixed ? RowKind::wrapped : RowKind::kept;
+    plan.segment = mixed ? plan.rows.length / first.volume : 1;
+  }
+  plan.kept_in_row = plan.rows.length / plan.segment;
+  plan.width = plan.kind == RowKind::wrapped ? plan.rows.strip : plan.kept_in_row;
+
+  plan.accumulator_rows = 1;
+  plan.row_strides = filled(nest.rank(), 0);
+  for (std::size_t axis = rank; axis < nest.rank(); ++axis) {
+    if (is_reduced(nest, axis)) continue;
+    plan.row_strides[axis] = plan.accumulator_rows;
+    plan.accumulator_rows *= box[axis];
+  }
+}
+
+}  // namespace
+
+FoldPlan plan_fold(LoopNest const& nest, FoldSizes const& sizes, Tuning const& tuning) {
+  FoldPlan plan;
+  plan.nest = with_long_rows(nest, sizes);
+  plan.tiling.extents = plan.nest.extents;
+  plan.tiling.box = choose_fold_box(plan.nest, sizes, tuning);
+  plan_fold_walk(plan, tuning);
+  plan_fold_rows(plan, sizes);
+  return plan;
+}
+
+}  // namespace transom::cpu

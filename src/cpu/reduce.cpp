@@ -1,0 +1,173 @@
+#include "cpu/reduce.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+#include <span>
+
+#include "cpu/accumulators.hpp"
+#include "cpu/copy.hpp"
+#include "cpu/kernels/gather.hpp"
+#include "cpu/machine.hpp"
+#include "cpu/plan/fold_plan.hpp"
+#include "cpu/routine.hpp"
+#include "cpu/thread_pool.hpp"
+#include "cpu/tile_reader.hpp"
+#include "cpu/workspace.hpp"
+
+namespace transom::cpu {
+namespace {
+
+/// The instructions that make the terms. A last cast is left out if the fold's loops do it as they load.
+std::span<expr::Instruction const> term_instructions(expr::Reduction const& step) {
+  std::span const all = step.program.instructions;
+  bool const folded_in = all.back().op == Op::cast &&
+                         fold_loops({step.fold, step.program.argument_type(all.back()), step.program.type()});
+  return folded_in ? all.first(all.size() - 1) : all;
+}
+
+/// What the threads share.
+struct ReductionPlan {
+  ReductionPlan(expr::Reduction const& step, Tuning const& tuning)
+      : instructions(term_instructions(step)),
+        routine(compile(instructions, step.scalars)),
+        folder({step.fold, instructions.back().type, step.program.type()}),
+        fold(plan_fold(step.nest, {folder.size, routine.widest, longest_strip(routine)}, tuning)),
+        read(plan_read(fold.nest, fold.tiling.box, fold.rows, tuning.staged, vector_bytes())) {
+    if (step.output_type != step.program.type())
+      cast = fastest_loop({Op::cast, step.program.type(), step.output_type});
+  }
+
+  [[nodiscard]] Reading reading() const { return {fold.nest, fold.tiling.box, read, routine}; }
+
+  std::span<expr::Instruction const> instructions;
+  Routine routine;
+  Folder folder;
+  FoldPlan fold;
+  ReadPlan read;
+  std::optional<Loop> cast;  ///< To the output's type.
+};
+
+/// One thread's part.
+class alignas(2 * line_bytes) Reducer {
+ public:
+  static std::int64_t scratch_bytes(ReductionPlan const& plan) {
+    return TileReader::scratch_bytes(plan.reading()) + Accumulators::scratch_bytes(plan.fold, plan.folder) +
+           Arena::room_for(cast_bytes(plan));
+  }
+
+  Reducer(ReductionPlan const& plan, Arena arena)
+      : plan_(plan),
+        reader_(plan.reading(), arena),
+        accumulators_(plan.fold, plan.folder, arena),
+        cast_results_(arena.take(cast_bytes(plan))) {
+    copy_.operands.resize(2);
+  }
+
+  /// Folds the tiles at these positions of the walk in runs of `tiles`, and calls `finish(tile, totals)` at
+  /// the end of each run.
+  template <class Finish>
+  void fold(IndexRange positions, std::int64_t tiles, Finish const& finish) {
+    std::int64_t done = 0;
+    for_each_tile(plan_.fold.tiling, positions, [&](Tile const& tile, std::optional<Tile> const& upcoming) {
+      if (done == 0) accumulators_.clear();
+      reader_.read(tile, upcoming, plan_.fold.row_strides,
+                   [&](Strip const& strip, Evaluator const& evaluator) {
+                     accumulators_.take(strip.row, strip.start, evaluator.run(strip.count), strip.count);
+                   });
+      if (++done < tiles) return;
+      finish(tile, accumulators_.finish());
+      done = 0;
+    });
+  }
+
+  /// Writes the box of the output that `tile` belongs to, but for what it repeats.
+  void write(Tile const& tile, std::byte* totals) {
+    if (plan_.cast) {
+      (*plan_.cast)(cast_results_, totals, nullptr, nullptr, plan_.fold.outputs_per_box());
+      totals = cast_results_;
+    }
+    LoopNest::Operand const& out = plan_.fold.nest.output();
+    LoopNest::Operand& to = copy_.operands[0] = {out.data, out.element_size, {}};
+    LoopNest::Operand& from = copy_.operands[1] = {totals, out.element_size, {}};
+    copy_.extents = {};
+    std::int64_t stride = out.element_size;
+    for (std::size_t axis = 0; axis < out.strides.size(); ++axis) {
+      if (out.strides[axis] == 0) continue;
+      std::int64_t const extent = plan_.fold.tiling.box[axis] - tile.repeated[axis];
+      to.data += (tile.origin[axis] + tile.repeated[axis]) * out.strides[axis];
+      from.data += tile.repeated[axis] * stride;
+      if (out.strides[axis] == to.element_size && stride == to.element_size) {
+        from.element_size = to.element_size *= extent;
+      } else if (extent > 1) {
+        copy_.extents.push_back(extent);
+        to.strides.push_back(out.strides[axis]);
+        from.strides.push_back(stride);
+      }
+      stride *= plan_.fold.tiling.box[axis];
+    }
+    copy_unplanned(copy_);
+  }
+
+ private:
+  static std::int64_t cast_bytes(ReductionPlan const& plan) {
+    return plan.cast ? plan.fold.outputs_per_box() * plan.fold.nest.output().element_size : 0;
+  }
+
+  ReductionPlan const& plan_;
+  TileReader reader_;
+  Accumulators accumulators_;
+  std::byte* cast_results_;
+  LoopNest copy_;
+};
+
+void reduce_whole_boxes(ReductionPlan const& plan, Workers<Reducer>& reducers, Tuning const& tuning) {
+  std::int64_t const tiles = plan.fold.tiles_per_box;
+  std::int64_t const tasks = std::min(tuning.tasks, plan.fold.boxes);
+  parallel_for(tasks, tuning.threads, [&](std::int64_t task, int slot) {
+    auto const [begin, end] = part_of(plan.fold.boxes, task, tasks);
+    reducers[slot].fold({begin * tiles, end * tiles}, tiles,
+                        [&](Tile const& tile, std::byte* totals) { reducers[slot].write(tile, totals); });
+  });
+}
+
+void reduce_in_parts(ReductionPlan const& plan, Workers<Reducer>& reducers, Tuning const& tuning,
+                     Scratch scratch) {
+  FoldPlan const& fold = plan.fold;
+  std::int64_t const part_bytes = fold.outputs_per_box() * plan.folder.size;
+  std::byte* const partial = scratch(fold.boxes * fold.parts * part_bytes);
+  parallel_for(fold.boxes * fold.parts, tuning.threads, [&](std::int64_t task, int slot) {
+    std::int64_t const first = task / fold.parts * fold.tiles_per_box;
+    auto const [begin, end] = part_of(fold.tiles_per_box, task % fold.parts, fold.parts);
+    reducers[slot].fold({first + begin, first + end}, end - begin,
+                        [&](Tile const& /*tile*/, std::byte* totals) {
+                          std::memcpy(partial + task * part_bytes, totals, part_bytes);
+                        });
+  });
+  int const threads = fold.boxes * fold.parts * part_bytes > small_bytes ? tuning.threads : 1;
+  parallel_for(fold.boxes, threads, [&](std::int64_t box, int slot) {
+    std::byte* const totals = partial + box * fold.parts * part_bytes;
+    plan.folder.merge_rows(totals, fold.parts, fold.outputs_per_box());
+    reducers[slot].write(*tile_at(fold.tiling, box * fold.tiles_per_box), totals);
+  });
+}
+
+}  // namespace
+
+void reduce(expr::Reduction const& step, Scratch scratch, Tuning const& tuning) {
+  ReductionPlan const plan(step, tuning);
+  Workers<Reducer> reducers(plan, tuning.threads);
+  if (plan.fold.parts == 1) {
+    reduce_whole_boxes(plan, reducers, tuning);
+  } else {
+    reduce_in_parts(plan, reducers, tuning, scratch);
+  }
+}
+
+void reduce(expr::Reduction const& step, Scratch scratch) {
+  Tuning tuning = tune_here(equivalent_copy_bytes(step.nest));
+  tuning.tasks = reduction_tasks(equivalent_copy_bytes(step.nest));
+  reduce(step, scratch, tuning);
+}
+
+}  // namespace transom::cpu

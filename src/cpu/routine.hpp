@@ -1,0 +1,41 @@
+// A routine is a program made ready for this processor: a list of loops, each from some slots to another. A
+// slot points at a strip of elements. The first few are the inputs', and the others are registers.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "cpu/kernels/loops.hpp"
+#include "expr/program.hpp"
+
+namespace transom::cpu {
+
+struct Routine {
+  static constexpr int first_register = expr::max_step_inputs;
+
+  struct Step {
+    Loop loop;
+    int to;
+    std::array<int, 3> arguments;  ///< The first is repeated in place of those that the loop has no use for.
+  };
+  /// A register that is filled once and never written again.
+  struct Constant {
+    expr::Value value;
+    int size;
+    int slot;
+  };
+
+  std::vector<Step> steps;
+  std::vector<Constant> constants;
+  int registers = 0;
+  int result = 0;  ///< If there are steps, it is the last one's slot.
+  std::int64_t result_size = 0;
+  std::int64_t widest = 1;  ///< The size of the largest element in any slot.
+};
+
+/// `instructions` are a program's, or the first few of them. What depends on no input is computed now.
+Routine compile(std::span<expr::Instruction const> instructions, std::span<expr::Value const> scalars);
+
+}  // namespace transom::cpu

@@ -1,0 +1,177 @@
+#include "cpu/map.hpp"
+
+#include <gtest/gtest.h>
+
+#include <optional>
+
+#include "expr/types.hpp"
+#include "portable/apply.hpp"
+#include "reference/backend.hpp"
+#include "support.hpp"
+
+namespace transom::test {
+namespace {
+
+testing::AssertionResult maps_correctly(Problem const& problem, std::optional<cpu::Tuning> tuning = {},
+                                        Judge const& same = reference::identical) {
+  return agree(
+      problem, Data::any_bits,
+      [&](LoopNest const& nest) { reference::Backend().map({problem.program, problem.scalars, nest}); },
+      [&](LoopNest const& nest) {
+        expr::Map const step{problem.program, problem.scalars, nest};
+        tuning ? cpu::map(step, *tuning) : cpu::map(step);
+      },
+      same);
+}
+
+/// Whatever its size, the problem goes down the paths for arrays that fit in cache and for those that do not.
+testing::AssertionResult maps_on_every_path(Problem const& problem) {
+  cpu::Tuning unstaged = miniature;
+  unstaged.staged = unstaged.streaming = false;
+  for (auto const& tuning : {std::optional<cpu::Tuning>(), {miniature}, {unstaged}}) {
+    if (auto result = maps_correctly(problem, tuning); !result) return result;
+  }
+  return testing::AssertionSuccess();
+}
+
+Problem of_shape(Dims const& shape) {
+  Problem problem;
+  problem.shape = problem.out_shape = shape;
+  return problem;
+}
+
+Problem const& with_dense_output(Problem& problem) {
+  problem.out_type = problem.program.type();
+  problem.out = Problem::dense(problem.out_type, problem.shape);
+  return problem;
+}
+
+/// One operation on vectors of `length` elements.
+Problem single(Op op, Type type, std::int64_t length) {
+  Problem problem = of_shape({length});
+  std::vector<int> arguments;
+  for (int index = 0; index < arity(op); ++index) {
+    Type const own = op == Op::where && index == 0 ? Type::boolean : type;
+    arguments.push_back(problem.input(own, Problem::dense(own, {length})));
+  }
+  problem.apply(op, arguments);
+  return with_dense_output(problem);
+}
+
+Type type_at(int index) { return static_cast<Type>(index); }
+
+TEST_P(CpuKernels, ComputeEveryOperationOnEveryType) {
+  for (int op = 0; op < portable::op_count; ++op) {
+    for (int type = 0; type < portable::type_count; ++type) {
+      if (!is_defined(static_cast<Op>(op), type_at(type))) continue;
+      for (std::int64_t const length : {3, 2001})
+        EXPECT_TRUE(maps_correctly(single(static_cast<Op>(op), type_at(type), length)));
+    }
+  }
+}
+
+TEST_P(CpuKernels, CastBetweenAllTypes) {
+  for (int from = 0; from < portable::type_count; ++from) {
+    for (int to = 0; to < portable::type_count; ++to) {
+      for (std::int64_t const length : {3, 2001}) {
+        Problem problem = of_shape({length});
+        problem.cast(problem.input(type_at(from), Problem::dense(type_at(from), {length})), type_at(to));
+        EXPECT_TRUE(maps_correctly(with_dense_output(problem)));
+      }
+    }
+  }
+}
+
+TEST_P(CpuKernels, ComputeStripsOfEveryLength) {
+  for (std::int64_t length = 1; length <= 130; ++length) {
+    ASSERT_TRUE(maps_correctly(single(Op::multiply, Type::int8, length)));
+    ASSERT_TRUE(maps_correctly(single(Op::where, Type::float64, length)));
+  }
+}
+
+TEST_P(CpuKernels, MapRandomProgramsOverRandomLayouts) {
+  Random random(GetParam());
+  for (int round = 0; round < 400; ++round) {
+    Problem problem = random_problem(random, std::int64_t{1} << between(random, 2, 13), random_type(random));
+    problem.out = random_placement(random, problem.shape, size_of(problem.out_type),
+                                   round % 3 == 0 ? Layout::strided : Layout::dense);
+    if (round % 3 == 1) with_dense_output(problem);
+    ASSERT_TRUE(maps_correctly(problem, round % 4 == 0 ? std::nullopt : std::optional(random_tuning(random))))
+        << "in round " << round;
+  }
+}
+
+TEST_P(CpuKernels, NormaliseTheChannelsOfImages) {
+  Problem problem = of_shape({2, 3, 37, 41});
+  int value = problem.cast(
+      problem.input(Type::uint8, Problem::dense(Type::uint8, problem.shape, {0, 2, 3, 1})), Type::float32);
+  Placement const per_channel = Problem::dense(Type::float32, {1, 3, 1, 1});
+  value = problem.apply(Op::divide, {value, problem.scalar(Type::float32, 255)});
+  value = problem.apply(Op::subtract, {value, problem.input(Type::float32, per_channel)});
+  problem.cast(problem.apply(Op::divide, {value, problem.input(Type::float32, per_channel)}), Type::float16);
+  EXPECT_TRUE(maps_on_every_path(with_dense_output(problem)));
+}
+
+TEST(CpuMap, TakesThreeInnermostAxes) {
+  Problem problem = of_shape({37, 29, 43});
+  auto const input = [&](Dims const& order) {
+    return problem.input(Type::int32, Problem::dense(Type::int32, problem.shape, order));
+  };
+  int const product = problem.apply(Op::multiply, {input({0, 1, 2}), input({2, 0, 1})});
+  problem.apply(Op::add, {product, input({1, 2, 0})});
+  EXPECT_TRUE(maps_on_every_path(with_dense_output(problem)));
+}
+
+TEST(CpuMap, TakesMirroredViewsOfOneBuffer) {
+  std::vector<std::pair<Dims, Dims>> const cases = {{{91, 91}, {1, 0}},
+                                                    {{128, 128}, {1, 0}},
+                                                    {{3, 50, 50}, {0, 2, 1}},
+                                                    {{45, 45, 3}, {1, 0, 2}},
+                                                    {{2, 37, 5, 37}, {0, 3, 2, 1}}};
+  Random random(4);
+  for (auto const& [shape, order] : cases) {
+    for (Type const type : {Type::int8, Type::int32, Type::complex128}) {
+      Problem problem = of_shape(shape);
+      problem.apply(Op::subtract, {problem.input(type, Problem::dense(type, shape)),
+                                   problem.input(type, Problem::dense(type, shape, order))});
+      problem.inputs[1].buffer = 0;
+      ASSERT_TRUE(maps_on_every_path(with_dense_output(problem)));
+      for (int round = 0; round < 4; ++round) ASSERT_TRUE(maps_correctly(problem, random_tuning(random)));
+    }
+  }
+}
+
+TEST_P(CpuKernels, UpdateAnInputInPlace) {
+  Random random(5);
+  for (int round = 0; round < 60; ++round) {
+    Type const type = random_type(random);
+    Problem problem = random_problem(random, 3000, type);
+    if (problem.inputs.size() == expr::max_step_inputs) continue;
+    problem.out = random_placement(random, problem.shape, size_of(type),
+                                   round % 2 == 0 ? Layout::strided : Layout::dense);
+    int const rest = static_cast<int>(problem.program.instructions.size()) - 1;
+    problem.apply(Op::add, {problem.input(type, problem.out), rest});
+    problem.inputs.back().buffer = Problem::output_buffer;
+    ASSERT_TRUE(maps_correctly(problem, random_tuning(random))) << "in round " << round;
+  }
+}
+
+TEST(CpuMap, FillsWithAProgramThatHasNoInput) {
+  for (Dims const& shape : {Dims{}, Dims{70, 33}}) {
+    Problem problem = of_shape(shape);
+    problem.apply(Op::divide, {problem.scalar(Type::float16, 1), problem.scalar(Type::float16, 3)});
+    EXPECT_TRUE(maps_on_every_path(with_dense_output(problem)));
+  }
+}
+
+TEST(CpuMap, KeepsHundredsOfValuesAtOnce) {
+  Problem problem = of_shape({700});
+  std::vector<int> values = {problem.input(Type::int64, Problem::dense(Type::int64, {700}))};
+  while (values.size() < 400) values.push_back(problem.apply(Op::multiply, {values.back(), values.front()}));
+  int total = values.back();
+  for (int const value : values) total = problem.apply(Op::subtract, {value, total});
+  EXPECT_TRUE(maps_correctly(with_dense_output(problem)));
+}
+
+}  // namespace
+}  // namespace transom::test

@@ -1,0 +1,155 @@
+#include "cpu/reduce.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <cstring>
+#include <optional>
+#include <random>
+#include <vector>
+
+#include "portable/scalar.hpp"
+#include "reference/backend.hpp"
+#include "support.hpp"
+#include "transom/threads.hpp"
+
+namespace transom::test {
+namespace {
+
+/// Returns how much scratch it asked for.
+std::size_t reduce_on_cpu(expr::Reduction const& step, std::optional<cpu::Tuning> const& tuning = {}) {
+  std::vector<std::byte> memory;
+  auto const scratch = [&](std::size_t bytes) {
+    memory.resize(bytes);
+    return memory.data();
+  };
+  tuning ? cpu::reduce(step, scratch, *tuning) : cpu::reduce(step, scratch);
+  return memory.size();
+}
+
+/// The least of two zeros is either, and which complex NaN wins depends on the order too.
+bool equal_as_numbers(Type type, expr::Value a, expr::Value b) {
+  if (type < Type::float16) return reference::identical(type, a, b);
+  auto const x = reference::to_number(type, a);
+  auto const y = reference::to_number(type, b);
+  return x == y || (x != x && y != y);  // NOLINT(misc-redundant-expression)
+}
+
+testing::AssertionResult reduces_correctly(Problem const& problem, Op fold,
+                                           std::optional<cpu::Tuning> const& tuning) {
+  auto const step = [&](LoopNest const& nest) {
+    return expr::Reduction{problem.program, problem.scalars, nest, fold, problem.out_type};
+  };
+  bool const rounds = fold == Op::add && problem.program.type() >= Type::float16;
+  return agree(
+      problem, rounds ? Data::small_whole : Data::any_bits,
+      [&](LoopNest const& nest) { reference::Backend().reduce(step(nest)); },
+      [&](LoopNest const& nest) { reduce_on_cpu(step(nest), tuning); }, equal_as_numbers);
+}
+
+Type sum_type(Type type) {
+  if (type < Type::float16) return is_signed(type) ? Type::int64 : Type::uint64;
+  return is_half(type) ? Type::float32 : type;
+}
+
+Problem plain_reduction(Op fold, Type type, Dims const& shape, Dims const& out_shape) {
+  Problem problem;
+  problem.shape = shape;
+  problem.out_shape = out_shape;
+  problem.cast(problem.input(type, Problem::dense(type, shape)), fold == Op::add ? sum_type(type) : type);
+  problem.out_type = is_half(type) ? type : problem.program.type();
+  problem.out = Problem::dense(problem.out_type, out_shape);
+  return problem;
+}
+
+/// Sums a dense array that begins at `data`.
+std::vector<float> sum_floats(void const* data, Dims const& shape, Dims const& out_shape,
+                              std::size_t* scratch = nullptr) {
+  Problem const problem = plain_reduction(Op::add, Type::float32, shape, out_shape);
+  std::vector<float> sums(problem.out.bytes / sizeof(float));
+  ConstView const in(data, dtype_of<float>(), shape);
+  LoopNest const nest = make_reduction_nest(view(sums.data(), out_shape), shape, {&in, 1});
+  std::size_t const bytes = reduce_on_cpu({problem.program, {}, nest, Op::add, Type::float32});
+  if (scratch != nullptr) *scratch = bytes;
+  return sums;
+}
+
+/// One of each way to fold a row, and some that have to be transposed. Each has 3,145,728 elements.
+std::vector<std::pair<Dims, Dims>> long_sums() {
+  return {{{3145728}, {1}},       {{12288, 256}, {1, 256}},      {{1048576, 3}, {1, 3}},
+          {{3, 1048576}, {3, 1}}, {{384, 256, 32}, {1, 256, 1}}, {{393216, 4, 2}, {1, 4, 1}}};
+}
+
+TEST_P(CpuKernels, FoldEveryTypeAlongEachAxis) {
+  for (int type = 0; type < portable::type_count; ++type) {
+    for (Op const fold : {Op::add, Op::minimum, Op::maximum}) {
+      for (Dims const& out_shape : {Dims{1, 1}, Dims{1, 131}, Dims{9, 1}}) {
+        EXPECT_TRUE(
+            reduces_correctly(plain_reduction(fold, static_cast<Type>(type), {9, 131}, out_shape), fold, {}));
+      }
+    }
+  }
+}
+
+TEST_P(CpuKernels, SumRowsAndColumnsOfEveryLength) {
+  for (std::int64_t length = 2; length <= 70; ++length) {
+    for (Dims const& out_shape : {Dims{1, length}, Dims{45, 1}}) {
+      ASSERT_TRUE(reduces_correctly(plain_reduction(Op::add, Type::float16, {45, length}, out_shape), Op::add,
+                                    miniature));
+    }
+  }
+}
+
+TEST_P(CpuKernels, ReduceRandomProgramsOverRandomAxes) {
+  Random random(GetParam());
+  for (int round = 0; round < 400; ++round) {
+    Op const fold = std::array{Op::add, Op::add, Op::minimum, Op::maximum}[random() % 4];
+    Type const type = fold == Op::add ? sum_type(random_type(random)) : random_type(random);
+    Problem problem = random_problem(random, std::int64_t{1} << between(random, 4, 14), type);
+    for (std::int64_t& extent : problem.out_shape) extent = random() % 2 == 0 ? 1 : extent;
+    if (problem.out_shape == problem.shape) continue;
+    problem.out = random_placement(random, problem.out_shape, size_of(type),
+                                   round % 3 == 0 ? Layout::strided : Layout::dense);
+    ASSERT_TRUE(reduces_correctly(problem, fold,
+                                  round % 4 == 0 ? std::nullopt : std::optional(random_tuning(random))))
+        << "in round " << round;
+  }
+}
+
+TEST(CpuReduce, CountsPastTheLastWholeFloat) {
+  std::vector<float> const ones(40'000'000, 1);
+  EXPECT_EQ(sum_floats(ones.data(), {20'000'000, 2}, {1, 2}), std::vector<float>(2, 20'000'000));
+}
+
+TEST_P(CpuKernels, SumAsAccuratelyAsPairwiseSummation) {
+  // Equal terms are the hard case: their rounding errors do not cancel.
+  std::vector<float> const tenths(3145728, 0.1F);
+  for (auto const& [shape, out_shape] : long_sums()) {
+    std::vector<float> const sums = sum_floats(tenths.data(), shape, out_shape);
+    double const exact = double{0.1F} * static_cast<double>(tenths.size()) / static_cast<double>(sums.size());
+    for (float const sum : sums) ASSERT_NEAR(sum, exact, 4e-7 * exact) << to_string(shape);
+  }
+}
+
+TEST(CpuReduce, GivesTheSameBitsForAnyThreadsAndAlignment) {
+  std::vector<float> terms(3145728);
+  Random random(6);
+  for (float& term : terms) term = std::uniform_real_distribution<float>(-1, 1)(random);
+  std::vector<std::byte> shifted(terms.size() * sizeof(float) + 64);
+  for (auto const& [shape, out_shape] : long_sums()) {
+    set_num_threads(1);
+    std::size_t scratch = 0;
+    std::vector<float> const sums = sum_floats(terms.data(), shape, out_shape, &scratch);
+    EXPECT_LT(scratch, shifted.size() / 64);
+    for (int const threads : {2, 7}) {
+      set_num_threads(threads);
+      std::byte* const data = shifted.data() + 2 * threads;
+      std::memcpy(data, terms.data(), terms.size() * sizeof(float));
+      EXPECT_EQ(sum_floats(data, shape, out_shape), sums) << to_string(shape);
+    }
+  }
+  set_num_threads(0);
+}
+
+}  // namespace
+}  // namespace transom::test
