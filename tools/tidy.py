@@ -15,6 +15,8 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # Highway compiles a kernel for each instruction set by including its whole file again.
 INCLUDES_ITSELF = re.compile(r"^#define HWY_TARGET_INCLUDE", re.MULTILINE)
+# In the units that CMake writes.
+INCLUDED_SOURCE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 NAMESPACE_ALIAS = re.compile(r"^\s*namespace (\w+) =", re.MULTILINE)
 
 
@@ -34,7 +36,10 @@ def read_compilations(build: Path) -> dict[Path, Compilation]:
     found = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         _compiler, *flags, _o, output, _c, _source = shlex.split(entry["command"])
-        found[Path(entry["file"]).resolve()] = Compilation(output.partition(".dir/")[0], tuple(flags))
+        file = Path(entry["file"])
+        sources = INCLUDED_SOURCE.findall(file.read_text()) if file.parent.name == "Unity" else [file]
+        for source in sources:
+            found[Path(source).resolve()] = Compilation(output.partition(".dir/")[0], tuple(flags))
     return found
 
 
