@@ -54,9 +54,10 @@ Type common_type(TreeBuilder const& tree, Term const& a, Term const& b) {
 
 Type checked_working_type(TreeBuilder const& tree, Op op, Type common) {
   if (std::optional<Type> const type = working_type(op, common)) return *type;
-  std::string_view const advice = op == Op::negative   ? "; to negate a truth, write ~"
-                                  : op == Op::subtract ? "; write ^, or cast with astype"
-                                                       : "";
+  std::string_view advice;
+  if (op == Op::negative) advice = "; to negate a truth, write ~";
+  if (op == Op::subtract) advice = "; write ^, or cast with astype";
+  if (op == Op::bit_xor) advice = "; a power is written **";
   tree.site().fail("'{}' is not defined for {}{}", tree.site().spelling(), to_string(common), advice);
 }
 

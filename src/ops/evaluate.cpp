@@ -27,6 +27,10 @@ Expression::Result Expression::result(Operands operands, Options const& options)
   return {tree.shape(), tree.dtype};
 }
 
+void evaluate(View const& out, Expression const& expression, Operands operands, Options const& options) {
+  ops::run_tree("evaluate", ExpressionState::tree_of(expression, operands, options), out, options);
+}
+
 void ops::evaluate_with(expr::Backend& backend, View const& out, Expression const& expression,
                         Operands operands, Options const& options) {
   run_tree("evaluate", ExpressionState::tree_of(expression, operands, options), out, backend);

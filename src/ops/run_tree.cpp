@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "expr/plan.hpp"
+#include "ops/backends.hpp"
 #include "ops/run_plan.hpp"
 #include "ops/validate.hpp"
 #include "os/fail.hpp"
@@ -28,11 +29,40 @@ void check_output(std::string_view operation, expr::Tree const& tree, View const
   if (has_bytes(out)) check_no_self_overlap(operation, out, make_loop_nest(out, {}));
 }
 
+void check_pointers(std::string_view operation, expr::Tree const& tree, View const& out,
+                    gpu::Queue const& queue) {
+  auto const check = [&](void const* data, std::string_view name) {
+    queue.check_pointer(data, std::string(operation).append(": ").append(name).c_str());
+  };
+  check(out.data(), "the output");
+  for (auto node = tree.nodes.begin(); node != tree.nodes.end(); ++node) {
+    Operand const* const operand = node->operand;
+    if (operand == nullptr || !has_bytes(*operand->view())) continue;
+    bool const first_use = std::ranges::find(tree.nodes, operand, &expr::TreeNode::operand) == node;
+    if (first_use) check(operand->view()->data(), operand->name());
+  }
+}
+
 }  // namespace
 
 void run_tree(std::string_view operation, expr::Tree const& tree, View const& out, expr::Backend& backend) {
   check_output(operation, tree, out);
   if (has_bytes(out)) run_plan(backend, expr::lower(tree), out);
+}
+
+void run_tree(std::string_view operation, expr::Tree const& tree, View const& out, Options const& options) {
+  if (out.device().kind() == Device::Kind::cpu) {
+    CpuBackend backend(options);
+    run_tree(operation, tree, out, backend);
+    return;
+  }
+  check_output(operation, tree, out);
+  // Made even for an empty array, so that an absent device is always an error.
+  gpu::Queue const queue(out.device(), options.stream);
+  if (!has_bytes(out)) return;
+  check_pointers(operation, tree, out, queue);
+  GpuBackend backend(queue, out.device(), options);
+  run_plan(backend, expr::lower(tree), out);
 }
 
 }  // namespace transom::ops

@@ -1,0 +1,37 @@
+#include "ops/backends.hpp"
+
+#include "cpu/copy.hpp"
+#include "cpu/map.hpp"
+#include "cpu/reduce.hpp"
+#include "gpu/copy.hpp"
+#include "os/fail.hpp"
+
+namespace transom::ops {
+
+std::byte* DeviceBackend::scratch(std::size_t bytes) {
+  // Our own memory is aligned, but an `Allocator` promises nothing.
+  constexpr std::size_t alignment = alignof(expr::Value);
+  std::size_t const slack = options_.allocator != nullptr ? alignment - 1 : 0;
+  std::byte* const data = scratch_.emplace_front(bytes + slack, device_, options_).data();
+  return data + -reinterpret_cast<std::uintptr_t>(data) % alignment;
+}
+
+void CpuBackend::copy(LoopNest const& nest) { cpu::copy(nest); }
+
+void CpuBackend::map(expr::Map const& step) { cpu::map(step); }
+
+void CpuBackend::reduce(expr::Reduction const& step) {
+  cpu::reduce(step, [this](std::size_t bytes) { return scratch(bytes); });
+}
+
+void GpuBackend::copy(LoopNest const& nest) { gpu::copy(queue_, nest); }
+
+void GpuBackend::map(expr::Map const& /*step*/) {
+  fail(ErrorCode::device_unavailable, "this build has no GPU kernels for expressions");
+}
+
+void GpuBackend::reduce(expr::Reduction const& /*step*/) {
+  fail(ErrorCode::device_unavailable, "this build has no GPU kernels for reductions");
+}
+
+}  // namespace transom::ops

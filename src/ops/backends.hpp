@@ -1,0 +1,50 @@
+// The back ends of real devices. Their scratch comes from where the options say.
+#pragma once
+
+#include <forward_list>
+
+#include "device/scratch.hpp"
+#include "expr/backend.hpp"
+#include "gpu/runtime/queue.hpp"
+
+namespace transom::ops {
+
+class DeviceBackend : public expr::Backend {
+ public:
+  [[nodiscard]] std::byte* scratch(std::size_t bytes) final;
+
+ protected:
+  DeviceBackend(Device device, Options const& options) : device_(device), options_(options) {}
+
+ private:
+  Device device_;
+  Options const& options_;
+  std::forward_list<device::Scratch> scratch_;
+};
+
+class CpuBackend final : public DeviceBackend {
+ public:
+  explicit CpuBackend(Options const& options) : DeviceBackend(Device::cpu(), options) {}
+
+  [[nodiscard]] bool needs_aligned_elements() const override { return false; }
+  void copy(LoopNest const& nest) override;
+  void map(expr::Map const& step) override;
+  void reduce(expr::Reduction const& step) override;
+};
+
+class GpuBackend final : public DeviceBackend {
+ public:
+  /// `queue` is for that device and `options.stream`.
+  GpuBackend(gpu::Queue const& queue, Device device, Options const& options)
+      : DeviceBackend(device, options), queue_(queue) {}
+
+  [[nodiscard]] bool needs_aligned_elements() const override { return true; }
+  void copy(LoopNest const& nest) override;
+  void map(expr::Map const& step) override;
+  void reduce(expr::Reduction const& step) override;
+
+ private:
+  gpu::Queue const& queue_;
+};
+
+}  // namespace transom::ops
