@@ -52,7 +52,7 @@ void add_best_tiles(bench::Case const& problem, WordNest const& nest, arch::GpuL
     auto const& [box, tile] = candidate;
     if (trials.size() == wanted) break;
     if (++taken[to_string(box)] > 2) continue;
-    if (std::optional<TilePlan> const plan = plan_in_best_order(nest, box, tile)) {
+    if (std::optional<TilePlan> const plan = plan_in_best_order(nest, box, tile, copy_orders(nest))) {
       trials.push_back({&problem, box, tile_traits(nest, box, tile), cost, *plan, {}});
     }
   }
@@ -102,10 +102,10 @@ void print_row(Trial const& trial, double measured, arch::GpuLimits const& gpu) 
   portable::Tile const& tile = trial.plan.tile;
   TileTraits const& traits = trial.traits;
   fmt::print("{}\t{}\t{}\t{:.4f}\t{:.4f}\t{}\t{}\t{}\t{}\t{:.4f}\t{:.4f}\t{}", trial.problem->name,
-             to_string(trial.box), tile.threads, 1 / trial.cost, measured, tile.word, tile.rank,
+             to_string(trial.box), tile.threads, 1 / trial.cost, measured, tile.walks[0].word, tile.rank,
              traits.grid_axes, traits.bytes, traits.fill, traits.halo, resident_blocks(tile, gpu));
   for (auto const& [walk, side] :
-       {std::pair(tile.walks[0], traits.out), std::pair(tile.walks[1], traits.in)}) {
+       {std::pair(tile.walks[0], traits.sides[0]), std::pair(tile.walks[1], traits.sides[1])}) {
     fmt::print("\t{}\t{}\t{}\t{}\t{}\t{}\t{:.0f}\t{:.0f}\t{}", static_cast<int>(walk.access), walk.run_rank,
                std::max(1, std::ranges::max(walk.parts)), walk.rows, pass_count(walk.lanes),
                walk.lanes.steady, side.run_bytes, side.line_bytes, side.alignment);

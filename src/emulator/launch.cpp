@@ -16,7 +16,7 @@
 namespace transom::emulator {
 namespace {
 
-constexpr std::size_t stack_bytes = std::size_t{32} << 10;
+constexpr std::size_t stack_bytes = std::size_t{96} << 10;
 
 struct Context {
   ucontext_t registers{};
@@ -52,6 +52,7 @@ class Multiprocessor {
         shared_(grid.shared_bytes),
         stacks_(std::make_unique_for_overwrite<char[]>(grid.threads * stack_bytes)),
         fibers_(grid.threads),
+        threads_(grid.threads),
         order_(grid.threads) {
     std::iota(order_.begin(), order_.end(), 0U);
     for (unsigned const at : order_) prepare(fibers_[at], &stacks_[at * stack_bytes]);
@@ -68,16 +69,31 @@ class Multiprocessor {
     });
     for (finished_ = 0; finished_ == 0;) {
       std::ranges::shuffle(order_, random);
+      for (Thread& state : threads_) state = {};
       for (unsigned const next : order_) {
-        thread = next;
-        switch_context(scheduler_, fibers_[next]);
+        while (!threads_[next].stopped) advance(next);
       }
     }
     if (finished_ != fibers_.size()) fault = "some threads wait at a barrier that others never reach";
     if (fault != nullptr) throw std::logic_error(fault);
   }
 
-  void yield() { switch_context(fibers_[thread], scheduler_); }
+  /// At a barrier, or at the end.
+  void stop() {
+    threads_[thread].stopped = true;
+    switch_context(fibers_[thread], scheduler_);
+  }
+
+  unsigned shuffle(unsigned value, unsigned partner) {
+    Thread& self = threads_[thread];
+    self.offers.push_back(value);
+    self.partner = partner;
+    switch_context(fibers_[thread], scheduler_);
+    std::vector<unsigned> const& offers = threads_[partner].offers;
+    if (offers.size() >= self.offers.size()) return offers[self.offers.size() - 1];
+    fault = "a thread takes no part in a shuffle";
+    return 0;
+  }
 
   static inline thread_local Multiprocessor* running = nullptr;
   unsigned block = 0;
@@ -85,6 +101,23 @@ class Multiprocessor {
   char const* fault = nullptr;
 
  private:
+  /// Since the last barrier.
+  struct Thread {
+    bool stopped = false;
+    std::vector<unsigned> offers;  ///< To each shuffle.
+    unsigned partner = 0;          ///< In the latest.
+  };
+
+  /// Runs a thread until it waits again; or, if it must wait on, its partner. So a shuffle holds back only
+  /// the threads that meet in it, and cannot stand in for a missing barrier.
+  void advance(unsigned next) {
+    Thread const& self = threads_[next];
+    Thread const& partner = threads_[self.partner];
+    if (partner.offers.size() < self.offers.size() && !partner.stopped) return advance(self.partner);
+    thread = next;
+    switch_context(scheduler_, fibers_[next]);
+  }
+
   static void prepare(Context& fiber, char* stack) {
     getcontext(&fiber.registers);
     fiber.stack = fiber.registers.uc_stack.ss_sp = stack;
@@ -99,7 +132,7 @@ class Multiprocessor {
     while (true) {
       self.kernel_(self.shared_.data());
       ++self.finished_;
-      self.yield();
+      self.stop();
     }
   }
 
@@ -108,6 +141,7 @@ class Multiprocessor {
   std::unique_ptr<char[]> stacks_;
   Context scheduler_;
   std::vector<Context> fibers_;
+  std::vector<Thread> threads_;
   std::vector<unsigned> order_;
   std::size_t finished_ = 0;
 };
@@ -125,7 +159,10 @@ void launch(Grid grid, std::uint64_t seed, std::function<void(char*)> const& ker
 
 unsigned current_thread() { return Multiprocessor::running->thread; }
 unsigned current_block() { return Multiprocessor::running->block; }
-void barrier() { Multiprocessor::running->yield(); }
+void barrier() { Multiprocessor::running->stop(); }
+unsigned shuffle(unsigned value, unsigned partner) {
+  return Multiprocessor::running->shuffle(value, partner);
+}
 void report_fault(char const* what) { Multiprocessor::running->fault = what; }
 
 }  // namespace transom::emulator

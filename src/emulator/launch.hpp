@@ -1,8 +1,8 @@
 // Runs a GPU kernel's threads on the CPU, so that its real source is tested where there is no GPU.
 //
-// Each thread of a block is a fiber that runs until it reaches a barrier or ends. Blocks and threads take
-// their turns in a seeded random order, and shared memory starts out as noise, so a missing barrier or a read
-// of something never written gives a wrong result. Sanitizers see every access.
+// Each thread of a block is a fiber that runs until it reaches a barrier or a shuffle, or ends. Blocks and
+// threads take their turns in a seeded random order, and shared memory starts out as noise, so a missing
+// barrier or a read of something never written gives a wrong result. Sanitizers see every access.
 #pragma once
 
 #include <cstdint>
@@ -17,13 +17,15 @@ struct Grid {
 };
 
 /// Calls `kernel(shared memory)` in every thread. Throws std::logic_error if the kernel breaks a rule of the
-/// hardware: a barrier that some threads of a block never reach, or whatever `report_fault` was told.
+/// hardware: a barrier or a shuffle that some threads never reach, or whatever `report_fault` was told.
 void launch(Grid grid, std::uint64_t seed, std::function<void(char*)> const& kernel);
 
 // For use inside a kernel.
 unsigned current_thread();
 unsigned current_block();
 void barrier();
+/// What the thread `partner` passes to the same call.
+unsigned shuffle(unsigned value, unsigned partner);
 void report_fault(char const* what);
 
 }  // namespace transom::emulator

@@ -12,6 +12,9 @@ namespace transom::kernels {
 inline unsigned thread_index(unsigned /*threads*/) { return emulator::current_thread(); }
 inline unsigned block_index() { return emulator::current_block(); }
 inline void sync_block() { emulator::barrier(); }
+inline unsigned shuffle_xor(unsigned value, unsigned mask) {
+  return emulator::shuffle(value, emulator::current_thread() ^ mask);
+}
 
 inline unsigned funnel_shift(unsigned low, unsigned high, unsigned bits) {
   return static_cast<unsigned>((std::uint64_t{high} << 32 | low) >> bits);

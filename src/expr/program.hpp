@@ -36,7 +36,7 @@ struct Program {
   [[nodiscard]] Type type() const { return instructions.back().type; }
   /// The type that an operation works on, which for a comparison or a cast is not that of its result.
   [[nodiscard]] Type argument_type(Instruction const& instruction) const {
-    return instructions[instruction.arguments[portable::arity(instruction.op) - 1]].type;
+    return instructions[instruction.arguments[instruction.op == Op::where ? 1 : 0]].type;
   }
 };
 

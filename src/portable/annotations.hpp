@@ -6,8 +6,11 @@
 #define TRANSOM_INLINE __device__ __forceinline__
 #define TRANSOM_UNROLL _Pragma("unroll")
 #define TRANSOM_NO_UNROLL _Pragma("unroll 1")
+/// A test of the plan, which is a constant for the GPU and a variable for the emulator.
+#define TRANSOM_IF(condition) if constexpr (condition)
 #else
 #define TRANSOM_INLINE inline
 #define TRANSOM_UNROLL
 #define TRANSOM_NO_UNROLL
+#define TRANSOM_IF(condition) if (condition)
 #endif

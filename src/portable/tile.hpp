@@ -18,7 +18,7 @@ inline constexpr int max_box_rank = 14;
 inline constexpr int max_cuts = 3;
 inline constexpr int max_parts = 4;
 inline constexpr int max_grid_rank = 24;
-inline constexpr int max_tile_operands = 4;
+inline constexpr int max_tile_operands = 7;
 inline constexpr int max_passes = 16;
 inline constexpr int none = -1;
 inline constexpr int output = 0;  ///< Its number among the operands.
@@ -37,6 +37,15 @@ enum class Access : int {
   shifted,  ///< A chunk at a time, at aligned addresses, although runs start anywhere.
 };
 
+/// How an input reaches the thread that computes with it. All but the first need no shared memory: they go
+/// through the box as the output does, and differ in where the words of one of its runs lie.
+enum class Feed : int {
+  staged,       ///< Read along its own runs, and gathered from shared memory.
+  consecutive,  ///< One after another.
+  repeated,     ///< All in one place: the input is broadcast along the run.
+  scattered,    ///< Anywhere.
+};
+
 /// How the threads of a block are laid over an operand's rows. Neighbouring threads take neighbouring
 /// accesses of a run, so that a warp's request is coalesced. In each *pass* the whole pattern moves along or
 /// down.
@@ -52,6 +61,9 @@ struct Lanes {
 
 /// How one operand goes through the box: as *rows*, each of which is one contiguous *run* in its memory.
 struct Walk {
+  int word;  ///< Bytes that always move together: 1, 2, 4, 8 or 16. A copy's wider element is an edge of
+             ///< words.
+  Feed feed;
   Access access;
   int run_rank;             ///< The first so many edges of `order` form the run; the others number the rows.
   int order[max_box_rank];  ///< The edges, from this operand's smallest stride to its largest.
@@ -79,11 +91,19 @@ struct Staging {
   int offset;       ///< From the start of shared memory.
 };
 
+/// In a reduction every extent is a power of two, so each bit of a thread's number, and of a word's number
+/// among those of its thread, belongs to one edge. These masks have the bits of the edges that are kept.
+struct Fold {
+  int accumulator_bytes;
+  unsigned kept_threads;
+  unsigned kept_words;
+};
+
 struct Tile {
-  int word;  ///< Bytes that always move together: 1, 2, 4, 8 or 16. A wider element is an edge of words.
   int threads;
   int index_bits;  ///< 32 or 64: the width of offsets into global memory.
   int grid_rank;
+  int mirror;   ///< The first of the three digits of the grid that pair mirrored tiles, or `none`.
   int window;   ///< With a halo, each output run moves back to start on a multiple of so many bytes.
   int elastic;  ///< Whether the output's run goes on past its first edge, a cut that holds its whole axis.
   int shared_bytes;
@@ -92,12 +112,13 @@ struct Tile {
   int operand_count;  ///< The output, then the inputs.
   Walk walks[max_tile_operands];
   Staging staging[max_tile_operands];  ///< The output's is unused.
+  Fold fold;
 };
 
 /// Offsets are unsigned and count from `base`. Negative strides work because the arithmetic wraps.
 struct TileOperand {
-  /// The output's is at or below its lowest byte, and aligned to every window. An input's is the address of
-  /// its first aligned access that is wholly inside the array.
+  /// At or below the lowest byte, and aligned to every window. But a staged input's is the address of its
+  /// first aligned access that is wholly inside the array.
   char* base;
   Uint64 first;                 ///< The offset of the element at index 0.
   Uint64 last_load;             ///< The offset of the last shifted load that is wholly inside the array.
@@ -112,11 +133,17 @@ struct GridDigit {
   unsigned cut_step[max_cuts];
 };
 
-struct TileArguments {
-  Uint64 cut_extent[max_cuts];
-  Divider part_extent[max_cuts][max_parts];
+struct Extents {
+  Uint64 cut[max_cuts];
+  Divider part[max_cuts][max_parts];
   GridDigit grid[max_grid_rank];
-  TileOperand operands[max_tile_operands];
+};
+
+/// A kernel declares only the operands that it has, because a launch costs more the more bytes it passes.
+template <int Operands = max_tile_operands>
+struct TileArguments {
+  Extents extents;
+  TileOperand operands[Operands];
 };
 
 }  // namespace transom::portable

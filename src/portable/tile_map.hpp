@@ -13,6 +13,21 @@ TRANSOM_INLINE int skew_period(Staging const& staging) { return 1 << staging.ske
 
 TRANSOM_INLINE int pass_count(Lanes const& lanes) { return lanes.passes_along * lanes.passes_down; }
 
+TRANSOM_INLINE constexpr bool is_staged(Tile const& tile, int operand) {
+  return operand != output && operand < tile.operand_count && tile.walks[operand].feed == Feed::staged;
+}
+
+TRANSOM_INLINE constexpr bool has_staged_input(Tile const& tile) {
+  bool any = false;
+  for (int operand = 1; operand < tile.operand_count; ++operand) any |= is_staged(tile, operand);
+  return any;
+}
+
+/// The output's words that a thread takes at a time.
+TRANSOM_INLINE int vector_words(Tile const& tile) {
+  return tile.walks[output].access_bytes / tile.walks[output].word;
+}
+
 /// What one thread takes in one pass.
 struct Slot {
   unsigned row;
@@ -130,7 +145,7 @@ TRANSOM_INLINE Place staged_output_word(Tile const& tile, Staging const& staging
     // An aligned chunk starts on a multiple of its length, which can leave too few steps to reach the next
     // wrap.
     int const span = inner * tile.edges[edge].extent;
-    int const room = walk.access == Access::aligned ? lesser(chunk_bytes / tile.word, span & -span) : 1;
+    int const room = walk.access == Access::aligned ? lesser(vector_words(tile), span & -span) : 1;
     bool const may_wrap = !last && step % span >= room;
     int const outer[2] = {varying[0], varying[1]};
     TRANSOM_UNROLL

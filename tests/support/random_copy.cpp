@@ -11,7 +11,6 @@
 #include "support/guarded_buffer.hpp"
 
 namespace transom::test {
-namespace {
 
 bool one_in(Random& random, std::int64_t count) { return between(random, 1, count) == 1; }
 
@@ -25,8 +24,6 @@ Dims random_order(Random& random, std::size_t rank) {
   std::shuffle(order.begin(), order.end(), random);
   return order;
 }
-
-}  // namespace
 
 Dims random_shape(Random& random, std::int64_t elements) {
   std::int64_t const rank = one_in(random, 8) ? between(random, 0, 12) : between(random, 2, 5);

@@ -38,6 +38,10 @@ std::string to_string(CopyProblem const& problem);
 /// A uniform integer in [low, high].
 std::int64_t between(Random& random, std::int64_t low, std::int64_t high);
 
+bool one_in(Random& random, std::int64_t count);
+std::int64_t one_of(Random& random, std::initializer_list<std::int64_t> values);
+Dims random_order(Random& random, std::size_t rank);
+
 void fill_random(std::span<std::byte> bytes, std::uint64_t seed);
 
 /// NumPy's `ascontiguousarray(a.transpose(axes))` for a dense `a` of that shape.

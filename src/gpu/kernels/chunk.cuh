@@ -1,18 +1,25 @@
 #pragma once
 
-#include "portable/annotations.hpp"
+#include "portable/operation.hpp"
 
 namespace transom::kernels {
 
-/// Up to sixteen bytes in four registers. A narrower value fills the low bytes, and the rest are zero.
-struct alignas(16) Chunk {
-  unsigned unit[4];
-};
+/// What one access moves.
+using Chunk = portable::Value;
 
 /// Puts a word of `bytes` bytes at byte `at` of a chunk that is still zero there.
 TRANSOM_INLINE void insert_word(Chunk& chunk, int at, Chunk const& word, int bytes) {
   TRANSOM_UNROLL
   for (int unit = 0; unit * 4 < bytes; ++unit) chunk.unit[at / 4 + unit] |= word.unit[unit] << (at % 4 * 8);
+}
+
+/// The word of `bytes` bytes at byte `at` of a chunk.
+TRANSOM_INLINE Chunk extract_word(Chunk const& chunk, int at, int bytes) {
+  if (bytes < 4) return {chunk.unit[at / 4] >> (at % 4 * 8) & ((1U << bytes * 8) - 1)};
+  Chunk word{};
+  TRANSOM_UNROLL
+  for (int unit = 0; unit * 4 < bytes; ++unit) word.unit[unit] = chunk.unit[at / 4 + unit];
+  return word;
 }
 
 /// The bytes of a chunk from `at` on, where `at` is a multiple of four.

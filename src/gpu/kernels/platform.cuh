@@ -22,6 +22,11 @@ TRANSOM_INLINE unsigned thread_index(unsigned threads) {
 TRANSOM_INLINE unsigned block_index() { return blockIdx.x; }
 TRANSOM_INLINE void sync_block() { __syncthreads(); }
 
+/// What the thread whose number differs in the bits of `mask`, below 32, passes. All threads call it.
+TRANSOM_INLINE unsigned shuffle_xor(unsigned value, unsigned mask) {
+  return __shfl_xor_sync(~0U, value, mask);
+}
+
 /// The low half of `high:low` shifted right.
 TRANSOM_INLINE unsigned funnel_shift(unsigned low, unsigned high, unsigned bits) {
   return __funnelshift_r(low, high, bits);

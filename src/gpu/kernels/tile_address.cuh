@@ -28,28 +28,58 @@ TRANSOM_INLINE unsigned phase(Walk const& walk, Runs const& runs, Row<Index> con
   return walk.lanes.steady != 0 ? runs.first_offset : static_cast<unsigned>(row.offset);
 }
 
+/// `A + A.T` reads each tile of A twice. If the two blocks that do so are neighbours, L2 serves the second.
+/// So three digits, a side, a distance and a row, name the tile so far beyond the diagonal in that row,
+/// wrapping round, or else its mirror image. This turns the last two into the tile's coordinates, and returns
+/// whether another block has that tile too.
+TRANSOM_INLINE bool unfold_mirror(unsigned* digits, unsigned rows) {
+  bool const image = digits[0] != 0;
+  unsigned const distance = digits[1];
+  unsigned const row = digits[2];
+  unsigned const column = row + distance - (row + distance >= rows ? rows : 0);
+  digits[1] = image ? row : column;
+  digits[2] = image ? column : row;
+  return image && (distance == 0 || 2 * distance == rows);
+}
+
 /// What is stored here is the same for all threads of a block, so the compiler keeps it in uniform registers.
 template <Tile const& tile, class Index>
 struct Block {
-  TileArguments const& arguments;
+  Extents const& extents;
+  TileOperand const* operands;
   Index corner[max_cuts] = {};           ///< The tile's first index along each cut, halo aside.
   Index offset[max_tile_operands] = {};  ///< What the axes outside the box add.
+  bool spare = false;                    ///< Whether another block has this tile.
 
-  TRANSOM_INLINE explicit Block(TileArguments const& its_arguments) : arguments(its_arguments) {
+  template <int Operands>
+  TRANSOM_INLINE Block(TileArguments<Operands> const& arguments, unsigned number)
+      : extents(arguments.extents), operands(arguments.operands) {
     TRANSOM_UNROLL
-    for (int operand = 0; operand < tile.operand_count; ++operand)
-      offset[operand] = arguments.operands[operand].first;
-    unsigned number = block_index();
+    for (int operand = 0; operand < tile.operand_count; ++operand) offset[operand] = operands[operand].first;
+    unsigned paired[3] = {};
     TRANSOM_UNROLL
     for (int at = 0; at < tile.grid_rank; ++at) {
-      GridDigit const& digit = arguments.grid[at];
-      Index const index = at == tile.grid_rank - 1 ? number : take_digit(number, digit.radix);
-      TRANSOM_UNROLL
-      for (int cut = 0; cut < max_cuts; ++cut) corner[cut] += index * digit.cut_step[cut];
-      TRANSOM_UNROLL
-      for (int operand = 0; operand < tile.operand_count; ++operand) {
-        offset[operand] += index * static_cast<Index>(arguments.operands[operand].grid_stride[at]);
+      unsigned const digit = at == tile.grid_rank - 1 ? number : take_digit(number, extents.grid[at].radix);
+      if (tile.mirror != none && at >= tile.mirror && at < tile.mirror + 3) {
+        paired[at - tile.mirror] = digit;
+      } else {
+        move(at, digit);
       }
+    }
+    TRANSOM_IF (tile.mirror != none) {
+      spare = unfold_mirror(paired, extents.grid[tile.mirror + 2].radix.divisor);
+      move(tile.mirror + 1, paired[1]);
+      move(tile.mirror + 2, paired[2]);
+    }
+  }
+
+  /// So many steps along one digit of the grid.
+  TRANSOM_INLINE void move(int digit, Index steps) {
+    TRANSOM_UNROLL
+    for (int cut = 0; cut < max_cuts; ++cut) corner[cut] += steps * extents.grid[digit].cut_step[cut];
+    TRANSOM_UNROLL
+    for (int operand = 0; operand < tile.operand_count; ++operand) {
+      offset[operand] += steps * static_cast<Index>(operands[operand].grid_stride[digit]);
     }
   }
 
@@ -57,11 +87,11 @@ struct Block {
     return slot_of(tile, operand, thread_index(tile.threads), pass_along, pass_down);
   }
 
-  [[nodiscard]] TRANSOM_INLINE Index cut_extent(int cut) const { return arguments.cut_extent[cut]; }
+  [[nodiscard]] TRANSOM_INLINE Index cut_extent(int cut) const { return extents.cut[cut]; }
 
-  /// Grouping the tiles can round the grid up, and leave a few blocks with no work.
+  /// Grouping or pairing the tiles can round the grid up, and leave a few blocks with no work.
   [[nodiscard]] TRANSOM_INLINE bool is_empty() const {
-    bool empty = false;
+    bool empty = spare;
     TRANSOM_UNROLL
     for (int at = 0; at < tile.rank; ++at) {
       Edge const& edge = tile.edges[at];
@@ -72,14 +102,14 @@ struct Block {
 
   /// What an index along a cut adds to an operand's offset.
   [[nodiscard]] TRANSOM_INLINE Index cut_offset(int operand, int cut, Index index) const {
-    Uint64 const* const stride = arguments.operands[operand].part_stride[cut];
+    Uint64 const* const stride = operands[operand].part_stride[cut];
     int const parts = tile.walks[operand].parts[cut];
     if (parts == 1) return index * static_cast<Index>(stride[0]);
     auto rest = static_cast<unsigned>(index);
     Index sum = 0;
     TRANSOM_UNROLL
     for (int part = 0; part < parts; ++part) {
-      Index const digit = part == parts - 1 ? rest : take_digit(rest, arguments.part_extent[cut][part]);
+      Index const digit = part == parts - 1 ? rest : take_digit(rest, extents.part[cut][part]);
       sum += digit * static_cast<Index>(stride[part]);
     }
     return sum;
@@ -91,7 +121,7 @@ struct Block {
     auto const first = static_cast<unsigned>(locate_row(operand, slot(operand, 0, 0).row).offset);
     if (walk.run_rank == 0 || last.cut == none) return {0, walk.run_bytes, first};
     int const step = tile.elastic != 0 && operand == output
-                         ? tile.word * static_cast<int>(cut_extent(tile.edges[walk.order[0]].cut))
+                         ? walk.word * static_cast<int>(cut_extent(tile.edges[walk.order[0]].cut))
                          : walk.step_bytes;
     Index const before = lesser<Index>(corner[last.cut], last.halo);
     Index const ahead =
@@ -99,16 +129,19 @@ struct Block {
     return {(last.halo - static_cast<int>(before)) * step, static_cast<int>(ahead) * step, first};
   }
 
-  [[nodiscard]] TRANSOM_INLINE Row<Index> locate_row(int operand, unsigned number) const {
+  /// With a `word` other than 0, the offset is that word's, however the run is laid out.
+  [[nodiscard]] TRANSOM_INLINE Row<Index> locate_row(int operand, unsigned number, unsigned word = 0) const {
     Walk const& walk = tile.walks[operand];
     Row<Index> row{offset[operand], true};
     TRANSOM_UNROLL
     for (int at = 0; at < tile.rank; ++at) {
       Edge const& edge = tile.edges[walk.order[at]];
       bool const in_run = at < walk.run_rank;
-      Index const step = in_run ? 0 : take_row_digit(tile, walk, at, number);
+      Index const step = !in_run                   ? take_row_digit(tile, walk, at, number)
+                         : at == walk.run_rank - 1 ? word
+                                                   : take_digit(word, edge.extent);
       if (edge.cut == none) {
-        row.offset += step * static_cast<Index>(arguments.operands[operand].stride[walk.order[at]]);
+        row.offset += step * static_cast<Index>(operands[operand].stride[walk.order[at]]);
         continue;
       }
       Index const index = corner[edge.cut] - edge.halo + step;  // An index below 0 wraps, and is outside too.

@@ -18,12 +18,33 @@ TRANSOM_INLINE int window_start(Tile const& tile, unsigned phase) {
   return walk.halo_bytes - static_cast<int>((phase + walk.halo_bytes) % greater(tile.window, sector_bytes));
 }
 
+/// The words of the output that one thread takes in one pass.
+template <class Index>
+struct Share {
+  unsigned row;
+  unsigned position;  ///< Of the first, in the run.
+  Index offset;
+  bool whole;  ///< Whether all are inside the array. If not, the thread leaves them alone.
+};
+
+template <Tile const& tile, class Index>
+TRANSOM_INLINE Share<Index> share_of(Block<tile, Index> const& block, Runs const& run, int along, int down) {
+  Walk const& walk = tile.walks[output];
+  Slot const slot = block.slot(output, along, down);
+  Row<Index> const row = block.locate_row(output, slot.row);
+  int const byte =
+      window_start(tile, phase(walk, run, row)) + static_cast<int>(slot.access) * walk.access_bytes;
+  return {slot.row, static_cast<unsigned>(byte) / walk.word, row.offset + byte,
+          slot.exists && row.inside && byte >= run.begin && byte + walk.access_bytes <= run.end};
+}
+
 /// Where a run begins or ends inside a chunk, that chunk is written a word at a time, by neighbouring lanes.
 template <Tile const& tile, class Index, class Values>
 TRANSOM_INLINE void store_ragged_ends(Block<tile, Index> const& block, Runs const& run,
                                       Values const& values) {
   Walk const& walk = tile.walks[output];
-  unsigned const words = chunk_bytes / tile.word;
+  int const bytes = walk.access_bytes;
+  unsigned const words = vector_words(tile);
   unsigned const thread = thread_index(tile.threads);
   TRANSOM_NO_UNROLL
   for (int at_end = 0; at_end < 2; ++at_end) {
@@ -33,15 +54,14 @@ TRANSOM_INLINE void store_ragged_ends(Block<tile, Index> const& block, Runs cons
     TRANSOM_NO_UNROLL
     for (unsigned number = thread / words; number < unsigned(walk.rows); number += tile.threads / words) {
       Row<Index> const row = block.locate_row(output, number);
-      int const chunk = inner - static_cast<int>(static_cast<unsigned>(row.offset + inner) % chunk_bytes);
-      int const byte = chunk + static_cast<int>(thread % words) * tile.word;
-      bool const ragged =
-          at_end != 0 ? chunk >= run.begin && chunk + chunk_bytes > run.end : chunk < run.begin;
+      int const chunk = inner - static_cast<int>(static_cast<unsigned>(row.offset + inner) % bytes);
+      int const byte = chunk + static_cast<int>(thread % words) * walk.word;
+      bool const ragged = at_end != 0 ? chunk >= run.begin && chunk + bytes > run.end : chunk < run.begin;
       bool const in_window = tile.window == 0 || unsigned(byte - window_start(tile, row.offset)) <
-                                                     unsigned(walk.accesses * chunk_bytes);
+                                                     unsigned(walk.accesses * bytes);
       if (row.inside && ragged && in_window && byte >= run.begin && byte < run.end) {
-        store(block.arguments.operands[output].base + (row.offset + byte),
-              values(number, static_cast<unsigned>(byte) / tile.word, tile.word), tile.word);
+        store(block.operands[output].base + (row.offset + byte),
+              values(number, static_cast<unsigned>(byte) / walk.word, walk.word), walk.word);
       }
     }
   }
@@ -58,12 +78,9 @@ TRANSOM_INLINE void store_tile(Block<tile, Index> const& block, Values const& va
   for (int along = 0; along < walk.lanes.passes_along; ++along) {
     TRANSOM_NO_UNROLL
     for (int down = 0; down < walk.lanes.passes_down; ++down) {
-      Slot const slot = block.slot(output, along, down);
-      Row<Index> const row = block.locate_row(output, slot.row);
-      int const byte = window_start(tile, phase(walk, run, row)) + static_cast<int>(slot.access) * bytes;
-      if (slot.exists && row.inside && byte >= run.begin && byte + bytes <= run.end) {
-        store(block.arguments.operands[output].base + (row.offset + byte),
-              values(slot.row, static_cast<unsigned>(byte) / tile.word, bytes), bytes);
+      Share<Index> const share = share_of(block, run, along, down);
+      if (share.whole) {
+        store(block.operands[output].base + share.offset, values(share.row, share.position, bytes), bytes);
       }
     }
   }

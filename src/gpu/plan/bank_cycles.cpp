@@ -25,7 +25,7 @@ class SampledWarp {
   /// How far a row's run starts from a multiple of `alignment`.
   [[nodiscard]] unsigned shift(unsigned row, unsigned alignment) const {
     if (tile_.walks[operand_].access != Access::shifted) return 0;
-    return (first_word_ + row * row_stride_) * tile_.word % alignment;
+    return (first_word_ + row * row_stride_) * tile_.walks[operand_].word % alignment;
   }
 
   /// `address(slot)` is where a lane goes, or negative if it stays idle.
@@ -67,12 +67,12 @@ int staging_cycles(Tile const& tile, int operand, int warp_size, std::minstd_ran
 int gathering_cycles(Tile const& tile, int operand, int warp_size, std::minstd_rand& random) {
   Staging const& staging = tile.staging[operand];
   SampledWarp const warp(tile, output, warp_size, random);
-  int const words = tile.walks[output].access_bytes / tile.word;
+  int const words = vector_words(tile);
   unsigned const capacity = tile.edges[tile.walks[output].order[0]].extent;
   Divider const elastic_extent = Divider::by(capacity - random() % (capacity / 2));
   auto const step = static_cast<int>(random() % words);
-  return words * warp.cycles(tile.word, [&](Slot slot) {
-    unsigned const word = slot.access * words + warp.shift(slot.row, sector_bytes) / tile.word;
+  return words * warp.cycles(tile.walks[operand].word, [&](Slot slot) {
+    unsigned const word = slot.access * words + warp.shift(slot.row, sector_bytes) / tile.walks[output].word;
     auto const row = static_cast<int>(staged_row(tile, output, staging, slot.row));
     Place const place =
         staged_output_word(tile, staging, row, run_position(tile, elastic_extent, word), step);

@@ -23,12 +23,6 @@ int next_cut_extent(WordNest const& nest, int extent) {
   return std::has_single_bit<unsigned>(extent) ? extent / 2 * 3 : extent / 3 * 4;
 }
 
-int first_axis_outside(WordNest const& nest, int operand, std::bitset<max_rank> const& taken) {
-  auto const* const found =
-      std::ranges::find_if(nest.orders[operand], [&](auto axis) { return !taken[axis]; });
-  return found == nest.orders[operand].end() ? none : static_cast<int>(*found);
-}
-
 void add_cut(Box& box, int axis, int extent) {
   if (extent > 1) box.edges[box.rank++] = {.extent = extent, .cut = true, .part_count = 1, .parts = {axis}};
 }
@@ -39,12 +33,11 @@ int next_part(WordNest const& nest, Box const& box, BoxEdge const& edge, int ope
   constexpr int enough_tiles = 16;
   std::int64_t const length = full_extent(nest, edge);
   bool const exact = length % edge.extent == 0 && (operand != output || box.window == 0);
-  if (exact || length >= std::int64_t{enough_tiles} * edge.extent || edge.part_count == portable::max_parts)
-    return none;
+  if (exact || length >= std::int64_t{enough_tiles} * edge.extent) return none;
   Dims const& order = nest.orders[operand];
   auto const* const next = std::ranges::find(order, edge.axes().back()) + 1;
   bool const joins = next != order.end() && !box.axes()[*next] && nest.continues(operand, next[-1], *next) &&
-                     length * nest.extent(*next) < static_cast<std::int64_t>(portable::Divider::limit / 2);
+                     can_take_part(nest, edge, static_cast<int>(*next));
   return joins ? static_cast<int>(*next) : none;
 }
 
@@ -173,6 +166,17 @@ std::int64_t full_extent(WordNest const& nest, BoxEdge const& edge) {
   std::int64_t length = 1;
   for (int const axis : edge.axes()) length *= nest.extent(axis);
   return length;
+}
+
+int first_axis_outside(WordNest const& nest, int operand, std::bitset<max_rank> const& taken) {
+  auto const* const found =
+      std::ranges::find_if(nest.orders[operand], [&](auto axis) { return !taken[axis]; });
+  return found == nest.orders[operand].end() ? none : static_cast<int>(*found);
+}
+
+bool can_take_part(WordNest const& nest, BoxEdge const& edge, int axis) {
+  return edge.part_count < portable::max_parts && full_extent(nest, edge) * nest.extent(axis) <
+                                                      static_cast<std::int64_t>(portable::Divider::limit / 2);
 }
 
 std::string to_string(Box const& box) {

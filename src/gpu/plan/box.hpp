@@ -45,6 +45,12 @@ struct Box {
 /// The length of the axis, or of the parts together, that an edge ranges over.
 std::int64_t full_extent(WordNest const& nest, BoxEdge const& edge);
 
+/// An operand's innermost axis that is not taken, or `none`.
+int first_axis_outside(WordNest const& nest, int operand, std::bitset<max_rank> const& taken);
+
+/// Whether a cut has room for one more axis, and its index could still be divided.
+bool can_take_part(WordNest const& nest, BoxEdge const& edge, int axis);
+
 /// Such as "0:=3 1+2:64 window 32": all 3 of axis 0, and 64 of axes 1 and 2 taken as one.
 std::string to_string(Box const& box);
 

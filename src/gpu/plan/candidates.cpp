@@ -108,20 +108,25 @@ bool takes_matrix_menu(WordNest const& nest) {
          nest.stride(output, first) == element && nest.stride(input, first + 1) == element;
 }
 
+void for_each_block_size(WordNest const& nest, Box const& box, arch::GpuLimits const& gpu,
+                         TileVisitor const& visit) {
+  std::optional<Tile> tile = make_tile(nest, box);
+  if (!tile) return;
+  Walk const& walk = tile->walks[nest.staged.empty() ? output : nest.staged[0]];
+  int const accesses = walk.rows * walk.accesses;
+  for (int const threads : {128, 160, 192, 256, 288, 384, 512}) {
+    // The odd sizes are for the 9 or 17 loads that a shifted run often takes.
+    if (threads % 64 != 0 && walk.access != Access::shifted) continue;
+    if (4 * accesses < 3 * threads || accesses > max_passes * threads) continue;
+    set_threads(*tile, threads);
+    if (fits(*tile, gpu)) visit(box, *tile);
+  }
+}
+
 void for_each_tile(WordNest const& nest, arch::GpuLimits const& gpu, TileVisitor const& visit) {
   if (takes_matrix_menu(nest)) return for_each_matrix_tile(nest, gpu, visit);
-  for_each_box(nest, {.min_bytes = 3 << 10, .max_bytes = 36 << 10}, [&](Box const& box) {
-    std::optional<Tile> tile = make_tile(nest, box);
-    if (!tile) return;
-    Walk const& in = tile->walks[input];
-    for (int const threads : {128, 160, 192, 256, 288, 384, 512}) {
-      // The odd sizes are for the 9 or 17 loads that a shifted run often takes.
-      if (threads % 64 != 0 && in.access != Access::shifted) continue;
-      if (4 * in.rows * in.accesses < 3 * threads || in.rows * in.accesses > max_passes * threads) continue;
-      set_threads(*tile, threads);
-      if (fits(*tile, gpu)) visit(box, *tile);
-    }
-  });
+  for_each_box(nest, {.min_bytes = 3 << 10, .max_bytes = 36 << 10},
+               [&](Box const& box) { for_each_block_size(nest, box, gpu, visit); });
 }
 
 }  // namespace transom::gpu

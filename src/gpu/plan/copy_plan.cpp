@@ -1,7 +1,6 @@
 #include "gpu/plan/copy_plan.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "gpu/plan/candidates.hpp"
 #include "gpu/plan/cost.hpp"
@@ -12,9 +11,6 @@ namespace {
 using portable::output;
 using portable::Tile;
 
-/// Up to here a copy takes about as long as its launch, whichever kernel does it.
-bool is_small(WordNest const& nest) { return nest.loops.size() <= (1 << 17); }
-
 /// Wide aligned elements are coalesced on both sides as they are.
 bool has_long_shared_runs(WordNest const& nest) {
   return nest.word() == portable::chunk_bytes && nest.stride(output, 0) == nest.word() &&
@@ -22,17 +18,11 @@ bool has_long_shared_runs(WordNest const& nest) {
 }
 
 std::optional<TilePlan> plan_best_tile(WordNest const& nest, arch::GpuLimits const& gpu) {
-  Box best_box;
-  std::optional<Tile> best_tile;
-  double least = std::numeric_limits<double>::infinity();
+  BestTile best;
   for_each_tile(nest, gpu, [&](Box const& box, Tile const& tile) {
-    double const cost = tile_cost(tile, tile_traits(nest, box, tile), gpu);
-    if (cost >= least) return;
-    least = cost;
-    best_box = box;
-    best_tile = tile;
+    best.consider(box, tile, tile_cost(tile, tile_traits(nest, box, tile), gpu));
   });
-  return best_tile ? plan_in_best_order(nest, best_box, *best_tile) : std::nullopt;
+  return best.tile ? plan_in_best_order(nest, best.box, *best.tile, copy_orders(nest)) : std::nullopt;
 }
 
 void plan_direct_pieces(WordNest const& nest, DirectShape shape, std::vector<CopyPlan>& plans) {
@@ -53,25 +43,14 @@ void plan_direct_pieces(WordNest const& nest, DirectShape shape, std::vector<Cop
 
 }  // namespace
 
-std::optional<TilePlan> plan_in_best_order(WordNest const& nest, Box const& box, Tile const& tile) {
-  constexpr std::int64_t all = std::int64_t{1} << 60;
-  // The first two never split an axis, so that all matrices have grids of one rank.
-  constexpr std::array<GridOrder, 5> orders{{{all, 0}, {0, all}, {0, 2048}, {2048, all}, {4096, 4096}}};
-  TileTraits const traits = tile_traits(nest, box, tile);
-  GridOrder best = orders[0];
-  double least = std::numeric_limits<double>::infinity();
-  for (GridOrder const order : std::span(orders).first(takes_matrix_menu(nest) ? 2 : orders.size())) {
-    if (double const cost = order_cost(nest, box, traits, make_grid(nest, box, tile, order)); cost < least) {
-      least = cost;
-      best = order;
-    }
-  }
-  return plan_tiles(nest, box, tile, best);
+std::span<GridOrder const> copy_orders(WordNest const& nest) {
+  return std::span(grid_orders).first(takes_matrix_menu(nest) ? 2 : grid_orders.size());
 }
 
 std::vector<CopyPlan> plan_copy(LoopNest const& nest, arch::GpuLimits const& gpu) {
   WordNest const words = make_word_nest(nest);
-  if (is_small(words)) return {plan_direct(words, {.threads = 256, .words_per_thread = 1, .min_rank = 4})};
+  if (words.loops.size() <= small_words)
+    return {plan_direct(words, {.threads = 256, .words_per_thread = 1, .min_rank = 4})};
   if (!has_long_shared_runs(words)) {
     if (std::optional<TilePlan> const plan = plan_best_tile(words, gpu)) return {*plan};
   }

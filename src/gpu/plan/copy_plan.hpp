@@ -14,7 +14,7 @@ using CopyPlan = std::variant<DirectPlan, TilePlan>;
 /// One launch, but for a direct copy of more words than its kernel can count.
 std::vector<CopyPlan> plan_copy(LoopNest const& nest, arch::GpuLimits const& gpu);
 
-/// The best order of the blocks for a tile, and the launch that follows.
-std::optional<TilePlan> plan_in_best_order(WordNest const& nest, Box const& box, portable::Tile const& tile);
+/// The orders of the blocks among which a copy chooses.
+std::span<GridOrder const> copy_orders(WordNest const& nest);
 
 }  // namespace transom::gpu

@@ -13,27 +13,31 @@ using namespace portable;
 
 /// The share of the output's runs that have a ragged end.
 double ragged_share(Tile const& tile, TileTraits const& traits) {
-  return tile.window == 0 ? 1 : traits.out.run_bytes / traits.out.line_bytes;
+  return tile.window == 0 ? 1 : traits.sides[output].run_bytes / traits.sides[output].line_bytes;
 }
 
 /// The time if memory is the limit.
 double memory_time(Tile const& tile, TileTraits const& traits) {
-  double const split_sectors = traits.out.alignment < sector_bytes
-                                   ? ragged_share(tile, traits) * sector_bytes / traits.out.run_bytes
-                                   : 0;
+  SideTraits const& out = traits.sides[output];
+  double const split_sectors =
+      out.alignment < sector_bytes ? ragged_share(tile, traits) * sector_bytes / out.run_bytes : 0;
   // Long runs are a little better; but below a cache line read, or 64 bytes written, the loss is steep.
-  double const short_reads =
-      0.002 * 256 / traits.in.run_bytes + 0.02 * std::max(0.0, 128 / traits.in.run_bytes - 1);
-  double const short_writes =
-      0.0041 * 256 / traits.out.run_bytes + 0.02 * std::max(0.0, 64 / traits.out.run_bytes - 1);
-  Walk const& in = tile.walks[input];
-  bool const narrow_accesses = std::min(in.access_bytes, tile.walks[output].access_bytes) < chunk_bytes;
+  double const short_writes = 0.0041 * 256 / out.run_bytes + 0.02 * std::max(0.0, 64 / out.run_bytes - 1);
+  double time = 1 + out.weight * (0.5 * split_sectors + short_writes);
+  bool narrow_accesses = tile.walks[output].access_bytes < chunk_bytes;
+  double chunks_per_thread = 0;
+  for (int operand = 1; operand < tile.operand_count; ++operand) {
+    SideTraits const& in = traits.sides[operand];
+    int const access_bytes = tile.walks[operand].access_bytes;
+    double const short_reads = 0.002 * 256 / in.run_bytes + 0.02 * std::max(0.0, 128 / in.run_bytes - 1);
+    time += in.weight * (short_reads + (is_staged(tile, operand) ? 0.026 * traits.halo : 0));
+    narrow_accesses |= access_bytes < chunk_bytes && tile.walks[operand].feed != Feed::repeated;
+    chunks_per_thread += 1.0 * loads_per_thread(tile, operand) * access_bytes / chunk_bytes;
+  }
   // Blocks that are soon done keep the accesses of the whole GPU close together.
-  double const chunks_per_thread = 1.0 * pass_count(in.lanes) * in.access_bytes / chunk_bytes;
   double const lifetime = 0.0018 * std::max(0.0, std::log2(traits.bytes / 4096)) +
                           0.0103 * std::log2(1 + chunks_per_thread) + 0.0042 * 256 / tile.threads;
-  return 1 + 0.5 * split_sectors + 0.026 * traits.halo + short_reads + short_writes +
-         (narrow_accesses ? 0.01 : 0) + lifetime;
+  return time + (narrow_accesses ? 0.01 : 0) + lifetime;
 }
 
 /// The divisions that it takes to find a row.
@@ -42,23 +46,36 @@ int row_divisions(Tile const& tile, int operand) {
   return std::max(0, tile.rank - walk.run_rank - 1) + std::max(0, std::ranges::max(walk.parts) - 1);
 }
 
-double instructions_per_thread(Tile const& tile, TileTraits const& traits) {
-  Walk const& in = tile.walks[input];
-  bool const funnelled = in.access == Access::shifted && tile.word < 4;
-  double load = 8 + 6.0 * row_divisions(tile, input) + (in.access == Access::shifted ? 2 : 0);
-  if (funnelled) load += in.lanes.steady != 0 ? 25 : 45;
-
-  Walk const& out = tile.walks[output];
-  int const words = out.access_bytes / tile.word;
-  int const carries = std::max(0, out.run_rank - 1);
-  double store = 8 + 3.1 * row_divisions(tile, output) + words * (1.5 + 0.8 * carries);
-  double ends = 0;
-  if (out.access == Access::shifted) {
-    store += words * ((out.lanes.steady != 0 ? 0 : 0.7) + 2.2 * carries);
-    ends = 64 * ragged_share(tile, traits) * divide_up(out.rows * words, tile.threads);
+/// What a thread spends on bringing one input from global memory.
+double load_instructions(Tile const& tile, int operand) {
+  Walk const& in = tile.walks[operand];
+  int const loads = loads_per_thread(tile, operand);
+  if (!is_staged(tile, operand)) {
+    double const rows = (4 + 3.1 * row_divisions(tile, operand)) * pass_count(tile.walks[output].lanes);
+    return rows + loads * (in.feed == Feed::scattered ? 4.0 * in.run_rank : 1);
   }
-  double const start = 58 + 8.7 * traits.grid_axes + (funnelled ? 30 : 0);
-  return start + load * pass_count(in.lanes) + store * pass_count(out.lanes) + ends;
+  bool const funnelled = in.access == Access::shifted && in.word < 4;
+  double load = 8 + 6.0 * row_divisions(tile, operand) + (in.access == Access::shifted ? 2 : 0);
+  if (funnelled) load += in.lanes.steady != 0 ? 25 : 45;
+  return (funnelled ? 30 : 0) + load * loads;
+}
+
+double instructions_per_thread(Tile const& tile, TileTraits const& traits) {
+  Walk const& out = tile.walks[output];
+  int const words = vector_words(tile);
+  int const carries = std::max(0, out.run_rank - 1);
+  bool const shifted = out.access == Access::shifted;
+  double const gather =
+      words * (1.5 + 0.8 * carries + (shifted ? (out.lanes.steady != 0 ? 0 : 0.7) + 2.2 * carries : 0));
+  double const ends =
+      shifted ? 64 * ragged_share(tile, traits) * divide_up(out.rows * words, tile.threads) : 0;
+  double count =
+      58 + 8.7 * traits.grid_axes + (8 + 3.1 * row_divisions(tile, output)) * pass_count(out.lanes) + ends;
+  for (int operand = 1; operand < tile.operand_count; ++operand) {
+    count +=
+        load_instructions(tile, operand) + (is_staged(tile, operand) ? gather * pass_count(out.lanes) : 0);
+  }
+  return count;
 }
 
 /// The time if the multiprocessors are the limit.
@@ -92,13 +109,19 @@ double order_cost(WordNest const& nest, Box const& box, TileTraits const& traits
   auto const forgotten = [&](int operand) {
     return std::pow(stretch(operand, traits.bytes) / stretch(operand, 16 * mebibyte), 3);
   };
-  double const overfetch =
-      (256 - traits.in.alignment) / std::max(traits.in.run_bytes, 64.0);  // L2 reads 256 bytes.
   // DRAM is at its best on long stretches, above all of what L2 writes back.
-  return 0.057 * overfetch * forgotten(input) + 0.13 * traits.halo * forgotten(output) +
-         0.05 * std::sqrt(256 / stretch(output, 16 * mebibyte)) +
-         0.011 * std::sqrt(256 / stretch(input, mebibyte)) - 0.0017 * std::log2(stretch(output, mebibyte)) -
-         0.0009 * std::log2(std::max(stretch(output, 4 * mebibyte), stretch(input, 4 * mebibyte)));
+  double cost = 0.13 * traits.halo * forgotten(output) +
+                0.05 * std::sqrt(256 / stretch(output, 16 * mebibyte)) -
+                0.0017 * std::log2(stretch(output, mebibyte));
+  double longest = stretch(output, 4 * mebibyte);
+  for (int operand = 1; operand < nest.operand_count(); ++operand) {
+    SideTraits const& in = traits.sides[operand];
+    double const overfetch = (256 - in.alignment) / std::max(in.run_bytes, 64.0);  // L2 reads 256 bytes.
+    cost += in.weight *
+            (0.057 * overfetch * forgotten(operand) + 0.011 * std::sqrt(256 / stretch(operand, mebibyte)));
+    longest = std::max(longest, stretch(operand, 4 * mebibyte));
+  }
+  return cost - 0.0009 * std::log2(longest);
 }
 
 }  // namespace transom::gpu

@@ -38,6 +38,19 @@ void extend_runs(WordNest const& nest, int operand, std::int64_t bytes, std::vec
   }
 }
 
+/// Moves the digits of two mirrored axes from `left` to `grid`, as the three that `unfold_mirror` takes.
+void pair_digits(Mirror mirror, std::vector<GridAxis>& left, std::vector<GridAxis>& grid) {
+  auto const inner = std::ranges::find(left, mirror.inner, &GridAxis::axis);
+  auto const outer = std::ranges::find(left, mirror.outer, &GridAxis::axis);
+  if (inner == left.end() || outer == left.end()) return;
+  std::int64_t const rows = std::max(inner->count, outer->count);  // A halo can add a tile to one.
+  grid.push_back({.count = 2, .step = 0, .axis = mirror.inner, .edge = none, .mirror_side = true});
+  grid.push_back({rows / 2 + 1, inner->step, inner->axis, inner->edge});
+  grid.push_back({rows, outer->step, outer->axis, outer->edge});
+  std::erase_if(
+      left, [&](GridAxis const& digit) { return digit.axis == mirror.inner || digit.axis == mirror.outer; });
+}
+
 }  // namespace
 
 std::vector<GridAxis> make_grid(WordNest const& nest, Box const& box, portable::Tile const& tile,
@@ -54,8 +67,9 @@ std::vector<GridAxis> make_grid(WordNest const& nest, Box const& box, portable::
     }
   }
   std::vector<GridAxis> grid;
+  if (order.mirror && is_symmetric(box, *order.mirror)) pair_digits(*order.mirror, left, grid);
   extend_runs(nest, portable::output, order.output_bytes, left, grid);
-  extend_runs(nest, 1, order.input_bytes, left, grid);
+  for (int const operand : nest.staged) extend_runs(nest, operand, order.input_bytes, left, grid);
   grid.insert(grid.end(), left.begin(), left.end());
   return grid;
 }
@@ -77,7 +91,7 @@ double stretch_bytes(WordNest const& nest, Box const& box, std::span<GridAxis co
     }
   }
 
-  double bytes = nest.word();
+  double bytes = nest.word(operand);
   for (std::int64_t const axis : nest.orders[operand]) {
     if (static_cast<double>(std::abs(nest.stride(operand, axis))) != bytes) break;
     bytes *= std::min(covered[axis], static_cast<double>(nest.extent(axis)));

@@ -4,7 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <array>
+#include <numeric>
 #include <span>
+#include <vector>
 
 #include "gpu/plan/lanes.hpp"
 
@@ -30,16 +32,18 @@ std::string describe(Tile const& /*tile*/, Edge const& edge) {
 
 std::string describe(Tile const& tile, Walk const& walk) {
   constexpr std::array access_names{"words", "aligned", "shifted"};
+  constexpr std::array feed_names{"staged", "consecutive", "repeated", "scattered"};
   Lanes const& lanes = walk.lanes;
-  return fields({fmt::format(".access = Access::{}", access_names[static_cast<int>(walk.access)]),
-                 TRANSOM_FIELD(walk, run_rank), TRANSOM_LIST(walk, order, tile.rank),
-                 TRANSOM_LIST(walk, parts, max_cuts), TRANSOM_LIST(walk, inner_words, walk.run_rank),
-                 TRANSOM_FIELD(walk, run_bytes), TRANSOM_FIELD(walk, step_bytes),
-                 TRANSOM_FIELD(walk, halo_bytes), TRANSOM_FIELD(walk, rows),
-                 TRANSOM_FIELD(walk, access_bytes), TRANSOM_FIELD(walk, accesses),
-                 ".lanes = " + fields({TRANSOM_FIELD(lanes, along), TRANSOM_FIELD(lanes, down),
-                                       TRANSOM_FIELD(lanes, passes_along), TRANSOM_FIELD(lanes, passes_down),
-                                       TRANSOM_FIELD(lanes, steady), TRANSOM_FIELD(lanes, spread)})});
+  return fields(
+      {TRANSOM_FIELD(walk, word), fmt::format(".feed = Feed::{}", feed_names[static_cast<int>(walk.feed)]),
+       fmt::format(".access = Access::{}", access_names[static_cast<int>(walk.access)]),
+       TRANSOM_FIELD(walk, run_rank), TRANSOM_LIST(walk, order, tile.rank),
+       TRANSOM_LIST(walk, parts, max_cuts), TRANSOM_LIST(walk, inner_words, walk.run_rank),
+       TRANSOM_FIELD(walk, run_bytes), TRANSOM_FIELD(walk, step_bytes), TRANSOM_FIELD(walk, halo_bytes),
+       TRANSOM_FIELD(walk, rows), TRANSOM_FIELD(walk, access_bytes), TRANSOM_FIELD(walk, accesses),
+       ".lanes = " + fields({TRANSOM_FIELD(lanes, along), TRANSOM_FIELD(lanes, down),
+                             TRANSOM_FIELD(lanes, passes_along), TRANSOM_FIELD(lanes, passes_down),
+                             TRANSOM_FIELD(lanes, steady), TRANSOM_FIELD(lanes, spread)})});
 }
 
 std::string describe(Tile const& tile, Staging const& staging) {
@@ -57,12 +61,16 @@ std::string one_a_line(char const* name, Tile const& tile, Item const* items, in
 }
 
 std::string describe(Tile const& tile) {
-  return fields({TRANSOM_FIELD(tile, word), TRANSOM_FIELD(tile, threads), TRANSOM_FIELD(tile, index_bits),
-                 TRANSOM_FIELD(tile, grid_rank), TRANSOM_FIELD(tile, window), TRANSOM_FIELD(tile, elastic),
-                 TRANSOM_FIELD(tile, shared_bytes), TRANSOM_FIELD(tile, rank),
-                 one_a_line("edges", tile, tile.edges, tile.rank), TRANSOM_FIELD(tile, operand_count),
-                 one_a_line("walks", tile, tile.walks, tile.operand_count),
-                 one_a_line("staging", tile, tile.staging, tile.operand_count)});
+  Fold const& fold = tile.fold;
+  return fields(
+      {TRANSOM_FIELD(tile, threads), TRANSOM_FIELD(tile, index_bits), TRANSOM_FIELD(tile, grid_rank),
+       TRANSOM_FIELD(tile, mirror), TRANSOM_FIELD(tile, window), TRANSOM_FIELD(tile, elastic),
+       TRANSOM_FIELD(tile, shared_bytes), TRANSOM_FIELD(tile, rank),
+       one_a_line("edges", tile, tile.edges, tile.rank), TRANSOM_FIELD(tile, operand_count),
+       one_a_line("walks", tile, tile.walks, tile.operand_count),
+       one_a_line("staging", tile, tile.staging, tile.operand_count),
+       "\n  .fold = " + fields({TRANSOM_FIELD(fold, accumulator_bytes), TRANSOM_FIELD(fold, kept_threads),
+                                TRANSOM_FIELD(fold, kept_words)})});
 }
 
 std::string describe(Direct const& direct) {
@@ -82,12 +90,32 @@ using namespace transom::kernels;
 
 __device__ constexpr Tile tile{};
 
-TRANSOM_KERNEL(tile.threads, {}, TileArguments) {{
+TRANSOM_KERNEL(tile.threads, {}, TileArguments<2>) {{
   TRANSOM_SHARED(shared, tile.shared_bytes);
   tile_copy<tile, {}>(arguments, shared);
 }}
 )",
                      describe(tile), resident_blocks(tile, gpu), index_type(tile.index_bits));
+}
+
+std::string kernel_source(Tile const& tile, Formula const& formula, arch::GpuLimits const& gpu) {
+  std::vector<int> inputs(tile.operand_count - 1);
+  std::iota(inputs.begin(), inputs.end(), 1);
+  return fmt::format(R"(#include "gpu/kernels/tile_{0}.cuh"
+#include "portable/apply.hpp"
+using namespace transom::kernels;
+
+__device__ constexpr Tile tile{1};
+
+{2}
+TRANSOM_KERNEL(tile.threads, {3}, FormulaArguments<tile.operand_count>) {{
+  TRANSOM_SHARED(shared, greater(tile.shared_bytes, 1));
+  tile_{0}<tile, {4}, Inputs<{5}>>(arguments, Formula{{arguments.scalars}}, shared);
+}}
+)",
+                     formula.fold ? "reduce" : "evaluate", describe(tile), formula_source(formula),
+                     resident_blocks(tile, gpu, formula_registers(formula, tile)),
+                     index_type(tile.index_bits), fmt::join(inputs, ", "));
 }
 
 std::string kernel_source(Direct const& direct) {

@@ -1,6 +1,7 @@
 #include "gpu/plan/lanes.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "portable/tile_map.hpp"
 
@@ -15,7 +16,7 @@ int alignment_period(Tile const& tile, int operand) {
   if (walk.access != Access::shifted || tile.rank - walk.run_rank != 1) return 0;
   int const cut = tile.edges[walk.order[tile.rank - 1]].cut;
   if (cut != none && walk.parts[cut] != 1) return 0;
-  return (operand == output ? std::max(tile.window, sector_bytes) : chunk_bytes) / tile.word;
+  return (operand == output ? std::max(tile.window, sector_bytes) : chunk_bytes) / walk.word;
 }
 
 /// Whether the output's rows are shifted, and neighbouring bytes in shared memory. Each such row in a warp
@@ -23,8 +24,11 @@ int alignment_period(Tile const& tile, int operand) {
 /// The layout that goes with that has a costly index, which only steady lanes can afford.
 bool wants_spread(Tile const& tile, int operand) {
   Walk const& walk = tile.walks[operand];
-  return operand == output && tile.word == 1 && walk.access == Access::shifted && walk.run_rank < tile.rank &&
-         walk.order[walk.run_rank] == tile.walks[1].order[0];
+  if (operand != output || walk.word != 1 || walk.access != Access::shifted || walk.run_rank == tile.rank)
+    return false;
+  return std::ranges::any_of(std::span(tile.walks, tile.operand_count).subspan(1), [&](Walk const& in) {
+    return in.feed == Feed::staged && in.word == 1 && in.order[0] == walk.order[walk.run_rank];
+  });
 }
 
 Lanes choose_lanes(Tile const& tile, int operand) {
@@ -65,18 +69,27 @@ Lanes choose_lanes(Tile const& tile, int operand) {
 
 void set_threads(Tile& tile, int threads) {
   tile.threads = threads;
-  for (int operand = 0; operand < tile.operand_count; ++operand)
-    tile.walks[operand].lanes = choose_lanes(tile, operand);
+  for (int operand = 0; operand < tile.operand_count; ++operand) {
+    if (operand == output || is_staged(tile, operand))
+      tile.walks[operand].lanes = choose_lanes(tile, operand);
+  }
 }
 
-int resident_blocks(Tile const& tile, arch::GpuLimits const& gpu) {
-  int registers = 0;
+int loads_per_thread(Tile const& tile, int operand) {
+  if (is_staged(tile, operand)) return pass_count(tile.walks[operand].lanes);
+  int const passes = pass_count(tile.walks[output].lanes);
+  return passes * (tile.walks[operand].access == Access::words ? vector_words(tile) : 1);
+}
+
+int resident_blocks(Tile const& tile, arch::GpuLimits const& gpu, int formula_registers) {
+  int registers = 8 + formula_registers;
   int shared = 1024;  // The driver's own.
   for (int operand = 1; operand < tile.operand_count; ++operand) {
     Walk const& walk = tile.walks[operand];
     bool const shifted = walk.access == Access::shifted;
+    bool const held = is_staged(tile, operand) || walk.access == Access::aligned;
     int const per_load = divide_up(walk.access_bytes, 4) + (shifted ? 1 : 0);
-    registers = std::max(registers, per_load * pass_count(walk.lanes) + (shifted ? 16 : 8));
+    registers += per_load * (held ? loads_per_thread(tile, operand) : vector_words(tile)) + (shifted ? 8 : 0);
     shared += walk.rows * walk.run_bytes / 24 * 25;
   }
   // Registers come in eights, and below 32 the kernel would spill.

@@ -8,8 +8,11 @@ namespace transom::gpu {
 /// Lays so many threads over each operand's rows, in the pattern that takes the fewest instructions.
 void set_threads(portable::Tile& tile, int threads);
 
+/// Of `access_bytes` each, from one input, for one tile.
+int loads_per_thread(portable::Tile const& tile, int operand);
+
 /// The blocks that one multiprocessor can hold, if each thread gets the registers to keep all its loads in
 /// flight. The compiler is told this; left alone, it saves registers by waiting for some loads first.
-int resident_blocks(portable::Tile const& tile, arch::GpuLimits const& gpu);
+int resident_blocks(portable::Tile const& tile, arch::GpuLimits const& gpu, int formula_registers = 0);
 
 }  // namespace transom::gpu

@@ -27,7 +27,8 @@ struct Layout {
 
 /// The narrowest store that an input is staged with. Every gap is a multiple of it.
 int unit_bytes(Tile const& tile, int operand) {
-  return tile.walks[operand].access == Access::words ? tile.word : std::max(tile.word, 4);
+  Walk const& walk = tile.walks[operand];
+  return walk.access == Access::words ? walk.word : std::max(walk.word, 4);
 }
 
 /// Padding may add an eighth.
@@ -45,7 +46,7 @@ std::optional<Layout> lay_out(Tile const& tile, int operand, Padding const& padd
   staging.skew_edge = padding.skew_edge;
   staging.skew_shift = std::countr_zero<unsigned>(padding.skew_period);
   staging.skew_bytes = padding.skew_bytes;
-  int bytes = tile.word;
+  int bytes = walk.word;
   auto const place = [&](int edge) {
     int const extent = staged_extent(tile.edges[edge]);
     staging.stride[edge] = bytes;
@@ -79,9 +80,10 @@ std::optional<Layout> lay_out(Tile const& tile, int operand, Padding const& padd
   return Layout{staging, bytes};
 }
 
-std::vector<Padding> paddings(Tile const& tile) {
+std::vector<Padding> paddings(Tile const& tile, int operand) {
   std::vector<Padding> all;
-  int const words = chunk_bytes / tile.word;
+  int const word = tile.walks[operand].word;
+  int const words = std::max(chunk_bytes / word, vector_words(tile));
   for (int const row_bytes : {0, 4, 8, 16}) {
     all.push_back({.row_bytes = row_bytes});
     // The lanes of a warp only spread over the output's first few edges.
@@ -91,7 +93,7 @@ std::vector<Padding> paddings(Tile const& tile) {
            period *= 2) {
         if (period * lanes * 8 < words) continue;
         for (int const bytes : {4, 8, 16}) {
-          if (bytes >= tile.word) all.push_back({row_bytes, edge, period, bytes});
+          if (bytes >= word) all.push_back({row_bytes, edge, period, bytes});
         }
       }
       lanes *= tile.edges[edge].extent;
@@ -105,7 +107,7 @@ double skew_cost(Tile const& tile, Staging const& staging) {
   Walk const& walk = tile.walks[output];
   if (staging.skew_edge == none || staging.skew_shift == 0) return 0;
   if (walk.access != Access::shifted) return 0.5;
-  return (walk.lanes.steady != 0 ? 0.2 : 1.5) * std::min(skew_period(staging), chunk_bytes / tile.word);
+  return (walk.lanes.steady != 0 ? 0.2 : 1.5) * std::min(skew_period(staging), vector_words(tile));
 }
 
 /// Bank cycles for each chunk; and between equals, fewer stores and less memory.
@@ -113,15 +115,16 @@ double layout_cost(Tile& tile, int operand, Layout const& layout, int warp_size,
   tile.staging[operand] = layout.staging;
   BankCycles const cycles = bank_cycles(tile, operand, warp_size, samples);
   return cycles.staging * chunk_bytes / tile.walks[operand].access_bytes +
-         cycles.gathering * chunk_bytes / tile.walks[output].access_bytes + skew_cost(tile, layout.staging) +
-         2.0 / layout.staging.store_bytes + 8.0 * layout.bytes / byte_budget(tile, operand);
+         cycles.gathering * chunk_bytes / (vector_words(tile) * tile.walks[operand].word) +
+         skew_cost(tile, layout.staging) + 2.0 / layout.staging.store_bytes +
+         8.0 * layout.bytes / byte_budget(tile, operand);
 }
 
 /// A few samples weed out most paddings, and many decide among the rest, so that none wins by luck.
 Layout best_layout(Tile tile, int operand, int warp_size) {
   constexpr std::size_t finalists = 10;
   std::vector<std::pair<double, Layout>> ranked;
-  for (Padding const& padding : paddings(tile)) {
+  for (Padding const& padding : paddings(tile, operand)) {
     if (std::optional<Layout> const layout = lay_out(tile, operand, padding)) ranked.emplace_back(0, *layout);
   }
   for (int const samples : {3, 32}) {
@@ -136,18 +139,22 @@ Layout best_layout(Tile tile, int operand, int warp_size) {
 
 int max_shared_bytes(Tile const& tile) {
   int bytes = 0;
-  for (int operand = 1; operand < tile.operand_count; ++operand) bytes += byte_budget(tile, operand);
+  for (int operand = 1; operand < tile.operand_count; ++operand) {
+    if (is_staged(tile, operand)) bytes += byte_budget(tile, operand);
+  }
   return bytes;
 }
 
 Tile with_staging(Tile tile, int warp_size) {
-  tile.shared_bytes = 0;
+  int bytes = 0;
   for (int operand = 1; operand < tile.operand_count; ++operand) {
+    if (!is_staged(tile, operand)) continue;
     Layout const best = best_layout(tile, operand, warp_size);
     tile.staging[operand] = best.staging;
-    tile.staging[operand].offset = tile.shared_bytes;
-    tile.shared_bytes += round_up(best.bytes, chunk_bytes);
+    tile.staging[operand].offset = bytes;
+    bytes += round_up(best.bytes, chunk_bytes);
   }
+  tile.shared_bytes = std::max(tile.shared_bytes, bytes);
   return tile;
 }
 

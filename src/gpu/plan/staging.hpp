@@ -8,8 +8,8 @@ namespace transom::gpu {
 /// The most shared memory that `with_staging` will use.
 int max_shared_bytes(portable::Tile const& tile);
 
-/// Fills in `staging` and `shared_bytes`. It tries some dozens of layouts, and so costs more than the rest of
-/// planning; but it depends on the tile alone, and runs once for each kernel.
+/// Fills in `staging`, and raises `shared_bytes` to fit. It tries some dozens of layouts, and so costs more
+/// than the rest of planning; but it depends on the tile alone, and runs once for each kernel.
 portable::Tile with_staging(portable::Tile tile, int warp_size);
 
 }  // namespace transom::gpu

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "gpu/plan/cost.hpp"
 #include "gpu/plan/staging.hpp"
 #include "portable/tile_map.hpp"
 
@@ -15,10 +16,10 @@ TileOperand describe_operand(WordNest const& nest, Box const& box, Tile const& t
   LoopNest::Operand const& array = nest.loops.operands[operand];
   ByteRange const range = byte_range(nest.loops.extents, array);
   std::uintptr_t const lowest = nest.address(operand) + range.begin;
-  std::uintptr_t const base = operand == output
+  std::uintptr_t const base = !nest.stages(operand)
                                   ? lowest / planned_alignment * planned_alignment
                                   : round_up<std::uintptr_t>(lowest, tile.walks[operand].access_bytes);
-  std::uintptr_t const shifted_load_bytes = chunk_bytes + (tile.word < 4 ? 4 : 0);
+  std::uintptr_t const shifted_load_bytes = chunk_bytes + (nest.word(operand) < 4 ? 4 : 0);
 
   TileOperand described{};
   described.base = reinterpret_cast<char*>(base);
@@ -39,11 +40,11 @@ void describe_cuts(WordNest const& nest, Box const& box, TilePlan& plan) {
     BoxEdge const& edge = box.edges[number];
     int const cut = plan.tile.edges[number].cut;
     if (cut == none) continue;
-    plan.arguments.cut_extent[cut] = full_extent(nest, edge);
+    plan.arguments.extents.cut[cut] = full_extent(nest, edge);
     for (int part = 0; part < edge.part_count; ++part) {
       // Only an axis that is never divided by can be this long.
       auto const extent = std::min<Uint64>(nest.extent(edge.parts[part]), Divider::limit - 1);
-      plan.arguments.part_extent[cut][part] = Divider::by(extent);
+      plan.arguments.extents.part[cut][part] = Divider::by(extent);
     }
   }
 }
@@ -57,8 +58,8 @@ bool fits(Tile const& tile, arch::GpuLimits const& gpu) {
   return tile.threads <= gpu.max_threads_per_block && max_shared_bytes(tile) <= gpu.shared_bytes_per_block;
 }
 
-std::optional<TilePlan> plan_tiles(WordNest const& nest, Box const& box, Tile const& tile, GridOrder order) {
-  std::vector<GridAxis> grid = make_grid(nest, box, tile, order);
+std::optional<TilePlan> plan_tiles(WordNest const& nest, Box const& box, Tile const& tile,
+                                   std::vector<GridAxis> grid) {
   // A spare digit costs a few instructions; a kernel for each number of digits would cost a compilation.
   grid.resize(round_up<std::size_t>(std::max<std::size_t>(grid.size(), 1), 2), {1, 0, 0, none});
   if (grid.size() > max_grid_rank) return std::nullopt;
@@ -74,12 +75,13 @@ std::optional<TilePlan> plan_tiles(WordNest const& nest, Box const& box, Tile co
     GridAxis const& digit = grid[at];
     if (digit.count >= static_cast<std::int64_t>(Divider::limit / plan.blocks)) return std::nullopt;
     plan.blocks *= digit.count;
-    plan.arguments.grid[at].radix = Divider::by(digit.count);
+    plan.arguments.extents.grid[at].radix = Divider::by(digit.count);
+    if (digit.mirror_side) plan.tile.mirror = static_cast<int>(at);
     if (digit.edge != none) {
       if (digit.step > std::numeric_limits<unsigned>::max()) return std::nullopt;
       // The last group can overhang the axis by almost its whole length.
       if (digit.step * digit.count > std::numeric_limits<unsigned>::max()) plan.tile.index_bits = 64;
-      plan.arguments.grid[at].cut_step[tile.edges[digit.edge].cut] = digit.step;
+      plan.arguments.extents.grid[at].cut_step[tile.edges[digit.edge].cut] = digit.step;
       continue;
     }
     for (int operand = 0; operand < tile.operand_count; ++operand) {
@@ -88,6 +90,21 @@ std::optional<TilePlan> plan_tiles(WordNest const& nest, Box const& box, Tile co
     }
   }
   return plan;
+}
+
+std::optional<TilePlan> plan_in_best_order(WordNest const& nest, Box const& box, Tile const& tile,
+                                           std::span<GridOrder const> orders) {
+  TileTraits const traits = tile_traits(nest, box, tile);
+  std::vector<GridAxis> best;
+  double least = std::numeric_limits<double>::infinity();
+  for (GridOrder const& order : orders) {
+    std::vector<GridAxis> grid = make_grid(nest, box, tile, order);
+    if (double const cost = order_cost(nest, box, traits, grid); cost < least) {
+      least = cost;
+      best = std::move(grid);
+    }
+  }
+  return plan_tiles(nest, box, tile, std::move(best));
 }
 
 }  // namespace transom::gpu

@@ -10,7 +10,7 @@ namespace transom::gpu {
 
 struct TilePlan {
   portable::Tile tile;  ///< Without its staging.
-  portable::TileArguments arguments;
+  portable::TileArguments<> arguments;
   unsigned blocks;
 
   [[nodiscard]] unsigned threads() const { return tile.threads; }
@@ -21,6 +21,10 @@ bool fits(portable::Tile const& tile, arch::GpuLimits const& gpu);
 
 /// The launch of a tile from `make_tile`, with its threads set; nothing if it has too many blocks or axes.
 std::optional<TilePlan> plan_tiles(WordNest const& nest, Box const& box, portable::Tile const& tile,
-                                   GridOrder order);
+                                   std::vector<GridAxis> grid);
+
+/// The same, in whichever of the orders should be fastest.
+std::optional<TilePlan> plan_in_best_order(WordNest const& nest, Box const& box, portable::Tile const& tile,
+                                           std::span<GridOrder const> orders);
 
 }  // namespace transom::gpu

@@ -1,6 +1,8 @@
 // The properties of a tile that decide its speed. The cost model reads them, and the tuner records them.
 #pragma once
 
+#include <array>
+
 #include "gpu/plan/box.hpp"
 
 namespace transom::gpu {
@@ -9,16 +11,16 @@ struct SideTraits {
   double run_bytes;   ///< Contiguous in memory, on average, in tiles that the array's edges cut short too.
   double line_bytes;  ///< Contiguous in memory if the cut were whole.
   int alignment;      ///< Of the runs, up to 256.
+  double weight;      ///< Its bytes, as a multiple of half of all that move: 1 for each side of a copy.
 };
 
 struct TileTraits {
-  double bytes;  ///< In a full tile, halo aside.
+  double bytes;  ///< Half of all that a full tile moves, halo aside.
   double fill;   ///< The share of all tiles that lies inside the array.
   double halo;   ///< Bytes staged twice, as a share of `bytes`.
   double tiles;
   int grid_axes;
-  SideTraits out;
-  SideTraits in;
+  std::array<SideTraits, portable::max_tile_operands> sides;  ///< By operand.
 };
 
 /// The tile has its threads.

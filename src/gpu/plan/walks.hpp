@@ -11,6 +11,12 @@ namespace transom::gpu {
 /// is of no use on this nest. Edges keep their numbers.
 std::optional<portable::Tile> make_tile(WordNest const& nest, Box const& box);
 
+/// The same for a box of cuts, with a word at a time from every operand. It depends on no stride or address.
+portable::Tile make_generic_tile(WordNest const& nest, Box const& box);
+
+/// The same for a reduction. The output's walk only deals the words out to the threads: its run is edge 0.
+portable::Tile make_reducing_tile(WordNest const& nest, Box const& box);
+
 /// The tiles along one edge.
 std::int64_t tile_count(WordNest const& nest, Box const& box, portable::Tile const& tile, int edge);
 

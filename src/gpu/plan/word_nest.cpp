@@ -2,8 +2,6 @@
 
 #include <bit>
 
-#include "portable/tile.hpp"
-
 namespace transom::gpu {
 namespace {
 
@@ -23,8 +21,16 @@ void prepend(Dims& dims, std::int64_t value) {
 
 }  // namespace
 
+double WordNest::traffic(int operand) const {
+  double bytes = word(operand);
+  for (int axis = 0; axis < rank(); ++axis) {
+    if (stride(operand, axis) == 0) bytes /= static_cast<double>(extent(axis));
+  }
+  return bytes;
+}
+
 WordNest make_word_nest(LoopNest const& nest) {
-  WordNest words{nest, {}};
+  WordNest words{.loops = nest, .orders = {}, .staged = {1}};
   LoopNest& loops = words.loops;
   std::int64_t const word = widest_word(nest);
   if (std::int64_t const count = nest.output().element_size / word; count > 1) {

@@ -1,11 +1,14 @@
 // A GPU can only load and store 1, 2, 4, 8 or 16 bytes, at an address that is a multiple of that size. So the
-// planner sees every element as *words* of the widest size that all addresses allow.
+// planner sees every element as *words* of the widest size that all addresses allow. In an
+// expression the elements are aligned, and each is one word.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
 #include "core/loop_nest.hpp"
+#include "portable/tile.hpp"
 
 namespace transom::gpu {
 
@@ -19,11 +22,19 @@ struct WordNest {
   LoopNest loops;
   /// For each operand, the axes from its smallest stride to its largest.
   std::vector<Dims> orders;
+  /// The inputs that go through shared memory, the largest first.
+  std::vector<int> staged;
+  /// The bytes of the output that a thread takes at a time.
+  int vector_bytes = portable::chunk_bytes;
 
-  [[nodiscard]] int word() const { return static_cast<int>(loops.output().element_size); }
+  [[nodiscard]] bool stages(int operand) const { return std::ranges::count(staged, operand) != 0; }
+  [[nodiscard]] int word(int operand = portable::output) const {
+    return static_cast<int>(loops.operands[operand].element_size);
+  }
   [[nodiscard]] int rank() const { return static_cast<int>(loops.rank()); }
   [[nodiscard]] int operand_count() const { return static_cast<int>(loops.operands.size()); }
-  [[nodiscard]] std::int64_t bytes() const { return loops.size() * word(); }
+  /// What an operand moves for each element of the nest: less than its word if it is broadcast.
+  [[nodiscard]] double traffic(int operand) const;
   [[nodiscard]] std::int64_t extent(std::int64_t axis) const { return loops.extents[axis]; }
   [[nodiscard]] std::int64_t stride(int operand, std::int64_t axis) const {
     return loops.operands[operand].strides[axis];
@@ -37,7 +48,7 @@ struct WordNest {
   }
 };
 
-/// All operands have one element size.
+/// Of a copy.
 WordNest make_word_nest(LoopNest const& nest);
 
 /// 32 if offsets of that width reach all of every operand, else 64. They take half the registers and

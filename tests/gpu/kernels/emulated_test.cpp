@@ -29,7 +29,8 @@ std::optional<TilePlan> random_tile_plan(WordNest const& nest, test::Random& ran
   while (tile.threads < 2048 && !fits(tile, arch::h100())) set_threads(tile, tile.threads * 2);
   if (!fits(tile, arch::h100())) return std::nullopt;
   std::optional<TilePlan> plan =
-      plan_tiles(nest, box, tile, {1 << between(random, 0, 14), 1 << between(random, 0, 14)});
+      plan_tiles(nest, box, tile,
+                 make_grid(nest, box, tile, {1 << between(random, 0, 14), 1 << between(random, 0, 14)}));
   if (plan && between(random, 0, 3) == 0) plan->tile.index_bits = 64;
   return plan;
 }

@@ -1,0 +1,42 @@
+#include "emulator/backend.hpp"
+
+#include <variant>
+
+#include "emulator/copy_kernels.hpp"
+#include "emulator/formula_kernels.hpp"
+#include "gpu/plan/copy_plan.hpp"
+#include "gpu/plan/map_plan.hpp"
+#include "gpu/plan/reduce_plan.hpp"
+
+namespace transom::emulator {
+
+// Not zeros, which would hide a partial sum that was never written.
+std::byte* Backend::scratch(std::size_t bytes) {
+  return scratch_.emplace_back(bytes, std::byte{0x7B}).data();
+}
+
+void Backend::copy(LoopNest const& nest) {
+  for (gpu::CopyPlan const& any : gpu::plan_copy(nest, gpu_)) {
+    std::visit([&](auto const& chosen) { run(chosen, gpu_.warp_size, random_()); }, any);
+  }
+}
+
+void Backend::map(expr::Map const& step) {
+  gpu::FormulaPlan chosen = plan(step);
+  chosen.aim(step.nest, step.scalars);
+  run(chosen, {step.program, std::nullopt, step.program.type()}, gpu_.warp_size, random_());
+}
+
+void Backend::reduce(expr::Reduction const& step) {
+  gpu::FormulaPlan chosen = plan(step);
+  chosen.aim(step.nest, step.scalars);
+  std::byte* const partials = chosen.groups > 1 ? scratch(gpu::partial_bytes(step, chosen.groups)) : nullptr;
+  if (partials != nullptr) chosen.aim_output(partials);
+  run(chosen, gpu::formula_of(step, chosen), gpu_.warp_size, random_());
+  if (partials != nullptr) reduce(gpu::NextRound(step, chosen.groups, partials).step());
+}
+
+gpu::FormulaPlan Backend::plan(expr::Map const& step) { return gpu::plan_map(step, gpu_); }
+gpu::FormulaPlan Backend::plan(expr::Reduction const& step) { return gpu::plan_reduction(step, gpu_); }
+
+}  // namespace transom::emulator

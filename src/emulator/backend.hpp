@@ -1,0 +1,35 @@
+// A GPU's back end, with the emulator for the GPU and host memory for its memory.
+#pragma once
+
+#include <cstdint>
+#include <random>
+#include <vector>
+
+#include "arch/gpu_limits.hpp"
+#include "expr/backend.hpp"
+#include "gpu/plan/formula_plan.hpp"
+
+namespace transom::emulator {
+
+class Backend : public expr::Backend {
+ public:
+  explicit Backend(std::uint64_t seed) : random_(seed) {}
+
+  [[nodiscard]] bool needs_aligned_elements() const override { return true; }
+  [[nodiscard]] std::byte* scratch(std::size_t bytes) override;
+  void copy(LoopNest const& nest) override;
+  void map(expr::Map const& step) override;
+  void reduce(expr::Reduction const& step) override;
+
+ protected:
+  /// The planner's choices for an H100. A test can make others.
+  virtual gpu::FormulaPlan plan(expr::Map const& step);
+  virtual gpu::FormulaPlan plan(expr::Reduction const& step);
+
+ private:
+  arch::GpuLimits gpu_ = arch::h100();
+  std::mt19937_64 random_;
+  std::vector<std::vector<std::byte>> scratch_;
+};
+
+}  // namespace transom::emulator

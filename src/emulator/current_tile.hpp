@@ -1,0 +1,20 @@
+// The kernels take their tile as a template argument, which can refer to a variable but not a thread's own.
+#pragma once
+
+#include <mutex>
+
+#include "gpu/plan/staging.hpp"
+
+namespace transom::emulator {
+
+inline portable::Tile current_tile;
+
+/// It stays set while the lock is held.
+[[nodiscard]] inline std::unique_lock<std::mutex> set_tile(portable::Tile const& tile, int warp_size) {
+  static std::mutex mutex;
+  std::unique_lock lock(mutex);
+  current_tile = gpu::with_staging(tile, warp_size);
+  return lock;
+}
+
+}  // namespace transom::emulator

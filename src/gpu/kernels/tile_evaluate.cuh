@@ -1,0 +1,44 @@
+// The fused kernel: a copy with several inputs, and a formula between the gather and the store. Each input is
+// read once and the output is written once, whatever their layouts.
+#pragma once
+
+#include "gpu/kernels/tile_inputs.cuh"
+
+namespace transom::kernels {
+
+/// `formula(inputs)` gives the result for one element.
+template <Tile const& tile, class Index, class InputList, int Operands, class Formula>
+TRANSOM_INLINE void tile_evaluate(FormulaArguments<Operands> const& arguments, Formula const& formula,
+                                  char* shared) {
+  Block<tile, Index> const block(arguments.tile, block_index());
+  if (block.is_empty()) return;
+  Walk const& walk = tile.walks[output];
+  Runs const run = block.runs(output);
+
+  Held held[max_passes];
+  load_inputs(InputList{}, block, run, held, shared);
+
+  // Unrolled, as registers cannot be indexed.
+  TRANSOM_UNROLL
+  for (int pass = 0; pass < pass_count(walk.lanes); ++pass) {
+    Share<Index> const share = share_of(block, run, pass);
+    if (!share.whole) continue;
+    Chunk chunk{};
+    compute_words(
+        InputList{}, block, {share.row, share.position, vector_words(tile), true, held + pass, shared},
+        formula,
+        [&](int step, Value const& result) { insert_word(chunk, step * walk.word, result, walk.word); });
+    store(block.operands[output].base + share.offset, chunk, walk.access_bytes);
+  }
+
+  TRANSOM_IF (tile.walks[output].access == Access::shifted) {
+    store_ragged_ends(block, run, [&](unsigned row, unsigned position, int /*bytes*/) {
+      Chunk word{};
+      compute_words(InputList{}, block, {row, position, 1, true, nullptr, shared}, formula,
+                    [&](int /*step*/, Value const& result) { word = result; });
+      return word;
+    });
+  }
+}
+
+}  // namespace transom::kernels

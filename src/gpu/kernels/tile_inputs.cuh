@@ -1,0 +1,129 @@
+// Brings all the inputs of a formula to the threads that compute it.
+//
+// An input in another layout than the output's is staged, as for a copy. The others skip shared memory: each
+// thread loads its own words, where it can in aligned accesses that it *holds* in registers over the barrier.
+// So the loads of all inputs are in flight together.
+#pragma once
+
+#include "gpu/kernels/tile_load.cuh"
+#include "gpu/kernels/tile_store.cuh"
+#include "portable/formula.hpp"
+
+namespace transom::kernels {
+
+/// The inputs' numbers among the operands. The emulator lists more than the tile has.
+template <int... inputs>
+struct Inputs {};
+
+/// A thread's words of one pass, by operand. An input can be twice as wide as a chunk of the output.
+using Held = Chunk[max_tile_operands][2];
+
+TRANSOM_INLINE constexpr bool is_held(Tile const& tile, int operand) {
+  return operand < tile.operand_count && !is_staged(tile, operand) &&
+         tile.walks[operand].access == Access::aligned;
+}
+
+/// Of the word `step` after `position`, in an input that is not staged.
+template <int operand, Tile const& tile, class Index>
+TRANSOM_INLINE char const* address_of(Block<tile, Index> const& block, unsigned row, unsigned position,
+                                      int step) {
+  Walk const& walk = tile.walks[operand];
+  char const* const base = block.operands[operand].base;
+  TRANSOM_IF (tile.walks[operand].feed == Feed::scattered) {
+    return base + block.locate_row(operand, row, position + step).offset;
+  }
+  int const spacing = walk.feed == Feed::consecutive ? walk.word : 0;
+  return base + (block.locate_row(operand, row).offset + position * spacing) + step * spacing;
+}
+
+template <int operand, Tile const& tile, class Index>
+TRANSOM_INLINE void hold(Block<tile, Index> const& block, Share<Index> const& share, Held& held) {
+  TRANSOM_IF (is_held(tile, operand)) {
+    int const bytes = tile.walks[operand].access_bytes;
+    TRANSOM_UNROLL
+    for (int at = 0; at < bytes; at += chunk_bytes) {
+      held[operand][at / chunk_bytes] =
+          share.whole ? load_global(address_of<operand>(block, share.row, share.position, 0) + at,
+                                    lesser(bytes, +chunk_bytes))
+                      : Chunk{};
+    }
+  }
+}
+
+template <Tile const& tile, class Index>
+TRANSOM_INLINE void stage_inputs(Inputs<> /*inputs*/, Block<tile, Index> const& /*block*/, char* /*shared*/) {
+}
+
+template <int first, int... rest, Tile const& tile, class Index>
+TRANSOM_INLINE void stage_inputs(Inputs<first, rest...> /*inputs*/, Block<tile, Index> const& block,
+                                 char* shared) {
+  auto const others = [&] { stage_inputs(Inputs<rest...>{}, block, shared); };
+  TRANSOM_IF (is_staged(tile, first)) {
+    load_tile<first>(block, shared, others);
+  } else {
+    others();
+  }
+}
+
+template <Tile const& tile, class Index>
+TRANSOM_INLINE Share<Index> share_of(Block<tile, Index> const& block, Runs const& run, int pass) {
+  int const along = tile.walks[output].lanes.passes_along;
+  return share_of(block, run, pass % along, pass / along);
+}
+
+/// `held` has an entry for each pass. All threads call this, as it can end in a barrier.
+template <int... inputs, Tile const& tile, class Index>
+TRANSOM_INLINE void load_inputs(Inputs<inputs...> list, Block<tile, Index> const& block, Runs const& run,
+                                Held* held, char* shared) {
+  TRANSOM_UNROLL
+  for (int pass = 0; pass < pass_count(tile.walks[output].lanes); ++pass) {
+    [[maybe_unused]] Share<Index> const share = share_of(block, run, pass);
+    (hold<inputs>(block, share, held[pass]), ...);
+  }
+  stage_inputs(list, block, shared);
+  TRANSOM_IF (has_staged_input(tile)) sync_block();
+}
+
+/// Some consecutive words of one of the output's runs, and where their inputs are.
+struct Words {
+  unsigned row;
+  unsigned position;
+  int count;
+  bool inside;       ///< If not, their inputs are arbitrary.
+  Held const* held;  ///< Null for words that are not a thread's share of a pass.
+  char const* shared;
+};
+
+using Arguments = Value[max_tile_operands - 1];
+
+template <int operand, Tile const& tile, class Index>
+TRANSOM_INLINE void read_input(Block<tile, Index> const& block, Words const& words, Arguments* arguments) {
+  Walk const& walk = tile.walks[operand];
+  auto const use = [&](int step, Value const& word) { arguments[step][operand - 1] = word; };
+  TRANSOM_IF (is_staged(tile, operand)) {
+    gather<operand>(block, words.shared, words.row, words.position, words.count, use);
+  } else TRANSOM_IF (operand < tile.operand_count) {
+    TRANSOM_UNROLL
+    for (int step = 0; step < words.count; ++step) {
+      int const at = step * walk.word % walk.access_bytes;  // A repeated word is held once.
+      use(step, is_held(tile, operand) && words.held != nullptr
+                    ? extract_word((*words.held)[operand][at / chunk_bytes], at % chunk_bytes, walk.word)
+                : words.inside
+                    ? load_global(address_of<operand>(block, words.row, words.position, step), walk.word)
+                    : Chunk{});
+    }
+  }
+}
+
+/// Calls `use(step, result)` for each of the words.
+template <int... inputs, Tile const& tile, class Index, class Formula, class Use>
+TRANSOM_INLINE void compute_words(Inputs<inputs...> /*inputs*/,
+                                  [[maybe_unused]] Block<tile, Index> const& block, Words const& words,
+                                  Formula const& formula, Use const& use) {
+  Arguments arguments[chunk_bytes];
+  (read_input<inputs>(block, words, arguments), ...);
+  TRANSOM_UNROLL
+  for (int step = 0; step < words.count; ++step) use(step, formula(arguments[step]));
+}
+
+}  // namespace transom::kernels

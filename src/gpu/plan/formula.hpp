@@ -1,0 +1,29 @@
+// The arithmetic that a kernel does: what it costs, and its source.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "expr/program.hpp"
+#include "portable/tile.hpp"
+
+namespace transom::gpu {
+
+struct Formula {
+  expr::Program const& program;
+  std::optional<expr::Op> fold;  ///< Of a reduction.
+  expr::Type output_type;
+};
+
+/// The most words that a thread should compute, a power of two. Each gets its own copy of the program's code,
+/// so a long program, which memory does not hold back anyway, gets few and compiles quickly.
+int words_per_thread(expr::Program const& program);
+
+/// What a thread needs besides the registers that its loads arrive in.
+int formula_registers(Formula const& formula, portable::Tile const& tile);
+
+/// `struct Formula`, with a line for each instruction. It is made from numbers and enumerators alone: no text
+/// of the user's reaches the compiler.
+std::string formula_source(Formula const& formula);
+
+}  // namespace transom::gpu

@@ -1,0 +1,129 @@
+#include "gpu/plan/map_plan.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "gpu/plan/cost.hpp"
+#include "gpu/plan/feeds.hpp"
+#include "gpu/plan/formula.hpp"
+#include "gpu/plan/lanes.hpp"
+#include "gpu/plan/walks.hpp"
+#include "os/fail.hpp"
+
+namespace transom::gpu {
+namespace {
+
+using namespace portable;
+
+/// The copy from one input to the output, as far as the search for boxes cares.
+WordNest two_sides(WordNest const& nest, int input) {
+  return {.loops = {nest.loops.extents, {nest.loops.output(), nest.loops.operands[input]}},
+          .orders = {nest.orders[output], nest.orders[input]},
+          .staged = {1}};
+}
+
+/// A staged input whose innermost axis is neither the output's nor the largest staged input's.
+std::optional<int> third_layout(WordNest const& nest) {
+  for (int const operand : nest.staged) {
+    auto const differs_from = [&](int other) { return nest.orders[operand][0] != nest.orders[other][0]; };
+    if (differs_from(output) && differs_from(nest.staged[0])) return operand;
+  }
+  return std::nullopt;
+}
+
+std::optional<TilePlan> plan_best_map_tile(WordNest const& nest, int words, arch::GpuLimits const& gpu) {
+  std::optional<Mirror> const mirror = find_mirror(nest);
+  BestTile best;
+  auto const consider = [&](Box const& box, Tile const& tile) {
+    if (!unrolls(tile, words)) return;
+    double const read_twice = mirror && !is_symmetric(box, *mirror) ? 1.3 : 1;
+    best.consider(box, tile, read_twice * tile_cost(tile, tile_traits(nest, box, tile), gpu));
+  };
+  for_each_map_box(nest, {.min_bytes = 3 << 10, .max_bytes = 50 << 10},
+                   [&](Box const& box) { for_each_block_size(nest, box, gpu, consider); });
+  if (!best.tile) return std::nullopt;
+  std::vector<GridOrder> orders(grid_orders.begin(),
+                                nest.rank() <= 2 ? grid_orders.begin() + 2 : grid_orders.end());
+  // Three layouts leave short runs, which neighbouring blocks must make up to what L2 fetches.
+  if (third_layout(nest)) orders.insert(orders.end(), {{256, 256}, {1024, 512}});
+  for (GridOrder& order : orders) order.mirror = mirror;
+  return plan_in_best_order(nest, best.box, *best.tile, orders);
+}
+
+/// Cuts over as many axes as they can take, of `words` together.
+Box flat_box(WordNest const& nest, int words) {
+  Box box;
+  for (int axis = 0; words > 1;) {
+    BoxEdge& edge = box.edges[box.rank++] = {.cut = true, .parts = {axis++}};
+    while (axis < nest.rank() && can_take_part(nest, edge, axis)) edge.parts[edge.part_count++] = axis++;
+    bool const last = axis == nest.rank() || box.rank == max_cuts;
+    edge.extent = last ? words
+                       : static_cast<int>(std::min<std::uint64_t>(
+                             words, std::bit_ceil<std::uint64_t>(full_extent(nest, edge))));
+    words /= edge.extent;
+  }
+  return box;
+}
+
+}  // namespace
+
+void for_each_map_box(WordNest const& nest, BoxSizes sizes, std::function<void(Box const&)> const& visit) {
+  // Sizes count half of all the bytes that move, as a copy's do.
+  double half = 0;
+  for (int operand = 0; operand < nest.operand_count(); ++operand) half += nest.traffic(operand) / 2;
+  auto const in_output_bytes = [&](int bytes) { return static_cast<int>(bytes / half) * nest.word(); };
+  BoxSizes const box_sizes{in_output_bytes(sizes.min_bytes), in_output_bytes(sizes.max_bytes)};
+  WordNest const sides = two_sides(nest, nest.staged.empty() ? output : nest.staged[0]);
+  auto const offer = [&](Box const& box) {
+    if (!box.elastic) visit(box);
+  };
+  for_each_box(sides, box_sizes, offer);
+
+  std::optional<int> const third = third_layout(nest);
+  for (int depth = 4; third && depth <= 64; depth *= 2) {
+    for_each_box(sides, {box_sizes.min_bytes / depth, box_sizes.max_bytes / depth}, [&](Box box) {
+      int const axis = first_axis_outside(nest, *third, box.axes());
+      if (axis == none || box.rank == max_box_rank || depth >= 2 * nest.extent(axis)) return;
+      bool const whole = nest.extent(axis) <= depth;
+      box.edges[box.rank++] = {
+          .extent = whole ? static_cast<int>(nest.extent(axis)) : depth, .cut = !whole, .parts = {axis}};
+      offer(box);
+    });
+  }
+}
+
+bool unrolls(Tile const& tile, int words) {
+  return pass_count(tile.walks[output].lanes) <= max_passes && static_cast<int>(thread_words(tile)) <= words;
+}
+
+FormulaPlan plan_generic_map(LoopNest const& nest) {
+  constexpr int threads = 256;
+  LoopNest padded = nest;
+  while (padded.rank() < max_parts) {
+    padded.extents.push_back(1);
+    for (LoopNest::Operand& operand : padded.operands) operand.strides.push_back(0);
+  }
+  WordNest words = make_formula_nest(padded);
+  words.staged.clear();
+  Box const box = flat_box(words, threads);
+  Tile tile = make_generic_tile(words, box);
+  set_threads(tile, threads);
+  std::optional<TilePlan> const plan = plan_tiles(words, box, tile, make_grid(words, box, tile, {0, 0}));
+  if (!plan)
+    fail(ErrorCode::invalid_argument, "evaluate: {} elements are too many for one GPU launch", nest.size());
+  return {*plan, nest};
+}
+
+FormulaPlan plan_map(expr::Map const& step, arch::GpuLimits const& gpu) {
+  if (step.nest.size() > small_words) {
+    WordNest words = make_formula_nest(step.nest);
+    int const most_words = words_per_thread(step.program);
+    words.vector_bytes = std::min(words.vector_bytes, std::max(1, most_words / 2) * words.word());
+    if (std::optional<TilePlan> const plan = plan_best_map_tile(words, most_words, gpu))
+      return {*plan, step.nest};
+  }
+  return plan_generic_map(step.nest);
+}
+
+}  // namespace transom::gpu

@@ -1,0 +1,88 @@
+#include "gpu/plan/reduce_box.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace transom::gpu {
+namespace {
+
+using namespace portable;
+
+/// The edges, all of extent 1: first those along which some input has its runs.
+struct Outline {
+  Box box;
+  int run_edges;
+};
+
+Outline outline_edges(WordNest const& nest) {
+  Box box;
+  auto const add_edge = [&](int axis) {
+    if (box.rank < max_cuts && !box.axes()[axis]) box.edges[box.rank++] = {.cut = true, .parts = {axis}};
+  };
+  add_edge(0);
+  for (int const operand : nest.staged) add_edge(static_cast<int>(nest.orders[operand][0]));
+  int const run_edges = box.rank;
+  for (int axis = 1; axis < nest.rank(); ++axis) {
+    if (box.axes()[axis]) continue;
+    std::span const others(box.edges.begin() + run_edges, box.edges.begin() + box.rank);
+    auto const alike = std::ranges::find(others, is_kept(nest, axis),
+                                         [&](BoxEdge const& edge) { return is_kept(nest, edge.axis()); });
+    if (alike == others.end()) {
+      add_edge(axis);
+    } else if (can_take_part(nest, *alike, axis)) {
+      alike->parts[alike->part_count++] = axis;
+    }
+  }
+  return {box, run_edges};
+}
+
+int widest_input(WordNest const& nest) {
+  int word = 1;
+  for (int operand = 1; operand < nest.operand_count(); ++operand) word = std::max(word, nest.word(operand));
+  return word;
+}
+
+}  // namespace
+
+Box reducing_box(WordNest const& nest, int words, int vector) {
+  Outline outline = outline_edges(nest);
+  Box& box = outline.box;
+  std::span const edges(box.edges.data(), box.rank);
+  edges[0].extent = std::max(vector, 2);
+
+  // An edge doubles only if the tiles along it would then be nearly as full, or one tile could hold it all.
+  auto const grow = [&](BoxEdge& edge, bool fussy) {
+    std::int64_t const length = full_extent(nest, edge);
+    std::int64_t const doubled = std::int64_t{2} * edge.extent;
+    bool const wasteful =
+        fussy && round_up(length, doubled) * 7 > round_up<std::int64_t>(length, edge.extent) * 8;
+    if (box.words() == words || edge.extent >= length || wasteful) return false;
+    edge.extent *= 2;
+    return true;
+  };
+  // Staged inputs share the box evenly. With none, 512 bytes on end are as good as more.
+  int const word = widest_input(nest);
+  for (bool grew = !nest.staged.empty(); grew;) {
+    grew = false;
+    for (BoxEdge& edge : edges.first(outline.run_edges))
+      grew |= edge.extent * word < 256 && grow(edge, false);
+  }
+  for (BoxEdge& edge : edges) {
+    while (box.words() * word < 512 && grow(edge, false)) continue;
+  }
+  for (bool const fussy : {true, false}) {
+    for (bool const kept : {false, true}) {
+      for (BoxEdge& edge : edges) {
+        while (is_kept(nest, edge.axis()) == kept && grow(edge, fussy)) continue;
+      }
+    }
+  }
+
+  auto const unused = std::ranges::remove(edges, 1, &BoxEdge::extent);
+  box.rank -= static_cast<int>(unused.size());
+  box.edges[box.rank - 1].extent *=
+      words / static_cast<int>(box.words());  // A small problem leaves room over.
+  return box;
+}
+
+}  // namespace transom::gpu

@@ -1,0 +1,149 @@
+// The real source of the fused and the reducing kernel, on the emulator.
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <deque>
+
+#include "emulator/backend.hpp"
+#include "gpu/plan/feeds.hpp"
+#include "gpu/plan/lanes.hpp"
+#include "gpu/plan/map_plan.hpp"
+#include "gpu/plan/reduce_plan.hpp"
+#include "gpu/plan/walks.hpp"
+#include "ops/evaluate.hpp"
+#include "support/guarded_buffer.hpp"
+#include "support/random_formula.hpp"
+
+namespace transom::gpu {
+namespace {
+
+using test::between;
+using test::dense_formula;
+using test::FormulaKind;
+using test::FormulaProblem;
+
+/// Any legal plan must be right. Small tiles put many of their boundaries into a small array.
+class AnyPlan : public emulator::Backend {
+ public:
+  explicit AnyPlan(std::uint64_t seed) : Backend(seed), random_(seed) {}
+
+  int tiled = 0;
+  int mirrored = 0;
+  int partial = 0;
+
+ private:
+  FormulaPlan plan(expr::Map const& step) override {
+    WordNest nest = make_formula_nest(step.nest);
+    if (test::one_in(random_, 5)) nest.vector_bytes = std::max(nest.word(), nest.vector_bytes / 4);
+    std::optional<Mirror> const mirror = find_mirror(nest);
+    BestTile any;
+    if (nest.rank() > 0) {
+      for_each_map_box(nest, {128, 8192}, [&](Box const& box) {
+        double const luck =
+            static_cast<double>(random_() % 10000) * (mirror && !is_symmetric(box, *mirror) ? 100 : 1);
+        std::optional<portable::Tile> tile = luck < any.cost ? make_tile(nest, box) : std::nullopt;
+        if (!tile) return;
+        set_threads(*tile, 32 * static_cast<int>(between(random_, 1, 4)));
+        if (fits(*tile, arch::h100()) && unrolls(*tile, portable::max_thread_words))
+          any.consider(box, *tile, luck);
+      });
+    }
+    if (!any.tile || test::one_in(random_, 10)) return varied(plan_generic_map(step.nest));
+    GridOrder const order{1 << between(random_, 0, 14), 1 << between(random_, 0, 14), mirror};
+    ++tiled;
+    return varied({plan_tiles(nest, any.box, *any.tile, make_grid(nest, any.box, *any.tile, order)).value(),
+                   step.nest});
+  }
+
+  FormulaPlan plan(expr::Reduction const& step) override {
+    ReduceShape const shape{.threads = 32 << between(random_, 0, 2),
+                            .passes = 1 << between(random_, 0, 3),
+                            .widest_vector = 1 << between(random_, 0, 6),
+                            .tiles_per_group = static_cast<int>(between(random_, 2, 6))};
+    std::optional<FormulaPlan> const chosen = plan_reduction(step, shape, arch::h100());
+    tiled += chosen ? 1 : 0;
+    return varied(chosen ? *chosen : Backend::plan(step));
+  }
+
+  FormulaPlan varied(FormulaPlan chosen) {
+    if (test::one_in(random_, 4)) chosen.tile.index_bits = 64;
+    mirrored += chosen.tile.mirror != portable::none ? 1 : 0;
+    partial += chosen.groups > 1 ? 1 : 0;
+    return chosen;
+  }
+
+  test::Random random_;
+};
+
+testing::AssertionResult evaluates_correctly(FormulaProblem const& problem, expr::Backend& backend,
+                                             test::Random& random) {
+  using Flush = test::GuardedBuffer::Flush;
+  Flush const flush = test::one_in(random, 2) ? Flush::with_start : Flush::with_end;
+  std::deque<test::GuardedBuffer> buffers;
+  std::vector<std::byte*> addresses;
+  for (std::vector<std::byte> const& bytes : problem.filled_buffers()) {
+    addresses.push_back(buffers.emplace_back(bytes.size(), flush).data());
+    std::memcpy(addresses.back(), bytes.data(), bytes.size());
+  }
+  try {
+    ops::evaluate_with(backend, problem.out(addresses), Expression(problem.text),
+                       problem.operands(addresses));
+  } catch (std::exception const& error) {
+    return testing::AssertionFailure() << error.what() << " for " << to_string(problem);
+  }
+  return same_output(problem, buffers[0].bytes(), problem.expected());
+}
+
+class EmulatedFormulas : public testing::TestWithParam<int> {
+ protected:
+  test::Random random{static_cast<std::uint64_t>(GetParam() + 1000 * GTEST_FLAG_GET(random_seed))};
+
+  void check_random(expr::Backend& backend, FormulaKind kind, int count, int least_bits, int most_bits) {
+    for (int round = 0; round < count; ++round) {
+      ASSERT_TRUE(evaluates_correctly(
+          test::random_formula(random, 1 << between(random, least_bits, most_bits), kind), backend, random));
+    }
+  }
+};
+
+TEST_P(EmulatedFormulas, EveryTileEvaluatesCorrectly) {
+  AnyPlan backend(random());
+  check_random(backend, FormulaKind::map, 120, 7, 13);
+  EXPECT_GT(backend.tiled, 60);
+  EXPECT_GT(backend.mirrored, 0);
+}
+
+TEST_P(EmulatedFormulas, EveryTileReducesCorrectly) {
+  AnyPlan backend(random());
+  check_random(backend, FormulaKind::reduction, 100, 4, 13);
+  EXPECT_GT(backend.tiled, 60);
+  EXPECT_GT(backend.partial, 5);
+}
+
+TEST_P(EmulatedFormulas, ThePlannersChoiceIsCorrect) {
+  emulator::Backend backend(random());
+  for (FormulaKind const kind : {FormulaKind::map, FormulaKind::reduction}) {
+    check_random(backend, kind, 10, 0, 10);
+    check_random(backend, kind, 2, 18, 18);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, EmulatedFormulas, testing::Range(0, 2));
+
+TEST(EmulatedFormula, CommonCasesAreCorrect) {
+  test::Random random(1);
+  emulator::Backend backend(1);
+  for (FormulaProblem const& problem : {
+           dense_formula("(A + B.T) * (B.T - A)", {{"A", int8, {383, 385}}, {"B", int8, {385, 383}}}),
+           dense_formula("A + A.T", {{"A", float32, {384, 384}}}),
+           dense_formula("(transpose(X, (2, 0, 1)).astype(float32) / 255 - m).astype(float16)",
+                         {{"X", uint8, {224, 224, 3}}, {"m", float32, {3, 1, 1}}}),
+           dense_formula("sum(A, axis=0)", {{"A", float16, {1100, 128}}}),
+           dense_formula("sum((A - A.T) ** 2)", {{"A", int32, {400, 400}}}),
+       }) {
+    EXPECT_TRUE(evaluates_correctly(problem, backend, random));
+  }
+}
+
+}  // namespace
+}  // namespace transom::gpu
