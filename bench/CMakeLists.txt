@@ -1,9 +1,11 @@
-# The cases are compiled in as one string literal, so that the installed command needs no data file.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS permute.tsv)
-file(READ permute.tsv table)
-file(CONFIGURE OUTPUT permute_tsv.inc CONTENT "R\"tsv(@table@)tsv\"\n" @ONLY)
+# Each table of cases is compiled in as one string literal, so that the installed command needs no data file.
+foreach(name IN ITEMS permute.tsv expressions.tsv)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name})
+  file(READ ${name} table)
+  file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"tsv(@table@)tsv\"\n" @ONLY)
+endforeach()
 
-add_library(transom_bench STATIC cases.cpp host_loops.cpp workbench.cpp)
+add_library(transom_bench STATIC case_table.cpp cases.cpp host_loops.cpp workbench.cpp)
 target_include_directories(transom_bench PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(transom_bench PUBLIC transom_tools)
 

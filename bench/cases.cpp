@@ -1,65 +1,27 @@
 #include "bench/cases.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <array>
-#include <cerrno>
-#include <charconv>
-#include <cstdio>
-#include <memory>
-#include <set>
-#include <system_error>
+#include <utility>
 
-#include "core/dtype_names.hpp"
 #include "os/fail.hpp"
+#include "transom/copy.hpp"
 
 namespace transom::bench {
 namespace {
 
-constexpr std::string_view builtin_table =
-#include "permute_tsv.inc"
-    ;
-
-constexpr std::string_view heading = "suite\tname\tdtype\tshape\taxes";
-constexpr std::size_t max_file_bytes = std::size_t{16} << 20;
-
 /// Views refuse null data, even those that are only asked for their shape.
 constexpr std::byte no_data{};
 
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (std::size_t begin = 0; begin <= text.size();) {
-    std::size_t const end = std::min(text.find(separator, begin), text.size());
-    parts.push_back(text.substr(begin, end - begin));
-    begin = end + 1;
-  }
-  return parts;
-}
+/// As if each operand had been allocated by itself.
+constexpr std::size_t operand_alignment = 4096;
+/// Far beyond any memory, and low enough that the sizes of all the operands can be added.
+constexpr std::size_t max_array_bytes = std::size_t{1} << 56;
 
-Dims parse_dims(std::string_view text) {
-  Dims dims;
-  for (std::string_view const part : split(text, ',')) {
-    std::int64_t value = 0;
-    auto const [end, error] = std::from_chars(part.data(), part.data() + part.size(), value);
-    if (error != std::errc{} || end != part.data() + part.size()) {
-      fail(ErrorCode::io_failure, "'{}' is not a list of integers", text);
-    }
-    dims.push_back(value);
+void check_size(ExpressionCase::Array const& array) {
+  if (array.bytes() == 0) fail(ErrorCode::invalid_argument, "an empty array cannot be timed");
+  if (array.bytes() > max_array_bytes) {
+    fail(ErrorCode::invalid_argument, "an array of shape {} is too large", to_string(array.shape));
   }
-  return dims;
-}
-
-Case parse_case(std::string_view line) {
-  auto const cells = split(line, '\t');
-  if (cells.size() != 5) fail(ErrorCode::io_failure, "expected 5 cells between tabs, found {}", cells.size());
-  auto const dtype = parse_dtype(cells[2]);
-  if (!dtype) fail(ErrorCode::io_failure, "there is no dtype '{}'", cells[2]);
-  Case result{std::string(cells[0]), std::string(cells[1]), *dtype, parse_dims(cells[3]),
-              parse_dims(cells[4])};
-  if (result.bytes() == 0) fail(ErrorCode::io_failure, "an empty array cannot be timed");
-  return result;
 }
 
 }  // namespace
@@ -74,59 +36,69 @@ View Case::out_view(void* data, Device device) const {
   return {data, dtype, in_view(&no_data).shape(), device};
 }
 
-std::vector<Case> parse_cases(std::string_view text, std::string_view source) {
-  std::vector<Case> cases;
-  std::set<std::string> names;
-  std::size_t number = 0;
-  for (std::string_view line : split(text, '\n')) {
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    try {
-      if (++number == 1) {
-        if (line == heading) continue;
-        fail(ErrorCode::io_failure, "expected the headings suite, name, dtype, shape and axes, between tabs");
-      }
-      if (line.empty()) continue;
-      cases.push_back(parse_case(line));
-      if (!names.insert(cases.back().name).second) {
-        fail(ErrorCode::io_failure, "an earlier case is also named '{}'", cases.back().name);
-      }
-    } catch (Error const& error) {
-      fail(ErrorCode::io_failure, "{}, line {}: {}", source, number, error.what());
-    }
-  }
-  if (cases.empty()) fail(ErrorCode::io_failure, "{} has no cases", source);
-  return cases;
+void Case::run(void* out, void const* in, Device device, Options const& options) const {
+  copy(out_view(out, device), in_view(in, device), options);
 }
 
-std::vector<Case> read_cases(std::filesystem::path const& file) {
-  auto const close = [](std::FILE* open) { std::fclose(open); };
-  std::unique_ptr<std::FILE, decltype(close)> const stream(std::fopen(file.c_str(), "rb"));
-  std::string text;
-  std::array<char, 4096> block{};
-  while (stream && std::feof(stream.get()) == 0 && std::ferror(stream.get()) == 0) {
-    text.append(block.data(), std::fread(block.data(), 1, block.size(), stream.get()));
-    if (text.size() > max_file_bytes) {
-      fail(ErrorCode::io_failure, "{} is over {} MiB, too large for a table of cases", file.string(),
-           max_file_bytes >> 20);
-    }
-  }
-  if (!stream || std::ferror(stream.get()) != 0) {
-    fail(ErrorCode::io_failure, "cannot read {}: {}", file.string(), std::generic_category().message(errno));
-  }
-  return parse_cases(text, file.string());
+std::size_t ExpressionCase::Array::bytes() const {
+  return static_cast<std::size_t>(ConstView(&no_data, dtype, shape).size()) * dtype.size();
 }
 
-std::vector<Case> builtin_cases() { return parse_cases(builtin_table, "permute.tsv"); }
-
-std::vector<Case> cases_of_suite(std::vector<Case> cases, std::string_view suite) {
-  std::set<std::string> suites;
-  for (Case const& item : cases) suites.insert(item.suite);
-  std::erase_if(cases, [&](Case const& item) { return item.suite != suite; });
-  if (cases.empty()) {
-    fail(ErrorCode::invalid_argument, "there is no suite '{}'; the suites are {}", suite,
-         fmt::join(suites, ", "));
+ExpressionCase::ExpressionCase(std::string suite_name, std::string case_name, std::string_view text,
+                               std::vector<Array> arrays)
+    : suite(std::move(suite_name)),
+      name(std::move(case_name)),
+      expression(text),
+      operands(std::move(arrays)),
+      result{"", boolean, {}} {
+  std::vector<Operand> shapes;
+  std::size_t end = 0;
+  for (Array& operand : operands) {
+    // It would count as traffic, and flatter the score.
+    if (std::ranges::count(expression.names(), operand.name) == 0) {
+      fail(ErrorCode::invalid_argument, "the expression does not use the operand '{}'", operand.name);
+    }
+    if (std::ranges::count(operands, operand.name, &Array::name) > 1) {
+      fail(ErrorCode::invalid_argument, "two operands are named '{}'", operand.name);
+    }
+    check_size(operand);
+    operand.offset = (end + operand_alignment - 1) / operand_alignment * operand_alignment;
+    end = operand.offset + operand.bytes();
+    shapes.emplace_back(operand.name, ConstView(&no_data, operand.dtype, operand.shape));
   }
-  return cases;
+  Expression::Result const made = expression.result(shapes);
+  result = {"", made.dtype, made.shape};
+  check_size(result);
+}
+
+std::size_t ExpressionCase::bytes() const {
+  std::size_t traffic = result.bytes();
+  for (Array const& operand : operands) traffic += operand.bytes();
+  return traffic / 2;
+}
+
+std::size_t ExpressionCase::buffer_bytes() const {
+  std::size_t needed = result.bytes();
+  for (Array const& operand : operands) needed = std::max(needed, operand.offset + operand.bytes());
+  return needed;
+}
+
+std::vector<Operand> ExpressionCase::in_views(void const* data, Device device) const {
+  std::vector<Operand> views;
+  views.reserve(operands.size());
+  for (Array const& operand : operands) {
+    void const* const start = static_cast<std::byte const*>(data) + operand.offset;
+    views.emplace_back(operand.name, ConstView(start, operand.dtype, operand.shape, device));
+  }
+  return views;
+}
+
+View ExpressionCase::out_view(void* data, Device device) const {
+  return {data, result.dtype, result.shape, device};
+}
+
+void ExpressionCase::run(void* out, void const* in, Device device, Options const& options) const {
+  evaluate(out_view(out, device), expression, in_views(in, device), options);
 }
 
 }  // namespace transom::bench

@@ -1,17 +1,16 @@
-// A benchmark case is NumPy's `ascontiguousarray(a.transpose(axes))` for a dense `a`. Cases are kept as
-// tab-separated text, so that the command and the scripts that score other libraries read the same file.
+// The two kinds of benchmark case. Neither owns memory: the workbench lends it.
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "transom/expression.hpp"
 #include "transom/view.hpp"
 
 namespace transom::bench {
 
+/// NumPy's `ascontiguousarray(a.transpose(axes))` for a dense `a`.
 struct Case {
   std::string suite;
   std::string name;
@@ -21,20 +20,43 @@ struct Case {
 
   /// The size of the input, and of the output.
   [[nodiscard]] std::size_t bytes() const;
+  [[nodiscard]] std::size_t buffer_bytes() const { return bytes(); }
   /// The input at `data`, already permuted: the case is `copy(out_view(...), in_view(...))`.
   [[nodiscard]] ConstView in_view(void const* data, Device device = {}) const;
   [[nodiscard]] View out_view(void* data, Device device = {}) const;
+
+  void run(void* out, void const* in, Device device, Options const& options = {}) const;
 };
 
-/// The line `suite name dtype shape axes`, then one case a line. Errors name `source` and the line.
-std::vector<Case> parse_cases(std::string_view text, std::string_view source);
+/// An expression whose operands and result are dense. The operands lie one after another in one buffer.
+struct ExpressionCase {
+  struct Array {
+    std::string name;
+    DType dtype;
+    Dims shape;
+    std::size_t offset = 0;
 
-std::vector<Case> read_cases(std::filesystem::path const& file);
+    [[nodiscard]] std::size_t bytes() const;
+  };
 
-/// The cases of bench/permute.tsv, which is compiled in.
-std::vector<Case> builtin_cases();
+  /// Gives the operands their offsets. Throws unless they are just those that the expression needs.
+  ExpressionCase(std::string suite_name, std::string case_name, std::string_view text,
+                 std::vector<Array> arrays);
 
-/// The cases of one suite. Throws, naming the suites that there are, if it has none.
-std::vector<Case> cases_of_suite(std::vector<Case> cases, std::string_view suite);
+  std::string suite;
+  std::string name;
+  Expression expression;
+  std::vector<Array> operands;
+  Array result;
+
+  /// The size of a plain copy with the same traffic. An operand counts once, however often it is named.
+  [[nodiscard]] std::size_t bytes() const;
+  /// Enough for all the operands, and for the result.
+  [[nodiscard]] std::size_t buffer_bytes() const;
+  [[nodiscard]] std::vector<Operand> in_views(void const* data, Device device = {}) const;
+  [[nodiscard]] View out_view(void* data, Device device = {}) const;
+
+  void run(void* out, void const* in, Device device, Options const& options = {}) const;
+};
 
 }  // namespace transom::bench

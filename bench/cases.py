@@ -1,11 +1,15 @@
-"""The table of cases, as the scripts see it. cases.hpp describes the format."""
+"""The table of cases, as the scripts see it. case_table.hpp describes the format."""
 
 import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 STANDARD_CASES = Path(__file__).with_name("permute.tsv")
+STANDARD_EXPRESSIONS = Path(__file__).with_name("expressions.tsv")
 HEADING = "suite\tname\tdtype\tshape\taxes"
+EXPRESSION_HEADING = "suite\tname\texpression\toperands"
 
 ELEMENT_BYTES = {
     **dict.fromkeys(["bool", "int8", "uint8"], 1),
@@ -24,7 +28,37 @@ class Matrix:
 
 
 @dataclass(frozen=True)
+class Array:
+    name: str
+    dtype: str
+    shape: tuple[int, ...]
+
+    @property
+    def bytes(self) -> int:
+        return math.prod(self.shape) * ELEMENT_BYTES[self.dtype]
+
+    def __str__(self) -> str:
+        return f"{self.name}={self.dtype}[{','.join(map(str, self.shape))}]"
+
+
+@dataclass(frozen=True)
+class ExpressionCase:
+    suite: str
+    name: str
+    expression: str
+    operands: tuple[Array, ...]
+
+    def line(self) -> str:
+        return "\t".join([self.suite, self.name, self.expression, " ".join(map(str, self.operands))])
+
+    def as_expression(self) -> "ExpressionCase":
+        return self
+
+
+@dataclass(frozen=True)
 class Case:
+    """A permutation."""
+
     suite: str
     name: str
     dtype: str
@@ -42,6 +76,17 @@ class Case:
     @property
     def out_shape(self) -> tuple[int, ...]:
         return tuple(self.shape[axis] for axis in self.axes)
+
+    @property
+    def stand_in_dtype(self) -> str:
+        """One of the same size where NumPy lacks the dtype, or random bytes are no value of it."""
+        if self.dtype.startswith("opaque"):
+            return f"V{self.element_bytes}"
+        return {"bool": "uint8", "bfloat16": "float16"}.get(self.dtype, self.dtype)
+
+    def as_expression(self) -> ExpressionCase:
+        operand = Array("A", self.stand_in_dtype, self.shape)
+        return ExpressionCase(self.suite, self.name, f"transpose(A, {self.axes})", (operand,))
 
     def line(self) -> str:
         lists = (",".join(map(str, values)) for values in (self.shape, self.axes))
@@ -61,6 +106,9 @@ class Case:
         return Matrix(math.prod(extents[: order[0]]), math.prod(extents[order[0] :]), element_bytes)
 
 
+AnyCase = Case | ExpressionCase
+
+
 def parse_case(line: str) -> Case:
     suite, name, dtype, shape_text, axes_text = line.split("\t")
     if dtype not in ELEMENT_BYTES and not dtype.removeprefix("opaque").isdigit():
@@ -72,19 +120,37 @@ def parse_case(line: str) -> Case:
     return Case(suite, name, dtype, shape, axes)
 
 
-def read_cases(file: Path) -> list[Case]:
-    lines = file.read_text().splitlines()
-    if lines[:1] != [HEADING]:
-        raise ValueError(f"{file}, line 1: expected the headings {HEADING.split()}, between tabs")
-    cases = []
-    for number, line in enumerate(lines[1:], start=2):
+def parse_operand(text: str) -> Array:
+    match = re.fullmatch(r"(\w+)=(\w+)\[(\d+(?:,\d+)*)?\]", text)
+    if match is None:
+        raise ValueError(f"expected an operand such as A=float32[64,48], found '{text}'")
+    if match[2] not in ELEMENT_BYTES:
+        raise ValueError(f"there is no dtype '{match[2]}'")
+    return Array(match[1], match[2], tuple(map(int, match[3].split(","))) if match[3] else ())
+
+
+def parse_expression_case(line: str) -> ExpressionCase:
+    """The expression itself is for Transom to check: see `Workbench.layout`."""
+    suite, name, expression, operands = line.split("\t")
+    return ExpressionCase(suite, name, expression, tuple(map(parse_operand, operands.split())))
+
+
+def read_cases(file: Path) -> list[AnyCase]:
+    heading, *lines = file.read_text().splitlines() or [""]
+    if heading not in (HEADING, EXPRESSION_HEADING):
+        headings = f"{HEADING.split()} or {EXPRESSION_HEADING.split()}"
+        raise ValueError(f"{file}, line 1: expected the headings {headings}, between tabs")
+    cases: list[AnyCase] = []
+    for number, line in enumerate(lines, start=2):
         try:
             if line:
-                cases.append(parse_case(line))
+                cases.append(parse_case(line) if heading == HEADING else parse_expression_case(line))
         except ValueError as error:
             raise ValueError(f"{file}, line {number}: {error}") from None
     return cases
 
 
-def format_cases(cases: list[Case]) -> str:
-    return "\n".join([HEADING, *(case.line() for case in cases)]) + "\n"
+def format_cases(cases: Sequence[AnyCase]) -> str:
+    """They are all of one kind."""
+    heading = EXPRESSION_HEADING if cases and isinstance(cases[0], ExpressionCase) else HEADING
+    return "\n".join([heading, *(case.line() for case in cases)]) + "\n"

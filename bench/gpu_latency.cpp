@@ -13,14 +13,14 @@
 #include <functional>
 #include <stdexcept>
 #include <string>
+#include <variant>
 #include <vector>
 
-#include "bench/cases.hpp"
+#include "bench/case_table.hpp"
 #include "device/buffer.hpp"
 #include "device/stream.hpp"
 #include "device/transfer.hpp"
 #include "gpu/runtime/queue.hpp"
-#include "transom/copy.hpp"
 
 namespace {
 
@@ -29,10 +29,8 @@ namespace fs = std::filesystem;
 
 constexpr Device the_gpu = Device::cuda(0);
 
-using bench::Case;
-
 /// From the quickest kernel to compile to the slowest, and last the slowest to plan.
-constexpr std::string_view cases =
+constexpr std::string_view permutations =
     "suite\tname\tdtype\tshape\taxes\n"
     "latency\tsmall\tfloat32\t32,48\t1,0\n"
     "latency\taligned\tfloat32\t4096,4096\t1,0\n"
@@ -41,21 +39,35 @@ constexpr std::string_view cases =
     "latency\todd-bytes-rank-5\tuint8\t35,17,167,61,15\t4,3,2,0,1\n"
     "latency\trank-16\tcomplex64\t2,3,2,3,2,3,2,3,2,3,2,3,2,3,2,3\t9,3,14,8,0,13,5,11,1,15,6,12,2,7,4,10\n";
 
+constexpr std::string_view expressions =
+    "suite\tname\texpression\toperands\n"
+    "latency\tfused-small\t(A + B.T) * (B.T - A)\tA=float32[32,48] B=float32[48,32]\n"
+    "latency\tfused-int64\t(A + B.T) * (B.T - A)\tA=int64[8192,8192] B=int64[8192,8192]\n"
+    "latency\tfused-odd-float16\t(A + B.T) * (B.T - A)\tA=float16[4099,4111] B=float16[4111,4099]\n"
+    "latency\tfused-int8\t(A + B.T) * (B.T - A)\tA=int8[8192,8192] B=int8[8192,8192]\n"
+    "latency\tsum-small\tsum(A, axis=1)\tA=float32[32,48]\n"
+    "latency\tsum-all\tsum(A)\tA=float32[4096,4096]\n"
+    "latency\tsum-first\tsum(A, axis=0)\tA=float16[4099,4111]\n";
+
 /// Making one starts the driver and the context, which is therefore in no figure.
-class Transpose {
+template <class Case>
+class Caller {
  public:
-  explicit Transpose(Case const& problem)
-      : problem_(problem), in_(problem.bytes(), the_gpu), out_(in_.size(), the_gpu) {
+  explicit Caller(Case const& problem)
+      : problem_(problem), in_(problem.buffer_bytes(), the_gpu), out_(in_.size(), the_gpu) {
     device::fill_bytes(in_.data(), std::byte{1}, in_.size(), the_gpu, stream_.handle());
     stream_.synchronize();
   }
 
-  /// Making the views is part of the call.
-  void queue() const {
-    copy(problem_.out_view(out_.data(), the_gpu), problem_.in_view(in_.data(), the_gpu),
-         {.stream = stream_.handle()});
+  /// The seconds that each call took to queue. Making the views is part of a call; parsing is not.
+  [[nodiscard]] double time(int calls) const {
+    auto const start = std::chrono::steady_clock::now();
+    for (int call = 0; call < calls; ++call)
+      problem_.run(out_.data(), in_.data(), the_gpu, {.stream = stream_.handle()});
+    std::chrono::duration<double> const elapsed = std::chrono::steady_clock::now() - start;
+    stream_.synchronize();
+    return elapsed.count() / calls;
   }
-  void wait() const { stream_.synchronize(); }
 
  private:
   gpu::Queue context_{the_gpu, nullptr};  // Current throughout, as in a program that uses the CUDA runtime.
@@ -64,15 +76,6 @@ class Transpose {
   device::Buffer in_;
   device::Buffer out_;
 };
-
-/// The seconds that each of `calls` calls took to queue.
-double time_calls(Transpose const& transpose, int calls) {
-  auto const start = std::chrono::steady_clock::now();
-  for (int call = 0; call < calls; ++call) transpose.queue();
-  std::chrono::duration<double> const elapsed = std::chrono::steady_clock::now() - start;
-  transpose.wait();
-  return elapsed.count() / calls;
-}
 
 double median_of(int count, std::function<double()> const& measure) {
   std::vector<double> samples(count);
@@ -101,8 +104,9 @@ double in_child(std::function<double()> const& measure) {
   return *static_cast<double*>(shared);
 }
 
+template <class Case>
 void report(Case const& problem, fs::path const& cache) {
-  auto const first_call = [&] { return in_child([&] { return time_calls(Transpose(problem), 1); }); };
+  auto const first_call = [&] { return in_child([&] { return Caller(problem).time(1); }); };
   double const cold = median_of(3, [&] {
     fs::remove_all(cache);
     return first_call();
@@ -110,8 +114,8 @@ void report(Case const& problem, fs::path const& cache) {
   double const warm = median_of(3, first_call);
   // A batch is shorter than the driver's launch queue, so that the host never waits for the GPU.
   double const repeated = in_child([&] {
-    Transpose const transpose(problem);
-    return median_of(51, [&] { return time_calls(transpose, 200); });
+    Caller const caller(problem);
+    return median_of(51, [&] { return caller.time(200); });
   });
   fmt::print("{:<22} {:>9.0f} ms {:>9.2f} ms {:>9.2f} us\n", problem.name, cold * 1e3, warm * 1e3,
              repeated * 1e6);
@@ -131,9 +135,12 @@ int main() {
 
   int status = 0;
   try {
-    fmt::print("{:<22} {:>12} {:>12} {:>12}\n", "transpose", "first, cold", "first, warm", "repeated");
-    for (Case const& problem : bench::parse_cases(cases, "gpu_latency")) {
-      report(problem, cache);
+    fmt::print("{:<22} {:>12} {:>12} {:>12}\n", "case", "first, cold", "first, warm", "repeated");
+    auto const report_all = [&](auto const& cases) {
+      for (auto const& problem : cases) report(problem, cache);
+    };
+    for (std::string_view const table : {permutations, expressions}) {
+      std::visit(report_all, bench::parse_cases(table, "gpu_latency"));
     }
   } catch (std::exception const& error) {
     fmt::print(stderr, "{}\n", error.what());

@@ -2,13 +2,17 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
+#include <complex>
 #include <cstdint>
 #include <cstring>
 #include <random>
 
 #include "cpu/copy.hpp"
 #include "cpu/thread_pool.hpp"
+#include "expr/types.hpp"
 #include "reference/copy.hpp"
+#include "reference/estimate.hpp"
 #include "transom/threads.hpp"
 
 namespace transom::bench {
@@ -50,19 +54,72 @@ Dims choose_box(View const& out, ConstView const& in) {
   return box;
 }
 
+/// Fills with `shape(noise)`, eight bytes at a time.
+template <class Shape>
+void fill_with_noise(std::byte* data, std::size_t bytes, std::uint64_t seed, Shape const& shape) {
+  for_pieces(bytes, piece_bytes, [&](std::size_t offset, std::size_t size) {
+    std::mt19937_64 random(seed + offset);
+    for (std::size_t at = 0; at < size; at += sizeof(std::uint64_t)) {
+      std::uint64_t const bits = shape(random());
+      std::memcpy(data + offset + at, &bits, std::min(sizeof bits, size - at));
+    }
+  });
+}
+
+/// Which bits of eight bytes are not random, and what they are.
+struct FixedBits {
+  std::uint64_t mask = 0;
+  std::uint64_t value = 0;
+};
+
+/// A float from 1/8 to 1/2 has any mantissa, and an exponent that is fixed but for its last bit.
+FixedBits fixed_bits(DType dtype) {
+  if (dtype == boolean) return {0xFEFE'FEFE'FEFE'FEFE, 0};
+  if (dtype == float16) return {0x7800'7800'7800'7800, 0x3000'3000'3000'3000};
+  if (dtype == bfloat16) return {0x7F00'7F00'7F00'7F00, 0x3E00'3E00'3E00'3E00};
+  if (dtype == float32 || dtype == complex64) return {0x7F00'0000'7F00'0000, 0x3E00'0000'3E00'0000};
+  if (dtype == float64 || dtype == complex128) return {0x7FE0'0000'0000'0000, 0x3FC0'0000'0000'0000};
+  return {};
+}
+
+bool floats_close(std::byte const* actual, std::byte const* expected, std::size_t bytes, expr::Type type) {
+  std::size_t const size = portable::size_of(type);
+  auto const load = [&](std::byte const* place) {
+    expr::Value value{};
+    std::memcpy(&value, place, size);
+    return value;
+  };
+  auto const length = [](std::complex<double> number) {
+    return std::abs(number.real()) + std::abs(number.imag());
+  };
+  double largest = 0;
+  double farthest = 0;
+  for (std::size_t at = 0; at < bytes; at += size) {
+    expr::Value const right = load(expected + at);
+    std::complex<double> const number = reference::to_number(type, right);
+    if (std::isfinite(length(number))) largest = std::max(largest, length(number));
+    if (reference::identical(type, load(actual + at), right)) continue;
+    double const distance = length(reference::to_number(type, load(actual + at)) - number);
+    if (std::isnan(distance)) return false;
+    farthest = std::max(farthest, distance);
+  }
+  return farthest <= largest * std::sqrt(reference::precision_of(type).epsilon);
+}
+
 }  // namespace
 
 void fill_with_finite_numbers(std::byte* data, std::size_t bytes) {
   // In a float's top byte, bits 6 and 5 belong to the exponent. If they differ, it is neither 0 nor all ones.
   constexpr std::uint64_t bit_5_of_each_byte = 0x2020'2020'2020'2020;
-  for_pieces(bytes, piece_bytes, [&](std::size_t offset, std::size_t size) {
-    std::mt19937_64 random(offset);
-    for (std::size_t at = 0; at < size; at += sizeof(std::uint64_t)) {
-      std::uint64_t const noise = random();
-      std::uint64_t const bits = (noise & ~bit_5_of_each_byte) | (~noise >> 1 & bit_5_of_each_byte);
-      std::memcpy(data + offset + at, &bits, std::min(sizeof bits, size - at));
-    }
+  fill_with_noise(data, bytes, 0, [](std::uint64_t noise) {
+    return (noise & ~bit_5_of_each_byte) | (~noise >> 1 & bit_5_of_each_byte);
   });
+}
+
+void fill_with_operands(std::byte* data, std::size_t bytes, DType dtype, std::uint64_t seed) {
+  FixedBits const fixed = fixed_bits(dtype);
+  fill_with_noise(data, bytes, seed,
+                  [=](std::uint64_t noise) { return (noise & ~fixed.mask) | fixed.value; });
 }
 
 void parallel_memcpy(std::byte* to, std::byte const* from, std::size_t bytes) {
@@ -83,6 +140,17 @@ bool parallel_equal(std::byte const* a, std::byte const* b, std::size_t bytes) {
     if (std::memcmp(a + offset, b + offset, size) != 0) equal = false;
   });
   return equal;
+}
+
+bool parallel_close(std::byte const* actual, std::byte const* expected, std::size_t bytes, DType dtype) {
+  expr::Type const type = expr::to_type(dtype).value();
+  std::atomic<bool> close = true;
+  for_pieces(bytes, piece_bytes, [&](std::size_t offset, std::size_t size) {
+    if (std::memcmp(actual + offset, expected + offset, size) == 0) return;
+    if (type < expr::Type::float16 || !floats_close(actual + offset, expected + offset, size, type))
+      close = false;
+  });
+  return close;
 }
 
 void parallel_reference_copy(View const& out, ConstView const& in) {

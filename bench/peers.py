@@ -16,10 +16,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cases import STANDARD_CASES, Case, read_cases
+from cases import STANDARD_CASES, STANDARD_EXPRESSIONS, AnyCase, read_cases
 from libraries import CPU_COMPILERS, CPU_PEERS, GPU_PEERS, PEERS
 from workbench import Workbench, WorkbenchError, module_in
-from worker import Job, PeerError, Worker
+from worker import Job, Measurement, PeerError, Worker
 
 # Each has a framework in memory and a context on the GPU.
 MAX_COMPILING_PROCESSES = 10
@@ -39,16 +39,15 @@ class Scores:
     absent: str = ""
     cases: dict[str, dict[str, Any]] = field(default_factory=dict)
 
-    def fail(self, case: Case, reason: str) -> None:
+    def fail(self, case: AnyCase, reason: str) -> None:
         self.cases[case.name] = {"name": case.name, "verified": False, "error": reason}
 
-    def succeed(self, case: Case, seconds: float, copy_seconds: float) -> None:
+    def succeed(self, case: AnyCase, measured: Measurement) -> None:
         self.cases[case.name] = {
             "name": case.name,
             "verified": True,
-            "seconds": seconds,
-            "copy_seconds": copy_seconds,
-            "fraction_of_copy": copy_seconds / seconds,
+            **measured._asdict(),
+            "fraction_of_copy": measured.copy_seconds / measured.seconds,
         }
 
     def to_json(self) -> dict[str, Any]:
@@ -61,7 +60,7 @@ def note(text: str) -> None:
     sys.stderr.write(text + "\n")
 
 
-def make_workers(peer: str, cases: list[Case], build: Path, device: str) -> list[Worker]:
+def make_workers(peer: str, cases: list[AnyCase], build: Path, device: str) -> list[Worker]:
     accepted = [case for case in cases if PEERS[peer].accepts(case)]
     processes = 1
     if PEERS[peer].compiles_slowly:
@@ -88,15 +87,15 @@ def prepare(worker: Worker, scores: Scores, limits: Limits) -> None:
             note(f"{worker.job.peer:<14} {case.name:<20} {error}")
 
 
-def measure(worker: Worker, case: Case, scores: Scores, limits: Limits) -> None:
+def measure(worker: Worker, case: AnyCase, scores: Scores, limits: Limits) -> None:
     try:
-        seconds, copy_seconds = worker.measure(case, limits.case_seconds)
+        measured = worker.measure(case, limits.case_seconds)
     except PeerError as error:
         scores.fail(case, str(error))
         note(f"{worker.job.peer:<14} {case.name:<20} {error}")
     else:
-        scores.succeed(case, seconds, copy_seconds)
-        note(f"{worker.job.peer:<14} {case.name:<20} {copy_seconds / seconds:.3f}")
+        scores.succeed(case, measured)
+        note(f"{worker.job.peer:<14} {case.name:<20} {measured.copy_seconds / measured.seconds:.3f}")
 
 
 @dataclass
@@ -166,22 +165,25 @@ def show_only(device: str) -> str:
 
 
 def add_case_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--cases", type=Path, default=STANDARD_CASES, metavar="FILE")
+    parser.add_argument("--cases", type=Path, metavar="FILE", help="default: the standard ones")
     parser.add_argument("--suite", metavar="NAME", help="only the cases of this suite")
     parser.add_argument("--only", metavar="NAMES", help="only these cases, such as 'odd-*,ttc-01'")
     parser.add_argument("--build", type=Path, default=STANDARD_CASES.parent.parent / "build", metavar="DIR")
 
 
-def selected_cases(arguments: argparse.Namespace) -> list[Case]:
+def selected_cases(arguments: argparse.Namespace) -> list[AnyCase]:
+    """From the first table that has any."""
     patterns = (arguments.only or "*").split(",")
-    cases = [
-        case
-        for case in read_cases(arguments.cases)
-        if arguments.suite in (None, case.suite) and any(fnmatch.fnmatch(case.name, p) for p in patterns)
-    ]
-    if not cases:
-        raise ValueError(f"no case in {arguments.cases} is selected")
-    return cases
+    files = [arguments.cases] if arguments.cases else [STANDARD_CASES, STANDARD_EXPRESSIONS]
+    for file in files:
+        cases = [
+            case
+            for case in read_cases(file)
+            if arguments.suite in (None, case.suite) and any(fnmatch.fnmatch(case.name, p) for p in patterns)
+        ]
+        if cases:
+            return cases
+    raise ValueError(f"no case in {' or '.join(map(str, files))} is selected")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -213,16 +215,17 @@ def main() -> None:
     device = show_only(arguments.device)
     try:
         cases = selected_cases(arguments)
-        workbench = Workbench(arguments.build, device, 0)
+        workbench = Workbench(arguments.build, device, cases)
         setting: dict[str, Any] = {"device": arguments.device, "hardware": workbench.hardware()}
         if device == "cpu":
             setting["threads"] = workbench.threads
-        report = Report(setting, {peer: Scores() for peer in arguments.peers}, arguments.output)
+        peers = [peer for peer in arguments.peers if any(map(PEERS[peer].accepts, cases))]
+        report = Report(setting, {peer: Scores() for peer in peers}, arguments.output)
         report.save()
     except (OSError, ValueError, WorkbenchError) as error:
         sys.exit(f"peers.py: {error}")
 
-    workers = {peer: make_workers(peer, cases, arguments.build, device) for peer in arguments.peers}
+    workers = {peer: make_workers(peer, cases, arguments.build, device) for peer in peers}
     score_peers(workers, report, Limits(arguments.case_limit, arguments.peer_limit))
     if arguments.output is None:
         sys.stdout.write(report.text())

@@ -5,19 +5,24 @@ import argparse
 import json
 import statistics
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 # A smaller difference than this is within the noise between runs.
 TOLERANCE = 0.03
 
+# Those whose first call is worth knowing, since it compiles.
+COMPILERS = {"torch.compile", "jax", "cupy.fuse"}
+
 TITLES = {
     "numpy": "NumPy",
+    "numexpr": "numexpr",
     "torch": "PyTorch eager",
     "torch.compile": "torch.compile",
     "jax": "JAX",
     "cupy": "CuPy",
+    "cupy.fuse": "cupy.fuse",
     "cublas": "cuBLAS geam",
     "opencv": "OpenCV",
     "openblas": "OpenBLAS omatcopy",
@@ -29,6 +34,7 @@ class Series:
     title: str
     fractions: dict[str, float]  # By case name.
     version: str = ""
+    first_calls: list[float] = field(default_factory=list)  # Seconds.
 
     @property
     def mean(self) -> float:
@@ -41,6 +47,7 @@ class Comparison:
     transom: Series
     peers: list[Series]
     gaps: list[str]  # What is missing from the figures, and why.
+    of_expressions: bool
 
     @property
     def best(self) -> Series:
@@ -83,9 +90,27 @@ def compare(ours: dict[str, Any], theirs: dict[str, Any] | None) -> Comparison:
             case: value for case, value in verified(scores["cases"]).items() if case in transom.fractions
         }
         if shared:
-            peers.append(Series(TITLES[name], shared, scores["version"]))
+            timed = [case for case in scores["cases"] if name in COMPILERS and "first_call_seconds" in case]
+            first_calls = [case["first_call_seconds"] for case in timed]
+            peers.append(Series(TITLES[name], shared, scores["version"], first_calls))
     hardware = ours["hardware"] + (f", {ours['threads']} threads" if ours.get("threads", 1) > 1 else "")
-    return Comparison(hardware, transom, sorted(peers, key=lambda peer: -peer.mean), gaps)
+    peers.sort(key=lambda peer: -peer.mean)
+    return Comparison(hardware, transom, peers, gaps, "expression" in ours["cases"][0])
+
+
+def table_of_cases(comparison: Comparison) -> list[str]:
+    columns = [comparison.transom, *comparison.peers]
+    rows = [["Case", *(series.title for series in columns)]]
+    for name in comparison.transom.fractions:
+        rows.append([name, *(f"{s.fractions[name]:.3f}" if name in s.fractions else "" for s in columns)])
+    heading, *body = [f"| {' | '.join(row)} |" for row in rows]
+    return [heading, "|---" * len(rows[0]) + "|", *body]
+
+
+def describe_first_calls(series: Series) -> str:
+    times = series.first_calls
+    spread = f"from {min(times):.2f} to {max(times):.2f}"
+    return f"- The first call of {series.title}: median {statistics.median(times):.2f} s, {spread}"
 
 
 def summary(comparison: Comparison) -> str:
@@ -102,6 +127,10 @@ def summary(comparison: Comparison) -> str:
         speed_up = statistics.geometric_mean(ours[name] / value for name, value in series.fractions.items())
         figures = f"{len(series.fractions)} | {series.mean:.3f} | {min(series.fractions.values()):.3f}"
         lines.append(f"| {title} | {figures} | {speed_up:.2f} |")
+    if comparison.of_expressions:
+        lines += ["", *table_of_cases(comparison)]
+    if first_calls := [describe_first_calls(peer) for peer in comparison.peers if peer.first_calls]:
+        lines += ["", *first_calls]
     if comparison.peers:
         behind = [
             f"- {name}: {ours[name]:.3f}, against {best:.3f} for {comparison.leader(name).title}"
@@ -140,7 +169,8 @@ def draw(comparison: Comparison, file: Path) -> None:
     axes.set_xlim(0, right)
     axes.axvline(1, color="#555555", linewidth=0.8, linestyle=":")
     axes.set_xlabel("Fraction of copy speed (bar: geometric mean; dot: one case)")
-    axes.set_title(f"{cases} transposes on {comparison.hardware}", loc="left", fontsize=11)
+    kind = "expressions" if comparison.of_expressions else "transposes"
+    axes.set_title(f"{cases} {kind} on {comparison.hardware}", loc="left", fontsize=11)
     axes.tick_params(left=False)
     for side in ("top", "right", "left"):
         axes.spines[side].set_visible(False)

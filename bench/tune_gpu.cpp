@@ -12,7 +12,7 @@
 #include <random>
 #include <thread>
 
-#include "bench/cases.hpp"
+#include "bench/case_table.hpp"
 #include "device/buffer.hpp"
 #include "device/stream.hpp"
 #include "device/transfer.hpp"
@@ -151,7 +151,10 @@ int main(int count, char** words) try {
     fmt::print(stderr, "usage: tune_gpu CASES [TILES]\n");
     return 2;
   }
-  transom::gpu::tune(transom::bench::read_cases(words[1]), count == 3 ? std::stoul(words[2]) : 8);
+  auto const table = transom::bench::read_cases(words[1]);
+  auto const* const cases = std::get_if<std::vector<transom::bench::Case>>(&table);
+  if (cases == nullptr) throw std::invalid_argument("only permutations can be tuned");
+  transom::gpu::tune(*cases, count == 3 ? std::stoul(words[2]) : 8);
 } catch (std::exception const& error) {
   fmt::print(stderr, "tune_gpu: {}\n", error.what());
   return 1;

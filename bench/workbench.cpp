@@ -12,12 +12,13 @@
 #include "device/stream.hpp"
 #include "device/transfer.hpp"
 #include "os/fail.hpp"
+#include "reference/verify.hpp"
 #include "transom/copy.hpp"
 
 namespace transom::bench {
 namespace {
 
-/// A NaN in every float format, and a byte that the input never holds.
+/// A NaN in every float format, and a byte that a permutation's input never holds.
 constexpr std::byte poison{0xFF};
 /// Poisoned after the output too, to catch a write past its end.
 constexpr std::size_t guard_bytes = 4096;
@@ -90,10 +91,20 @@ Workbench::Workbench(Device device, std::size_t max_bytes)
   device::upload(gpu_input_.data(), host_input_.data(), max_bytes, device);
 }
 
-void Workbench::check_fits(Case const& item) const {
-  if (item.bytes() <= host_input_.size()) return;
-  fail(ErrorCode::invalid_argument, "bench: case {} has {} bytes, but the buffers have {}", item.name,
-       item.bytes(), host_input_.size());
+void Workbench::check_fits(std::size_t bytes) const {
+  if (bytes <= host_input_.size()) return;
+  fail(ErrorCode::invalid_argument, "bench: a case needs {} bytes, but the buffers have {}", bytes,
+       host_input_.size());
+}
+
+void Workbench::load(ExpressionCase const& item) const {
+  check_fits(item.buffer_bytes());
+  std::uint64_t seed = 0;
+  for (ExpressionCase::Array const& operand : item.operands) {
+    std::byte* const data = host_input_.data() + operand.offset;
+    fill_with_operands(data, operand.bytes(), operand.dtype, ++seed);
+    if (on_gpu()) device::upload(gpu_input_.data() + operand.offset, data, operand.bytes(), device());
+  }
 }
 
 Contender Workbench::transom_contender(Case const& item) const {
@@ -101,35 +112,74 @@ Contender Workbench::transom_contender(Case const& item) const {
       [out = item.out_view(output(), device()), in = item.in_view(input(), device())] { copy(out, in); });
 }
 
-std::optional<std::string> Workbench::find_fault(Case const& item, Contender const& contender) const {
-  check_fits(item);
-  std::size_t const bytes = item.bytes();
-  device::fill_bytes(output(), poison, bytes + guard_bytes, device());
+Contender Workbench::transom_contender(ExpressionCase const& item) const {
+  return repeating([out = item.out_view(output(), device()), expression = item.expression,
+                    operands = item.in_views(input(), device())] { evaluate(out, expression, operands); });
+}
+
+std::optional<std::string> Workbench::run_and_check(Contender const& contender, std::size_t result_bytes,
+                                                    Check const& check) const {
+  device::fill_bytes(output(), poison, result_bytes + guard_bytes, device());
   device::synchronize(device());
   contender.run(1);
   auto const* result = contender.finish ? static_cast<std::byte const*>(contender.finish()) : output();
-  std::size_t const guarded_bytes = result == output() ? bytes + guard_bytes : bytes;
+  std::size_t const guarded_bytes = result == output() ? result_bytes + guard_bytes : result_bytes;
   if (on_gpu()) {
     device::download(downloaded_.data(), result, guarded_bytes, device());
     result = downloaded_.data();
   }
 
-  parallel_reference_copy(item.out_view(expected_.data()), item.in_view(host_input()));
-  if (!parallel_equal(result, expected_.data(), bytes)) {
-    auto const wrong = std::mismatch(result, result + bytes, expected_.data()).first;
-    return fmt::format("element {} of the result {}", (wrong - result) / item.dtype.size(),
-                       *wrong == poison ? "was never written" : "is wrong");
-  }
-  if (std::any_of(result + bytes, result + guarded_bytes, [](std::byte value) { return value != poison; })) {
+  if (auto fault = check(result)) return fault;
+  if (std::any_of(result + result_bytes, result + guarded_bytes,
+                  [](std::byte value) { return value != poison; })) {
     return "bytes past the end of the result were written";
   }
   return std::nullopt;
 }
 
-Timing Workbench::time(Case const& item, Contender const& contender) const {
-  check_fits(item);
+std::optional<std::string> Workbench::find_fault(Case const& item, Contender const& contender) const {
+  std::size_t const bytes = item.bytes();
+  check_fits(bytes);
+  return run_and_check(contender, bytes, [&](std::byte const* result) -> std::optional<std::string> {
+    parallel_reference_copy(item.out_view(expected_.data()), item.in_view(host_input()));
+    if (parallel_equal(result, expected_.data(), bytes)) return std::nullopt;
+    auto const wrong = std::mismatch(result, result + bytes, expected_.data()).first;
+    return fmt::format("element {} of the result {}", (wrong - result) / item.dtype.size(),
+                       *wrong == poison ? "was never written" : "is wrong");
+  });
+}
+
+std::optional<std::string> Workbench::find_fault(ExpressionCase const& item,
+                                                 Contender const& contender) const {
+  check_fits(item.buffer_bytes());
+  return run_and_check(contender, item.result.bytes(),
+                       [&](std::byte const* result) -> std::optional<std::string> {
+                         ConstView const view(result, item.result.dtype, item.result.shape);
+                         reference::Verdict const verdict =
+                             reference::verify(view, item.expression, item.in_views(host_input()));
+                         if (verdict.wrong > 0) return verdict.example;
+                         if (verdict.undecided == view.size())
+                           return "rounding errors could explain any result, so none can be checked";
+                         return std::nullopt;
+                       });
+}
+
+std::optional<std::string> Workbench::find_peer_fault(ExpressionCase const& item,
+                                                      Contender const& peer) const {
+  check_fits(item.buffer_bytes());
+  std::size_t const bytes = item.result.bytes();
+  item.run(output(), input(), device());
+  device::download(expected_.data(), output(), bytes, device());
+  return run_and_check(peer, bytes, [&](std::byte const* result) -> std::optional<std::string> {
+    if (parallel_close(result, expected_.data(), bytes, item.result.dtype)) return std::nullopt;
+    return "the result is not close to Transom's";
+  });
+}
+
+Timing Workbench::time(std::size_t bytes, Contender const& contender) const {
+  check_fits(bytes);
   std::vector<Sampler> samplers;
-  for (Contender const& plain : plain_copies(output(), input(), item.bytes(), device())) {
+  for (Contender const& plain : plain_copies(output(), input(), bytes, device())) {
     samplers.emplace_back(plain, device());
   }
   samplers.emplace_back(contender, device());

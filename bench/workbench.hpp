@@ -1,5 +1,5 @@
-// One method for Transom and for every library it is compared with: check the result byte for byte, then time
-// the work against a plain copy of the same bytes. The two are sampled in turn, so that a change of clock
+// One method for Transom and for every library it is compared with: check the result, then time
+// the work against a plain copy with the same traffic. The two are sampled in turn, so that a change of clock
 // speed or of load falls on both.
 #pragma once
 
@@ -30,7 +30,7 @@ struct Timing {
   [[nodiscard]] double fraction_of_copy() const { return copy_seconds / seconds; }
 };
 
-/// Buffers that are allocated and filled once, and serve every case of up to `max_bytes`.
+/// Buffers that are allocated once, and serve every case whose `buffer_bytes` are within `max_bytes`.
 class Workbench {
  public:
   Workbench(Device device, std::size_t max_bytes);
@@ -40,18 +40,34 @@ class Workbench {
   [[nodiscard]] std::byte const* host_input() const { return host_input_.data(); }
   [[nodiscard]] std::byte* output() const { return output_.data(); }
 
-  /// `transom::copy` on these buffers.
+  /// Puts the case's operands in the input. A permutation needs none: it takes the bytes that are there.
+  void load(ExpressionCase const& item) const;
+
+  /// `transom::copy` or `transom::evaluate` on these buffers.
   [[nodiscard]] Contender transom_contender(Case const& item) const;
+  [[nodiscard]] Contender transom_contender(ExpressionCase const& item) const;
 
   /// Poisons the output, runs once, and says what is wrong with the result, if anything is.
   [[nodiscard]] std::optional<std::string> find_fault(Case const& item, Contender const& contender) const;
+  [[nodiscard]] std::optional<std::string> find_fault(ExpressionCase const& item,
+                                                      Contender const& contender) const;
+  /// The same for another library, which is free to round and to sum in its own way: its result need only be
+  /// close to Transom's.
+  [[nodiscard]] std::optional<std::string> find_peer_fault(ExpressionCase const& item,
+                                                           Contender const& peer) const;
 
-  /// Call `find_fault` first: it also takes whatever a first call costs.
-  [[nodiscard]] Timing time(Case const& item, Contender const& contender) const;
+  /// Against a copy of the case's `bytes`. Look for a fault first: that also takes whatever a first call
+  /// costs.
+  [[nodiscard]] Timing time(std::size_t bytes, Contender const& contender) const;
 
  private:
   [[nodiscard]] bool on_gpu() const { return device().kind() != Device::Kind::cpu; }
-  void check_fits(Case const& item) const;
+  void check_fits(std::size_t bytes) const;
+
+  /// Is given a result in host memory.
+  using Check = std::function<std::optional<std::string>(std::byte const* result)>;
+  [[nodiscard]] std::optional<std::string> run_and_check(Contender const& contender, std::size_t result_bytes,
+                                                         Check const& check) const;
 
   device::Buffer output_;
   device::Buffer gpu_input_;

@@ -1,12 +1,13 @@
 """The C++ workbench (workbench.hpp), which checks and times a peer exactly as it does Transom."""
 
 import ctypes
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cases import Case, format_cases
+from cases import AnyCase, Array, Case, ExpressionCase, format_cases
 
 
 class WorkbenchError(Exception):
@@ -19,6 +20,13 @@ class Contender:
 
     run: Callable[[int], None]
     finish: Callable[[], int]
+
+
+@dataclass(frozen=True)
+class Layout:
+    offsets: list[int]  # Of the operands, in the input.
+    result: Array
+    buffer_bytes: int
 
 
 class Handle(ctypes.Structure):
@@ -38,15 +46,16 @@ def module_in(build: Path) -> Path:
 
 
 class Workbench:
-    """Its buffers are allocated at their first use, and last as long as the process."""
+    """Its buffers are allocated at their first use, fit any of `cases`, and last as long as the process."""
 
-    def __init__(self, build: Path, device: str, max_bytes: int) -> None:
+    def __init__(self, build: Path, device: str, cases: Sequence[AnyCase]) -> None:
         self._module = ctypes.CDLL(str(module_in(build)))
         self._device = device.encode()
-        self._max_bytes = max_bytes
         self._handle = Handle()
         self.on_gpu = device != "cpu"
         self.threads: int = self._module.workbench_threads()
+        sizes = [case.bytes if isinstance(case, Case) else self.layout(case).buffer_bytes for case in cases]
+        self._max_bytes = max(sizes, default=0)
 
     def _call(self, name: str, *arguments: Any) -> None:
         function = getattr(self._module, name)
@@ -59,6 +68,18 @@ class Workbench:
         self._call("workbench_hardware", self._device, ctypes.byref(name))
         return (name.value or b"").decode()
 
+    def layout(self, case: ExpressionCase) -> Layout:
+        """Raises unless Transom accepts the case, so an expression that passes is nothing but arithmetic."""
+        text = ctypes.c_char_p()
+        try:
+            self._call("workbench_layout", format_cases([case]).encode(), ctypes.byref(text))
+        except WorkbenchError as error:
+            raise WorkbenchError(f"{case.name}: {str(error).partition(': ')[2]}") from None
+        found = json.loads(text.value or b"")
+        return Layout(
+            found["offsets"], Array("", found["dtype"], tuple(found["shape"])), found["buffer_bytes"]
+        )
+
     @property
     def buffers(self) -> Handle:
         """The addresses of `input` and `output` on the device, and of the input's copy on the host."""
@@ -68,7 +89,12 @@ class Workbench:
             )
         return self._handle
 
-    def measure(self, case: Case, contender: Contender) -> Timing:
+    def load(self, case: AnyCase) -> None:
+        """Puts the case's operands in the input."""
+        if isinstance(case, ExpressionCase):
+            self._call("workbench_load", ctypes.byref(self.buffers), format_cases([case]).encode())
+
+    def measure(self, case: AnyCase, contender: Contender) -> Timing:
         # An exception cannot pass through C, so it is kept and raised again on the other side.
         failures: list[Exception] = []
 

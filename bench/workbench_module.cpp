@@ -1,9 +1,15 @@
 // The workbench as C functions, which workbench.py loads so that peers are checked and timed by the very code
 // that scores Transom. Not installed, and no part of the API.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <exception>
 #include <stdexcept>
 #include <string>
+#include <variant>
+#include <vector>
 
+#include "bench/case_table.hpp"
 #include "bench/workbench.hpp"
 #include "device/choice.hpp"
 #include "device/inventory.hpp"
@@ -13,7 +19,14 @@
 
 namespace {
 
+using transom::bench::Case;
+using transom::bench::ExpressionCase;
+using transom::bench::parse_cases;
 using transom::bench::Workbench;
+
+ExpressionCase parse_expression_case(char const* table) {
+  return std::get<std::vector<ExpressionCase>>(parse_cases(table, "the case")).front();
+}
 
 /// Null if `body` succeeds; else its message, which lasts until the next call.
 template <class Body>
@@ -57,14 +70,32 @@ TRANSOM_API char const* workbench_open(char const* device, std::size_t max_bytes
   });
 }
 
-/// `table` holds one case. `run` returns false, and `finish` null, if the peer failed.
+/// `table` holds one expression. Gives JSON, which lasts until the next call.
+TRANSOM_API char const* workbench_layout(char const* table, char const** json) {
+  static std::string layout;
+  return message_from([&] {
+    ExpressionCase const item = parse_expression_case(table);
+    std::vector<std::size_t> offsets;
+    offsets.reserve(item.operands.size());
+    for (ExpressionCase::Array const& operand : item.operands) offsets.push_back(operand.offset);
+    layout = fmt::format(R"({{"offsets": [{}], "dtype": "{}", "shape": [{}], "buffer_bytes": {}}})",
+                         fmt::join(offsets, ", "), to_string(item.result.dtype),
+                         fmt::join(item.result.shape, ", "), item.buffer_bytes());
+    *json = layout.c_str();
+  });
+}
+
+TRANSOM_API char const* workbench_load(WorkbenchHandle const* handle, char const* table) {
+  return message_from([&] { handle->workbench->load(parse_expression_case(table)); });
+}
+
+/// `table` holds one case of either kind. `run` returns false, and `finish` null, if the peer failed.
 TRANSOM_API char const* workbench_measure(WorkbenchHandle const* handle, char const* table, bool (*run)(int),
                                           void const* (*finish)(), transom::bench::Timing* timing) {
   auto const require = [](bool succeeded) {
     if (!succeeded) transom::fail(transom::ErrorCode::device_failure, "the peer failed");
   };
   return message_from([&] {
-    transom::bench::Case const item = transom::bench::parse_cases(table, "the case").front();
     transom::bench::Contender peer;
     peer.run = [&](int count) { require(run(count)); };
     peer.finish = [&] {
@@ -72,8 +103,14 @@ TRANSOM_API char const* workbench_measure(WorkbenchHandle const* handle, char co
       require(result != nullptr);
       return result;
     };
-    if (auto const fault = handle->workbench->find_fault(item, peer)) throw std::runtime_error(*fault);
-    *timing = handle->workbench->time(item, peer);
+    Workbench const& workbench = *handle->workbench;
+    auto const cases = parse_cases(table, "the case");
+    auto const* const permutations = std::get_if<std::vector<Case>>(&cases);
+    auto const fault = permutations != nullptr
+                           ? workbench.find_fault(permutations->front(), peer)
+                           : workbench.find_peer_fault(parse_expression_case(table), peer);
+    if (fault) throw std::runtime_error(*fault);
+    *timing = workbench.time(std::visit([](auto const& list) { return list.front().bytes(); }, cases), peer);
   });
 }
 

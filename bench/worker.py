@@ -2,14 +2,16 @@
 
 import multiprocessing
 import os
+import time
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from cases import Case
+from cases import AnyCase
 from libraries import PEERS
+from peer import Peer
 from workbench import Workbench
 
 # Importing a framework from a cold disk is slow, and no fault of any case.
@@ -25,7 +27,30 @@ class Job:
     peer: str
     build: Path
     device: str
-    cases: list[Case]
+    cases: list[AnyCase]
+
+
+class Measurement(NamedTuple):
+    seconds: float
+    copy_seconds: float
+    first_call_seconds: float  # On the host: compiling, and then the first run.
+
+
+def compile_case(peer: Peer, case: AnyCase) -> float:
+    """Returns its seconds."""
+    started = time.perf_counter()
+    peer.prepare(case)
+    return time.perf_counter() - started
+
+
+def measure_case(peer: Peer, case: AnyCase, compile_seconds: float) -> Measurement:
+    peer.workbench.load(case)
+    contender = peer.contender(case)
+    started = time.perf_counter()
+    contender.run(1)
+    first_run_seconds = time.perf_counter() - started
+    timing = peer.workbench.measure(case, contender)
+    return Measurement(timing.seconds, timing.copy_seconds, compile_seconds + first_run_seconds)
 
 
 def describe(error: Exception) -> str:
@@ -37,25 +62,23 @@ def serve(job: Job, connection: Connection) -> None:
     """Sends the peer's version, then answers each request, with a `PeerError` if it fails."""
     os.dup2(2, 1)  # Standard output is the report's, whatever a library prints.
     try:
-        workbench = Workbench(job.build, job.device, max(case.bytes for case in job.cases))
+        workbench = Workbench(job.build, job.device, job.cases)
         peer = PEERS[job.peer](workbench)
     except Exception as error:
         connection.send(PeerError(describe(error)))
         return
     connection.send(peer.version)
 
-    prepared: set[Case] = set()
+    compile_seconds: dict[AnyCase, float] = {}
     while True:
         try:
             case, measure = connection.recv()
         except EOFError:
             return
         try:
-            if case not in prepared:
-                peer.prepare(case)
-                prepared.add(case)
-            timing = workbench.measure(case, peer.contender(case)) if measure else None
-            connection.send(timing and (timing.seconds, timing.copy_seconds))
+            if case not in compile_seconds:
+                compile_seconds[case] = compile_case(peer, case)
+            connection.send(measure_case(peer, case, compile_seconds[case]) if measure else None)
         except Exception as error:
             connection.send(PeerError(describe(error)))
 
@@ -89,15 +112,13 @@ class Worker:
             running[0].kill()
             running[0].join()
 
-    def prepare(self, case: Case, seconds: float) -> None:
+    def prepare(self, case: AnyCase, seconds: float) -> None:
         self._ask((case, False), seconds)
 
-    def measure(self, case: Case, seconds: float) -> tuple[float, float]:
-        """The seconds of the peer and of the plain copy."""
-        peer_seconds, copy_seconds = self._ask((case, True), seconds)
-        return peer_seconds, copy_seconds
+    def measure(self, case: AnyCase, seconds: float) -> Measurement:
+        return Measurement(*self._ask((case, True), seconds))
 
-    def _ask(self, request: tuple[Case, bool], seconds: float) -> Any:
+    def _ask(self, request: tuple[AnyCase, bool], seconds: float) -> Any:
         connection = self.start()
         try:
             connection.send(request)

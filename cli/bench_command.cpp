@@ -5,15 +5,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <type_traits>
+#include <variant>
 #include <vector>
 
-#include "bench/cases.hpp"
+#include "bench/case_table.hpp"
 #include "bench/workbench.hpp"
 #include "console.hpp"
 #include "cpu/copy.hpp"
 #include "device/choice.hpp"
 #include "device/inventory.hpp"
-#include "device/stream.hpp"
+#include "timings.hpp"
 #include "transom/threads.hpp"
 
 namespace transom::cli {
@@ -21,34 +23,38 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-struct Result {
-  bench::Case item;
+struct Score {
+  std::string name;
+  DType dtype;
+  std::size_t bytes;
+  Json description;
   std::optional<std::string> fault;  ///< A wrong result is not timed.
   bench::Timing timing;
 };
 
 struct Summary {
   double geometric_mean;
-  Result const* worst;
+  Score const* worst;
 };
 
-std::vector<bench::Case> select_cases(BenchArguments const& arguments) {
+bench::CaseTable select_cases(BenchArguments const& arguments) {
   auto cases = arguments.cases ? bench::read_cases(*arguments.cases == "-" ? "/dev/stdin" : *arguments.cases)
-                               : bench::builtin_cases();
+                               : bench::builtin_permutations();
   if (!arguments.suite) return cases;
   try {
-    return bench::cases_of_suite(std::move(cases), *arguments.suite);
+    if (arguments.cases) return bench::cases_of_suite({cases}, *arguments.suite);
+    return bench::cases_of_suite({cases, bench::builtin_expressions()}, *arguments.suite);
   } catch (Error const& error) {
     throw UsageError(error.what());
   }
 }
 
 /// Of the right results, if there are any.
-std::optional<Summary> summarize(std::vector<Result> const& results) {
+std::optional<Summary> summarize(std::vector<Score> const& results) {
   double log_sum = 0;
   int count = 0;
-  Result const* worst = nullptr;
-  for (Result const& result : results) {
+  Score const* worst = nullptr;
+  for (Score const& result : results) {
     if (result.fault) continue;
     double const fraction = result.timing.fraction_of_copy();
     log_sum += std::log(fraction);
@@ -67,10 +73,10 @@ std::string heading(device::DeviceInfo const& info) {
                      info.name, threads, "case", "dtype", "MB", "ms", "GB/s", "copy GB/s", "fraction");
 }
 
-std::string row(Result const& result) {
-  auto const bytes = static_cast<double>(result.item.bytes());
+std::string row(Score const& result) {
+  auto const bytes = static_cast<double>(result.bytes);
   std::string const start =
-      fmt::format("{:<20} {:<10} {:8.1f}", result.item.name, to_string(result.item.dtype), bytes / 1e6);
+      fmt::format("{:<20} {:<10} {:8.1f}", result.name, to_string(result.dtype), bytes / 1e6);
   if (result.fault) return fmt::format("{} {}\n", start, *result.fault);
   double const gigabytes_moved = 2 * bytes / 1e9;
   bench::Timing const& timing = result.timing;
@@ -79,15 +85,35 @@ std::string row(Result const& result) {
                      timing.fraction_of_copy());
 }
 
-Json to_json(Result const& result) {
-  bench::Case const& item = result.item;
-  Json json;
-  json["name"] = item.name;
-  json["suite"] = item.suite;
-  json["dtype"] = to_string(item.dtype);
-  json["shape"] = std::vector(item.shape.begin(), item.shape.end());
-  json["axes"] = std::vector(item.axes.begin(), item.axes.end());
-  json["bytes"] = item.bytes();
+Json list_of(Dims const& dims) { return std::vector(dims.begin(), dims.end()); }
+
+Score unscored(bench::Case const& item) {
+  Json json{{"name", item.name},
+            {"suite", item.suite},
+            {"dtype", to_string(item.dtype)},
+            {"shape", list_of(item.shape)},
+            {"axes", list_of(item.axes)}};
+  return {item.name, item.dtype, item.bytes(), json, {}, {}};
+}
+
+/// The first operand stands for the input.
+Score unscored(bench::ExpressionCase const& item) {
+  auto const& first = item.operands.front();
+  Json json{{"name", item.name},
+            {"suite", item.suite},
+            {"dtype", to_string(first.dtype)},
+            {"shape", list_of(first.shape)},
+            {"expression", item.expression.text()}};
+  for (auto const& operand : item.operands) {
+    json["operands"].push_back(
+        {{"name", operand.name}, {"dtype", to_string(operand.dtype)}, {"shape", list_of(operand.shape)}});
+  }
+  return {item.name, first.dtype, item.bytes(), json, {}, {}};
+}
+
+Json case_json(Score const& result) {
+  Json json = result.description;
+  json["bytes"] = result.bytes;
   json["verified"] = !result.fault;
   if (result.fault) {
     json["error"] = *result.fault;
@@ -99,7 +125,7 @@ Json to_json(Result const& result) {
   return json;
 }
 
-std::string json_report(device::DeviceInfo const& info, std::vector<Result> const& results) {
+std::string json_report(device::DeviceInfo const& info, std::vector<Score> const& results) {
   Json json;
   json["device"] = to_string(info.device);
   json["hardware"] = info.name;
@@ -110,37 +136,36 @@ std::string json_report(device::DeviceInfo const& info, std::vector<Result> cons
   if (auto const summary = summarize(results)) {
     json["geometric_mean"] = summary->geometric_mean;
     json["worst"] = summary->worst->timing.fraction_of_copy();
-    json["worst_case"] = summary->worst->item.name;
+    json["worst_case"] = summary->worst->name;
   }
-  for (Result const& result : results) json["cases"].push_back(to_json(result));
+  for (Score const& result : results) json["cases"].push_back(case_json(result));
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-}  // namespace
-
-void run_bench(BenchArguments const& arguments, SharedOptions const& options) {
-  std::vector<bench::Case> const cases = select_cases(arguments);
+template <class Case>
+void run_cases(std::vector<Case> const& cases, SharedOptions const& options) {
   device::DeviceInfo const info = device::describe(device::choose(options.device));
   // The table grows as the cases run. With --json it is only progress.
   auto const show = [&](std::string const& text) { options.json ? print_aside(text) : print(text); };
 
-  device::Timer clock(Device::cpu());
-  clock.start();
-  bench::Workbench const workbench(info.device, std::ranges::max(cases, {}, &bench::Case::bytes).bytes());
-  double const setup_seconds = clock.stop();
+  double setup_seconds = 0;
   double check_seconds = 0;
   double timing_seconds = 0;
+  std::size_t const max_bytes = std::ranges::max(cases, {}, &Case::buffer_bytes).buffer_bytes();
+  bench::Workbench const workbench =
+      timed(setup_seconds, [&] { return bench::Workbench(info.device, max_bytes); });
 
   show(heading(info));
-  std::vector<Result> results;
-  for (bench::Case const& item : cases) {
+  std::vector<Score> results;
+  for (Case const& item : cases) {
+    if constexpr (std::is_same_v<Case, bench::ExpressionCase>) {
+      timed(setup_seconds, [&] { workbench.load(item); });
+    }
     bench::Contender const contender = workbench.transom_contender(item);
-    clock.start();
-    Result result{item, workbench.find_fault(item, contender), {}};
-    check_seconds += clock.stop();
-    clock.start();
-    if (!result.fault) result.timing = workbench.time(item, contender);
-    timing_seconds += clock.stop();
+    Score result = unscored(item);
+    result.fault = timed(check_seconds, [&] { return workbench.find_fault(item, contender); });
+    if (!result.fault)
+      result.timing = timed(timing_seconds, [&] { return workbench.time(item.bytes(), contender); });
     show(row(result));
     results.push_back(std::move(result));
   }
@@ -148,17 +173,23 @@ void run_bench(BenchArguments const& arguments, SharedOptions const& options) {
   if (auto const summary = summarize(results)) {
     show(fmt::format("Fraction of copy speed: geometric mean {:.3f}, worst {:.3f} ({})\n",
                      summary->geometric_mean, summary->worst->timing.fraction_of_copy(),
-                     summary->worst->item.name));
+                     summary->worst->name));
   }
   if (options.json) print(json_report(info, results));
   if (options.time) {
     note(fmt::format("set up in {:.2f} s, verified in {:.2f} s, timed in {:.2f} s", setup_seconds,
                      check_seconds, timing_seconds));
   }
-  auto const wrong = std::ranges::count_if(results, [](Result const& one) { return one.fault.has_value(); });
+  auto const wrong = std::ranges::count_if(results, [](Score const& one) { return one.fault.has_value(); });
   if (wrong > 0) {
     throw std::runtime_error(fmt::format("bench: {} of {} results are wrong", wrong, results.size()));
   }
+}
+
+}  // namespace
+
+void run_bench(BenchArguments const& arguments, SharedOptions const& options) {
+  std::visit([&](auto const& cases) { run_cases(cases, options); }, select_cases(arguments));
 }
 
 }  // namespace transom::cli

@@ -91,11 +91,12 @@ CLI::App& add_transpose(CLI::App& app, TransposeArguments& arguments, SharedOpti
 }
 
 CLI::App& add_bench(CLI::App& app, BenchArguments& arguments, SharedOptions& options) {
-  CLI::App& command = add_command(app, "bench", "Time verified transposes against a plain copy", options);
+  CLI::App& command = add_command(app, "bench", "Time verified work against a plain copy", options);
   command.add_option("--cases", arguments.cases, "A table of cases to use in place of the standard ones")
       ->type_name("FILE");
   command
-      .add_option("--suite", arguments.suite, "Only this suite; the standard ones are matrix, tensor and ttc")
+      .add_option("--suite", arguments.suite,
+                  "Only this suite; matrix, tensor and ttc run by default, fused and sum do not")
       ->type_name("NAME");
   return command;
 }

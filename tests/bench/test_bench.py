@@ -6,34 +6,22 @@ import math
 import os
 import signal
 import statistics
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
+from bench_programs import BUILD, run, script
 
 import report
 from cases import HEADING, STANDARD_CASES, Case, read_cases
 from workbench import Contender, Workbench, WorkbenchError
 from worker import Job, PeerError, Worker
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("TRANSOM_COMMAND", ROOT / "build/transom")).resolve().parent
 SMALL = f"{HEADING}\nflat\tmatrix\tfloat32\t70,90\t1,0\ndeep\tplanes\tuint8\t2,20,30,3\t0,3,1,2\n"
 MATRIX = Case("flat", "matrix", "float32", (70, 90), (1, 0))
 
 
-def run(*command, given=""):
-    return subprocess.run(command, input=given, capture_output=True, text=True, check=False)
-
-
 def bench(*options, given=SMALL):
     return run(BUILD / "transom", "bench", *options, given=given)
-
-
-def script(name, *options):
-    return run(sys.executable, ROOT / "bench" / name, *options)
 
 
 def test_the_json_report_is_consistent():
@@ -60,7 +48,7 @@ def test_a_suite_narrows_the_table():
 def test_the_standard_cases_are_compiled_in():
     result = bench("--suite", "none")
     assert result.returncode == 2
-    assert "there is no suite 'none'; the suites are matrix, tensor, ttc" in result.stderr
+    assert "there is no suite 'none'; the suites are fused, matrix, sum, tensor, ttc" in result.stderr
     assert len(read_cases(STANDARD_CASES)) == 88
 
 
@@ -129,7 +117,7 @@ def test_a_case_that_reduces_to_a_matrix_moves_the_same_bytes():
 
 
 def test_a_peer_that_is_wrong_or_raises_gets_no_score():
-    workbench = Workbench(BUILD, "cpu", MATRIX.bytes)
+    workbench = Workbench(BUILD, "cpu", [MATRIX])
     with pytest.raises(WorkbenchError, match="element 1 of the result is wrong"):
         workbench.measure(MATRIX, Contender(lambda count: None, lambda: workbench.buffers.input))
     with pytest.raises(ZeroDivisionError):

@@ -2,10 +2,13 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <cstring>
 #include <vector>
 
 #include "bench/host_loops.hpp"
+#include "expr/types.hpp"
+#include "reference/estimate.hpp"
 #include "support/random_copy.hpp"
 
 namespace transom::test {
@@ -26,6 +29,41 @@ TEST(Workbench, FindsEachKindOfFault) {
   EXPECT_EQ(workbench.find_fault(item, {[](int) {}}), "element 0 of the result was never written");
   EXPECT_EQ(spoiling(item.bytes() - 1), "element 59999 of the result is wrong");
   EXPECT_EQ(spoiling(item.bytes()), "bytes past the end of the result were written");
+}
+
+TEST(Workbench, HoldsTransomToTheReferenceAndAPeerOnlyCloseToIt) {
+  bench::ExpressionCase const item("", "", "A - B.T", {{"A", float32, {30, 20}}, {"B", float32, {20, 30}}});
+  bench::Workbench const workbench(Device::cpu(), item.buffer_bytes());
+  workbench.load(item);
+  bench::Contender const right = workbench.transom_contender(item);
+  auto const erring_by = [&](float error) {
+    return bench::Contender{[&, error](int count) {
+      right.run(count);
+      reinterpret_cast<float*>(workbench.output())[41] += error;
+    }};
+  };
+  EXPECT_EQ(workbench.find_fault(item, right), std::nullopt);
+  EXPECT_TRUE(workbench.find_fault(item, erring_by(1e-6F)).value_or("").starts_with("element (2, 1) is "));
+  EXPECT_EQ(workbench.find_peer_fault(item, erring_by(1e-6F)), std::nullopt);
+  EXPECT_NE(workbench.find_peer_fault(item, erring_by(1e-2F)), std::nullopt);
+  EXPECT_NE(workbench.find_peer_fault(item, erring_by(NAN)), std::nullopt);
+  EXPECT_NE(workbench.find_peer_fault(item, {[](int) {}}), std::nullopt);
+}
+
+TEST(HostLoops, FloatOperandsHaveEitherSignAndAModestSize) {
+  for (DType const dtype : {float16, bfloat16, float32, float64, complex64, complex128}) {
+    std::vector<std::byte> data(1000 * dtype.size());
+    bench::fill_with_operands(data.data(), data.size(), dtype, 1);
+    int negative = 0;
+    for (std::size_t at = 0; at < data.size(); at += dtype.size()) {
+      expr::Value value{};
+      std::memcpy(&value, &data[at], dtype.size());
+      double const number = reference::to_number(*expr::to_type(dtype), value).real();
+      ASSERT_TRUE(std::abs(number) >= 0.125 && std::abs(number) < 0.5) << to_string(dtype) << ' ' << number;
+      negative += number < 0;
+    }
+    EXPECT_NEAR(negative, 500, 100);
+  }
 }
 
 TEST(HostLoops, TheReferenceInBoxesIsTheReference) {

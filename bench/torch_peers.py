@@ -1,0 +1,101 @@
+"""PyTorch, eager and compiled. The results of expressions come from its caching allocator, which costs no
+GPU time."""
+
+import os
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from cases import AnyCase, Array, Case, ExpressionCase
+from formulas import function_of, vocabulary_of
+from peer import Peer, compiles_in_time, gpu_bytes, host_array
+from workbench import Contender, Workbench
+
+
+class Torch(Peer):
+    def __init__(self, workbench: Workbench) -> None:
+        import torch
+
+        super().__init__(workbench)
+        self.torch = torch
+        self.version = str(torch.__version__)
+        self.device = "cuda" if workbench.on_gpu else "cpu"
+        if workbench.on_gpu and not torch.cuda.is_available():
+            raise ImportError(f"PyTorch {self.version} cannot use this GPU")
+        torch.set_num_threads(workbench.threads)
+
+    def wrap(self, address: int, array: Array) -> Any:
+        if self.workbench.on_gpu:
+            memory = self.torch.as_tensor(gpu_bytes(address, array.bytes), device="cuda")
+        else:
+            memory = self.torch.from_numpy(host_array(address, np.dtype("uint8"), (array.bytes,)))
+        return memory.view(getattr(self.torch, array.dtype)).view(array.shape).detach()
+
+    def function(self, case: ExpressionCase) -> Callable[..., Any]:
+        torch = self.torch
+        vocabulary = vocabulary_of(torch) | {
+            "transpose": lambda x, axes=None: x.permute(axes or tuple(range(x.ndim))[::-1]),
+            "min": torch.amin,
+            "max": torch.amax,
+            "conj": torch.conj_physical,
+        }
+        body = re.sub(r"\bastype\b", "to", case.expression)
+        return function_of(case, f"({body}).contiguous()", vocabulary)
+
+    def transposer(self, case: Case) -> Contender:
+        source, out = self.source_and_output(case)
+        permuted = source.permute(case.axes)
+        return self.into_output(lambda: out.copy_(permuted))
+
+    def evaluator(self, case: ExpressionCase) -> Contender:
+        function, operands = self.function(case), self.operands(case)
+        return self.into_new_array(case, lambda: function(*operands), lambda result: result.data_ptr())
+
+
+class TorchCompile(Torch):
+    """Inductor, with static shapes."""
+
+    compiles_slowly = True
+
+    def __init__(self, workbench: Workbench) -> None:
+        os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+        super().__init__(workbench)
+        import torch._dynamo
+
+        # No number of cases may hit a limit. `fullgraph` makes any fallback to eager an error.
+        torch._dynamo.config.recompile_limit = 1 << 20
+        torch._dynamo.config.accumulated_recompile_limit = 1 << 20
+        self.inductor = torch._dynamo.lookup_backend("inductor")
+        self.compiled: dict[ExpressionCase, Callable[..., Any]] = {}
+        self.compile_only = False
+
+    @staticmethod
+    def accepts(case: AnyCase) -> bool:
+        return compiles_in_time(case)
+
+    def prepare(self, case: AnyCase) -> None:
+        # A kernel tunes its block sizes when it first runs, which has to wait until the device is quiet.
+        def backend(graph: Any, inputs: Any) -> Callable[..., Any]:
+            kernel = self.inductor(graph, inputs)
+            return lambda *tensors: (None,) if self.compile_only else kernel(*tensors)
+
+        case = case.as_expression()
+        function = self.torch.compile(super().function(case), backend=backend, dynamic=False, fullgraph=True)
+        blanks = [
+            self.torch.empty(operand.shape, dtype=getattr(self.torch, operand.dtype), device=self.device)
+            for operand in case.operands
+        ]
+        self.compile_only = True
+        try:
+            function(*blanks)
+        finally:
+            self.compile_only = False
+        self.compiled[case] = function
+
+    def function(self, case: ExpressionCase) -> Callable[..., Any]:
+        return self.compiled[case]
+
+    def transposer(self, case: Case) -> Contender:
+        return self.evaluator(case.as_expression())
