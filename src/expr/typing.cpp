@@ -5,6 +5,7 @@
 #include "core/dtype_names.hpp"
 #include "expr/axes.hpp"
 #include "expr/elementwise.hpp"
+#include "expr/vocabulary.hpp"
 #include "os/fail.hpp"
 
 namespace transom::expr {
@@ -117,6 +118,7 @@ class Typing {
   [[nodiscard]] Operand const& find_operand(std::string const& name) const {
     auto const* const found = std::ranges::find(operands_, name, &Operand::name);
     if (found == operands_.end()) {
+      if (is_constant(name)) tree_.site().fail("no operand is named '{0}'; the constant is np.{0}", name);
       std::vector<std::string_view> given;
       for (Operand const& operand : operands_) given.push_back(operand.name());
       tree_.site().fail("no operand is named '{}'{}", name, suggestion(name, given));

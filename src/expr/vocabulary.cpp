@@ -114,6 +114,8 @@ Type type_at(Site const& site) {
 
 double constant_at(Site const& site) { return entry_at(site, constants, "constant").value; }
 
+bool is_constant(std::string_view name) { return find_name(constants, name) != nullptr; }
+
 bool is_reserved(std::string_view name) { return std::ranges::count(reserved_words, name) != 0; }
 
 }  // namespace transom::expr

@@ -22,6 +22,7 @@ struct Word {
 [[nodiscard]] Type type_at(Site const& site);
 /// What follows `np.` when it is not called.
 [[nodiscard]] double constant_at(Site const& site);
+[[nodiscard]] bool is_constant(std::string_view name);
 
 /// Python keeps these for itself, so they cannot name an operand.
 [[nodiscard]] bool is_reserved(std::string_view name);

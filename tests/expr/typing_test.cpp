@@ -120,6 +120,8 @@ TEST(Typing, PutsACaretUnderEachMistake) {
        "      ^", "shape (1099511627776, 1099511627776) of int8 is too large to address"},
       {"1 + flaot32",
        "    ^^^^^^^", "no operand is named 'flaot32'; did you mean 'float32'?"},
+      {"-inf",
+       " ^^^", "no operand is named 'inf'; the constant is np.inf"},
       {"twice",
        "^^^^^", "two operands are named 'twice'"},
       {"int8 + k * 100",

@@ -1,2 +1,2 @@
-transom_add_test(ops c_abi_test.cpp copy_errors_test.cpp copy_test.cpp)
+transom_add_test(ops c_abi_test.cpp copy_errors_test.cpp copy_test.cpp evaluate_test.cpp)
 target_link_libraries(test_ops PRIVATE transom_bench)

@@ -9,10 +9,10 @@
 
 #include "bench/workbench.hpp"
 #include "device/buffer.hpp"
-#include "device/choice.hpp"
 #include "device/stream.hpp"
 #include "device/transfer.hpp"
 #include "reference/copy.hpp"
+#include "support/on_device.hpp"
 #include "support/random_copy.hpp"
 
 namespace transom::test {
@@ -53,18 +53,8 @@ bench::Case reversal(DType dtype, Dims const& shape) {
   return {"", to_string(shape), dtype, shape, axes};
 }
 
-class Copy : public testing::TestWithParam<char const*> {
+class Copy : public OnDevice {
  protected:
-  void SetUp() override {
-    try {
-      device_ = device::choose(GetParam());
-    } catch (Error const& error) {
-      GTEST_SKIP() << error.what();
-    }
-  }
-
-  [[nodiscard]] Device device() const { return device_; }
-
   /// Copies between two slices of one block, and compares the whole block with what the reference loop
   /// makes of a saved input.
   [[nodiscard]] testing::AssertionResult copies(std::size_t bytes, DType dtype, Slice const& out,
@@ -77,10 +67,10 @@ class Copy : public testing::TestWithParam<char const*> {
     std::vector<std::byte> expected = host;
     reference::copy(at(expected.data(), out, {}), at(host.data(), in, {}));
 
-    device::Buffer const block(bytes, device_);
-    device::upload(block.data(), host.data(), bytes, device_, options.stream);
-    copy(at(block.data(), out, device_), at(block.data(), in, device_), options);
-    device::download(host.data(), block.data(), bytes, device_, options.stream);
+    device::Buffer const block(bytes, device());
+    device::upload(block.data(), host.data(), bytes, device(), options.stream);
+    copy(at(block.data(), out, device()), at(block.data(), in, device()), options);
+    device::download(host.data(), block.data(), bytes, device(), options.stream);
     if (host == expected) return testing::AssertionSuccess();
     return testing::AssertionFailure()
            << "byte " << std::ranges::mismatch(host, expected).in1 - host.begin() << " is wrong";
@@ -88,18 +78,14 @@ class Copy : public testing::TestWithParam<char const*> {
 
   /// The output starts as NaN, so an element that is left stale shows.
   void expect_right(std::vector<bench::Case> const& cases) const {
-    bench::Workbench const workbench(device_, std::ranges::max(cases, {}, &bench::Case::bytes).bytes());
+    bench::Workbench const workbench(device(), std::ranges::max(cases, {}, &bench::Case::bytes).bytes());
     for (bench::Case const& item : cases) {
       EXPECT_EQ(workbench.find_fault(item, workbench.transom_contender(item)).value_or(""), "") << item.name;
     }
   }
-
- private:
-  Device device_;
 };
 
-INSTANTIATE_TEST_SUITE_P(On, Copy, testing::Values("cpu", "gpu"),
-                         [](auto const& instance) { return instance.param; });
+INSTANTIATE_TEST_SUITE_P(On, Copy, testing::Values("cpu", "gpu"), device_name);
 
 TEST_P(Copy, TakesShapesBeyondTheGridsLimits) {
   expect_right({reversal(float32, {1048561, 4}),

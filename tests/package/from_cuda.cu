@@ -16,3 +16,8 @@ void transpose(__half* out, __half const* in, int rows, int columns, cudaStream_
   transom::copy(transom::view(out, {columns, rows}, gpu),
                 transom::view(in, {rows, columns}, gpu).transposed(), options);
 }
+
+void scale_and_sum(transom::View const& total, transom::View const& a, float k) {
+  transom::evaluate(a, transom::Expression("k * A"), {{"A", a}, {"k", k}});
+  transom::sum(total, a, {0});
+}
