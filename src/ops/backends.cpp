@@ -4,7 +4,8 @@
 #include "cpu/map.hpp"
 #include "cpu/reduce.hpp"
 #include "gpu/copy.hpp"
-#include "os/fail.hpp"
+#include "gpu/map.hpp"
+#include "gpu/reduce.hpp"
 
 namespace transom::ops {
 
@@ -26,12 +27,10 @@ void CpuBackend::reduce(expr::Reduction const& step) {
 
 void GpuBackend::copy(LoopNest const& nest) { gpu::copy(queue_, nest); }
 
-void GpuBackend::map(expr::Map const& /*step*/) {
-  fail(ErrorCode::device_unavailable, "this build has no GPU kernels for expressions");
-}
+void GpuBackend::map(expr::Map const& step) { gpu::map(queue_, step); }
 
-void GpuBackend::reduce(expr::Reduction const& /*step*/) {
-  fail(ErrorCode::device_unavailable, "this build has no GPU kernels for reductions");
+void GpuBackend::reduce(expr::Reduction const& step) {
+  gpu::reduce(queue_, step, [this](std::size_t bytes) { return scratch(bytes); });
 }
 
 }  // namespace transom::ops

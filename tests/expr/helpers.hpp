@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <memory>
 #include <string>
 #include <string_view>
@@ -18,6 +20,12 @@ inline std::string refusal(std::string_view text, Operands operands = {}, Option
     return error.code() == ErrorCode::invalid_argument ? error.what() : "the wrong code";
   }
   return "nothing was thrown";
+}
+
+/// A message as it is shown over an expression of one short line.
+inline std::string with_carets(std::string_view operation, std::string_view message, std::string_view text,
+                               std::string_view carets) {
+  return fmt::format("{}: {}\n  {}\n  {}", operation, message, text, carets);
 }
 
 /// The elements of a result, which must be of type `T`, in C order.

@@ -66,13 +66,8 @@ TEST(Parser, ListsTheOperandsOnceInOrder) {
 }
 
 TEST(Parser, PutsACaretUnderEachMistake) {
-  struct Mistake {
-    std::string text;
-    std::string carets;
-    std::string message;
-  };
   // clang-format off
-  for (auto const& [text, carets, message] : std::initializer_list<Mistake>{
+  for (auto const& [text, carets, message] : std::initializer_list<std::array<char const*, 3>>{
       {"A +",
        "   ^", "expected an operand, a number or '(', but the expression ends"},
       {"A * / B",
@@ -140,7 +135,7 @@ TEST(Parser, PutsACaretUnderEachMistake) {
       {"sum(A, axis=64)",
        "            ^^", "axis 64 is out of range: an array can have at most 64 axes"},
   }) {
-    EXPECT_EQ(refusal(text), "expression: " + message + "\n  " + text + "\n  " + carets);
+    EXPECT_EQ(refusal(text), with_carets("expression", message, text, carets));
   }
   // clang-format on
   EXPECT_EQ(refusal(""), "expression: expected an operand, a number or '(', but the expression ends");

@@ -109,7 +109,7 @@ TEST(Typing, PutsACaretUnderEachMistake) {
                                    {"twice", 2},
                                    {"H", unread(int8, {std::int64_t{1} << 40, 1})}});
   // clang-format off
-  for (auto const& [text, carets, message] : std::initializer_list<std::array<std::string, 3>>{
+  for (auto const& [text, carets, message] : std::initializer_list<std::array<char const*, 3>>{
       {"2 * (int8 + int8.T)",
        "          ^", "shapes (2, 3) and (3, 2) do not broadcast together; is a .T missing, or one too many?"},
       {"v >= int8",
@@ -155,7 +155,7 @@ TEST(Typing, PutsACaretUnderEachMistake) {
       {"max(E, axis=0)",
        "^^^", "there is no maximum of nothing, and an axis of shape (0, 3) is empty"},
   }) {
-    EXPECT_EQ(refusal(text, operands), "evaluate: " + message + "\n  " + text + "\n  " + carets);
+    EXPECT_EQ(refusal(text, operands), with_carets("evaluate", message, text, carets));
   }
   // clang-format on
   EXPECT_EQ(refusal("C", {{"A", 1}, {"B", 2}}),
@@ -166,14 +166,13 @@ TEST(Typing, ComparesWithIntegersOutOfRange) {
   std::int8_t const a[] = {-128, 0, 127};
   for (int const k : {-300, -129, -128, 0, 127, 128, 300}) {
     std::vector<Operand> const operands{{"a", view(a, {3})}, {"k", k}};
-    for (std::string const op : {"<", "<=", ">", ">=", "==", "!="}) {
+    auto const compared = [&](std::string_view left, std::string_view op, std::string_view right) {
+      return values_of<bool>(fmt::format("{} {} {}", left, op, right), operands);
+    };
+    for (char const* const op : {"<", "<=", ">", ">=", "==", "!="}) {
       for (std::string const& number : {std::string("k"), std::to_string(k)}) {
-        EXPECT_EQ(values_of<bool>("a" + op + number, operands),
-                  values_of<bool>("a.astype(float)" + op + number, operands))
-            << op << k;
-        EXPECT_EQ(values_of<bool>(number + op + "a", operands),
-                  values_of<bool>(number + op + "a.astype(float)", operands))
-            << k << op;
+        EXPECT_EQ(compared("a", op, number), compared("a.astype(float)", op, number)) << op << k;
+        EXPECT_EQ(compared(number, op, "a"), compared(number, op, "a.astype(float)")) << k << op;
       }
     }
   }

@@ -125,9 +125,9 @@ TEST_P(Evaluate, LeavesTheOutputAloneIfAnyScratchIsRefused) {
 TEST_P(Evaluate, SharesAnExpressionBetweenThreads) {
   Expression const f("sum(A * k, axis=0)");
   View const a = counting({2, 2});
-  std::vector<std::jthread> threads;
+  std::array<std::jthread, 4> threads;
   for (int k = 0; k < 4; ++k) {
-    threads.emplace_back([&, k, out = counting({2})] {
+    threads[k] = std::jthread([&, k, out = counting({2})] {
       for (int round = 0; round < 50; ++round) evaluate(out, f, {{"A", a}, {"k", k}});
       EXPECT_EQ(read(out), (Integers{2L * k, 4L * k}));
     });
