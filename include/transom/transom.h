@@ -87,7 +87,7 @@ typedef struct transom_allocator {
 typedef struct transom_options {
   size_t size;                        /* sizeof(transom_options), as the caller was compiled. */
   void* stream;                       /* A cudaStream_t or CUstream. Ignored on the CPU. */
-  transom_dtype const* dtype;         /* A copy never casts, so there: null, or the operands' own. */
+  transom_dtype const* dtype;         /* Null, or the type that inputs are cast to. A copy never casts. */
   transom_allocator const* allocator; /* Null uses the heap, or on a GPU a private pool. */
 } transom_options;
 
@@ -97,6 +97,79 @@ typedef struct transom_options {
  * only queued. `options` may be null. */
 TRANSOM_API transom_status transom_copy(transom_view const* out, transom_view const* in,
                                         transom_options const* options);
+
+/* A parsed expression, such as "(A + B.T) * (B.T - A)". Many threads may use one at once. */
+typedef struct transom_expression transom_expression;
+
+/* On a failure `*result` is null, and the message has a caret under the mistake. */
+TRANSOM_API transom_status transom_expression_create(transom_expression** result, char const* text);
+
+/* Takes null too. Work that is already queued is not disturbed. */
+TRANSOM_API void transom_expression_destroy(transom_expression* expression);
+
+enum {
+  TRANSOM_OPERAND_VIEW = 0,
+  TRANSOM_OPERAND_BOOLEAN = 1, /* In `integer`: true unless it is 0. */
+  TRANSOM_OPERAND_INTEGER = 2,
+  TRANSOM_OPERAND_UNSIGNED_INTEGER = 3,
+  TRANSOM_OPERAND_REAL = 4,
+  TRANSOM_OPERAND_COMPLEX = 5
+};
+
+/* What a name stands for: {"A", TRANSOM_OPERAND_VIEW, {&a}}, or {"k", TRANSOM_OPERAND_REAL, {.real = 2.5}}.
+ * A number has no dtype of its own, like Python's in NumPy 2, and a new value needs no new kernel. */
+typedef struct transom_operand {
+  char const* name;
+  int32_t kind;
+  union {
+    transom_view const* view;
+    int64_t integer;
+    uint64_t unsigned_integer;
+    double real;
+    double parts[2]; /* Real, then imaginary. */
+  } value;
+} transom_operand;
+
+/* Describes a dense row-major output for `transom_evaluate`, on the operands' device. Its `data` is null, for
+ * the caller to set. No element is read. */
+TRANSOM_API transom_status transom_expression_result(transom_view* result,
+                                                     transom_expression const* expression,
+                                                     size_t operand_count, transom_operand const* operands,
+                                                     transom_options const* options);
+
+/* `out` has the result's shape and dtype, in any layout, and may overlap the operands. On a GPU the work is
+ * only queued. */
+TRANSOM_API transom_status transom_evaluate(transom_view const* out, transom_expression const* expression,
+                                            size_t operand_count, transom_operand const* operands,
+                                            transom_options const* options);
+
+/* Sums `in` over `axes`, or over all if they are null. In `out` those axes are left out, or have size 1.
+ * Signed integers and bools sum to int64, unsigned ones to uint64, and other dtypes to themselves. */
+TRANSOM_API transom_status transom_sum(transom_view const* out, transom_view const* in, size_t axis_count,
+                                       int64_t const* axes, transom_options const* options);
+
+/* The two functions below take BLAS's arguments.
+ *
+ *   order        'R' for row-major or 'C' for column-major; or CblasRowMajor or CblasColMajor.
+ *   trans        op(X) is X for 'N', its transpose for 'T', its conjugate transpose for 'C' and its conjugate
+ *                for 'R'; or CblasNoTrans, CblasTrans, CblasConjTrans or CblasConjNoTrans.
+ *   alpha, beta  One element of `dtype` each, in host memory whatever the device. With a factor of 0 the
+ *                matrix is never read, and may be null. With 1 it is not multiplied.
+ *   ld           In elements: the distance between rows if row-major, else between columns.
+ *
+ * Letters may be of either case. The output may overlap the inputs in any way. */
+
+/* B = alpha * op(A), where A has `rows` and `columns`. */
+TRANSOM_API transom_status transom_omatcopy(int order, int trans, int64_t rows, int64_t columns,
+                                            void const* alpha, void const* a, int64_t lda, void* b,
+                                            int64_t ldb, transom_dtype dtype, transom_device device,
+                                            transom_options const* options);
+
+/* C = alpha * op(A) + beta * op(B), where C is m by n. */
+TRANSOM_API transom_status transom_geam(int order, int transa, int transb, int64_t m, int64_t n,
+                                        void const* alpha, void const* a, int64_t lda, void const* beta,
+                                        void const* b, int64_t ldb, void* c, int64_t ldc, transom_dtype dtype,
+                                        transom_device device, transom_options const* options);
 
 /* The most threads that a CPU operation uses. */
 TRANSOM_API transom_status transom_num_threads(int* count);

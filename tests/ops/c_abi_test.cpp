@@ -5,22 +5,9 @@
 #include <string>
 #include <thread>
 
-#include "transom/transom.h"
+#include "c_abi_helpers.hpp"
 
 namespace {
-
-constexpr transom_dtype c_int32{TRANSOM_KIND_SIGNED_INTEGER, 4};
-using Six = std::array<std::int32_t, 6>;
-
-transom_view matrix(Six const& data, std::int64_t rows, std::int64_t columns) {
-  std::array const shape{rows, columns};
-  transom_view view{};
-  EXPECT_EQ(transom_make_view(&view, data.data(), c_int32, 2, shape.data(), nullptr, {}), TRANSOM_OK);
-  return view;
-}
-
-/// "STATUS: MESSAGE"
-std::string outcome(transom_status status) { return std::to_string(status) + ": " + transom_last_error(); }
 
 /// Overlaps, and so needs scratch.
 transom_status transpose_in_place(Six& data, transom_options const* options) {
