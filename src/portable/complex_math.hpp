@@ -12,6 +12,11 @@ TRANSOM_INLINE bool is_nan(Complex<T> a) {
 }
 
 template <class T>
+TRANSOM_INLINE bool is_infinite(Complex<T> a) {
+  return is_infinite(a.real) || is_infinite(a.imag);
+}
+
+template <class T>
 TRANSOM_INLINE bool is_zero(Complex<T> a) {
   return a.real == 0 && a.imag == 0;
 }
@@ -133,6 +138,23 @@ TRANSOM_INLINE Complex<T> whole_power(Complex<T> base, int exponent) {
   return exponent < 0 ? divide(Complex<T>{1, 0}, result) : result;
 }
 
+/// Of an infinite number, with parts of 0 and 1. Any other only loses its NaNs.
+template <class T>
+TRANSOM_INLINE Complex<T> direction(Complex<T> a) {
+  auto const part = [a](T x) {
+    return is_infinite(a) || is_nan(x) ? machine::copysign(is_infinite(x) ? T{1} : T{0}, x) : x;
+  };
+  return {part(a.real), part(a.imag)};
+}
+
+/// C's product, in which an infinite factor gives an infinite result where the formula gives only NaNs.
+template <class T>
+TRANSOM_INLINE Complex<T> multiply_keeping_infinity(Complex<T> a, Complex<T> b) {
+  Complex<T> const product = multiply(a, b);
+  bool const is_lost = is_nan(product.real) && is_nan(product.imag) && (is_infinite(a) || is_infinite(b));
+  return is_lost ? scaled(multiply(direction(a), direction(b)), infinity<T>()) : product;
+}
+
 template <class T>
 TRANSOM_INLINE Complex<T> power(Complex<T> base, Complex<T> exponent) {
   if (is_zero(exponent)) return {1, 0};
@@ -143,7 +165,7 @@ TRANSOM_INLINE Complex<T> power(Complex<T> base, Complex<T> exponent) {
   if (exponent.imag == 0 && abs(exponent.real) < 100 && machine::floor(exponent.real) == exponent.real) {
     return whole_power(base, static_cast<int>(exponent.real));
   }
-  return exp(multiply(exponent, log(base)));
+  return exp(multiply_keeping_infinity(exponent, log(base)));
 }
 
 }  // namespace transom::portable::math

@@ -18,7 +18,7 @@ TRANSOM_INLINE T not_a_number() {
 
 template <Float T>
 TRANSOM_INLINE bool is_nan(T a) {
-  return a != a;
+  return a != a;  // NOLINT(misc-redundant-expression)
 }
 
 template <Float T>

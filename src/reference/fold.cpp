@@ -63,6 +63,9 @@ Estimate Fold::result() const {
     if (finite_magnitudes_ + result.slack > precision.largest) result.slack = unbounded;
   }
   std::complex<double> const number = to_number(type_, result.value);
+  // Of several complex numbers with a NaN part, any may win.
+  if (portable::is_complex(type_) && (std::isnan(number.real()) || std::isnan(number.imag())))
+    result.slack = unbounded;
   if (result.slack > 0 && result.slack < unbounded && !std::isfinite(std::abs(number))) {
     result.slack = portable::is_complex(type_) ? unbounded : 0;
   }

@@ -1,0 +1,73 @@
+"""The error of each inexact operation, against long double. `pytest -s` prints what docs/arithmetic.md lists.
+
+A complex number's error is its distance from the exact result, in ULP of that result's modulus.
+"""
+
+import numpy as np
+import pytest
+
+import bridge
+from oracle import Oracle
+from values import DTYPES, finfo, from_parts, is_floating
+
+# The most ULP allowed, for float32 and float64 and for complex numbers. A 16-bit float is allowed 1.
+REAL = {"exp(a)": 2.5, "log(a)": 2.5, "a ** b": 4.5}
+COMPLEX = {"a * b": 2.5, "a / b": 5, "abs(a)": 3.5, "sqrt(a)": 5, "exp(a)": 8, "log(a)": 8, "a ** b": 8}
+
+
+def spread(rng, count, lowest, highest):
+    """Half are of ordinary size, and half have any exponent in the range."""
+    exponents = np.concatenate(
+        [rng.uniform(-3, 3, count // 2), rng.uniform(lowest, highest, count - count // 2)]
+    )
+    return rng.choice([-1, 1], count) * 2.0**exponents * rng.uniform(0.5, 1, count)
+
+
+def operands_for(text, dtype, count):
+    rng = np.random.default_rng(0)
+    info = finfo(dtype)
+    lowest, highest = info.minexp - info.nmant, info.maxexp - 1e-3
+    if "b" in text.split():
+        lowest, highest = lowest / 2, highest / 2
+    a, b, c, d = (spread(rng, count, lowest, highest) for _ in range(4))
+    if text == "exp(a)":
+        a[count // 2 :] = rng.uniform(lowest, highest + 1, count - count // 2) * np.log(2)
+    if text == "log(a)":
+        angle = rng.uniform(-np.pi, np.pi, count // 4) * (dtype.kind == "c")
+        radius = 1 + spread(rng, count // 4, -info.nmant, 0) / 16
+        a[: count // 4], c[: count // 4] = radius * np.cos(angle), radius * np.sin(angle)
+    if text == "a ** b":
+        b, d = rng.uniform(-8, 8, (2, count))
+        b[::2], d[::2] = np.round(b[::2]), 0
+    if dtype.kind == "c":
+        return {"a": from_parts(a, c, dtype), "b": from_parts(b, d, dtype)}
+    return {"a": (a if text == "exp(a)" else abs(a)).astype(dtype), "b": b.astype(dtype)}
+
+
+def worst_error(back_end, text, dtype, count):
+    operands = operands_for(text, dtype, count)
+    wide = np.clongdouble if dtype.kind == "c" else np.longdouble
+    widened = {name: value.astype(wide) for name, value in operands.items()}
+    exact = Oracle(widened)(text)
+    info = finfo(dtype)
+    ulp = np.ldexp(np.longdouble(1), np.frexp(np.maximum(abs(exact), float(info.tiny)))[1] - 1 - info.nmant)
+    errors = abs(bridge.evaluate(back_end, text, operands).astype(wide) - exact) / ulp
+    in_range = abs(exact) < float(info.max) / 2
+    if dtype.kind == "c" and text == "a ** b":
+        errors /= 1 + abs(widened["b"]) * (1 + abs(np.log(widened["a"])))
+        in_range &= abs(np.log(abs(exact))) < -np.log(
+            info.tiny
+        )  # A negative power is 1 over the positive one.
+    assert in_range.mean() > 0.4
+    return errors[in_range].max()
+
+
+@pytest.mark.parametrize("dtype", filter(is_floating, DTYPES), ids=str)
+@pytest.mark.parametrize("back_end", ["cpu", "gpu"], indirect=True)
+def test_errors_are_within_their_bounds(back_end, dtype, scale):
+    if np.finfo(np.longdouble).nmant < finfo(dtype).nmant + 10:
+        pytest.skip("long double is no more precise here")
+    bounds = COMPLEX if dtype.kind == "c" else dict.fromkeys(REAL, 1) if dtype.itemsize == 2 else REAL
+    errors = {text: worst_error(back_end, text, dtype, round(20_000 * scale)) for text in bounds}
+    print(f"\n{back_end} {dtype}:", ", ".join(f"{text} {error:.2f}" for text, error in errors.items()))
+    assert all(errors[text] <= bound for text, bound in bounds.items()), errors

@@ -1,0 +1,112 @@
+"""Every operator and function, on every pair of dtypes and every pair of edge values, and with numbers."""
+
+import re
+
+import numpy as np
+import pytest
+
+import bridge
+from oracle import REFUSALS, Oracle, differences, is_array
+from values import BFLOAT16, DTYPES, edge_values, finfo, is_floating
+
+SYMBOLS = ["+", "-", "*", "/", "//", "%", "**", "&", "|", "^", "<<", ">>", "==", "!=", "<", "<=", ">", ">="]
+BINARY = [f"a {symbol} b" for symbol in SYMBOLS] + ["minimum(a, b)", "maximum(a, b)", "where(a == a, a, b)"]
+UNARY = ["a", "-a", "+a", "~a", "where(a, 1, 2)"]
+UNARY += [f"{name}(a)" for name in ("abs", "sqrt", "exp", "log", "conj", "real", "imag")]
+NUMBERS = [True, 0, 1, 2, 3, -1, 200, -129, 2**40, 2**63, -(2**63), 0.5, -0.0, 2.0, -1.0, 0.1, 1e300, 2.5j]
+
+
+def far_apart(actual, expected, text, operands):
+    """For inexact functions. Infinities and NaNs must agree, and so must the signs of zeros."""
+    info = finfo(actual.dtype)
+    x, y = actual.astype(np.clongdouble), expected.astype(np.clongdouble)
+    size = np.fmax(*(np.where(np.isfinite(part), abs(part), 0) for part in (y.real, y.imag)))
+    ulps = 1 if actual.itemsize == 2 else 8
+    far = np.zeros(actual.shape, bool)
+    for p, q in ((x.real, y.real), (x.imag, y.imag)):
+        near = abs(p - q) <= ulps * np.maximum(size * float(info.eps), float(info.smallest_subnormal))
+        far |= differences(p.astype(float), q.astype(float)) & ((p == q) | ~near)
+    if actual.dtype.kind == "c" and text.startswith("a *"):
+        # Whether NumPy fuses a multiplication and an addition depends on the CPU, and shows where a partial
+        # product overflows or underflows. A power also magnifies the error of its logarithm.
+        for value in operands.values():
+            for part in (np.real(value), np.imag(value)):
+                magnitude = abs(np.asarray(part, float))
+                far &= ~(np.isfinite(magnitude) & (magnitude > 10) | (magnitude > 0) & (magnitude < 1e-10))
+        if "**" in text:
+            far &= ~((x != y) & (abs(x - y) <= 64 * info.eps * size))
+    return far
+
+
+def check(back_end, text, operands, spelt=None):
+    """`spelt` is `text` with its number written out."""
+    label = spelt or text, [value.dtype.name if is_array(value) else value for value in operands.values()]
+    oracle = Oracle(operands)
+    try:
+        expected = oracle(spelt or text)
+    except REFUSALS:
+        with pytest.raises(bridge.RefusedError):
+            pytest.fail(f"{label} gives {bridge.result(spelt or text, operands)}")
+        return
+    try:
+        actual = bridge.evaluate(back_end, spelt or text, operands)
+    except bridge.RefusedError as error:
+        pytest.fail(f"{label}: {error}")
+    assert actual.dtype == expected.dtype, label
+    wrong = differences(actual, expected)
+    if text.startswith(("minimum", "maximum")):
+        wrong &= actual != expected
+    elif not oracle.exact and wrong.any():
+        wrong = far_apart(actual, expected, text, operands)
+    if wrong.any():
+        columns = [array[wrong][:8] for array in np.broadcast_arrays(*operands.values(), actual, expected)]
+        pytest.fail(
+            f"{label}: {wrong.sum()} wrong; operands, ours, NumPy's:\n" + "\n".join(map(str, columns))
+        )
+
+
+def test_bfloat16_is_among_the_dtypes():
+    pytest.importorskip("ml_dtypes")
+    assert BFLOAT16 in DTYPES
+
+
+@pytest.mark.parametrize("text", UNARY)
+def test_one_operand(back_end, text):
+    for dtype in DTYPES:
+        check(back_end, text, {"a": edge_values(dtype)})
+
+
+def test_casts(back_end):
+    for source in DTYPES:
+        for target in DTYPES:
+            check(back_end, f"a.astype({target.name})", {"a": edge_values(source)})
+
+
+def test_every_sixteen_bit_float(back_end):
+    for dtype in (dtype for dtype in DTYPES if is_floating(dtype) and dtype.itemsize == 2):
+        a = np.arange(2**16, dtype=np.uint16).view(dtype)
+        b = np.random.default_rng(0).permutation(a)
+        for text in ("a.astype(float32)", "sqrt(a)", "a + b", "a - b", "a * b", "a / b"):
+            check(back_end, text, {"a": a, "b": b})
+
+
+@pytest.mark.parametrize("text", BINARY)
+def test_two_operands(back_end, text, scale):
+    for first in DTYPES:
+        # Mixed dtypes are a cast and then the same operation, so a slow back end can leave them out.
+        for second in DTYPES if back_end in ("reference", "cpu") or scale > 1 else [first]:
+            a, b = edge_values(first), edge_values(second)
+            if first != second and scale <= 1:
+                a, b = (values[::5] if values.dtype.kind == "c" else values for values in (a, b))
+            check(back_end, text, {"a": a[:, None], "b": b})
+
+
+@pytest.mark.parametrize("text", [*BINARY[:-1], "where(True, a, b)", "where(False, a, b)"])
+def test_numbers_as_literals_and_as_operands(text):
+    """Promotion is the same for every back end, and the random cases bring numbers to the others."""
+    for dtype in DTYPES:
+        for number in NUMBERS:
+            for array, scalar in ("ab", "ba"):
+                operands = {array: edge_values(dtype), scalar: number}
+                check("cpu", text, operands)
+                check("cpu", text, operands, spelt=re.sub(rf"\b{scalar}\b", f"({number!r})", text))

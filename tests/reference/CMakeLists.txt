@@ -1,0 +1,1 @@
+transom_add_test(reference verify_test.cpp)

@@ -1,0 +1,101 @@
+// tests/numpy shows that `verify` accepts NumPy's results for random expressions. These show where it draws
+// the line.
+#include "reference/verify.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "ops/evaluate.hpp"
+#include "reference/backend.hpp"
+
+namespace transom::reference {
+namespace {
+
+constexpr float float_nan = std::numeric_limits<float>::quiet_NaN();
+constexpr float float_inf = std::numeric_limits<float>::infinity();
+
+template <class T>
+Verdict judge(char const* text, std::vector<float> const& x, T const result) {
+  ConstView const operand = view(x.data(), x.size() == 1 ? Dims{} : Dims{x.size()});
+  return verify(view(&result, {}), Expression(text), {{"x", operand}});
+}
+
+template <class T>
+bool accepts(char const* text, std::vector<float> const& x, T result) {
+  Verdict const verdict = judge(text, x, result);
+  EXPECT_EQ(verdict.undecided, 0) << text;
+  return verdict.wrong == 0;
+}
+
+float steps_from(float value, int steps) {
+  while (steps-- > 0) value = std::nextafter(value, float_inf);
+  return value;
+}
+
+TEST(Verify, DemandsTheBitsThatArePromised) {
+  float const right = std::sqrt(2.0F) / 3;
+  EXPECT_TRUE(accepts("sqrt(x) / 3", {2}, right));
+  EXPECT_FALSE(accepts("sqrt(x) / 3", {2}, steps_from(right, 1)));
+  EXPECT_FALSE(accepts("-x", {0}, 0.0F));
+  EXPECT_TRUE(accepts("x / x", {0}, -float_nan));
+  EXPECT_FALSE(accepts("x + x", {1}, float_nan));
+  EXPECT_FALSE(accepts("x.astype(int64)", {0x1p60}, (std::int64_t{1} << 60) + 1));
+}
+
+TEST(Verify, AllowsAFunctionItsErrorAndNoMore) {
+  EXPECT_TRUE(accepts("exp(x)", {1}, steps_from(std::exp(1.0F), 4)));
+  EXPECT_FALSE(accepts("exp(x)", {1}, steps_from(std::exp(1.0F), 20)));
+  EXPECT_FALSE(accepts("exp(x)", {1}, float_nan));
+  EXPECT_FALSE(accepts("exp(x)", {100}, 1e38F));
+  EXPECT_FALSE(accepts("log(x)", {-1}, 0.0F));
+  EXPECT_TRUE(accepts("minimum(x, -x)", {0}, 0.0F));
+  EXPECT_TRUE(accepts("minimum(x, -x)", {0}, -0.0F));
+  EXPECT_FALSE(accepts("minimum(x, -x)", {0}, 1e-45F));
+}
+
+TEST(Verify, FollowsAnErrorThroughCancellationAndDecisions) {
+  EXPECT_TRUE(accepts("exp(x) - 1", {1e-7F}, 3e-7F));
+  EXPECT_FALSE(accepts("exp(x) - 1", {1e-7F}, 1e-5F));
+  EXPECT_EQ(judge("1 / (exp(x) - 1)", {1e-7F}, -5.0F).undecided, 1);
+  EXPECT_EQ(judge("exp(x) > 1", {1e-7F}, false).undecided, 1);
+  EXPECT_FALSE(accepts("exp(x) > 1", {1e-3F}, false));
+  EXPECT_TRUE(accepts("exp(x).astype(int32)", {0}, 0));
+  EXPECT_FALSE(accepts("exp(x).astype(int32)", {1}, 3));
+  EXPECT_FALSE(accepts("where(x > 5, exp(x), x)", {1}, steps_from(1, 1)));
+}
+
+TEST(Verify, ScalesASumsToleranceByItsTermsEvenInsideAnExpression) {
+  EXPECT_TRUE(accepts("sum(x)", {1e8, 1, -1e8}, 0.0F));
+  EXPECT_TRUE(accepts("sum(x) * 2 + max(x) * 0", {1e8, 1, -1e8}, 0.0F));
+  EXPECT_FALSE(accepts("sum(x) * 2 + max(x) * 0", {1e8, 1, -1e8}, 1000.0F));
+  EXPECT_FALSE(accepts("sum(x)", std::vector(100'000, 1.0F), 99'999.0F));
+  EXPECT_FALSE(accepts("max(x)", {1, 2}, steps_from(2, 1)));
+  EXPECT_FALSE(accepts("sum(x)", {1, float_inf}, float_nan));
+}
+
+TEST(Verify, CountsWrongElementsAndNamesOne) {
+  std::array const a{1, 2, 3, 4, 5, 6};
+  std::array b = a;
+  auto const check = [&](char const* text) {
+    return verify(view(&b[3], {3, 2}, {1, -3}), Expression(text), {{"a", view(&a[3], {2, 3}, {-3, 1})}});
+  };
+  EXPECT_EQ(check("a.T").wrong, 0);
+  EXPECT_EQ(check("a.T + 1").wrong, 6);
+  b[2] = -9;
+  EXPECT_EQ(check("a.T").example, "element (2, 1) is -9, but should be 3");
+  EXPECT_EQ(b[2], -9);
+}
+
+TEST(ReferenceBackend, SumsInMoreThanDoublePrecision) {
+  std::array const x{1e100, 1.0, -1e100, 0x1p-30};
+  double sum = 0;
+  Backend backend;
+  ops::evaluate_with(backend, view(&sum, {}), Expression("sum(x)"), {{"x", view(x.data(), {4})}});
+  EXPECT_EQ(sum, 1 + 0x1p-30);
+}
+
+}  // namespace
+}  // namespace transom::reference
