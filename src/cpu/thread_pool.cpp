@@ -18,7 +18,7 @@ namespace transom::cpu {
 namespace {
 
 /// One call of `parallel_for`. It lives on the caller's stack.
-struct Loop {
+struct SharedLoop {
   std::int64_t count;
   int threads;
   detail::LoopBody body;
@@ -63,7 +63,7 @@ class SignalsBlocked {
 
 class Pool {
  public:
-  void run(Loop& loop) {
+  void run(SharedLoop& loop) {
     {
       std::scoped_lock const lock(mutex_);
       grow_to(static_cast<std::size_t>(loop.threads) - 1);
@@ -84,7 +84,7 @@ class Pool {
       std::scoped_lock const lock(mutex_);
       stopped_ = true;
       workers.swap(workers_);
-      open_loops_ = std::vector<Loop*>();
+      open_loops_ = std::vector<SharedLoop*>();
     }
     loop_opened_.notify_all();
     for (std::thread& worker : workers) worker.join();
@@ -107,7 +107,7 @@ class Pool {
     while (true) {
       loop_opened_.wait(lock, [&] { return stopped_ || !open_loops_.empty(); });
       if (stopped_) return;
-      Loop& loop = *open_loops_.front();
+      SharedLoop& loop = *open_loops_.front();
       int const slot = loop.slots_taken++;
       if (loop.slots_taken == loop.threads) std::erase(open_loops_, &loop);
       ++loop.workers_inside;
@@ -122,7 +122,7 @@ class Pool {
   std::mutex mutex_;
   std::condition_variable loop_opened_;
   std::condition_variable worker_left_;
-  std::vector<Loop*> open_loops_;  ///< Those with room for another worker, oldest first.
+  std::vector<SharedLoop*> open_loops_;  ///< Those with room for another worker, oldest first.
   std::vector<std::thread> workers_;
   bool stopped_ = false;
 };
@@ -159,7 +159,7 @@ void detail::run_loop(std::int64_t count, int threads, LoopBody body, void const
     for (std::int64_t index = 0; index < count; ++index) body(closure, index, 0);
     return;
   }
-  Loop loop{count, static_cast<int>(std::min<std::int64_t>(threads, count)), body, closure};
+  SharedLoop loop{count, static_cast<int>(std::min<std::int64_t>(threads, count)), body, closure};
   pool->run(loop);
   if (loop.error) std::rethrow_exception(loop.error);
 }

@@ -20,7 +20,7 @@ struct Advice {
 };
 
 /// For what Python, C or a word processor has, and the language has not.
-constexpr auto advice = std::to_array<Advice>({
+constexpr auto spelling_advice = std::to_array<Advice>({
     {"and", "'and' does not work on arrays; write (a < b) & (c < d)"},
     {"&&", "'&&' is not an operator; write (a < b) & (c < d)"},
     {"or", "'or' does not work on arrays; write (a < b) | (c < d)"},
@@ -39,8 +39,8 @@ constexpr auto advice = std::to_array<Advice>({
 });
 
 void fail_if_advised(Site const& site) {
-  auto const* const found = std::ranges::find(advice, site.spelling(), &Advice::spelling);
-  if (found != advice.end()) site.fail("{}", found->message);
+  auto const* const found = std::ranges::find(spelling_advice, site.spelling(), &Advice::spelling);
+  if (found != spelling_advice.end()) site.fail("{}", found->message);
 }
 
 [[noreturn]] void fail_character(Site site) {
