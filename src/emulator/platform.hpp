@@ -42,5 +42,8 @@ inline void store_shared_if(bool condition, char* shared, int offset, Chunk cons
 }
 
 inline Chunk load_global(char const* from, int bytes) { return load(from, bytes); }
+inline Chunk load_global_if(bool condition, char const* from, int bytes) {
+  return condition ? load(from, bytes) : Chunk{};
+}
 
 }  // namespace transom::kernels

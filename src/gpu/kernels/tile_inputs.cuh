@@ -40,12 +40,10 @@ template <int operand, Tile const& tile, class Index>
 TRANSOM_INLINE void hold(Block<tile, Index> const& block, Share<Index> const& share, Held& held) {
   TRANSOM_IF (is_held(tile, operand)) {
     int const bytes = tile.walks[operand].access_bytes;
+    char const* const from = address_of<operand>(block, share.row, share.position, 0);
     TRANSOM_UNROLL
     for (int at = 0; at < bytes; at += chunk_bytes) {
-      held[operand][at / chunk_bytes] =
-          share.whole ? load_global(address_of<operand>(block, share.row, share.position, 0) + at,
-                                    lesser(bytes, +chunk_bytes))
-                      : Chunk{};
+      held[operand][at / chunk_bytes] = load_global_if(share.whole, from + at, lesser(bytes, +chunk_bytes));
     }
   }
 }
@@ -105,12 +103,13 @@ TRANSOM_INLINE void read_input(Block<tile, Index> const& block, Words const& wor
   } else TRANSOM_IF (operand < tile.operand_count) {
     TRANSOM_UNROLL
     for (int step = 0; step < words.count; ++step) {
-      int const at = step * walk.word % walk.access_bytes;  // A repeated word is held once.
-      use(step, is_held(tile, operand) && words.held != nullptr
-                    ? extract_word((*words.held)[operand][at / chunk_bytes], at % chunk_bytes, walk.word)
-                : words.inside
-                    ? load_global(address_of<operand>(block, words.row, words.position, step), walk.word)
-                    : Chunk{});
+      if (is_held(tile, operand) && words.held != nullptr) {
+        int const at = step * walk.word % walk.access_bytes;  // A repeated word is held once.
+        use(step, extract_word((*words.held)[operand][at / chunk_bytes], at % chunk_bytes, walk.word));
+      } else {
+        use(step, load_global_if(words.inside, address_of<operand>(block, words.row, words.position, step),
+                                 walk.word));
+      }
     }
   }
 }

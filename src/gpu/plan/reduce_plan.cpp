@@ -168,7 +168,7 @@ FormulaPlan plan_reduction(expr::Reduction const& step, arch::GpuLimits const& g
   WordNest const nest = make_formula_nest(step.nest);
   // Small problems do without vectors, so that fewer kernels serve them.
   bool const small = nest.loops.size() <= small_words;
-  int const words = std::min(words_per_thread(step.program), small ? 4 : max_thread_words);
+  int const words = std::min(words_per_thread(step.program), small ? 8 : max_thread_words);
   int const vector = vector_for(nest, step.program.type(), small ? 1 : words);
   double bytes = 0;
   for (int operand = 1; operand < nest.operand_count(); ++operand) bytes += vector * nest.traffic(operand);
