@@ -7,11 +7,11 @@
 #include <numeric>
 #include <vector>
 
+#include "computation.hpp"
 #include "console.hpp"
 #include "cpu/copy.hpp"
 #include "device/choice.hpp"
 #include "device/inventory.hpp"
-#include "rearrange.hpp"
 #include "transom/threads.hpp"
 
 namespace transom::cli {
@@ -37,8 +37,10 @@ void try_transpose(Device device) {
   constexpr int columns = 769;
   std::vector<std::uint32_t> matrix(std::size_t{rows} * columns);
   std::iota(matrix.begin(), matrix.end(), 0);
-  Timings unused;
-  to_c_order(view(matrix.data(), {rows, columns}).transposed(), {.device = device, .verify = true}, unused);
+  SharedOptions options;
+  options.verify = true;
+  Report report{.device = device};
+  compute(copy_of(view(matrix.data(), {rows, columns}).transposed()), options, report);
 }
 
 double gibibytes(std::int64_t bytes) { return static_cast<double>(bytes) / (1 << 30); }

@@ -1,10 +1,11 @@
-// `transom transpose`: reads a .npy file or a text table, permutes its axes on any device, and writes it.
+// `transom transpose`: reads an array or a text table, permutes its axes on any device, and writes it.
 #pragma once
 
 #include <optional>
 #include <string>
 
 #include "shared_options.hpp"
+#include "text_arguments.hpp"
 
 namespace transom::cli {
 
@@ -14,8 +15,7 @@ struct TransposeArguments {
   std::string output = "-";
   /// Such as "2,0,1". With none, the axes are reversed.
   std::optional<std::string> axes;
-  /// One character, "tab" or "blanks". With none, a table's separator is guessed.
-  std::optional<std::string> delimiter;
+  TextArguments text;
 };
 
 void run_transpose(TransposeArguments const& arguments, SharedOptions const& options);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <string>
 
+#include "io/encoding.hpp"
 #include "io/lines.hpp"
 #include "io/malformed.hpp"
 #include "io/npy_header.hpp"
@@ -24,10 +24,8 @@ constexpr auto foreign_formats = std::to_array<Signature>({
     {"\3757zXZ", "compressed with xz; pipe it through xzcat"},
     {"\x28\xb5\x2f\xfd", "compressed with zstd; pipe it through zstdcat"},
     {"BZh91AY", "compressed with bzip2; pipe it through bzcat"},
+    {{"\xff\xfe\0\0", 4}, "UTF-32 text; convert it with iconv -f UTF-32 -t UTF-8"},
     {"\x89HDF", "an HDF5 file, which Transom does not read"},
-    {"%%MatrixMarket", "a Matrix Market file, which Transom does not read"},
-    {"\xff\xfe", "UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8"},
-    {"\xfe\xff", "UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8"},
 });
 
 bool is_pickle(std::string_view prefix) {
@@ -43,21 +41,24 @@ Format detect_format(std::string_view prefix) {
     if (prefix.starts_with(format.magic)) malformed("it is {}", format.advice);
   }
   if (is_pickle(prefix)) malformed("it is a Python pickle, and pickles are refused");
-  if (prefix.find('\0') != std::string_view::npos) {
+  std::string decoded;
+  bool const is_utf16 = encoding_of(prefix) != Encoding::bytes;
+  std::string_view const text = as_utf8(is_utf16 ? prefix.substr(0, prefix.size() / 2 * 2) : prefix, decoded);
+  if (contains(text, '\0')) {
     malformed("it is neither .npy nor text: it holds a NUL byte, and lacks the .npy magic string");
   }
-  return Format::text;
+  return lower_case(trimmed(text)).starts_with("%%matrixmarket") ? Format::matrix_market : Format::text;
 }
 
 Extension extension_of(std::string_view path) {
-  std::string extension(path.substr(std::min(path.rfind('.'), path.size())));
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  std::string const extension = lower_case(path.substr(std::min(path.rfind('.'), path.size())));
   if (extension == ".npy") return Extension::npy;
   if (extension == ".csv") return Extension::csv;
   if (extension == ".tsv") return Extension::tsv;
+  if (extension == ".mtx") return Extension::mtx;
   // Each has a blank on either side.
   constexpr std::string_view unsupported =
-      " .npz .mtx .mat .h5 .hdf .hdf5 .nc .fits .zarr .parquet .arrow .feather .orc .avro .rds .rdata"
+      " .npz .mat .h5 .hdf .hdf5 .nc .fits .zarr .parquet .arrow .feather .orc .avro .rds .rdata"
       " .pt .pth .safetensors .onnx .gguf .ckpt .pb .pkl .pickle .bin .raw"
       " .json .jsonl .xml .yaml .yml .toml .html .xls .xlsx .ods .doc .docx .pdf .db .sqlite"
       " .png .jpg .jpeg .gif .bmp .tif .tiff .webp .svg .exr .pbm .pgm .ppm .nii .dcm .wav .mp3 .mp4"

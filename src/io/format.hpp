@@ -7,7 +7,7 @@
 
 namespace transom::io {
 
-enum class Format { npy, text };
+enum class Format { npy, text, matrix_market };
 
 /// How much of an input `detect_format` wants to see.
 inline constexpr std::size_t format_prefix_bytes = 512;
@@ -16,7 +16,7 @@ inline constexpr std::size_t format_prefix_bytes = 512;
 Format detect_format(std::string_view prefix);
 
 /// `unsupported` is a well-known format that Transom does not write, such as .npz.
-enum class Extension { npy, csv, tsv, unsupported, other };
+enum class Extension { npy, csv, tsv, mtx, unsupported, other };
 
 Extension extension_of(std::string_view path);
 

@@ -4,11 +4,19 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace transom::io {
 
+inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+inline constexpr char control_z = '\x1a';
+
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+constexpr bool is_line_break(char c) { return c == '\n' || c == '\r'; }
 
 constexpr bool contains(std::string_view text, char c) { return text.find(c) != std::string_view::npos; }
 
@@ -18,14 +26,20 @@ constexpr std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower)
+    letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter | 0x20) : letter;
+  return lower;
+}
+
 /// Lines end in LF or CRLF, or in CR if there is no LF at all. The last need not end. A byte order mark at
 /// the start, and the Ctrl-Z that DOS tools put at the end, belong to no line.
 class Lines {
  public:
   explicit Lines(std::string_view text) : rest_(text), ending_(contains(text, '\n') ? '\n' : '\r') {
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     if (rest_.starts_with(byte_order_mark)) rest_.remove_prefix(byte_order_mark.size());
-    if (rest_.ends_with('\x1a')) rest_.remove_suffix(1);
+    if (rest_.ends_with(control_z)) rest_.remove_suffix(1);
   }
 
   /// The next line without its ending, if there is one.

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19,6 +21,14 @@ class Malformed : public Error {
 template <class... Values>
 [[noreturn]] void malformed(fmt::format_string<Values...> message, Values&&... values) {
   throw Malformed(fmt::format(message, std::forward<Values>(values)...));
+}
+
+/// Takes a remark on how a file was read, wherever that was a choice that its owner may not expect.
+using Notify = std::function<void(std::string const&)>;
+
+/// "1 cell", "2 cells".
+inline std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 /// A piece of a file that is fit for a message: short, and with no control characters to upset a terminal.

@@ -17,7 +17,11 @@ struct NpyArray {
   std::size_t trailing_bytes = 0;
 };
 
-/// Throws `io_failure` if the file is malformed, or holds less than its header promises.
+/// Touches no element of a mapped file. Throws `io_failure` if the file is malformed, or holds less than its
+/// header promises.
 NpyArray read_npy(os::InputFile& file);
+
+/// Reverses the bytes of each number of a dense array into `to`, which is as large.
+void swap_bytes(std::byte* to, ConstView const& array);
 
 }  // namespace transom::io

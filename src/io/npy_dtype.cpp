@@ -136,6 +136,15 @@ NpyDType parse_descr(Literal const& descr) {
           .swapped = unquoted(descr).starts_with(foreign_order)};
 }
 
+std::optional<NpyDType> npy_dtype_of(DType dtype) {
+  constexpr std::string_view letters = "Vbiuf-c";  // In the order of `DType::Kind`.
+  if (dtype == bfloat16) return std::nullopt;
+  char const order = dtype.size() == 1 ? '|' : std::endian::native == std::endian::little ? '<' : '>';
+  return NpyDType{
+      .descr = fmt::format("'{}{}{}'", order, letters[static_cast<int>(dtype.kind())], dtype.size()),
+      .dtype = dtype};
+}
+
 Dims parse_shape(Literal const& shape) {
   if (shape.kind != Kind::tuple) malformed("the header's shape {} is not a tuple", excerpt(shape.source));
   if (shape.items.size() > max_rank) {
@@ -157,7 +166,7 @@ std::size_t bytes_of(Dims const& shape, std::size_t element_size) {
   std::size_t bytes = std::max<std::size_t>(element_size, 1);
   for (std::int64_t const extent : shape) {
     if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(extent, 1), &bytes) || bytes > max_bytes) {
-      malformed("the header's shape {} is too large to address", to_string(shape));
+      malformed("the shape {} is too large to address", to_string(shape));
     }
   }
   return element_size == 0 || std::ranges::count(shape, 0) != 0 ? 0 : bytes;

@@ -2,6 +2,7 @@
 // and long doubles are opaque, and their `descr` is carried from input to output.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "io/python_literal.hpp"
@@ -20,6 +21,9 @@ struct NpyDType {
 
 /// Throws `io_failure` for what is no dtype, and for Python objects at any depth.
 NpyDType parse_descr(Literal const& descr);
+
+/// In this machine's byte order. Nothing for bfloat16, which NumPy lacks.
+std::optional<NpyDType> npy_dtype_of(DType dtype);
 
 /// A tuple of extents, for an array or a field. Throws `io_failure`.
 Dims parse_shape(Literal const& shape);

@@ -10,18 +10,19 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <string>
+#include <vector>
 
+#include "cpu/thread_pool.hpp"
+#include "io/lines.hpp"
 #include "os/fail.hpp"
+#include "transom/threads.hpp"
 
 namespace transom::io {
 namespace {
 
 /// Room for the longest double, -2.2250738585072014e-308, and the longest integer.
-using Digits = std::array<char, 32>;
-
-struct Half {
-  std::uint16_t bits;
-};
+constexpr std::size_t longest_number = 32;
 
 template <class T>
 T load(std::byte const* from, bool swapped) {
@@ -31,42 +32,47 @@ T load(std::byte const* from, bool swapped) {
   return std::bit_cast<T>(bytes);
 }
 
-/// For bits with no sign. Those of infinity give 65536, which is just what rounding compares with.
-double half_magnitude(int bits) {
-  int const exponent = bits >> 10;
-  int const fraction = bits & 0x3ff;
-  return exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(0x400 + fraction, exponent - 25);
-}
+/// Finds the doubles that print as 16-bit floats should.
+template <int fraction_bits>
+struct HalfDigits {
+  static constexpr int one = 1 << fraction_bits;
+  static constexpr int infinity = 0x8000 - one;
 
-/// The decimal of fewest digits that rounds to this positive, finite half.
-double shortest_decimal(int bits) {
-  double const exact = half_magnitude(bits);
-  double const low = (half_magnitude(bits - 1) + exact) / 2;
-  double const high = (exact + half_magnitude(bits + 1)) / 2;
-  bool const wins_ties = bits % 2 == 0;
-  for (int decimals = 0;; ++decimals) {
-    // At a power of two the interval is lopsided, and may hold only the decimal nearest to its own middle.
-    for (double const target : {exact, (low + high) / 2}) {
-      Digits digits;
-      char const* const end =
-          std::to_chars(digits.begin(), digits.end(), target, std::chars_format::scientific, decimals).ptr;
-      double rounded = 0;
-      std::from_chars(digits.data(), end, rounded);
-      if (wins_ties ? low <= rounded && rounded <= high : low < rounded && rounded < high) return rounded;
+  /// For bits with no sign. Those of infinity give a power of two, which is just what rounding compares with.
+  static double magnitude(int bits) {
+    constexpr int bias = infinity / one / 2;
+    int const exponent = bits / one;
+    return std::ldexp(bits % one + (exponent == 0 ? 0 : one), std::max(exponent, 1) - bias - fraction_bits);
+  }
+
+  /// The decimal of fewest digits that rounds to this positive, finite value.
+  static double shortest_decimal(int bits) {
+    double const exact = magnitude(bits);
+    double const low = (magnitude(bits - 1) + exact) / 2;
+    double const high = (exact + magnitude(bits + 1)) / 2;
+    bool const wins_ties = bits % 2 == 0;
+    for (int decimals = 0;; ++decimals) {
+      // At a power of two the interval is lopsided, and may hold only the decimal nearest to its own middle.
+      for (double const target : {exact, (low + high) / 2}) {
+        std::array<char, longest_number> digits;
+        char const* const end =
+            std::to_chars(digits.begin(), digits.end(), target, std::chars_format::scientific, decimals).ptr;
+        double rounded = 0;
+        std::from_chars(digits.data(), end, rounded);
+        if (wins_ties ? low <= rounded && rounded <= high : low < rounded && rounded < high) return rounded;
+      }
     }
   }
-}
 
-/// A double that prints as this half should.
-double printed_value(Half half) {
-  constexpr int infinity = 0x7c00;
-  thread_local std::vector<double> known(infinity);  // The search is slow, and there are few halves.
-  int const bits = half.bits & 0x7fff;
-  if (bits > infinity) return std::numeric_limits<double>::quiet_NaN();
-  if (bits > 0 && bits < infinity && known[bits] == 0) known[bits] = shortest_decimal(bits);
-  double const magnitude = bits == infinity ? std::numeric_limits<double>::infinity() : known[bits];
-  return half.bits == bits ? magnitude : -magnitude;
-}
+  static double printed_value(std::uint16_t half) {
+    thread_local std::vector<double> known(infinity);  // The search is slow, and there are few halves.
+    int const bits = half & 0x7fff;
+    if (bits > infinity) return std::numeric_limits<double>::quiet_NaN();
+    if (bits > 0 && bits < infinity && known[bits] == 0) known[bits] = shortest_decimal(bits);
+    double const value = bits == infinity ? std::numeric_limits<double>::infinity() : known[bits];
+    return half == bits ? value : -value;
+  }
+};
 
 /// Python and NumPy read a float32 by way of a double. For this value alone, the shortest digits round to a
 /// double that lies halfway between two floats, and then to the wrong one.
@@ -74,46 +80,46 @@ bool is_misread_through_double(float value) {
   return std::bit_cast<std::uint32_t>(std::abs(value)) == 0x15ae43fd;
 }
 
+char* put(char* out, std::string_view text) { return std::ranges::copy(text, out).out; }
+
 template <class Real>
-void append_real(TextWriter& out, Real value, bool with_sign) {
-  if (with_sign && (std::isnan(value) || !std::signbit(value))) out.append('+');
-  if (std::isnan(value)) return out.append("nan");
+char* put_real(char* out, Real value) {
+  if (std::isnan(value)) return put(out, "nan");
   if constexpr (std::is_same_v<Real, float>) {
-    if (is_misread_through_double(value)) return out.append(value < 0 ? "-7.0385307e-26" : "7.0385307e-26");
+    if (is_misread_through_double(value)) return put(out, value < 0 ? "-7.0385307e-26" : "7.0385307e-26");
   }
-  Digits digits;
-  std::string_view const text(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
-  out.append(text);
-  if (std::ranges::all_of(text, [](char c) { return c == '-' || (c >= '0' && c <= '9'); })) out.append(".0");
+  char* const end = fmt::format_to(out, FMT_COMPILE("{}"), value);
+  return std::all_of(out, end, [](char c) { return c == '-' || is_digit(c); }) ? put(end, ".0") : end;
 }
 
-using Printer = void (*)(TextWriter& out, std::byte const* element, bool swapped);
+/// Returns the end of what it wrote.
+using Printer = char* (*)(char* out, std::byte const* element, bool swapped);
 
-void print_bool(TextWriter& out, std::byte const* element, bool /*swapped*/) {
-  out.append(*element == std::byte{0} ? '0' : '1');
+char* print_bool(char* out, std::byte const* element, bool /*swapped*/) {
+  return put(out, *element == std::byte{0} ? "0" : "1");
 }
 
 template <class Integer>
-void print_integer(TextWriter& out, std::byte const* element, bool swapped) {
-  Digits digits;
-  out.append(
-      {digits.data(), std::to_chars(digits.begin(), digits.end(), load<Integer>(element, swapped)).ptr});
+char* print_integer(char* out, std::byte const* element, bool swapped) {
+  return std::to_chars(out, out + longest_number, load<Integer>(element, swapped)).ptr;
 }
 
-void print_half(TextWriter& out, std::byte const* element, bool swapped) {
-  append_real(out, printed_value(load<Half>(element, swapped)), false);
-}
-
-template <class Real>
-void print_real(TextWriter& out, std::byte const* element, bool swapped) {
-  append_real(out, load<Real>(element, swapped), false);
+template <int fraction_bits>
+char* print_half(char* out, std::byte const* element, bool swapped) {
+  return put_real(out, HalfDigits<fraction_bits>::printed_value(load<std::uint16_t>(element, swapped)));
 }
 
 template <class Real>
-void print_complex(TextWriter& out, std::byte const* element, bool swapped) {
-  append_real(out, load<Real>(element, swapped), false);
-  append_real(out, load<Real>(element + sizeof(Real), swapped), true);
-  out.append('j');
+char* print_real(char* out, std::byte const* element, bool swapped) {
+  return put_real(out, load<Real>(element, swapped));
+}
+
+template <class Real>
+char* print_complex(char* out, std::byte const* element, bool swapped) {
+  out = print_real<Real>(out, element, swapped);
+  auto const imaginary = load<Real>(element + sizeof(Real), swapped);
+  if (std::isnan(imaginary) || !std::signbit(imaginary)) out = put(out, "+");
+  return put(put_real(out, imaginary), "j");
 }
 
 struct TypedPrinter {
@@ -131,12 +137,37 @@ constexpr auto printers = std::to_array<TypedPrinter>({
     {uint16, print_integer<std::uint16_t>},
     {uint32, print_integer<std::uint32_t>},
     {uint64, print_integer<std::uint64_t>},
-    {float16, print_half},
+    {float16, print_half<10>},
+    {bfloat16, print_half<7>},
     {float32, print_real<float>},
     {float64, print_real<double>},
     {complex64, print_complex<float>},
     {complex128, print_complex<double>},
 });
+
+/// Makes blocks of text on all threads, a batch at a time, while one of them writes the batch before.
+/// `make(index, storage)` returns a block's text.
+template <class Make>
+void write_blocks(std::int64_t count, Sink const& sink, Make const& make) {
+  struct Block {
+    std::string storage;
+    std::string_view text;
+  };
+  std::int64_t const batch = 8 * std::min(num_threads(), 8);
+  std::vector<Block> making(batch);
+  std::vector<Block> writing(batch);
+  for (std::int64_t first = 0; first < count + batch; first += batch, making.swap(writing)) {
+    std::int64_t const to_make = std::clamp<std::int64_t>(count - first, 0, batch);
+    std::int64_t const to_write = first == 0 ? 0 : std::min(count - (first - batch), batch);
+    cpu::parallel_for(1 + to_make, count > 1 ? num_threads() : 1, [&](std::int64_t task) {
+      if (task > 0) {
+        making[task - 1].text = make(first + task - 1, making[task - 1].storage);
+      } else {
+        for (std::int64_t index = 0; index < to_write; ++index) sink(writing[index].text);
+      }
+    });
+  }
+}
 
 }  // namespace
 
@@ -149,15 +180,24 @@ void write_numbers(ConstView const& array, NumberStyle style, Sink const& sink) 
   }
   Printer const print = std::ranges::find(printers, array.dtype(), &TypedPrinter::dtype)->print;
   std::int64_t const columns = array.rank() == 0 ? 1 : array.shape()[array.rank() - 1];
-  auto const* element = static_cast<std::byte const*>(array.data());
-  TextWriter out(sink);
-  for (std::int64_t left = array.size(); left > 0; left -= columns) {
-    for (std::int64_t column = 1; column <= columns; ++column, element += array.dtype().size()) {
-      print(out, element, style.swapped);
-      out.append(column < columns ? style.separator : '\n');
-    }
-  }
-  out.flush();
+  auto const* const elements = static_cast<std::byte const*>(array.data());
+  std::size_t const size = array.dtype().size();
+  constexpr std::int64_t block_elements = 8192;
+  std::int64_t const count = array.size();
+  write_blocks((count + block_elements - 1) / block_elements, sink,
+               [&](std::int64_t block, std::string& storage) {
+                 std::int64_t const first = block * block_elements;
+                 std::int64_t const last = std::min(first + block_elements, count);
+                 storage.resize((last - first) * longest_number *
+                                (array.dtype().kind() == DType::Kind::complex ? 2 : 1));
+                 char* out = storage.data();
+                 for (std::int64_t index = first, column = first % columns; index < last; ++index) {
+                   out = print(out, elements + index * size, style.swapped);
+                   column = column + 1 == columns ? 0 : column + 1;
+                   *out++ = column == 0 ? '\n' : style.separator;
+                 }
+                 return std::string_view(storage.data(), out);
+               });
 }
 
 }  // namespace transom::io

@@ -25,8 +25,6 @@ struct Words {
   bool commas_are_in_numbers = true;
 };
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 /// Loosely: digits with signs, points, commas and exponents.
 bool is_numeric(std::string_view word) {
   return word == "nan" || word == "inf" || word == "-inf" ||

@@ -67,10 +67,6 @@ void check_line(std::string_view line, std::int64_t number, char separator) {
   });
 }
 
-std::string cells_in_words(std::int64_t count) {
-  return fmt::format("{} cell{}", count, count == 1 ? "" : "s");
-}
-
 /// R writes no name above its column of row names.
 bool lacks_corner_cell(Lines lines, char separator) {
   std::int64_t const header = count_cells(*next_row(lines, separator), separator);
@@ -95,7 +91,7 @@ bool lacks_corner_cell(Lines lines, char separator) {
     hint = "; if the tabs only line the columns up, give --delimiter blanks";
   }
   malformed("line {} has {}, but line {} has {} (separated by {}){}", lines.number(),
-            cells_in_words(count_cells(line, separator)), from_start.number(), count_cells(first, separator),
+            counted(count_cells(line, separator), "cell"), from_start.number(), count_cells(first, separator),
             name_of_separator(separator), hint);
 }
 

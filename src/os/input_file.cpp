@@ -23,7 +23,7 @@ InputFile::InputFile(std::string const& path)
 }
 
 InputFile::~InputFile() {
-  if (mapping_ != nullptr) ::munmap(mapping_, mapping_size_);
+  if (file_bytes_ != 0) ::munmap(mapping_, file_bytes_);
   if (owns_descriptor_) ::close(descriptor_);
 }
 
@@ -34,44 +34,47 @@ void InputFile::map(std::size_t file_size) {
   void* const mapping = ::mmap(nullptr, file_size, PROT_READ, MAP_PRIVATE, descriptor_, 0);
   if (mapping == MAP_FAILED) return;
   mapping_ = static_cast<char*>(mapping);
-  mapping_size_ = end_ = file_size;
+  file_bytes_ = end_ = file_size;
   begin_ = position;
   at_end_ = true;
   ::lseek(descriptor_, 0, SEEK_END);  // Whoever shares the descriptor sees it consumed, as after `cat`.
 }
 
-void InputFile::grow() {
-  constexpr std::size_t first_size = std::size_t{1} << 20;
-  std::size_t const size = std::max(first_size, 2 * mapping_size_);
-  // Remapping moves page tables and copies nothing, and pages cost no memory until they are written.
-  void* const mapping =
-      mapping_ == nullptr ? ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                          : ::mremap(mapping_, mapping_size_, size, MREMAP_MAYMOVE);
-  if (mapping == MAP_FAILED) {
-    fail(ErrorCode::out_of_memory, "cannot read {}: out of memory after {} bytes", name_, end_);
-  }
-  mapping_ = static_cast<char*>(mapping);
-  mapping_size_ = size;
-  if (size > first_size) ::madvise(mapping_, size, MADV_HUGEPAGE);
-}
-
-void InputFile::read_some() {
-  if (end_ == mapping_size_) grow();
-  ssize_t const count = ::read(descriptor_, mapping_ + end_, mapping_size_ - end_);
-  if (count >= 0) {
-    end_ += count;
-    at_end_ = count == 0;
-  } else if (errno == EAGAIN) {  // The parent may have left the descriptor non-blocking.
-    pollfd readable{.fd = descriptor_, .events = POLLIN, .revents = 0};
-    ::poll(&readable, 1, -1);
-  } else if (errno != EINTR) {
-    fail_with(errno);
+std::size_t InputFile::read_some(std::span<char> to) {
+  while (true) {
+    ssize_t const count = ::read(descriptor_, to.data(), to.size());
+    if (count >= 0) {
+      at_end_ = count == 0;
+      return count;
+    }
+    if (errno == EAGAIN) {  // The parent may have left the descriptor non-blocking.
+      pollfd readable{.fd = descriptor_, .events = POLLIN, .revents = 0};
+      ::poll(&readable, 1, -1);
+    } else if (errno != EINTR) {
+      fail_with(errno);
+    }
   }
 }
 
 std::string_view InputFile::first(std::size_t bytes) {
-  while (!at_end_ && end_ - begin_ < bytes) read_some();
+  while (!at_end_ && end_ - begin_ < bytes) {
+    arrived_.reserve(end_ + 1);
+    mapping_ = reinterpret_cast<char*>(arrived_.data());
+    end_ += read_some({mapping_ + end_, arrived_.size() - end_});
+  }
   return {mapping_ + begin_, std::min(bytes, end_ - begin_)};
+}
+
+std::size_t InputFile::take(std::span<char> to) {
+  if (begin_ == end_) return at_end_ ? 0 : read_some(to);
+  std::size_t const count = std::min(to.size(), end_ - begin_);
+  std::copy_n(mapping_ + begin_, count, to.data());
+  // Pages of a mapped file count as this process's memory until it lets go of them.
+  constexpr std::size_t granule = std::size_t{2} << 20;
+  std::size_t const first_unused = begin_ / granule * granule;
+  begin_ += count;
+  ::madvise(mapping_ + first_unused, begin_ / granule * granule - first_unused, MADV_DONTNEED);
+  return count;
 }
 
 void InputFile::load() const {

@@ -4,8 +4,11 @@
 
 #include <cstddef>
 #include <limits>
+#include <span>
 #include <string>
 #include <string_view>
+
+#include "os/growing_memory.hpp"
 
 namespace transom::os {
 
@@ -26,21 +29,25 @@ class InputFile {
   std::string_view first(std::size_t bytes);
   std::string_view all() { return first(std::numeric_limits<std::size_t>::max()); }
 
+  /// Moves the next bytes out of the input, for a reader that keeps little of it in memory. Returns how many,
+  /// which is 0 only at the end.
+  std::size_t take(std::span<char> to);
+
   /// Brings a mapped file into memory now, in bulk, rather than by a page fault at each first use.
   void load() const;
 
  private:
   void map(std::size_t file_size);
-  void grow();
-  void read_some();
+  std::size_t read_some(std::span<char> to);
   [[noreturn]] void fail_with(int error) const;
 
   std::string name_;
   int descriptor_ = -1;
   bool owns_descriptor_ = false;
   bool at_end_ = false;
-  char* mapping_ = nullptr;
-  std::size_t mapping_size_ = 0;
+  GrowingMemory arrived_;
+  char* mapping_ = nullptr;  ///< The file's, or that of what has arrived.
+  std::size_t file_bytes_ = 0;
   std::size_t begin_ = 0;  ///< The input is `mapping_[begin_]` up to `mapping_[end_]`.
   std::size_t end_ = 0;
 };

@@ -125,9 +125,8 @@ def test_delimiter_overrides_the_guess(transom, delimiter, text, result):
         (b"a,b\t1\nc\t2\n", "the cell 'a,b' holds the output's separator"),
         ("1 2\n".encode("utf-16"), "UTF-16"),
         (b"1 2\n" * 500 + b"3 \0\n", "line 501 holds a NUL byte"),
-        (b"%%MatrixMarket matrix array real general\n1 1\n1\n", "Matrix Market"),
     ],
-    ids=["ragged", "quoted", "separator", "utf-16", "binary", "mtx"],
+    ids=["ragged", "quoted", "separator", "utf-16", "binary"],
 )
 def test_a_table_that_would_come_out_wrong_is_refused(transom, text, message):
     Path("in.txt").write_bytes(text)

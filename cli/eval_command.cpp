@@ -1,0 +1,160 @@
+#include "eval_command.hpp"
+
+#include <algorithm>
+
+#include "bindings.hpp"
+#include "computation.hpp"
+#include "console.hpp"
+#include "input.hpp"
+#include "os/fail.hpp"
+#include "reference/verify.hpp"
+
+namespace transom::cli {
+namespace {
+
+/// The values of an expression's names.
+struct Values {
+  struct Named {
+    std::vector<std::string> names;
+    io::Array array;
+  };
+
+  std::vector<Named> arrays;
+  std::vector<Operand> scalars;
+
+  [[nodiscard]] std::vector<ConstView> views() const {
+    std::vector<ConstView> all;
+    all.reserve(arrays.size());
+    for (Named const& named : arrays) all.push_back(named.array.view);
+    return all;
+  }
+
+  /// With `places` for the arrays, which may have been moved to a device.
+  [[nodiscard]] std::vector<Operand> operands(std::span<ConstView const> places) const {
+    std::vector<Operand> all = scalars;
+    for (std::size_t index = 0; index < arrays.size(); ++index) {
+      for (std::string const& name : arrays[index].names) all.emplace_back(name, places[index]);
+    }
+    return all;
+  }
+
+  /// That of the first input that had one.
+  [[nodiscard]] char separator() const {
+    auto const first =
+        std::ranges::find_if(arrays, [](Named const& named) { return named.array.delimiter.has_value(); });
+    return first == arrays.end() ? ' ' : *first->array.delimiter;
+  }
+};
+
+/// A .npy operand, whose elements stay on the disk until the expression is known to fit.
+struct NpyOperand {
+  Input* input;
+  std::size_t index;
+  bool swapped;
+};
+
+Expression parse_expression(std::string const& text) {
+  try {
+    return Expression(text);
+  } catch (Error const& error) {
+    throw UsageError(error.what());
+  }
+}
+
+std::vector<NpyOperand> read_files(Job& job, std::span<Input> inputs, Bindings const& bindings,
+                                   io::TextOptions const& options, Values& values) {
+  std::vector<NpyOperand> unloaded;
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    Input& input = inputs[index];
+    auto const& names = bindings.files[index].names;
+    if (input.identify(job) != io::Format::npy) {
+      values.arrays.push_back({names, input.read_numbers(job, options)});
+      continue;
+    }
+    io::NpyArray const array = input.read_npy(job);
+    if (array.view.dtype().kind() == DType::Kind::opaque) {
+      fail(ErrorCode::invalid_argument,
+           "{} holds elements of dtype {}, which can be transposed but not computed with", input.name(),
+           io::excerpt(array.element.descr));
+    }
+    unloaded.push_back({.input = &input, .index = values.arrays.size(), .swapped = array.element.swapped});
+    values.arrays.push_back({names, {.view = array.view, .owner = nullptr}});
+  }
+  return unloaded;
+}
+
+void load(Job& job, NpyOperand const& operand, io::Array& array) {
+  operand.input->load(job);
+  if (!operand.swapped) return;
+  ConstView const& stored = array.view;
+  auto const native = std::make_shared<device::Buffer>(stored.size() * stored.dtype().size());
+  timed(job.seconds().read, [&] { io::swap_bytes(native->data(), stored); });
+  array = {.view = {native->data(), stored.dtype(), stored.shape(), stored.byte_strides()}, .owner = native};
+}
+
+void add_named_values(std::vector<io::NamedValue> const& read, Expression const& expression, Values& values) {
+  for (auto const& [name, value] : read) {
+    if (std::ranges::count(expression.names(), name) == 0) continue;
+    if (auto const* const array = std::get_if<io::Array>(&value)) {
+      values.arrays.push_back({{name}, *array});
+    } else {
+      values.scalars.emplace_back(name, std::get<Scalar>(value));
+    }
+  }
+}
+
+void check_verdict(reference::Verdict const& verdict, Device device) {
+  if (verdict.wrong > 0) {
+    fail(ErrorCode::device_failure, "verify: the result from {} differs from the reference loop's in {}: {}",
+         to_string(device), io::counted(verdict.wrong, "element"), verdict.example);
+  }
+  if (verdict.undecided > 0) {
+    note(fmt::format("verify: {} could not be checked, since rounding errors could give them any value",
+                     io::counted(verdict.undecided, "element")));
+  }
+}
+
+}  // namespace
+
+void run_eval(EvalArguments const& arguments, SharedOptions const& options) {
+  Expression const expression = parse_expression(arguments.expression);
+  io::TextOptions const text = options_of(arguments.text);
+  check_delimiter_of_numbers(text);
+  auto const layout = layout_of(arguments.text);
+  Bindings const bindings = bind_names(expression, arguments.operands, layout);
+  check_output_name(arguments.output);
+  std::vector<Input> inputs;
+  inputs.reserve(bindings.files.size());
+  for (Bindings::File const& file : bindings.files) inputs.emplace_back(file.path);
+  std::optional<Input> stream;
+  if (layout) stream.emplace(*bindings.stream_path);
+
+  Job job(arguments.output, options);
+  Values values{.arrays = {}, .scalars = bindings.scalars};
+  std::vector<NpyOperand> const unloaded = read_files(job, inputs, bindings, text, values);
+  if (layout) {
+    stream->identify(job);
+    add_named_values(stream->read_stream(job, *layout, text), expression, values);
+  }
+  Options const how{.dtype = text.dtype};
+  auto const [shape, dtype] = expression.result(values.operands(values.views()), how);
+  job.check_result(shape, dtype);
+  for (NpyOperand const& operand : unloaded) load(job, operand, values.arrays[operand.index].array);
+
+  for (auto const& [names, array] : values.arrays) {
+    for (std::string const& name : names) job.report().inputs.push_back({name, array.view.shape()});
+  }
+  auto const run = [&](View const& out, std::span<ConstView const> places) {
+    evaluate(out, expression, values.operands(places), how);
+  };
+  auto const verify = [&](ConstView const& result, Device device) {
+    check_verdict(reference::verify(result, expression, values.operands(values.views()), how), device);
+  };
+  device::Buffer const result =
+      compute({.inputs = values.views(), .shape = shape, .dtype = dtype, .run = run, .verify = verify},
+              options, job.report());
+  job.write({result.data(), dtype, shape}, values.separator());
+  job.finish();
+}
+
+}  // namespace transom::cli

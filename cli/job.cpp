@@ -1,0 +1,99 @@
+#include "job.hpp"
+
+#include <unistd.h>
+
+#include "console.hpp"
+#include "device/choice.hpp"
+#include "device/stream.hpp"
+#include "io/matrix_market.hpp"
+#include "io/npy_header.hpp"
+#include "io/number_text.hpp"
+
+namespace transom::cli {
+namespace {
+
+Report start(std::string const& device_name) {
+  Report report;
+  timed(report.seconds.start_up, [&] {
+    report.device = device::choose(device_name);
+    device::synchronize(
+        report.device);  // Makes the GPU's context now, so that no later step is charged for it.
+  });
+  return report;
+}
+
+}  // namespace
+
+void check_output_name(std::string const& path) {
+  if (io::extension_of(path) != io::Extension::unsupported) return;
+  throw UsageError(
+      fmt::format("-o {}: that format is not supported; use .npy, .mtx, .csv, .tsv or .txt", path));
+}
+
+std::optional<char> separator_of(io::Extension extension) {
+  if (extension == io::Extension::csv) return ',';
+  if (extension == io::Extension::tsv) return '\t';
+  return std::nullopt;
+}
+
+Job::Job(std::string const& output_path, SharedOptions const& options)
+    : options_(options), report_(start(options.device)), output_(output_path), format_(output_.extension()) {}
+
+bool Job::add_input(int descriptor, io::Format format) {
+  if (!output_.replaces(descriptor)) return false;
+  if (format == io::Format::npy) format_ = io::Extension::npy;
+  if (format == io::Format::matrix_market) format_ = io::Extension::mtx;
+  replaces_input_ = true;
+  return true;
+}
+
+void Job::check_result(Dims const& shape, DType dtype, std::optional<io::NpyDType> const& element) const {
+  if (format_ == io::Extension::npy) {
+    if (element || io::npy_dtype_of(dtype)) return;
+    throw UsageError(
+        fmt::format(".npy has no {}; write text, or convert with .astype(float32)", to_string(dtype)));
+  }
+  if (shape.size() > 2) {
+    throw UsageError(
+        fmt::format("text has at most 2 axes, but the result's shape is {}; use -o x.npy", to_string(shape)));
+  }
+  if (!io::is_printable(dtype)) {
+    throw UsageError(fmt::format("elements of dtype {} cannot be written as text; use -o x.npy",
+                                 io::excerpt(element->descr)));
+  }
+}
+
+void Job::write(ConstView const& result, char separator, std::optional<io::NpyDType> const& element) {
+  bool const swapped = element && element->swapped;
+  timed(seconds().write, [&] {
+    if (format_ == io::Extension::npy) {
+      output_.write(
+          io::format_npy_header(element ? *element : *io::npy_dtype_of(result.dtype()), result.shape()));
+      output_.write({static_cast<char const*>(result.data()), result.size() * result.dtype().size()});
+    } else if (format_ == io::Extension::mtx) {
+      io::write_matrix_market(result, swapped, output_.sink());
+    } else {
+      io::write_numbers(result, {.separator = separator_of(format_).value_or(separator), .swapped = swapped},
+                        output_.sink());
+    }
+  });
+}
+
+void Job::finish() {
+  // Nothing else may be mixed into a result on standard output.
+  bool const result_is_on_stdout = output_.is_same_file(STDOUT_FILENO);
+  // When the result replaces the only copy of the data, it is worth waiting for the disk.
+  using enum os::AtomicFile::Commit;
+  timed(seconds().write, [&] { output_.commit(replaces_input_ ? durable : quick); });
+
+  if (options_.json) {
+    (result_is_on_stdout ? print_aside : print)(as_json(report_));
+  } else if (options_.time) {
+    print_aside(as_text(report_));
+  } else if (options_.verify) {
+    note(fmt::format("verified: the result from {} agrees with the reference loop's",
+                     to_string(report_.device)));
+  }
+}
+
+}  // namespace transom::cli

@@ -1,0 +1,76 @@
+#include "report.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace transom::cli {
+namespace {
+
+double gigabytes_per_second(Report const& report) {
+  return report.seconds.compute > 0
+             ? 1e-9 * static_cast<double>(report.bytes_read + report.bytes) / report.seconds.compute
+             : 0;
+}
+
+std::string size_in_words(std::int64_t bytes) {
+  if (bytes < 1'000'000) return fmt::format("{} bytes", bytes);
+  return fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6);
+}
+
+bool has_one_nameless_input(Report const& report) {
+  return report.inputs.size() == 1 && report.inputs[0].name.empty();
+}
+
+std::string inputs_as_text(Report const& report) {
+  if (has_one_nameless_input(report)) return to_string(report.inputs[0].shape);
+  std::vector<std::string> each;
+  for (auto const& [name, shape] : report.inputs) each.push_back(name + " " + to_string(shape));
+  return each.empty() ? "numbers" : fmt::format("{}", fmt::join(each, ", "));
+}
+
+std::string inputs_as_json(Report const& report) {
+  if (has_one_nameless_input(report))
+    return fmt::format(R"("input_shape": [{}])", fmt::join(report.inputs[0].shape, ", "));
+  std::vector<std::string> each;
+  for (auto const& [name, shape] : report.inputs)
+    each.push_back(fmt::format(R"("{}": [{}])", name, fmt::join(shape, ", ")));
+  return fmt::format(R"("input_shapes": {{{}}})", fmt::join(each, ", "));
+}
+
+}  // namespace
+
+std::string as_text(Report const& report) {
+  Timings const& seconds = report.seconds;
+  std::string text =
+      fmt::format("{} to {}, {}, {}, on {}\n", inputs_as_text(report), to_string(report.output_shape),
+                  report.element, size_in_words(report.bytes), to_string(report.device));
+  auto const add = [&](std::string_view step, double taken, std::string const& remark = {}) {
+    text += fmt::format("  {:<9}{:>10.3f} ms{}{}\n", step, taken * 1e3, remark.empty() ? "" : "  ", remark);
+  };
+  bool const on_gpu = report.device != Device::cpu();
+  add("start-up", seconds.start_up, on_gpu ? "driver and allocation" : "allocation");
+  add("read", seconds.read);
+  add("transfer", seconds.transfer, on_gpu ? "to the GPU and back" : "none on the CPU");
+  add("warm-up", seconds.warm_up,
+      on_gpu ? "a first run: compiles or loads the kernel"
+             : "a first run: starts threads, touches new pages");
+  add("compute", seconds.compute,
+      fmt::format("{:.2f} GB/s, read plus written", gigabytes_per_second(report)));
+  if (report.verified) add("verify", seconds.verify, "agrees with the reference loop's result");
+  add("write", seconds.write);
+  return text;
+}
+
+std::string as_json(Report const& report) {
+  Timings const& seconds = report.seconds;
+  return fmt::format(
+      R"({{"device": "{}", {}, "output_shape": [{}], "dtype": "{}", "bytes": {}, )"
+      R"("verified": {}, "gigabytes_per_second": {}, "seconds": {{"start_up": {}, "read": {}, "transfer": {}, )"
+      R"("warm_up": {}, "compute": {}, "verify": {}, "write": {}}}}})"
+      "\n",
+      to_string(report.device), inputs_as_json(report), fmt::join(report.output_shape, ", "), report.element,
+      report.bytes, report.verified, gigabytes_per_second(report), seconds.start_up, seconds.read,
+      seconds.transfer, seconds.warm_up, seconds.compute, seconds.verify, seconds.write);
+}
+
+}  // namespace transom::cli

@@ -1,0 +1,39 @@
+// The options that say how text is read. Each function throws `UsageError` for what can never work.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/format.hpp"
+#include "io/notation.hpp"
+#include "io/stream_layout.hpp"
+
+namespace transom::cli {
+
+/// As they were typed.
+struct TextArguments {
+  std::optional<std::string> layout;
+  std::optional<std::string> dtype;
+  /// One character, "tab" or "blanks".
+  std::optional<std::string> delimiter;
+  std::optional<std::string> decimal;
+  std::vector<std::string> missing;
+  std::optional<std::int64_t> skip_rows;
+  std::optional<std::int64_t> skip_columns;
+};
+
+io::TextOptions options_of(TextArguments const& arguments);
+
+/// Cells that stay text can be separated by anything, but numbers not by a letter of their own.
+void check_delimiter_of_numbers(io::TextOptions const& options);
+
+/// That of `--read`, if it was given.
+std::optional<io::StreamLayout> layout_of(TextArguments const& arguments);
+
+/// For cells that stay text, with a note if another separator fits too.
+char guess_separator(std::string_view table, io::Extension extension);
+
+}  // namespace transom::cli

@@ -1,0 +1,110 @@
+#include "io/cells.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace transom::io {
+namespace {
+
+/// Of the quoted text that `text` starts with, in which "" is a quote. 0 if there is none, or it never ends.
+std::size_t length_of_quotation(std::string_view text) {
+  std::size_t length = 0;
+  while (text.substr(length).starts_with('"')) {
+    std::size_t const close = text.find('"', length + 1);
+    if (close == text.npos) break;
+    length = close + 1;
+  }
+  return length;
+}
+
+}  // namespace
+
+Rows::Rows(std::string_view text, Dialect const& dialect, std::int64_t lines_before)
+    : text_(text), dialect_(&dialect), number_(lines_before), next_feed_(text.find('\n')) {}
+
+std::optional<std::string_view> Rows::next_line() {
+  if (at_ == text_.size()) return std::nullopt;
+  if (next_feed_ < at_) next_feed_ = text_.find('\n', at_);
+  std::string_view line = text_.substr(at_, next_feed_ - at_);
+  line = line.substr(0, line.find('\r'));
+  at_ += line.size();
+  at_ = std::min(at_ + (rest().starts_with("\r\n") ? 2 : 1), text_.size());
+  ++number_;
+  return line;
+}
+
+std::optional<std::string_view> Rows::next() {
+  while (auto const line = next_line()) {
+    std::string_view const filled = trimmed(*line);
+    // Where an empty cell is a missing value, tabs alone are a row of them.
+    bool const is_row = filled.empty() ? dialect_->delimiter == '\t' && contains(*line, '\t') &&
+                                             dialect_->notation.is_missing("")
+                                       : filled.front() != '#' || !dialect_->notation.starts_comment(filled);
+    if (is_row) return line;
+  }
+  return std::nullopt;
+}
+
+void Cells::skip_padding() {
+  while (!rest_.empty() && is_padding(rest_.front())) rest_.remove_prefix(1);
+}
+
+/// Up to the delimiter, or a comment. Inside a label, as in "C#" or "Item #1", a # is a letter.
+std::size_t Cells::length_of_cell(std::size_t quoted) const {
+  Notation const& notation = dialect_->notation;
+  bool is_label = false;
+  for (std::size_t length = quoted; length < rest_.size(); ++length) {
+    if (is_delimiter(rest_[length])) return length;
+    if (rest_[length] != '#' || is_label) continue;
+    std::string_view const before = without_quotes(trimmed(rest_.substr(0, length)));
+    // 1.#INF, from an old C library, must not be read as 1.
+    bool const may_end = before.empty() || (rest_[length - 1] != '.' && notation.resembles_number(before));
+    if (may_end && notation.starts_comment(rest_.substr(length))) return length;
+    is_label = !may_end;
+  }
+  return rest_.size();
+}
+
+std::optional<std::string_view> Cells::next() {
+  if (at_end_) return std::nullopt;
+  skip_padding();
+  std::size_t const length = length_of_cell(length_of_quotation(rest_));
+  if (length == 0 && dialect_->delimiter == ' ') return std::nullopt;
+  std::string_view const cell = trimmed(rest_.substr(0, length));
+  resume(rest_.substr(length));
+  std::string_view const bare = without_quotes(cell);
+  was_quoted_ = bare.size() != cell.size();
+  return bare;
+}
+
+void Cells::resume(std::string_view rest) {
+  rest_ = rest;
+  if (dialect_->delimiter != ' ') skip_padding();
+  at_end_ = rest_.empty() || !is_delimiter(rest_.front());
+  rest_.remove_prefix(at_end_ ? rest_.size() : 1);
+}
+
+RowSummary summarize(std::string_view line, Dialect const& dialect) {
+  RowSummary summary;
+  for (Cells cells(line, dialect); auto const cell = cells.next();) {
+    ++summary.cells;
+    if (!cell->empty() || cells.was_quoted()) summary.filled = summary.cells;
+  }
+  return summary;
+}
+
+bool has_number(std::string_view line, Dialect const& dialect, std::int64_t skipped) {
+  for (Cells cells(line, dialect); auto const cell = cells.next(); --skipped) {
+    if (skipped <= 0 && dialect.notation.resembles_number(*cell)) return true;
+  }
+  return false;
+}
+
+bool has_number_anywhere(std::string_view line, TextOptions const& options) {
+  auto const finds_number = [&](char delimiter) {
+    return has_number(line, {delimiter, notation_of(options)});
+  };
+  return std::ranges::any_of(std::array{options.delimiter.value_or('\t'), ',', ';', ' '}, finds_number);
+}
+
+}  // namespace transom::io

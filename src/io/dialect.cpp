@@ -1,0 +1,168 @@
+#include "io/dialect.hpp"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+namespace transom::io {
+namespace {
+
+using Strings = std::vector<std::string_view>;
+
+/// The first rows that have a number, however they are split.
+Strings first_rows(std::string_view text, TextOptions const& options) {
+  constexpr std::size_t enough_bytes = std::size_t{64} << 10;
+  constexpr std::size_t enough_rows = 3;
+  Dialect const dialect{.notation = notation_of(options)};
+  Strings found;
+  std::size_t bytes = 0;
+  for (Rows rows(text, dialect); bytes < enough_bytes || found.size() < enough_rows;) {
+    auto const row = rows.next();
+    if (!row) break;
+    if (!has_number_anywhere(*row, options)) continue;
+    found.push_back(*row);
+    bytes += row->size();
+  }
+  return found;
+}
+
+bool sets_number_apart(std::string_view row, Dialect const& dialect) {
+  row = trimmed(row);
+  std::size_t const at = row.find(dialect.delimiter);
+  if (at == row.npos) return false;
+  // In "1,\t2" the tab only pads.
+  if (dialect.delimiter == '\t' && (contains(",;", trimmed(row.substr(0, at)).back()) ||
+                                    contains(",;", trimmed(row.substr(at)).front()))) {
+    return false;
+  }
+  Cells cells(row, dialect);
+  return cells.next() && cells.next() && has_number(row, dialect);
+}
+
+/// With decimal commas, another comma can separate only quoted cells.
+bool has_comma_beside_quote(std::string_view row) {
+  return row.find("\",") != row.npos || row.find(",\"") != row.npos;
+}
+
+/// What a row shows of tabs that only lay numbers out.
+struct TabUse {
+  /// A cell holds several numbers, with spaces between them.
+  bool mixed = false;
+  /// A character for each cell, which says whether it is empty.
+  std::string pattern;
+};
+
+TabUse tab_use_of(std::string_view row, Notation const& notation) {
+  Dialect const tabs{.delimiter = '\t', .notation = notation};
+  TabUse use;
+  for (Cells cells(row, tabs); auto const cell = cells.next();) {
+    use.mixed |= !cells.was_quoted() && contains(*cell, ' ') && notation.resembles_number(*cell);
+    use.pattern += cell->empty() ? '_' : 'x';
+  }
+  return use;
+}
+
+/// Tabs are blanks if spaces separate numbers too, or if they indent or line up rows that are all complete.
+char tabs_or_blanks(Strings const& rows, Notation const& notation, Notify const& notify) {
+  auto const is_plain = [](std::string_view row) {
+    return !contains(row, ' ') && !row.starts_with('\t') && row.find("\t\t") == row.npos;
+  };
+  if (std::ranges::all_of(rows, is_plain)) return '\t';
+  Dialect const blanks{.notation = notation};
+  std::string const first = tab_use_of(rows[0], notation).pattern;
+  std::int64_t const words = summarize(rows[0], blanks).cells;
+  bool mixed = false, has_gap = false, has_inner_gap = false, same_width = true, same_gaps = true;
+  for (std::string_view const row : rows) {
+    if (summarize(row, blanks).cells != words) return '\t';
+    auto const [is_mixed, pattern] = tab_use_of(row, notation);
+    mixed |= is_mixed;
+    has_gap |= pattern.find("_x") != pattern.npos;
+    has_inner_gap |= pattern.find("_x", pattern.find('x')) != pattern.npos;
+    same_width &= pattern.size() == first.size();
+    same_gaps &= pattern == first;
+  }
+  bool const gaps_are_cells = notation.is_missing("") || (same_width && !same_gaps);
+  if (!mixed && (!has_gap || gaps_are_cells)) return '\t';
+  if (mixed ? same_width : has_inner_gap) {
+    notify("taking tabs as blanks; if each one separates two cells, give --delimiter tab");
+  }
+  return ' ';
+}
+
+/// 1,234 or -12,345,678.5
+bool could_be_thousands(std::string_view cell) {
+  std::size_t const first = cell.find_first_of("0123456789");
+  std::size_t const comma = cell.find(',');
+  return first < comma && comma - first <= 3 && cell[first] != '0' && has_thousands_separators(cell);
+}
+
+/// As in "3,05" and "1,000": nobody writes a cell that way, but a fraction or a thousand is written so.
+bool has_zero_after_comma(std::string_view row) {
+  for (std::size_t at = 0; (at = row.find(",0", at)) != row.npos && at + 2 < row.size(); ++at) {
+    if (is_digit(row[at + 2])) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+char guess_delimiter(std::string_view text, Extension extension, TextOptions const& options,
+                     Notify const& notify) {
+  Notation const notation = notation_of(options);
+  Strings const rows = first_rows(text, options);
+  if (rows.empty()) return extension == Extension::csv ? ',' : ' ';
+  for (char const candidate : {'\t', ';', ','}) {
+    Dialect const dialect{.delimiter = candidate, .notation = notation};
+    auto const fits = [&](std::string_view row) {
+      return sets_number_apart(row, dialect) && (candidate != options.decimal || has_comma_beside_quote(row));
+    };
+    if (2 * std::ranges::count_if(rows, fits) < std::ssize(rows)) continue;
+    return candidate == '\t' && extension != Extension::tsv ? tabs_or_blanks(rows, notation, notify)
+                                                            : candidate;
+  }
+  return ' ';
+}
+
+char guess_decimal_mark(std::string_view rows, Dialect const& dialect, std::int64_t skipped) {
+  if (dialect.delimiter != ';' && dialect.delimiter != '\t') return '.';
+  for (Rows each(rows, dialect); auto const row = each.next();) {
+    if (!contains(*row, ',') && !contains(*row, '.')) continue;
+    std::int64_t column = 0;
+    for (Cells cells(*row, dialect); auto const cell = cells.next();) {
+      if (++column <= skipped || dialect.notation.is_missing(*cell)) continue;
+      for (char const mark : {',', '.'}) {
+        if (contains(*cell, mark) && is_number(*cell, mark)) return mark;
+      }
+    }
+  }
+  return '.';
+}
+
+void note_doubtful_commas(std::string_view rows, Dialect const& dialect, Notify const& notify) {
+  if (dialect.delimiter == ',') {
+    Strings const sample = first_rows(rows, {});
+    auto const is_one_number = [](std::string_view row) {
+      return is_number(trimmed(row), ',') || could_be_thousands(trimmed(row));
+    };
+    if (std::ranges::all_of(sample, is_one_number) && std::ranges::any_of(sample, has_zero_after_comma)) {
+      notify(
+          "taking commas as separators, though each line could be one number; for decimal commas, give "
+          "--decimal ,");
+    }
+  } else if (dialect.delimiter == '\t' && dialect.notation.decimal == ',') {
+    std::string_view example;
+    for (std::string_view const row : first_rows(rows, {})) {
+      for (Cells cells(row, dialect); auto const cell = cells.next();) {
+        if (!contains(*cell, ',') || !is_number(*cell, ',')) continue;
+        if (!could_be_thousands(*cell)) return;
+        example = *cell;
+      }
+    }
+    if (!example.empty()) {
+      notify(fmt::format("taking the comma in '{}' as a decimal mark, not a thousands separator",
+                         excerpt(example)));
+    }
+  }
+}
+
+}  // namespace transom::io

@@ -1,0 +1,25 @@
+// UTF-16, which Windows programs call "Unicode text". Every other encoding in use extends ASCII, and numbers
+// need no more than that and U+2212.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace transom::io {
+
+enum class Encoding { bytes, utf16_little, utf16_big };
+
+/// From the byte order mark, or else from the NUL bytes in the first two characters.
+Encoding encoding_of(std::string_view prefix);
+
+/// Appends the whole 16-bit units of `bytes` in UTF-8. Half of a surrogate pair becomes U+FFFD: such
+/// characters stand only in labels, and so a text can be decoded in pieces.
+void append_utf8(std::string& text, std::string_view bytes, Encoding encoding);
+
+/// The text of a file, without a byte order mark or the Ctrl-Z of DOS. It lies in `file` or in `storage`.
+/// Throws `Malformed` for UTF-16 that is cut short.
+std::string_view as_utf8(std::string_view file, std::string& storage);
+
+[[noreturn]] void fail_inside_character();
+
+}  // namespace transom::io

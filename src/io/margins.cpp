@@ -1,0 +1,165 @@
+#include "io/margins.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <string>
+
+#include "io/separator.hpp"
+
+namespace transom::io {
+namespace {
+
+std::string_view first_cell(std::string_view row, Dialect const& dialect) {
+  return Cells(row, dialect).next().value_or("");
+}
+
+/// Whether the cells are the integers `first`, `first + 1` and so on.
+class Counting {
+ public:
+  explicit Counting(std::int64_t first) : next_(first) {}
+  bool accepts(std::string_view cell) { return cell == std::to_string(next_++); }
+
+ private:
+  std::int64_t next_;
+};
+
+/// As pandas and R write a header: nothing above the labels, and a name above each other column.
+bool has_empty_corner(std::string_view header, std::string_view row, Dialect const& dialect) {
+  std::int64_t const names = summarize(header, dialect).filled;
+  RowSummary const below = summarize(row, dialect);
+  return names > 1 && first_cell(header, dialect).empty() && !first_cell(row, dialect).empty() &&
+         below.filled <= names && names <= below.cells;
+}
+
+/// Moves `rows` past the titles and the header, and returns the last of them.
+std::string_view skip_header(Rows& rows, Dialect const& dialect, TextOptions const& options,
+                             Notify const& notify) {
+  std::string_view header;
+  std::int64_t first_line = 0;
+  for (Rows ahead = rows; auto const row = ahead.next(); rows = ahead) {
+    bool const has_numbers = has_number(*row, dialect, options.skip_columns.value_or(0));
+    if (has_numbers) {
+      auto const below = Rows(ahead).next();
+      if (!below || !has_empty_corner(*row, *below, dialect)) break;
+    } else if (dialect.notation.is_missing("") && summarize(*row, dialect).filled == 0) {
+      break;
+    }
+    header = *row;
+    if (first_line == 0) first_line = ahead.number();
+    if (has_numbers) {
+      rows = ahead;
+      break;
+    }
+  }
+  if (first_line == 0 || !Rows(rows).next()) return header;
+  std::string const lines = first_line == rows.number()
+                                ? fmt::format("line {}", first_line)
+                                : fmt::format("lines {} to {}", first_line, rows.number());
+  notify(fmt::format("skipping {} as a title or header: '{}'", lines, excerpt(trimmed(header))));
+  return header;
+}
+
+/// R's `write.table` puts no cell above its row names, which are 1, 2, 3 unless it was given others. A title
+/// can be one word shorter than the rows too, so only R's quotes settle it.
+bool has_row_names_from_r(std::string_view header, Rows rows, Dialect const& dialect, Notify const& notify) {
+  std::string_view const first = *Rows(rows).next();
+  std::int64_t const names = summarize(header, dialect).filled;
+  if (names == 0 || names + 1 != summarize(first, dialect).filled) return false;
+  Cells cells(first, dialect);
+  if (cells.next() && cells.was_quoted() && cells.next() && !cells.was_quoted()) return true;
+
+  std::string const doubt =
+      "the header is one cell shorter than its rows, as R writes it, so column 1 may hold the rows' names";
+  Counting counting(1);
+  std::int64_t count = 0;
+  auto row = rows.next();
+  for (; row && counting.accepts(first_cell(*row, dialect)); row = rows.next()) ++count;
+  if (!row && count > 1) malformed("{}; give --skip-columns 1 or --skip-columns 0", doubt);
+  if (names > 1 || dialect.delimiter == ' ') notify(doubt + "; if so, give --skip-columns 1");
+  return false;
+}
+
+/// Takes off the rows of separators that a spreadsheet writes below a table, and says whether there were any.
+bool drop_empty_rows(std::string_view& text, char delimiter) {
+  if (is_blank(delimiter)) return false;
+  std::size_t const last = text.find_last_not_of(std::string{delimiter, ' ', '\t', '\r', '\n'});
+  std::size_t const end = text.find_first_of("\r\n", last);
+  if (end == text.npos || !contains(text.substr(end), delimiter)) return false;
+  text = text.substr(0, end);
+  return true;
+}
+
+/// Empty cells at the ends of rows are only trailing separators, unless the header names their column, or
+/// they may be missing values and another row fills it.
+std::int64_t width_of(std::string_view body, std::string_view header, Dialect const& dialect) {
+  Rows rows(body, dialect);
+  RowSummary const first = summarize(*rows.next(), dialect);
+  std::int64_t width = std::max(first.filled, std::min(summarize(header, dialect).filled, first.cells));
+  if (dialect.notation.is_missing("")) {
+    while (auto const row = width < first.cells ? rows.next() : std::nullopt) {
+      width = std::max(width, std::min(summarize(*row, dialect).filled, first.cells));
+    }
+  }
+  return width;
+}
+
+/// pandas numbers its columns from 0 when they have no names, and years make a header of numbers too.
+void note_numbered_columns(Body const& body, Dialect const& dialect, Notify const& notify) {
+  if (body.columns < (dialect.delimiter == ' ' ? 3 : 2)) return;
+  Rows rows(body.text, dialect, body.lines_before);
+  std::string_view const row = *rows.next();
+  Cells cells(row, dialect);
+  for (std::int64_t column = 0; column < body.skipped_columns; ++column) cells.next();
+  std::string_view const start = Cells(cells).next().value_or("");
+  int first = -1;
+  std::from_chars(start.begin(), start.end(), first);
+  if (first != 0 && !(first > 0 && body.skipped_columns > 0 && start.size() == 4)) return;
+  Counting counting(first);
+  for (std::int64_t column = 0; column < body.columns; ++column) {
+    if (!counting.accepts(cells.next().value_or(""))) return;
+  }
+  notify(fmt::format(
+      "taking line {0} as data, though it reads {1}, {2}{3}; if it is a header, give --skip-rows {0}",
+      rows.number(), first, first + 1, body.columns > 2 ? fmt::format(", {}", first + 2) : ""));
+}
+
+}  // namespace
+
+Body find_body(Rows rows, std::string_view last_skipped, Dialect const& dialect, TextOptions const& options,
+               Notify const& notify) {
+  std::string_view const header =
+      options.skip_rows ? last_skipped : skip_header(rows, dialect, options, notify);
+  Body body{.text = rows.rest(), .lines_before = rows.number()};
+  if (!dialect.notation.is_missing("") && drop_empty_rows(body.text, dialect.delimiter)) {
+    notify("skipping the rows of empty cells at the end");
+  }
+  rows = Rows(body.text, dialect, body.lines_before);
+  auto const first = Rows(rows).next();
+  if (!first) {
+    if (header.empty() || options.skip_rows) malformed("it holds no numbers");
+    if (options.skip_columns > 0) malformed("it holds no numbers after column {}", *options.skip_columns);
+    malformed("line {}, column 1: '{}' is not a number, and no line has one (separated by {})", rows.number(),
+              excerpt(first_cell(header, dialect)), name_of_separator(dialect.delimiter));
+  }
+
+  std::int64_t const width = width_of(body.text, header, dialect);
+  if (options.skip_columns) {
+    body.skipped_columns = *options.skip_columns;
+  } else if (width > 1) {
+    bool const has_corner = has_empty_corner(header, *first, dialect);
+    std::string_view const label = first_cell(*first, dialect);
+    body.labels_are_guessed =
+        !has_corner && !dialect.notation.resembles_number(label) && !dialect.notation.is_missing(label);
+    if (has_corner || body.labels_are_guessed || has_row_names_from_r(header, rows, dialect, notify)) {
+      body.skipped_columns = 1;
+      notify(fmt::format("skipping column 1 as labels: '{}'", excerpt(label)));
+    }
+  }
+  body.columns = width - body.skipped_columns;
+  if (body.columns <= 0) malformed("it holds no numbers after column {}", body.skipped_columns);
+  if (!options.skip_rows && !has_empty_corner(header, *first, dialect))
+    note_numbered_columns(body, dialect, notify);
+  return body;
+}
+
+}  // namespace transom::io

@@ -1,0 +1,208 @@
+// The body is cut into pieces at line ends. One parallel pass counts each piece's rows, which says where its
+// numbers go, and a second reads them straight into place.
+#include "io/numeric_table.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+#include <vector>
+
+#include "cpu/thread_pool.hpp"
+#include "device/buffer.hpp"
+#include "io/dialect.hpp"
+#include "io/encoding.hpp"
+#include "io/margins.hpp"
+#include "io/number_reader.hpp"
+#include "io/separator.hpp"
+#include "io/stream_layout.hpp"
+#include "transom/threads.hpp"
+
+namespace transom::io {
+namespace {
+
+/// The first thing in a piece that cannot be read.
+struct Problem {
+  Fault fault;
+  std::string message;
+};
+
+struct TablePiece {
+  std::string_view text;
+  std::int64_t lines = 0;
+  std::int64_t rows = 0;
+  /// It ends in a row that is too short to have all its cells, so what follows does not matter.
+  bool is_cut_short = false;
+  std::int64_t lines_before = 0;
+  std::int64_t rows_before = 0;
+  std::optional<Problem> problem = std::nullopt;
+};
+
+std::vector<TablePiece> cut_at_line_ends(std::string_view text, std::size_t piece_bytes) {
+  std::vector<TablePiece> pieces;
+  while (!text.empty()) {
+    auto const* end =
+        std::find_if(text.begin() + std::min(piece_bytes, text.size()), text.end(), is_line_break);
+    if (end != text.end()) end += std::string_view(end, text.end()).starts_with("\r\n") ? 2 : 1;
+    pieces.push_back({.text = {text.begin(), end}});
+    text = {end, text.end()};
+  }
+  return pieces;
+}
+
+class TableReader {
+ public:
+  TableReader(Body const& body, Dialect const& dialect, std::optional<DType> dtype, std::size_t piece_bytes)
+      : body_(body),
+        dialect_(dialect),
+        numbers_(dtype, dialect.notation),
+        pieces_(cut_at_line_ends(body.text, piece_bytes)) {}
+
+  Array read() {
+    std::int64_t const rows = count_rows();
+    auto const storage = std::make_shared<device::Buffer>(rows * body_.columns * numbers_.dtype().size());
+    auto problem = read_pieces(storage->data());
+    if (problem && problem->fault == Fault::not_an_integer && numbers_.can_widen()) {
+      numbers_.widen();
+      problem = read_pieces(storage->data());
+    }
+    if (problem) throw Malformed(problem->message);
+    return {.view = {storage->data(), numbers_.dtype(), {rows, body_.columns}},
+            .owner = storage,
+            .delimiter = dialect_.delimiter};
+  }
+
+ private:
+  /// Stopping at a row that is too short bounds the memory for numbers by the size of the text.
+  std::int64_t count_rows() {
+    cpu::parallel_for(std::ssize(pieces_), num_threads(), [&](std::int64_t index) {
+      TablePiece& piece = pieces_[index];
+      Rows rows(piece.text, dialect_);
+      while (auto const row = piece.is_cut_short ? std::nullopt : rows.next()) {
+        ++piece.rows;
+        piece.is_cut_short = std::ssize(*row) < body_.columns - 1;
+      }
+      piece.lines = rows.number();
+    });
+    auto const last = std::ranges::find_if(pieces_, &TablePiece::is_cut_short);
+    if (last != pieces_.end()) pieces_.erase(last + 1, pieces_.end());
+    std::int64_t lines = body_.lines_before;
+    std::int64_t rows = 0;
+    for (TablePiece& piece : pieces_) {
+      piece.lines_before = std::exchange(lines, lines + piece.lines);
+      piece.rows_before = std::exchange(rows, rows + piece.rows);
+    }
+    return rows;
+  }
+
+  std::optional<Problem> read_pieces(std::byte* elements) {
+    std::size_t const row_bytes = body_.columns * numbers_.dtype().size();
+    std::atomic<std::int64_t> a_failed_piece = std::ssize(pieces_);
+    cpu::parallel_for(std::ssize(pieces_), num_threads(), [&](std::int64_t index) {
+      TablePiece& piece = pieces_[index];
+      piece.problem.reset();
+      if (index > a_failed_piece) return;
+      Rows rows(piece.text, dialect_, piece.lines_before);
+      for (std::int64_t row = 0; row < piece.rows && !piece.problem; ++row) {
+        std::string_view const line = *rows.next();
+        piece.problem = read_row(line, rows.number(), elements + (piece.rows_before + row) * row_bytes);
+      }
+      if (piece.problem) a_failed_piece = index;
+    });
+    auto const first =
+        std::ranges::find_if(pieces_, [](auto const& piece) { return piece.problem.has_value(); });
+    return first == pieces_.end() ? std::nullopt : first->problem;
+  }
+
+  std::optional<Problem> read_row(std::string_view row, std::int64_t line, std::byte* elements) const {
+    Cells cells(row, dialect_);
+    for (std::int64_t column = 0; column < body_.skipped_columns; ++column) {
+      auto const label = cells.next();
+      if (!label) return ragged(row, line);
+      if (body_.labels_are_guessed && dialect_.notation.resembles_number(*label)) return mixed_labels(line);
+    }
+    std::size_t const size = numbers_.dtype().size();
+    for (std::int64_t column = 0; column < body_.columns; ++column) {
+      std::string_view rest = cells.rest();
+      if (auto const count =
+              numbers_.read_run(rest, dialect_.delimiter, elements + column * size, body_.columns - column)) {
+        cells.resume(rest);
+        column += count;
+        if (column == body_.columns) break;
+      }
+      auto const cell = cells.next();
+      if (!cell) return ragged(row, line);
+      if (Fault const fault = numbers_.read(*cell, elements + column * size); fault != Fault::none) {
+        return Problem{fault,
+                       fmt::format("line {}, column {}: {}{}", line, body_.skipped_columns + column + 1,
+                                   numbers_.explain(fault, *cell), advice_on_margins(fault, line))};
+      }
+    }
+    while (auto const cell = cells.next()) {
+      if (!cell->empty()) return ragged(row, line);
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::pair<std::string_view, std::int64_t> first_row() const {
+    Rows rows(body_.text, dialect_, body_.lines_before);
+    std::string_view const row = *rows.next();
+    return {row, rows.number()};
+  }
+
+  [[nodiscard]] std::string advice_on_margins(Fault fault, std::int64_t line) const {
+    if (fault != Fault::not_a_number || line != first_row().second) return {};
+    return "; --skip-rows and --skip-columns leave out titles and labels";
+  }
+
+  [[nodiscard]] Problem mixed_labels(std::int64_t line) const {
+    auto const [row, number] = first_row();
+    return {Fault::not_a_number,
+            fmt::format("line {}, column 1: '{}' is not a number, but line {} has one in that column; give "
+                        "--skip-rows {} if it starts a header, or --skip-columns 1 if it is a label",
+                        number, excerpt(*Cells(row, dialect_).next()), line, number)};
+  }
+
+  [[nodiscard]] Problem ragged(std::string_view row, std::int64_t line) const {
+    std::int64_t const expected = body_.skipped_columns + body_.columns;
+    RowSummary const summary = summarize(row, dialect_);
+    std::int64_t const found = summary.cells < expected ? summary.cells : summary.filled;
+    std::string_view hint;
+    if (dialect_.delimiter == ',' && std::max(found, expected) == 2) {
+      hint = "; if the commas are decimal marks, give --decimal ,";
+    } else if (found == expected + 1 && line == first_row().second + 1) {
+      hint = "; if that is a header one cell shorter than its rows, give --skip-rows and --skip-columns";
+    }
+    return {Fault::not_a_number,
+            fmt::format("line {0}, column {1}: line {0} has {2}, but line {3} has {4} (separated by {5}){6}",
+                        line, std::min(found, expected) + 1, counted(found, "cell"), first_row().second,
+                        expected, name_of_separator(dialect_.delimiter), hint)};
+  }
+
+  Body body_;
+  Dialect dialect_;
+  NumberReader numbers_;
+  std::vector<TablePiece> pieces_;
+};
+
+}  // namespace
+
+Array read_numeric_table(std::string_view file, Extension extension, TextOptions const& options,
+                         Notify const& notify, std::size_t piece_bytes) {
+  std::string decoded;
+  Dialect dialect{.notation = notation_of(options)};
+  Rows rows(as_utf8(file, decoded), dialect);
+  if (!options.skip_rows) suggest_layout(rows.rest(), notify);
+  std::string_view last_skipped;
+  for (std::int64_t left = options.skip_rows.value_or(0); left > 0 && !rows.rest().empty(); --left) {
+    last_skipped = *rows.next_line();
+  }
+  dialect.delimiter =
+      options.delimiter ? *options.delimiter : guess_delimiter(rows.rest(), extension, options, notify);
+  Body const body = find_body(rows, last_skipped, dialect, options, notify);
+  dialect.notation.decimal =
+      options.decimal ? *options.decimal : guess_decimal_mark(body.text, dialect, body.skipped_columns);
+  if (!options.decimal && options.delimiter != ',') note_doubtful_commas(body.text, dialect, notify);
+  return TableReader(body, dialect, options.dtype, piece_bytes).read();
+}
+
+}  // namespace transom::io

@@ -1,0 +1,64 @@
+// What the tests of numeric text share: a reading as one string.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "device/buffer.hpp"
+#include "io/array.hpp"
+#include "io/malformed.hpp"
+#include "io/number_text.hpp"
+#include "transom/copy.hpp"
+
+namespace transom::io {
+
+/// Such as "int64 1 2/3 4".
+inline std::string describe(Array const& array) {
+  ConstView const& from = array.view;
+  device::Buffer const buffer(from.size() * from.dtype().size());
+  View const dense(buffer.data(), from.dtype(), from.shape());
+  copy(dense, from);
+  std::string text;
+  write_numbers(dense, {}, [&](std::string_view block) { text += block; });
+  std::ranges::replace(text, '\n', '/');
+  return to_string(from.dtype()) + " " + text.substr(0, text.size() - 1);
+}
+
+struct Reading {
+  /// The description, or "error: " and the message.
+  std::string outcome;
+  std::string notes;
+};
+
+/// `read(notify, piece_bytes)` describes what it read, which must not depend on how the text is cut.
+inline Reading read_in_any_pieces(std::function<std::string(Notify const&, std::size_t)> const& read) {
+  std::vector<Reading> readings;
+  for (std::size_t const piece_bytes : {4096, 1, 5}) {
+    Reading& reading = readings.emplace_back();
+    try {
+      reading.outcome = read([&](std::string const& note) { reading.notes += note + "\n"; }, piece_bytes);
+    } catch (Malformed const& error) {
+      reading.outcome = std::string("error: ") + error.what();
+    }
+    EXPECT_EQ(reading.outcome, readings[0].outcome) << "in pieces of " << piece_bytes;
+  }
+  return readings[0];
+}
+
+/// An error's message need only start as expected. An empty `note` means that there must be none.
+inline void expect_reading(Reading const& reading, std::string_view outcome, std::string_view note) {
+  bool const is_error = outcome.starts_with("error: ");
+  EXPECT_EQ(is_error ? reading.outcome.substr(0, outcome.size()) : reading.outcome, outcome)
+      << reading.outcome;
+  if (!note.empty()) {
+    EXPECT_NE(reading.notes.find(note), std::string::npos) << reading.notes;
+  } else if (!is_error) {
+    EXPECT_EQ(reading.notes, "");
+  }
+}
+
+}  // namespace transom::io
