@@ -62,7 +62,7 @@ def worst_error(back_end, text, dtype, count):
     return errors[in_range].max()
 
 
-@pytest.mark.parametrize("dtype", filter(is_floating, DTYPES), ids=str)
+@pytest.mark.parametrize("dtype", list(filter(is_floating, DTYPES)), ids=str)
 @pytest.mark.parametrize("back_end", ["cpu", "gpu"], indirect=True)
 def test_errors_are_within_their_bounds(back_end, dtype, scale):
     if np.finfo(np.longdouble).nmant < finfo(dtype).nmant + 10:
