@@ -46,6 +46,11 @@ def cast(value, dtype):
         value = value.real
     if is_bfloat16(value.dtype):
         value = value.astype(np.float32)
+    if is_bfloat16(dtype):
+        # Rounded here, so that nothing hangs on whether this version of ml_dtypes goes by way of float32.
+        wide = value.astype(np.longdouble)
+        last_place = np.maximum(np.frexp(wide)[1], -125) - 8
+        value = np.asarray(np.ldexp(np.rint(np.ldexp(wide, -last_place)), last_place)).astype(np.float32)
     if not (is_floating(value.dtype) and dtype.kind in "iu"):
         return value.astype(dtype)
     info = np.iinfo(dtype)

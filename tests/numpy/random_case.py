@@ -51,9 +51,11 @@ class Case:
     def allocate(self, shape, dtype):
         """Uninitialised, and perhaps permuted, padded, strided, reversed and misaligned."""
         order = self.rng.permutation(len(shape)) if self.chance(0.5) else range(len(shape))
-        is_plain = self.chance(0.5)
+        is_plain, dense_span = self.chance(0.5), dtype.itemsize
         strides, start, span = [0] * len(shape), 0, dtype.itemsize
         for axis in reversed(order):
+            is_plain |= span > 4 * dense_span  # Gaps multiply, and would soon fill the memory.
+            dense_span *= max(shape[axis], 1)
             step, padding = (
                 (1, 0) if is_plain else (self.pick([1, 1, 1, 1, -1, 2, -2]), self.pick([0, 0, 1, 3]))
             )
