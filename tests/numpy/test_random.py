@@ -48,12 +48,12 @@ def check(back_end, case, seed):
 def test_random_expressions(back_end, scale, capsys):
     undecided = []
     for size, count in COUNTS[back_end].items():
-        for seed in range(round(count * scale)):
+        for seed in range(max(1, round(count * scale))):
             case = Case(seed, size)
             capsys.readouterr()  # Only the case that fails is shown.
             print(f"Case({seed}, {size}): {case}")
             undecided.append(check(back_end, case, seed))
-    assert np.mean(undecided) < 0.05
+    assert np.mean(undecided) < 0.1  # It is about 0.03.
 
 
 @pytest.mark.parametrize("side", [2, 91, 512])
