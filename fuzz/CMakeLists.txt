@@ -1,4 +1,4 @@
-# Each NAME_fuzzer.cpp becomes build/fuzz/NAME, with NAME.dict as its dictionary if there is one.
+# Each NAME_fuzzer.cpp becomes the program fuzz/NAME in the build folder.
 file(GLOB sources CONFIGURE_DEPENDS *_fuzzer.cpp)
 foreach(source IN LISTS sources)
   string(REGEX REPLACE "^.*/(.*)_fuzzer.cpp$" "\\1" name ${source})

@@ -138,20 +138,23 @@ char guess_decimal_mark(std::string_view rows, Dialect const& dialect, std::int6
   return '.';
 }
 
-void note_doubtful_commas(std::string_view rows, Dialect const& dialect, Notify const& notify) {
-  if (dialect.delimiter == ',') {
-    Strings const sample = first_rows(rows, {});
+void note_doubtful_commas(Body const& body, Dialect const& dialect, Notify const& notify) {
+  if (dialect.delimiter == ',' && !body.has_header) {
+    Strings const sample = first_rows(body.text, {});
     auto const is_one_number = [](std::string_view row) {
       return is_number(trimmed(row), ',') || could_be_thousands(trimmed(row));
     };
-    if (std::ranges::all_of(sample, is_one_number) && std::ranges::any_of(sample, has_zero_after_comma)) {
+    // A small matrix such as "1,2" above "3,4" fits by chance, and is no cause for doubt.
+    constexpr std::size_t few_rows = 3;
+    if (std::ranges::all_of(sample, is_one_number) &&
+        (sample.size() > few_rows || std::ranges::any_of(sample, has_zero_after_comma))) {
       notify(
           "taking commas as separators, though each line could be one number; for decimal commas, give "
           "--decimal ,");
     }
   } else if (dialect.delimiter == '\t' && dialect.notation.decimal == ',') {
     std::string_view example;
-    for (std::string_view const row : first_rows(rows, {})) {
+    for (std::string_view const row : first_rows(body.text, {})) {
       for (Cells cells(row, dialect); auto const cell = cells.next();) {
         if (!contains(*cell, ',') || !is_number(*cell, ',')) continue;
         if (!could_be_thousands(*cell)) return;

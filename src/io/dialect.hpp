@@ -7,6 +7,7 @@
 #include "io/cells.hpp"
 #include "io/format.hpp"
 #include "io/malformed.hpp"
+#include "io/margins.hpp"
 
 namespace transom::io {
 
@@ -19,6 +20,6 @@ char guess_delimiter(std::string_view text, Extension extension, TextOptions con
 char guess_decimal_mark(std::string_view rows, Dialect const& dialect, std::int64_t skipped);
 
 /// Notes commas that may mean something other than what `dialect` takes them for.
-void note_doubtful_commas(std::string_view rows, Dialect const& dialect, Notify const& notify);
+void note_doubtful_commas(Body const& body, Dialect const& dialect, Notify const& notify);
 
 }  // namespace transom::io

@@ -9,11 +9,12 @@ Encoding encoding_of(std::string_view prefix) {
   if (prefix.starts_with("\xff\xfe")) return Encoding::utf16_little;
   if (prefix.starts_with("\xfe\xff")) return Encoding::utf16_big;
   if (prefix.size() < 4) return Encoding::bytes;
-  auto const is_ascii_unit = [&](std::size_t low, std::size_t high) {
-    return prefix[high] == '\0' && prefix[low] >= '\t' && prefix[low] <= '~';
+  auto const is_likely = [&](std::size_t low, std::size_t high) {
+    bool const is_minus = prefix[high] == '\x22' && prefix[low] == '\x12';
+    return is_minus || (prefix[high] == '\0' && prefix[low] >= '\t' && prefix[low] <= '~');
   };
-  if (is_ascii_unit(0, 1) && is_ascii_unit(2, 3)) return Encoding::utf16_little;
-  if (is_ascii_unit(1, 0) && is_ascii_unit(3, 2)) return Encoding::utf16_big;
+  if (is_likely(0, 1) && is_likely(2, 3)) return Encoding::utf16_little;
+  if (is_likely(1, 0) && is_likely(3, 2)) return Encoding::utf16_big;
   return Encoding::bytes;
 }
 

@@ -9,7 +9,7 @@ namespace transom::io {
 
 enum class Encoding { bytes, utf16_little, utf16_big };
 
-/// From the byte order mark, or else from the NUL bytes in the first two characters.
+/// From the byte order mark, or else from the first two characters, if they are ASCII or U+2212.
 Encoding encoding_of(std::string_view prefix);
 
 /// Appends the whole 16-bit units of `bytes` in UTF-8. Half of a surrogate pair becomes U+FFFD: such

@@ -13,16 +13,6 @@ std::string_view first_cell(std::string_view row, Dialect const& dialect) {
   return Cells(row, dialect).next().value_or("");
 }
 
-/// Whether the cells are the integers `first`, `first + 1` and so on.
-class Counting {
- public:
-  explicit Counting(std::int64_t first) : next_(first) {}
-  bool accepts(std::string_view cell) { return cell == std::to_string(next_++); }
-
- private:
-  std::int64_t next_;
-};
-
 /// As pandas and R write a header: nothing above the labels, and a name above each other column.
 bool has_empty_corner(std::string_view header, std::string_view row, Dialect const& dialect) {
   std::int64_t const names = summarize(header, dialect).filled;
@@ -61,22 +51,29 @@ std::string_view skip_header(Rows& rows, Dialect const& dialect, TextOptions con
 
 /// R's `write.table` puts no cell above its row names, which are 1, 2, 3 unless it was given others. A title
 /// can be one word shorter than the rows too, so only R's quotes settle it.
-bool has_row_names_from_r(std::string_view header, Rows rows, Dialect const& dialect, Notify const& notify) {
-  std::string_view const first = *Rows(rows).next();
+bool has_row_names_from_r(std::string_view header, std::string_view row, Dialect const& dialect,
+                          Notify const& notify) {
   std::int64_t const names = summarize(header, dialect).filled;
-  if (names == 0 || names + 1 != summarize(first, dialect).filled) return false;
-  Cells cells(first, dialect);
+  if (names == 0 || names + 1 != summarize(row, dialect).filled) return false;
+  Cells cells(row, dialect);
   if (cells.next() && cells.was_quoted() && cells.next() && !cells.was_quoted()) return true;
-
-  std::string const doubt =
-      "the header is one cell shorter than its rows, as R writes it, so column 1 may hold the rows' names";
-  Counting counting(1);
-  std::int64_t count = 0;
-  auto row = rows.next();
-  for (; row && counting.accepts(first_cell(*row, dialect)); row = rows.next()) ++count;
-  if (!row && count > 1) malformed("{}; give --skip-columns 1 or --skip-columns 0", doubt);
-  if (names > 1 || dialect.delimiter == ' ') notify(doubt + "; if so, give --skip-columns 1");
+  bool const is_one_number = dialect.delimiter == ',' && is_number(trimmed(row), ',');
+  notify(fmt::format("the header is one cell shorter than its rows; if {}",
+                     is_one_number ? "their commas are decimal marks, give --decimal ,"
+                                   : "column 1 holds their names, as R writes them, give --skip-columns 1"));
   return false;
+}
+
+/// A line of tabs is a blank line, but one with just a row's tabs may have been a row.
+void note_rows_of_tabs(Body const& body, Notify const& notify) {
+  std::string const tabs(body.skipped_columns + body.columns - 1, '\t');
+  if (tabs.empty()) return;
+  Dialect const any;
+  for (Rows rows(body.text, any, body.lines_before); auto const line = rows.next_line();) {
+    if (*line != tabs) continue;
+    return notify(fmt::format("skipping line {} as blank; if it is a row of missing values, give --na ''",
+                              rows.number()));
+  }
 }
 
 /// Takes off the rows of separators that a spreadsheet writes below a table, and says whether there were any.
@@ -114,9 +111,9 @@ void note_numbered_columns(Body const& body, Dialect const& dialect, Notify cons
   int first = -1;
   std::from_chars(start.begin(), start.end(), first);
   if (first != 0 && !(first > 0 && body.skipped_columns > 0 && start.size() == 4)) return;
-  Counting counting(first);
+
   for (std::int64_t column = 0; column < body.columns; ++column) {
-    if (!counting.accepts(cells.next().value_or(""))) return;
+    if (cells.next() != std::to_string(first + column)) return;
   }
   notify(fmt::format(
       "taking line {0} as data, though it reads {1}, {2}{3}; if it is a header, give --skip-rows {0}",
@@ -150,15 +147,18 @@ Body find_body(Rows rows, std::string_view last_skipped, Dialect const& dialect,
     std::string_view const label = first_cell(*first, dialect);
     body.labels_are_guessed =
         !has_corner && !dialect.notation.resembles_number(label) && !dialect.notation.is_missing(label);
-    if (has_corner || body.labels_are_guessed || has_row_names_from_r(header, rows, dialect, notify)) {
+    if (has_corner || body.labels_are_guessed || has_row_names_from_r(header, *first, dialect, notify)) {
       body.skipped_columns = 1;
       notify(fmt::format("skipping column 1 as labels: '{}'", excerpt(label)));
     }
   }
   body.columns = width - body.skipped_columns;
+  std::int64_t const names = summarize(header, dialect).filled;
+  body.has_header = names > 0 && (names == width || names == width - 1);
   if (body.columns <= 0) malformed("it holds no numbers after column {}", body.skipped_columns);
   if (!options.skip_rows && !has_empty_corner(header, *first, dialect))
     note_numbered_columns(body, dialect, notify);
+  if (dialect.delimiter == '\t' && !dialect.notation.is_missing("")) note_rows_of_tabs(body, notify);
   return body;
 }
 

@@ -18,12 +18,14 @@ struct Body {
   std::int64_t skipped_columns = 0;
   /// The first column is skipped only because it has no number, so every row must bear that out.
   bool labels_are_guessed = false;
+  /// A header names its columns, or else a note has said that it is a cell short.
+  bool has_header = false;
   /// Of numbers. A row may have empty cells after them.
   std::int64_t columns = 0;
 };
 
 /// `rows` starts after the lines that `--skip-rows` skips, the last of which is `last_skipped`. Throws
-/// `Malformed` if there are no numbers, or if the first column could as well be names as numbers.
+/// `Malformed` if there are no numbers.
 Body find_body(Rows rows, std::string_view last_skipped, Dialect const& dialect, TextOptions const& options,
                Notify const& notify);
 

@@ -128,6 +128,8 @@ bool Notation::has_numeric_missing_value() const {
 }
 
 bool Notation::resembles_number(std::string_view cell) const {
+  constexpr std::string_view en_dash = "\u2013";  // A word processor's minus.
+  if (cell.starts_with(en_dash)) cell.remove_prefix(en_dash.size());
   return !cell.empty() && (spelling_of(cell) || is_list_of_numbers(cell) || has_thousands_separators(cell) ||
                            (cell.front() == '#' && !starts_comment(cell)));
 }

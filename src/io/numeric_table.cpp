@@ -201,7 +201,7 @@ Array read_numeric_table(std::string_view file, Extension extension, TextOptions
   Body const body = find_body(rows, last_skipped, dialect, options, notify);
   dialect.notation.decimal =
       options.decimal ? *options.decimal : guess_decimal_mark(body.text, dialect, body.skipped_columns);
-  if (!options.decimal && options.delimiter != ',') note_doubtful_commas(body.text, dialect, notify);
+  if (!options.decimal && options.delimiter != ',') note_doubtful_commas(body, dialect, notify);
   return TableReader(body, dialect, options.dtype, piece_bytes).read();
 }
 

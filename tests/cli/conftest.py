@@ -84,3 +84,11 @@ def old_output(tmp_path):
     yield path
     assert path.read_bytes() == b"precious"
     assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.fixture
+def silent_pipe():
+    reader, writer = os.pipe()
+    yield reader
+    os.close(reader)
+    os.close(writer)

@@ -108,14 +108,6 @@ def test_an_absent_device_is_never_replaced_by_another(transom, old_output, name
     assert name.split(":")[0] in error.lower()
 
 
-@pytest.fixture
-def silent_pipe():
-    reader, writer = os.pipe()
-    yield reader
-    os.close(reader)
-    os.close(writer)
-
-
 def test_the_time_limit_ends_a_blocked_read(transom, old_output, silent_pipe):
     error = transom.error("transpose", "-o", old_output, "--time-limit", "0.1", stdin=silent_pipe)
     assert "time limit of 0.1 s" in error

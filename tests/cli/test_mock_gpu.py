@@ -52,3 +52,11 @@ def test_verify_catches_a_kernel_that_did_nothing(transom, mocked, old_output):
         "transpose", "in.npy", "-o", old_output, "--device", "cuda:0", "--verify", env=mocked
     )
     assert "differs from the reference loop's" in error
+
+
+def test_eval_takes_its_operands_to_the_gpu_and_checks_what_comes_back(transom, mocked, old_output):
+    arguments = ["--read", "m n A[m,n] B[n,m]", "--device", "cuda:1"]
+    options = {"piped": "2 2\n5 6 7 8\n1 2 3 4\n", "env": mocked}
+    assert transom("eval", "B", *arguments, **options) == "1 2\n3 4\n"  # A plain copy needs no kernel.
+    error = transom.error("eval", "A + B.T", *arguments, "--verify", "-o", old_output, **options)
+    assert "the result from cuda:1 differs from the reference loop's" in error

@@ -11,11 +11,11 @@ STEPS = ["start_up", "read", "transfer", "warm_up", "compute", "verify", "write"
 
 def test_version_and_help(transom):
     assert re.fullmatch(r"transom \d+\.\d+\.\d+\n", transom("--version"))
-    assert {"transpose", "devices"} <= set(transom("--help").split())
+    assert {"transpose", "eval", "devices"} <= set(transom("--help").split())
     assert "a command is required" in transom.error(status=2)
 
 
-@pytest.mark.parametrize("command", ["transpose", "devices"])
+@pytest.mark.parametrize("command", ["transpose", "eval", "devices"])
 def test_each_command_has_the_shared_options(transom, command):
     shared = {"--device", "--threads", "--verify", "--time", "--time-limit", "--json"}
     assert shared <= set(transom(command, "--help").split())
