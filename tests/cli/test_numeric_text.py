@@ -93,7 +93,7 @@ def saved_somehow(matrix, choose):
     if header:
         corner = [choose(["name", '""'])] if labels else []
         rows.insert(0, corner + [f"{quote}größe_{j}{quote}" for j in range(matrix.shape[1])])
-    tail = choose(["", "", " ", separator])
+    tail = choose(["", "", " ", separator if matrix.shape[1] > 1 else ""])
     lines = [separator.join(row) + tail for row in rows]
     for extra in choose([[], [""], ["# 1, 2; 3\t4", "  "]]):
         lines.insert(choose(range(len(lines) + 1)), extra)
