@@ -7,12 +7,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
-#include <map>
 #include <random>
-#include <thread>
 
 #include "bench/case_table.hpp"
+#include "bench/tuning.hpp"
 #include "device/buffer.hpp"
 #include "device/stream.hpp"
 #include "device/transfer.hpp"
@@ -28,8 +26,6 @@
 namespace transom::gpu {
 namespace {
 
-constexpr Device first_gpu = Device::cuda(0);
-
 struct Trial {
   bench::Case const* problem;
   Box box;
@@ -39,51 +35,17 @@ struct Trial {
   Kernel kernel;
 };
 
-/// At most two for each box, since its numbers of threads differ little.
 void add_best_tiles(bench::Case const& problem, WordNest const& nest, arch::GpuLimits const& gpu,
                     std::size_t count, std::vector<Trial>& trials) {
-  std::multimap<double, std::pair<Box, portable::Tile>> ranked;
+  Ranking ranking;
   for_each_tile(nest, gpu, [&](Box const& box, portable::Tile const& tile) {
-    ranked.emplace(tile_cost(tile, tile_traits(nest, box, tile), gpu), std::pair(box, tile));
+    ranking.push_back({box, tile, tile_cost(tile, tile_traits(nest, box, tile), gpu)});
   });
-  std::map<std::string, int> taken;
-  std::size_t const wanted = trials.size() + count;
-  for (auto const& [cost, candidate] : ranked) {
-    auto const& [box, tile] = candidate;
-    if (trials.size() == wanted) break;
-    if (++taken[to_string(box)] > 2) continue;
+  for (auto const& [box, tile, cost] : best_of(std::move(ranking), count)) {
     if (std::optional<TilePlan> const plan = plan_in_best_order(nest, box, tile, copy_orders(nest))) {
       trials.push_back({&problem, box, tile_traits(nest, box, tile), cost, *plan, {}});
     }
   }
-}
-
-void compile(std::vector<Trial>& trials) {
-  std::atomic<std::size_t> next = 0;
-  std::vector<std::jthread> threads;
-  while (threads.size() < std::max(1U, std::thread::hardware_concurrency())) {
-    threads.emplace_back([&] {
-      Queue const queue(first_gpu, nullptr);
-      for (std::size_t at = next++; at < trials.size(); at = next++) {
-        portable::Tile const tile = with_staging(trials[at].plan.tile, queue.limits().warp_size);
-        trials[at].kernel = queue.kernel(kernel_source(tile, queue.limits()));
-      }
-    });
-  }
-}
-
-template <class Work>
-double median_seconds(device::Timer& timer, Work const& work) {
-  constexpr int batch = 4;
-  std::array<double, 3> times{};
-  for (double& time : times) {
-    work();  // Keeps the GPU busy while the batch is queued.
-    timer.start();
-    for (int call = 0; call < batch; ++call) work();
-    time = timer.stop() / batch;
-  }
-  std::ranges::sort(times);
-  return times[1];
 }
 
 void print_header() {
@@ -129,7 +91,9 @@ void tune(std::vector<bench::Case> const& cases, std::size_t tiles_per_case) {
         make_word_nest(make_copy_nest(problem.out_view(out.data()), problem.in_view(in.data())));
     add_best_tiles(problem, nest, queue.limits(), tiles_per_case, trials);
   }
-  compile(trials);
+  compile_all(trials, [](Trial const& trial, arch::GpuLimits const& gpu) {
+    return kernel_source(with_staging(trial.plan.tile, gpu.warp_size), gpu);
+  });
 
   print_header();
   device::Timer timer(first_gpu);

@@ -79,22 +79,24 @@ double instructions_per_thread(Tile const& tile, TileTraits const& traits) {
 }
 
 /// The time if the multiprocessors are the limit.
-double issue_time(Tile const& tile, TileTraits const& traits, arch::GpuLimits const& gpu) {
+double issue_time(Tile const& tile, TileTraits const& traits, int resident) {
   constexpr double instructions_per_chunk_copied = 300;
   double const bytes = traits.bytes * traits.fill;
   double const busy = instructions_per_thread(tile, traits) * tile.threads * chunk_bytes /
                       (bytes * instructions_per_chunk_copied);
   // While one block waits for its loads, only the others can issue; and about 10 KiB are always on their way.
-  return busy + (0.82 * busy + 10350 / bytes) / resident_blocks(tile, gpu);
+  return busy + (0.82 * busy + 10350 / bytes) / resident;
 }
 
 }  // namespace
 
-double tile_cost(Tile const& tile, TileTraits const& traits, arch::GpuLimits const& gpu) {
+double tile_cost(Tile const& tile, TileTraits const& traits, arch::GpuLimits const& gpu,
+                 int formula_registers) {
+  int const resident = resident_blocks(tile, gpu, formula_registers);
   // A smooth maximum: near the point where they balance, each limit costs the other a little.
   auto const eighth_power = [](double x) { return x * x * x * x * x * x * x * x; };
   double const steady = std::pow(
-      eighth_power(memory_time(tile, traits)) + eighth_power(issue_time(tile, traits, gpu)), 1.0 / 8);
+      eighth_power(memory_time(tile, traits)) + eighth_power(issue_time(tile, traits, resident)), 1.0 / 8);
   double const last_wave = gpu.multiprocessors / traits.tiles;
   return steady * (1 + last_wave);
 }

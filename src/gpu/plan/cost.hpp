@@ -11,7 +11,8 @@
 namespace transom::gpu {
 
 /// The expected time, in units of a plain copy's.
-double tile_cost(portable::Tile const& tile, TileTraits const& traits, arch::GpuLimits const& gpu);
+double tile_cost(portable::Tile const& tile, TileTraits const& traits, arch::GpuLimits const& gpu,
+                 int formula_registers = 0);
 
 /// What an order of the blocks adds to that.
 double order_cost(WordNest const& nest, Box const& box, TileTraits const& traits,

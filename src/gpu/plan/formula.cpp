@@ -82,11 +82,9 @@ int words_per_thread(Program const& program) {
       std::bit_floor<unsigned>(std::clamp(code_budget / (code_size(program) + 1), 1, max_thread_words)));
 }
 
-int formula_registers(Formula const& formula, Tile const& tile) {
-  int registers = 4 * tile.operand_count + std::min(code_size(formula.program) / 2, 64);
-  if (formula.fold)
-    registers += (2 << std::popcount(tile.fold.kept_words)) * divide_up(tile.fold.accumulator_bytes, 4);
-  return registers;
+int formula_registers(Program const& program, Tile const& tile) {
+  int const totals = divide_up(tile.fold.accumulator_bytes, 4) << std::popcount(tile.fold.kept_words);
+  return 4 * tile.operand_count + std::min(code_size(program) / 2, 64) + 2 * totals;
 }
 
 std::string formula_source(Formula const& formula) {

@@ -20,7 +20,7 @@ struct Formula {
 int words_per_thread(expr::Program const& program);
 
 /// What a thread needs besides the registers that its loads arrive in.
-int formula_registers(Formula const& formula, portable::Tile const& tile);
+int formula_registers(expr::Program const& program, portable::Tile const& tile);
 
 /// `struct Formula`, with a line for each instruction. It is made from numbers and enumerators alone: no text
 /// of the user's reaches the compiler.

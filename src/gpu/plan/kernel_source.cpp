@@ -114,7 +114,7 @@ TRANSOM_KERNEL(tile.threads, {3}, FormulaArguments<tile.operand_count>) {{
 }}
 )",
                      formula.fold ? "reduce" : "evaluate", describe(tile), formula_source(formula),
-                     resident_blocks(tile, gpu, formula_registers(formula, tile)),
+                     resident_blocks(tile, gpu, formula_registers(formula.program, tile)),
                      index_type(tile.index_bits), fmt::join(inputs, ", "));
 }
 

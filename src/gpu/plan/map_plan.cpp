@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
+#include <functional>
 
 #include "gpu/plan/cost.hpp"
 #include "gpu/plan/feeds.hpp"
@@ -30,25 +30,6 @@ std::optional<int> third_layout(WordNest const& nest) {
     if (differs_from(output) && differs_from(nest.staged[0])) return operand;
   }
   return std::nullopt;
-}
-
-std::optional<TilePlan> plan_best_map_tile(WordNest const& nest, int words, arch::GpuLimits const& gpu) {
-  std::optional<Mirror> const mirror = find_mirror(nest);
-  BestTile best;
-  auto const consider = [&](Box const& box, Tile const& tile) {
-    if (!unrolls(tile, words)) return;
-    double const read_twice = mirror && !is_symmetric(box, *mirror) ? 1.3 : 1;
-    best.consider(box, tile, read_twice * tile_cost(tile, tile_traits(nest, box, tile), gpu));
-  };
-  for_each_map_box(nest, {.min_bytes = 3 << 10, .max_bytes = 50 << 10},
-                   [&](Box const& box) { for_each_block_size(nest, box, gpu, consider); });
-  if (!best.tile) return std::nullopt;
-  std::vector<GridOrder> orders(grid_orders.begin(),
-                                nest.rank() <= 2 ? grid_orders.begin() + 2 : grid_orders.end());
-  // Three layouts leave short runs, which neighbouring blocks must make up to what L2 fetches.
-  if (third_layout(nest)) orders.insert(orders.end(), {{256, 256}, {1024, 512}});
-  for (GridOrder& order : orders) order.mirror = mirror;
-  return plan_in_best_order(nest, best.box, *best.tile, orders);
 }
 
 /// Cuts over as many axes as they can take, of `words` together.
@@ -115,15 +96,44 @@ FormulaPlan plan_generic_map(LoopNest const& nest) {
   return {*plan, nest};
 }
 
+WordNest make_map_nest(expr::Map const& step) {
+  WordNest nest = make_formula_nest(step.nest);
+  nest.vector_bytes =
+      std::min(nest.vector_bytes, std::max(1, words_per_thread(step.program) / 2) * nest.word());
+  return nest;
+}
+
+void score_map_tiles(WordNest const& nest, expr::Program const& program, arch::GpuLimits const& gpu,
+                     ScoreVisitor const& visit) {
+  std::optional<Mirror> const mirror = find_mirror(nest);
+  int const words = words_per_thread(program);
+  TileVisitor const score = [&](Box const& box, Tile const& tile) {
+    if (!unrolls(tile, words)) return;
+    double const read_twice = mirror && !is_symmetric(box, *mirror) ? 1.3 : 1;
+    visit(box, tile,
+          read_twice * tile_cost(tile, tile_traits(nest, box, tile), gpu, formula_registers(program, tile)));
+  };
+  for_each_map_box(nest, {.min_bytes = 3 << 10, .max_bytes = 50 << 10},
+                   [&](Box const& box) { for_each_block_size(nest, box, gpu, score); });
+}
+
+std::vector<GridOrder> map_orders(WordNest const& nest) {
+  std::vector<GridOrder> orders(grid_orders.begin(),
+                                nest.rank() <= 2 ? grid_orders.begin() + 2 : grid_orders.end());
+  // Three layouts leave short runs, which neighbouring blocks must make up to what L2 fetches.
+  if (third_layout(nest)) orders.insert(orders.end(), {{256, 256}, {1024, 512}});
+  for (GridOrder& order : orders) order.mirror = find_mirror(nest);
+  return orders;
+}
+
 FormulaPlan plan_map(expr::Map const& step, arch::GpuLimits const& gpu) {
-  if (step.nest.size() > small_words) {
-    WordNest words = make_formula_nest(step.nest);
-    int const most_words = words_per_thread(step.program);
-    words.vector_bytes = std::min(words.vector_bytes, std::max(1, most_words / 2) * words.word());
-    if (std::optional<TilePlan> const plan = plan_best_map_tile(words, most_words, gpu))
-      return {*plan, step.nest};
-  }
-  return plan_generic_map(step.nest);
+  if (step.nest.size() <= small_words) return plan_generic_map(step.nest);
+  WordNest const nest = make_map_nest(step);
+  BestTile best;
+  score_map_tiles(nest, step.program, gpu, std::bind_front(&BestTile::consider, &best));
+  std::optional<TilePlan> const plan =
+      best.tile ? plan_in_best_order(nest, best.box, *best.tile, map_orders(nest)) : std::nullopt;
+  return plan ? FormulaPlan(*plan, step.nest) : plan_generic_map(step.nest);
 }
 
 }  // namespace transom::gpu

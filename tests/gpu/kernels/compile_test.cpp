@@ -8,6 +8,7 @@
 #include "gpu/plan/kernel_source.hpp"
 #include "gpu/plan/staging.hpp"
 #include "gpu/runtime/cuda/nvrtc.hpp"
+#include "support/formula_planner.hpp"
 #include "support/random_copy.hpp"
 
 namespace transom::gpu {
@@ -26,15 +27,25 @@ test::CopyProblem every_other_column() {
   return problem;
 }
 
-class CompiledKernels : public testing::TestWithParam<char const*> {};
-
-TEST_P(CompiledKernels, EveryKindCompiles) {
-  std::unique_ptr<Compiler> compiler;
-  try {
-    compiler = cuda::find_nvrtc();
-  } catch (Error const& error) {
-    GTEST_SKIP() << error.what();
+class CompiledKernels : public testing::TestWithParam<char const*> {
+ protected:
+  void SetUp() override {
+    try {
+      compiler_ = cuda::find_nvrtc();
+    } catch (Error const& error) {
+      GTEST_SKIP() << error.what();
+    }
   }
+
+  void expect_compiles(std::string const& source) const {
+    EXPECT_NE(compiler_->compile(source, GetParam()).find("transom_kernel"), std::string::npos) << source;
+  }
+
+ private:
+  std::unique_ptr<Compiler> compiler_;
+};
+
+TEST_P(CompiledKernels, EveryKindOfCopyCompiles) {
   auto* const out = reinterpret_cast<void*>(std::uintptr_t{1} << 40);
   auto* const in = reinterpret_cast<void*>(std::uintptr_t{1} << 41);
   for (test::CopyProblem const& problem : {
@@ -49,8 +60,23 @@ TEST_P(CompiledKernels, EveryKindCompiles) {
        }) {
     CopyPlan const plan =
         plan_copy(make_copy_nest(problem.out_view(out), problem.in_view(in)), arch::h100()).at(0);
-    std::string const source = std::visit([](auto const& any) { return source_of(any); }, plan);
-    EXPECT_NE(compiler->compile(source, GetParam()).find("transom_kernel"), std::string::npos) << source;
+    expect_compiles(std::visit([](auto const& any) { return source_of(any); }, plan));
+  }
+}
+
+TEST_P(CompiledKernels, EveryKindOfFormulaCompiles) {
+  using test::dense_formula;
+  for (test::FormulaProblem const& problem : {
+           dense_formula("sqrt(2.0)", {}),  // No input.
+           dense_formula("A * k + B.T", {{"A", int16, {70001, 70003}},
+                                         {"B", uint8, {70003, 70001}}}),  // Shifted, 64-bit offsets.
+           dense_formula("A + A.T < row",
+                         {{"A", float64, {1024, 1024}}, {"row", int8, {1024}}}),  // Mirrored, narrow result.
+           dense_formula("sum(A, axis=0)", {{"A", bfloat16, {256, 4096}}}),  // Folded through shared memory.
+           dense_formula("max(A - B.T, axis=1)",
+                         {{"A", complex128, {999, 99}}, {"B", complex128, {99, 999}}}),  // Staged, shuffled.
+       }) {
+    expect_compiles(test::FormulaPlanner(problem).launches.at(0).source);
   }
 }
 

@@ -1,4 +1,4 @@
-transom_add_test(gpu_runtime cache_test.cpp nvrtc_test.cpp queue_test.cpp device_test.cpp)
+transom_add_test(gpu_runtime cache_test.cpp nvrtc_test.cpp queue_test.cpp device_test.cpp formula_test.cpp)
 
 # The mocks have the real libraries' names, so they stay in a folder that no loader searches.
 foreach(mock IN ITEMS cuda nvidia-ml)
