@@ -5,6 +5,7 @@ Headers are checked through the sources that include them; the GPU kernels, thro
 """
 
 import json
+import platform
 import re
 import shlex
 from collections import defaultdict
@@ -15,6 +16,8 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # Highway compiles a kernel for each instruction set by including its whole file again.
 INCLUDES_ITSELF = re.compile(r"^#define HWY_TARGET_INCLUDE", re.MULTILINE)
+# Those passes come from a system header, so nothing in them is reported. One pass that has vectors is.
+ONE_TARGET = ("-DHWY_COMPILE_ONLY_STATIC", *(("-march=skylake",) if platform.machine() == "x86_64" else ()))
 # In the units that CMake writes.
 INCLUDED_SOURCE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 NAMESPACE_ALIAS = re.compile(r"^\s*namespace (\w+) =", re.MULTILINE)
@@ -36,6 +39,7 @@ def read_compilations(build: Path) -> dict[Path, Compilation]:
     found = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         _compiler, *flags, _o, output, _c, _source = shlex.split(entry["command"])
+        flags = [flag for flag in flags if flag != "-Werror"]  # The build's warnings are another compiler's.
         file = Path(entry["file"])
         sources = INCLUDED_SOURCE.findall(file.read_text()) if file.parent.name == "Unity" else [file]
         for source in sources:
@@ -52,7 +56,9 @@ def form_units(sources: list[Path], compilations: dict[Path, Compilation]) -> li
         if compilation is None:
             standard = "-std=c99" if source.suffix == ".c" else "-std=c++20"
             alone.append(Unit([source], (standard, f"-I{ROOT}", f"-I{ROOT}/include", f"-I{ROOT}/src")))
-        elif source.suffix == ".c" or INCLUDES_ITSELF.search(source.read_text()):
+        elif INCLUDES_ITSELF.search(source.read_text()):
+            alone.append(Unit([source], compilation.flags + ONE_TARGET))
+        elif source.suffix == ".c":
             alone.append(Unit([source], compilation.flags))
         else:
             together[source.parent, compilation].append(source)
