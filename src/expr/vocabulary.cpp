@@ -55,10 +55,11 @@ constexpr auto python_types = std::to_array<Named<Type>>({{"int", Type::int64},
                                                           {"complex", Type::complex128},
                                                           {"bool_", Type::boolean}});
 
-constexpr auto constants = std::to_array<Named<double>>({{"e", std::numbers::e},
-                                                         {"inf", std::numeric_limits<double>::infinity()},
-                                                         {"nan", std::numeric_limits<double>::quiet_NaN()},
-                                                         {"pi", std::numbers::pi}});
+constexpr auto numpy_constants =
+    std::to_array<Named<double>>({{"e", std::numbers::e},
+                                  {"inf", std::numeric_limits<double>::infinity()},
+                                  {"nan", std::numeric_limits<double>::quiet_NaN()},
+                                  {"pi", std::numbers::pi}});
 
 constexpr auto reserved_words =
     std::to_array<std::string_view>({"and", "or", "not", "if", "else", "in", "is", "for", "lambda", "None"});
@@ -112,9 +113,9 @@ Type type_at(Site const& site) {
   site.fail("unknown dtype '{}'{}", site.spelling(), suggestion(site.spelling(), known));
 }
 
-double constant_at(Site const& site) { return entry_at(site, constants, "constant").value; }
+double constant_at(Site const& site) { return entry_at(site, numpy_constants, "constant").value; }
 
-bool is_constant(std::string_view name) { return find_name(constants, name) != nullptr; }
+bool is_constant(std::string_view name) { return find_name(numpy_constants, name) != nullptr; }
 
 bool is_reserved(std::string_view name) { return std::ranges::count(reserved_words, name) != 0; }
 

@@ -68,7 +68,7 @@ constexpr std::optional<Loop> choose_arithmetic() {
 template <int... Cell>
 constexpr auto arithmetic_table(std::integer_sequence<int, Cell...> /*cells*/) {
   using portable::type_count;
-  return std::array{choose_arithmetic<Op{Cell / type_count}, Type{Cell % type_count}>()...};
+  return std::to_array({choose_arithmetic<Op{Cell / type_count}, Type{Cell % type_count}>()...});
 }
 
 std::optional<Loop> find_arithmetic(Op op, Type type) {
