@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 
 import pytest
 from bench_programs import BUILD, run, script
@@ -85,6 +86,18 @@ def test_random_cases_are_seeded_and_can_be_run(kind):
     assert len(cases) == 60
     workbench = Workbench(BUILD, "cpu", cases)
     assert all(workbench.layout(case).buffer_bytes < 100_000 for case in cases)
+
+
+def test_the_gpu_path_finds_that_the_mock_driver_runs_no_kernel(monkeypatch, tmp_path):
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(BUILD / "tests/mocks"), prepend=os.pathsep)
+    monkeypatch.setenv("TRANSOM_CACHE_DIR", str(tmp_path))
+    if (probe := run(BUILD / "transom", "devices", "--device", "gpu")).returncode != 0:
+        pytest.skip(probe.stderr)
+    # A copy is right only if the operand was uploaded, and the result downloaded.
+    table = f"{EXPRESSION_HEADING}\na\tcopy\tA\tA=int8[70,90]\na\tsum\tsum(A)\tA=int32[70,90]\n"
+    copy, total = json.loads(bench(table, "--device", "cuda:1", "--json").stdout)["cases"]
+    assert copy["verified"]
+    assert "is -1, but should be" in total["error"]
 
 
 def test_each_view_is_hoisted_once():
