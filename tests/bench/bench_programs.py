@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TRANSOM_COMMAND", ROOT / "build/transom")).resolve().parent
 
@@ -13,3 +15,10 @@ def run(*command, given=""):
 
 def script(name, *options):
     return run(sys.executable, ROOT / "bench" / name, *options)
+
+
+def use_mock_driver(monkeypatch, cache):
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(BUILD / "tests/mocks"), prepend=os.pathsep)
+    monkeypatch.setenv("TRANSOM_CACHE_DIR", str(cache))
+    if (probe := run(BUILD / "transom", "devices", "--device", "gpu")).returncode != 0:
+        pytest.skip(probe.stderr)

@@ -9,7 +9,7 @@ import statistics
 
 import numpy as np
 import pytest
-from bench_programs import BUILD, run, script
+from bench_programs import BUILD, run, script, use_mock_driver
 
 import report
 from cases import HEADING, STANDARD_CASES, Case, read_cases
@@ -78,10 +78,7 @@ def test_a_missing_file_or_device_fails(tmp_path):
 
 
 def test_the_gpu_path_checks_and_times_on_the_mock_driver(monkeypatch, tmp_path):
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(BUILD / "tests/mocks"), prepend=os.pathsep)
-    monkeypatch.setenv("TRANSOM_CACHE_DIR", str(tmp_path))
-    if (probe := run(BUILD / "transom", "devices", "--device", "gpu")).returncode != 0:
-        pytest.skip(probe.stderr)
+    use_mock_driver(monkeypatch, tmp_path)
     # The mock copies bytes but runs no kernel, so a true transpose leaves the output poisoned.
     table = f"{HEADING}\na\tcopy\tint8\t70,90\t0,1\na\ttranspose\tint8\t70,90\t1,0\n"
     result = bench("--cases", "-", "--device", "cuda:1", "--json", given=table)

@@ -2,10 +2,9 @@
 
 import dataclasses
 import json
-import os
 
 import pytest
-from bench_programs import BUILD, run, script
+from bench_programs import BUILD, run, script, use_mock_driver
 
 from cases import EXPRESSION_HEADING, STANDARD_EXPRESSIONS, format_cases, parse_expression_case, read_cases
 from formulas import function_of, hoist_views, parse, vocabulary_of
@@ -89,10 +88,7 @@ def test_random_cases_are_seeded_and_can_be_run(kind):
 
 
 def test_the_gpu_path_finds_that_the_mock_driver_runs_no_kernel(monkeypatch, tmp_path):
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(BUILD / "tests/mocks"), prepend=os.pathsep)
-    monkeypatch.setenv("TRANSOM_CACHE_DIR", str(tmp_path))
-    if (probe := run(BUILD / "transom", "devices", "--device", "gpu")).returncode != 0:
-        pytest.skip(probe.stderr)
+    use_mock_driver(monkeypatch, tmp_path)
     # A copy is right only if the operand was uploaded, and the result downloaded.
     table = f"{EXPRESSION_HEADING}\na\tcopy\tA\tA=int8[70,90]\na\tsum\tsum(A)\tA=int32[70,90]\n"
     copy, total = json.loads(bench(table, "--device", "cuda:1", "--json").stdout)["cases"]
