@@ -1,4 +1,4 @@
-// Precedence climbing over Python's grammar:
+// Recursive descent over Python's grammar, with binary operators sorted out by precedence:
 //
 //     expression = unary {binary-operator unary}
 //     unary      = ("+" | "-" | "~") unary | postfix ["**" unary]
@@ -60,18 +60,34 @@ class Parser {
  private:
   using Form = Syntax::Form;
 
-  int expression(int least_precedence = comparison_precedence) {
-    std::size_t const begin = lexer_.next().span.begin;
-    int left = unary();
+  /// The left side of a binary operator, waiting for its right side to end.
+  struct Waiting {
+    BinaryOperator const* binary;
+    Span mark;
+    std::size_t begin;
+    int left;
+  };
+
+  /// With a stack of its own, and not a call for each level of precedence, to spare a small thread's.
+  int expression() {
+    std::size_t const outer = waiting_.size();
     for (bool compared = false;;) {
-      auto const* const found =
+      std::size_t begin = lexer_.next().span.begin;
+      int value = unary();
+      auto const* const next =
           std::ranges::find(binary_operators, lexer_.next().spelling, &BinaryOperator::spelling);
-      if (found == binary_operators.end() || found->precedence < least_precedence) return left;
-      if (found->precedence == comparison_precedence && std::exchange(compared, true)) {
+      bool const ends = next == binary_operators.end();
+      while (waiting_.size() > outer && (ends || waiting_.back().binary->precedence >= next->precedence)) {
+        Waiting const& last = waiting_.back();
+        begin = last.begin;
+        value = add(last.binary->form, last.binary->op, last.mark, begin, {last.left, value});
+        waiting_.pop_back();
+      }
+      if (ends) return value;
+      if (next->precedence == comparison_precedence && std::exchange(compared, true)) {
         lexer_.here().fail("comparisons cannot be chained; write (a < b) & (b < c), with the parentheses");
       }
-      Span const mark = lexer_.take();
-      left = add(found->form, found->op, mark, begin, {left, expression(found->precedence + 1)});
+      waiting_.push_back({next, lexer_.take(), begin, value});
     }
   }
 
@@ -195,6 +211,7 @@ class Parser {
 
   Lexer lexer_;
   Syntax syntax_;
+  std::vector<Waiting> waiting_;
   int nesting_ = 0;
 };
 
