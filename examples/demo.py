@@ -1,4 +1,4 @@
-"""`make demo`: writes a .npy file, transposes it with the command, and shows the result and the speed."""
+"""`make demo`: transposes one .npy file and combines two with the command, and shows results and speeds."""
 
 import array
 import shlex
@@ -7,16 +7,27 @@ import sys
 from pathlib import Path
 
 ROWS, COLUMNS = 6000, 8000
+FUSED = "(A + B.T) * (B.T - A)"
+SIZES_AND_MATRICES = """\
+3 4
+6 18 -9 9
+-5 13 16 -8
+-6 3 -7 -10
+-3 8 10
+-3 -9 13
+13 -2 10
+14 16 19
+"""
 
 
-def write_matrix(file: Path) -> None:
+def write_matrix(file: Path, rows: int, columns: int) -> None:
     """Element (i, j) is 10000 * i + j, so that its digits say where it came from."""
     order = "<" if sys.byteorder == "little" else ">"
-    header = repr({"descr": f"{order}i4", "fortran_order": False, "shape": (ROWS, COLUMNS)}).ljust(117) + "\n"
+    header = repr({"descr": f"{order}i4", "fortran_order": False, "shape": (rows, columns)}).ljust(117) + "\n"
     with file.open("wb") as stream:
         stream.write(b"\x93NUMPY\x01\x00" + len(header).to_bytes(2, "little") + header.encode())
-        for row in range(ROWS):
-            array.array("i", range(10000 * row, 10000 * row + COLUMNS)).tofile(stream)
+        for row in range(rows):
+            array.array("i", range(10000 * row, 10000 * row + columns)).tofile(stream)
 
 
 def show_corner(file: Path, rows: int, columns: int) -> None:
@@ -24,7 +35,7 @@ def show_corner(file: Path, rows: int, columns: int) -> None:
     with file.open("rb") as stream:
         for row in range(3):
             stream.seek(-4 * (rows - row) * columns, 2)
-            print(*(f"{value:7}" for value in array.array("i", stream.read(4 * 5))), " ...")
+            print(*(f"{value:10}" for value in array.array("i", stream.read(4 * 5))), " ...")
     print("    ...")
 
 
@@ -34,9 +45,27 @@ def run(*words: str | Path, given: str = "") -> None:
         sys.exit(status)
 
 
+def show_transpose(transom: Path, device: str, matrix: Path, result: Path) -> None:
+    write_matrix(matrix, ROWS, COLUMNS)
+    show_corner(matrix, ROWS, COLUMNS)
+    run(transom, "transpose", matrix, "-o", result, "--device", device, "--verify", "--time")
+    show_corner(result, COLUMNS, ROWS)
+    case = f"suite\tname\tdtype\tshape\taxes\ndemo\tthe same matrix\tint32\t{ROWS},{COLUMNS}\t1,0\n"
+    run(transom, "bench", "--cases", "-", "--device", device, given=case)
+
+
+def show_expression(transom: Path, device: str, a: Path, b: Path, result: Path) -> None:
+    print(f"\nNext, {FUSED}, first on these sizes and matrices:\n\n{SIZES_AND_MATRICES}", end="")
+    run(transom, "eval", FUSED, "--read", "m n A[m,n] B[n,m]", "--device", device, given=SIZES_AND_MATRICES)
+    write_matrix(b, COLUMNS, ROWS)
+    show_corner(b, COLUMNS, ROWS)
+    run(transom, "eval", FUSED, f"A={a}", f"B={b}", "-o", result, "--device", device, "--verify", "--time")
+    show_corner(result, ROWS, COLUMNS)
+
+
 def main() -> None:
     build = Path(sys.argv[1])
-    transom, matrix, result = build / "transom", build / "demo.npy", build / "demo-transposed.npy"
+    transom = build / "transom"
     probe = subprocess.run(
         [transom, "devices", "--device", "gpu"], capture_output=True, text=True, check=False
     )
@@ -44,13 +73,10 @@ def main() -> None:
     if device == "cpu":
         print(f"\nRunning on the CPU. {probe.stderr.strip()}")
 
-    write_matrix(matrix)
-    show_corner(matrix, ROWS, COLUMNS)
-    run(transom, "transpose", matrix, "-o", result, "--device", device, "--verify", "--time")
-    show_corner(result, COLUMNS, ROWS)
-    case = f"suite\tname\tdtype\tshape\taxes\ndemo\tthe same matrix\tint32\t{ROWS},{COLUMNS}\t1,0\n"
-    run(transom, "bench", "--cases", "-", "--device", device, given=case)
-    print(f"\nThe two files are {matrix} and {result}.")
+    a, transposed, b, fused = (build / f"demo{name}.npy" for name in ["", "-transposed", "-b", "-fused"])
+    show_transpose(transom, device, a, transposed)
+    show_expression(transom, device, a, b, fused)
+    print(f"\nThe files are {a}, {transposed}, {b} and {fused}.")
 
 
 if __name__ == "__main__":
