@@ -10,7 +10,9 @@
 namespace transom::cli {
 
 Input::Input(std::string const& path)
-    : file_(std::make_unique<os::InputFile>(path)), extension_(io::extension_of(path)) {}
+    : file_(std::make_unique<os::InputFile>(path)),
+      name_(file_->name()),
+      extension_(io::extension_of(path)) {}
 
 template <class Parse>
 auto Input::read(Job& job, Parse const& parse) {

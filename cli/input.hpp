@@ -19,7 +19,7 @@ class Input {
   /// Opens the file, and reads nothing yet. "-" is standard input.
   explicit Input(std::string const& path);
 
-  [[nodiscard]] std::string const& name() const { return file_->name(); }
+  [[nodiscard]] std::string const& name() const { return name_; }
 
   /// From its first bytes. It comes before any of the readers below.
   io::Format identify(Job& job);
@@ -44,6 +44,7 @@ class Input {
   [[nodiscard]] io::Source source() const;
 
   std::unique_ptr<os::InputFile> file_;
+  std::string name_;
   io::Extension extension_;
   io::Format format_ = io::Format::text;
   bool is_replaced_ = false;

@@ -23,18 +23,21 @@ bool has_one_nameless_input(Report const& report) {
 
 std::string inputs_as_text(Report const& report) {
   if (has_one_nameless_input(report)) return to_string(report.inputs[0].shape);
-  std::vector<std::string> each;
-  for (auto const& [name, shape] : report.inputs) each.push_back(name + " " + to_string(shape));
-  return each.empty() ? "numbers" : fmt::format("{}", fmt::join(each, ", "));
+  std::string list;
+  for (auto const& [name, shape] : report.inputs)
+    list += (list.empty() ? "" : ", ") + name + " " + to_string(shape);
+  return list.empty() ? "numbers" : list;
 }
 
 std::string inputs_as_json(Report const& report) {
-  if (has_one_nameless_input(report))
+  if (has_one_nameless_input(report)) {
     return fmt::format(R"("input_shape": [{}])", fmt::join(report.inputs[0].shape, ", "));
-  std::vector<std::string> each;
-  for (auto const& [name, shape] : report.inputs)
-    each.push_back(fmt::format(R"("{}": [{}])", name, fmt::join(shape, ", ")));
-  return fmt::format(R"("input_shapes": {{{}}})", fmt::join(each, ", "));
+  }
+  std::string list;
+  for (auto const& [name, shape] : report.inputs) {
+    list += fmt::format(R"({}"{}": [{}])", list.empty() ? "" : ", ", name, fmt::join(shape, ", "));
+  }
+  return fmt::format(R"("input_shapes": {{{}}})", list);
 }
 
 }  // namespace

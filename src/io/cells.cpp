@@ -60,7 +60,7 @@ std::size_t Cells::length_of_cell(std::size_t quoted) const {
     // 1.#INF, from an old C library, must not be read as 1.
     bool const may_end = before.empty() || (rest_[length - 1] != '.' && notation.resembles_number(before));
     if (may_end && notation.starts_comment(rest_.substr(length))) return length;
-    is_label = !may_end;
+    is_label = length > 0;
   }
   return rest_.size();
 }
@@ -101,6 +101,9 @@ bool has_number(std::string_view line, Dialect const& dialect, std::int64_t skip
 }
 
 bool has_number_anywhere(std::string_view line, TextOptions const& options) {
+  // With the wrong delimiter a line is one cell, which can be as long as the file.
+  constexpr std::size_t enough_bytes = 4096;
+  line = line.substr(0, enough_bytes);
   auto const finds_number = [&](char delimiter) {
     return has_number(line, {delimiter, notation_of(options)});
   };

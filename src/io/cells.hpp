@@ -80,7 +80,7 @@ RowSummary summarize(std::string_view line, Dialect const& dialect);
 /// Whether a cell, after the first `skipped`, resembles a number.
 bool has_number(std::string_view line, Dialect const& dialect, std::int64_t skipped = 0);
 
-/// The same for a line whose delimiter is not known yet.
+/// The same for the start of a line whose delimiter is not known yet.
 bool has_number_anywhere(std::string_view line, TextOptions const& options);
 
 /// `cell` without the double quotes around it, if it has them.

@@ -15,10 +15,11 @@ std::string_view first_cell(std::string_view row, Dialect const& dialect) {
 
 /// As pandas and R write a header: nothing above the labels, and a name above each other column.
 bool has_empty_corner(std::string_view header, std::string_view row, Dialect const& dialect) {
+  if (header.empty() || !first_cell(header, dialect).empty() || first_cell(row, dialect).empty())
+    return false;
   std::int64_t const names = summarize(header, dialect).filled;
   RowSummary const below = summarize(row, dialect);
-  return names > 1 && first_cell(header, dialect).empty() && !first_cell(row, dialect).empty() &&
-         below.filled <= names && names <= below.cells;
+  return names > 1 && below.filled <= names && names <= below.cells;
 }
 
 /// Moves `rows` past the titles and the header, and returns the last of them.

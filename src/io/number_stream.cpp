@@ -151,7 +151,7 @@ std::optional<std::string_view> NumberStream::next_word() {
     WordScanner scanner{.rest = window_.text().substr(0, begun_), .position = position_};
     auto const word = scanner.find_word(syntax_) ? std::optional(scanner.take_word(syntax_)) : std::nullopt;
     position_ = scanner.position;
-    advance(scanner.rest.data());
+    advance(scanner.rest.begin());
     if (word && word->empty()) fail_here("an empty cell is not a number");
     if (word) return word;
   }
@@ -190,7 +190,7 @@ Fault NumberStream::read_pieces(std::vector<std::string_view> const& pieces, Fil
     bool const overshoots = index > 0 && harvest.count >= array.total - array.done;
     if (overshoots) read(index, position_);
     position_ = index == 0 || overshoots ? harvest.end.position : resolve(harvest.end.position, position_);
-    advance(harvest.end.rest.data());
+    advance(harvest.end.rest.begin());
     array.accept(harvest);
     fault = harvest.fault;
   }
