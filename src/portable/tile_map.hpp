@@ -153,7 +153,7 @@ TRANSOM_INLINE Place staged_output_word(Tile const& tile, Staging const& staging
       int const index = position.index[at] + carry;
       int const straight = offset(index) + outer[0];
       int const wrapped = offset(index - extent) + outer[1];
-      varying[carry] = may_wrap & (index >= extent - steps) ? wrapped : straight;
+      varying[carry] = (may_wrap & (index >= extent - steps)) ? wrapped : straight;
     }
   }
   return {varying[0], fixed};
