@@ -71,35 +71,42 @@ void Accumulators::clear() {
   std::fill_n(counts_, plan_.accumulator_rows, 0);
 }
 
-void Accumulators::take(std::int64_t row, std::int64_t start, std::byte const* terms, std::int64_t count) {
+void Accumulators::take(Strip const& strip, std::byte const* terms) {
+  auto const& [row, start, count, stack, later] = strip;
+  std::byte const* const ahead = later != nullptr ? later : terms;
   std::byte* accumulators = row_at(0, row);
-  bool const ends_row = start + count == plan_.rows.length;
   switch (plan_.kind) {
     case RowKind::reduced:
-      fold_along(accumulators, terms, count, 1);
+      fold_along(accumulators, terms, ahead, count, 1);
       return count_term(row);
     case RowKind::wrapped:
-      folder_.terms.across(accumulators, accumulators, terms, nullptr, count);
+      folder_.terms.across(accumulators, accumulators, terms, ahead, count);
       return count_term(row);
     case RowKind::segmented:
-      fold_along(accumulators + start / plan_.segment * folder_.size, terms, plan_.segment,
+      fold_along(accumulators + start / plan_.segment * folder_.size, terms, ahead, plan_.segment,
                  count / plan_.segment);
       break;
     case RowKind::kept:
       accumulators += start * folder_.size;
-      folder_.terms.across(accumulators, accumulators, terms, nullptr, count);
+      if (stack > 1 && count >= folder_.terms.across.lanes) {
+        folder_.terms.stacked(accumulators, terms, ahead, plan_.stack_stride, count);
+        break;
+      }
+      for (std::int64_t at = 0; at < stack; ++at) {
+        folder_.terms.across(accumulators, accumulators, terms + at * plan_.stack_stride, ahead, count);
+      }
       break;
   }
-  if (ends_row) count_term(row);
+  if (start + count == plan_.rows.length) count_term(row);
 }
 
-void Accumulators::fold_along(std::byte* accumulators, std::byte const* terms, std::int64_t length,
-                              std::int64_t segments) {
+void Accumulators::fold_along(std::byte* accumulators, std::byte const* terms, std::byte const* ahead,
+                              std::int64_t length, std::int64_t segments) {
   if (folder_.terms.along != nullptr && length >= folder_.terms.across.lanes) {
-    return folder_.terms.along(accumulators, terms, length, segments);
+    return folder_.terms.along(accumulators, terms, ahead, length, segments);
   }
   folder_.clear(spare_, length * segments);
-  folder_.terms.across(spare_, spare_, terms, nullptr, length * segments);
+  folder_.terms.across(spare_, spare_, terms, ahead, length * segments);
   for (std::int64_t segment = 0; segment < segments; ++segment) {
     std::byte* const widened = spare_ + segment * length * folder_.size;
     folder_.merge_rows(widened, length, 1);

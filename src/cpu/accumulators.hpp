@@ -10,6 +10,7 @@
 
 #include "cpu/kernels/folds.hpp"
 #include "cpu/plan/fold_plan.hpp"
+#include "cpu/strip_walk.hpp"
 #include "cpu/workspace.hpp"
 #include "expr/program.hpp"
 
@@ -45,8 +46,8 @@ class Accumulators {
 
   void clear();
 
-  /// Folds in a strip of terms that begins at `start` in a row that goes with accumulator row `row`.
-  void take(std::int64_t row, std::int64_t start, std::byte const* terms, std::int64_t count);
+  /// The strip's `row` is the number of a row of accumulators.
+  void take(Strip const& strip, std::byte const* terms);
 
   /// Returns the results, which are dense over the box's kept axes.
   std::byte* finish();
@@ -58,8 +59,8 @@ class Accumulators {
     return levels_ + (level * plan_.accumulator_rows + row) * row_bytes_;
   }
 
-  void fold_along(std::byte* accumulators, std::byte const* terms, std::int64_t length,
-                  std::int64_t segments);
+  void fold_along(std::byte* accumulators, std::byte const* terms, std::byte const* ahead,
+                  std::int64_t length, std::int64_t segments);
   void count_term(std::int64_t row);
 
   FoldPlan const& plan_;

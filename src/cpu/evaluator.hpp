@@ -34,7 +34,7 @@ class Evaluator {
 
   /// Returns where the results are.
   [[nodiscard]] std::byte const* run(std::int64_t count) const {
-    for (Routine::Step const& step : routine_.steps) run(step, slots_[step.to], count);
+    run_steps(slots_[routine_.result], count);
     return slots_[routine_.result];
   }
 
@@ -42,10 +42,8 @@ class Evaluator {
   void run_into(std::byte* to, std::int64_t count) const {
     if (routine_.steps.empty()) {
       std::memmove(to, slots_[routine_.result], count * routine_.result_size);
-      return;
-    }
-    for (Routine::Step const& step : routine_.steps) {
-      run(step, &step == &routine_.steps.back() ? to : slots_[step.to], count);
+    } else {
+      run_steps(to, count);
     }
   }
 
@@ -54,8 +52,20 @@ class Evaluator {
     return (Routine::first_register + routine.registers) * std::int64_t{sizeof(std::byte*)};
   }
 
-  void run(Routine::Step const& step, std::byte* to, std::int64_t count) const {
-    step.loop(to, slots_[step.arguments[0]], slots_[step.arguments[1]], slots_[step.arguments[2]], count);
+  void run_steps(std::byte* result, std::int64_t count) const {
+    Routine::Step const* const end = routine_.steps.data() + routine_.steps.size();
+    for (Routine::Step const* step = routine_.steps.data(); step != end;) {
+      bool const chained = step->chain.steps != 0 && count % chain_block == 0;
+      Routine::Step const* const next = step + (chained ? step->chain.steps : 1);
+      std::byte* const to = next == end ? result : slots_[next[-1].to];
+      if (chained) {
+        routine_.run_chain(to, step->chain.links, slots_, count);
+      } else {
+        step->loop(to, slots_[step->arguments[0]], slots_[step->arguments[1]], slots_[step->arguments[2]],
+                   count);
+      }
+      step = next;
+    }
   }
 
   Routine const& routine_;

@@ -10,6 +10,7 @@
 #include "cpu/plan/tiling.hpp"
 #include "cpu/plan/write_plan.hpp"
 #include "cpu/routine.hpp"
+#include "cpu/strip_writer.hpp"
 #include "cpu/thread_pool.hpp"
 #include "cpu/tile_reader.hpp"
 #include "cpu/tile_writer.hpp"
@@ -18,20 +19,25 @@
 namespace transom::cpu {
 namespace {
 
-/// What the threads share.
+/// What the threads share. Results go straight to the output unless there is a `stream` or a `scatter`.
 struct MapPlan {
   MapPlan(expr::Map const& step, Tuning const& tuning)
       : nest(step.nest),
         routine(compile(step.program.instructions, step.scalars)),
         tiling(plan_tiling(with_leading_inputs(nest), tuning, find_mirror(nest))) {
     Dims const& box = tiling.box;
-    std::size_t const row_rank = choose_row_rank(nest, box, routine.widest, nest.rank());
+    LoopNest::Operand const& out = nest.output();
+    std::size_t const row_rank =
+        choose_row_rank(nest.extents, nest.operands, box, routine.widest, nest.rank());
     read =
         plan_read(nest, box, plan_rows(box, row_rank, longest_strip(routine)), tuning.staged, vector_bytes());
-    if (tuning.staged || access_to(nest.output(), box, row_rank) != Access::in_place) {
-      // Rows are stored one after another, so they cannot evict each other and need no padding.
-      stage = {dense_strides(box, nest.output().element_size), volume(box) * nest.output().element_size};
-      write = plan_write(nest.output(), tiling, stage, tuning.streaming);
+    if (access_to(out, box, row_rank) != Access::in_place) {
+      stage = {dense_strides(box, out.element_size), volume(box) * out.element_size};
+      scatter = plan_write(out, tiling, stage, false);
+    } else if (tuning.streaming && has_long_runs(out, nest.extents)) {
+      std::int64_t const runs =
+          volume(box) * out.element_size / leading_run(box, out.strides, out.element_size).bytes;
+      stream = {read.rows.strip * out.element_size, runs, runs * (tiling.panel_tiles + 1)};
     }
   }
 
@@ -41,8 +47,9 @@ struct MapPlan {
   Routine routine;
   Tiling tiling;
   ReadPlan read;
+  std::optional<StripPlan> stream;
+  std::optional<WritePlan> scatter;  ///< From the stage, for an output with gaps in its rows.
   Stage stage;
-  std::optional<WritePlan> write;  ///< Without one, results go straight to the output.
 };
 
 /// One thread's part.
@@ -50,36 +57,40 @@ class alignas(2 * line_bytes) Mapper {
  public:
   static std::int64_t scratch_bytes(MapPlan const& plan) {
     return TileReader::scratch_bytes(plan.reading()) +
-           (plan.write ? TileWriter::scratch_bytes(*plan.write, plan.stage) : 0);
+           (plan.stream ? StripWriter::scratch_bytes(*plan.stream) : 0) +
+           (plan.scatter ? TileWriter::scratch_bytes(*plan.scatter, plan.stage) : 0);
   }
 
-  Mapper(MapPlan const& plan, Arena arena) : plan_(plan), reader_(plan.reading(), arena) {
-    if (plan.write) writer_.emplace(*plan.write, plan.stage, arena);
+  Mapper(MapPlan const& plan, Arena arena)
+      : plan_(plan),
+        reader_(plan.reading(), plan.scatter ? plan.stage.strides : plan.nest.output().strides, arena) {
+    if (plan.stream) streamer_.emplace(*plan.stream, arena);
+    if (plan.scatter) scatterer_.emplace(*plan.scatter, plan.stage, arena);
   }
 
   /// Computes the tiles at these positions of the walk.
   void run(IndexRange positions) {
     LoopNest::Operand const& out = plan_.nest.output();
-    if (writer_) reader_.keep_going({write_more, &*writer_}, plan_.stage.bytes);
     for_each_tile(plan_.tiling, positions, [&](Tile const& tile, std::optional<Tile> const& upcoming) {
-      std::byte* const to = writer_ ? writer_->stage() : address_of(tile, out);
-      reader_.read(tile, upcoming, writer_ ? plan_.stage.strides : out.strides,
-                   [&](Strip const& strip, Evaluator const& evaluator) {
-                     evaluator.run_into(to + strip.row + strip.start * out.element_size, strip.count);
+      std::byte* const corner = scatterer_ ? scatterer_->stage() : address_of(tile, out);
+      if (streamer_) streamer_->begin(tile);
+      reader_.read(tile, upcoming,
+                   [this, corner, size = out.element_size](Strip const& strip, Evaluator const& evaluator) {
+                     std::byte* const to = corner + strip.row + strip.start * size;
+                     evaluator.run_into(streamer_ ? streamer_->buffer() : to, strip.count);
+                     if (streamer_) streamer_->write(to, strip.count * size);
                    });
-      if (writer_) writer_->begin(tile, address_of(tile, out));
+      if (scatterer_) scatterer_->begin(tile, address_of(tile, out));
     });
-    if (writer_) writer_->flush();
+    if (streamer_) streamer_->flush();
+    if (scatterer_) scatterer_->flush();
   }
 
  private:
-  static void write_more(void* writer, std::int64_t bytes) {
-    static_cast<TileWriter*>(writer)->advance(bytes);
-  }
-
   MapPlan const& plan_;
   TileReader reader_;
-  std::optional<TileWriter> writer_;
+  std::optional<StripWriter> streamer_;
+  std::optional<TileWriter> scatterer_;
 };
 
 }  // namespace
@@ -100,6 +111,6 @@ void map(expr::Map const& step, Tuning const& tuning) {
   });
 }
 
-void map(expr::Map const& step) { map(step, tune_here(equivalent_copy_bytes(step.nest))); }
+void map(expr::Map const& step) { map(step, for_program(tune_here(equivalent_copy_bytes(step.nest)))); }
 
 }  // namespace transom::cpu

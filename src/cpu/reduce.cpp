@@ -32,10 +32,19 @@ struct ReductionPlan {
       : instructions(term_instructions(step)),
         routine(compile(instructions, step.scalars)),
         folder({step.fold, instructions.back().type, step.program.type()}),
-        fold(plan_fold(step.nest, {folder.size, routine.widest, longest_strip(routine)}, tuning)),
+        fold(plan_fold(step.nest, sizes(step.nest), tuning)),
         read(plan_read(fold.nest, fold.tiling.box, fold.rows, tuning.staged, vector_bytes())) {
     if (step.output_type != step.program.type())
       cast = fastest_loop({Op::cast, step.program.type(), step.output_type});
+  }
+
+  [[nodiscard]] FoldSizes sizes(LoopNest const& nest) const {
+    if (!routine.steps.empty() || nest.operands.size() == 1)
+      return {folder.size, routine.widest, longest_strip(routine), 1};
+    // The terms are an input as it is, so there are no registers to keep in cache.
+    constexpr std::int64_t strip_bytes = 8192;
+    return {folder.size, routine.widest, strip_bytes / std::max(routine.widest, folder.size / 2),
+            folder.terms.stacked != nullptr ? FoldLoops::stack : 1};
   }
 
   [[nodiscard]] Reading reading() const { return {fold.nest, fold.tiling.box, read, routine}; }
@@ -58,10 +67,11 @@ class alignas(2 * line_bytes) Reducer {
 
   Reducer(ReductionPlan const& plan, Arena arena)
       : plan_(plan),
-        reader_(plan.reading(), arena),
+        reader_(plan.reading(), plan.fold.row_strides, arena),
         accumulators_(plan.fold, plan.folder, arena),
         cast_results_(arena.take(cast_bytes(plan))) {
     copy_.operands.resize(2);
+    if (plan.folder.terms.along != nullptr) reader_.leave_prefetching(plan.folder.term_size);
   }
 
   /// Folds the tiles at these positions of the walk in runs of `tiles`, and calls `finish(tile, totals)` at
@@ -71,10 +81,9 @@ class alignas(2 * line_bytes) Reducer {
     std::int64_t done = 0;
     for_each_tile(plan_.fold.tiling, positions, [&](Tile const& tile, std::optional<Tile> const& upcoming) {
       if (done == 0) accumulators_.clear();
-      reader_.read(tile, upcoming, plan_.fold.row_strides,
-                   [&](Strip const& strip, Evaluator const& evaluator) {
-                     accumulators_.take(strip.row, strip.start, evaluator.run(strip.count), strip.count);
-                   });
+      reader_.read(tile, upcoming, [&](Strip const& strip, Evaluator const& evaluator) {
+        accumulators_.take(strip, evaluator.run(strip.count));
+      });
       if (++done < tiles) return;
       finish(tile, accumulators_.finish());
       done = 0;
@@ -165,7 +174,7 @@ void reduce(expr::Reduction const& step, Scratch scratch, Tuning const& tuning) 
 }
 
 void reduce(expr::Reduction const& step, Scratch scratch) {
-  Tuning tuning = tune_here(equivalent_copy_bytes(step.nest));
+  Tuning tuning = for_program(tune_here(equivalent_copy_bytes(step.nest)));
   tuning.tasks = reduction_tasks(equivalent_copy_bytes(step.nest));
   reduce(step, scratch, tuning);
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "cpu/chains.hpp"
 #include "expr/interpreter.hpp"
 #include "portable/scalar.hpp"
 
@@ -62,6 +63,7 @@ class RoutineBuilder {
     routine_.result = slot_of(result);
     routine_.result_size = size_of(result.type);
     share_registers();
+    find_chains(routine_);
     return std::move(routine_);
   }
 
@@ -81,7 +83,7 @@ class RoutineBuilder {
     std::array<int, 3> slots{};
     slots.fill(slot_of(arguments[0]));
     for (std::size_t index = 1; index < arguments.size(); ++index) slots[index] = slot_of(arguments[index]);
-    routine_.steps.push_back({fastest_loop(signature), new_slot(signature.result), slots});
+    routine_.steps.push_back({signature, fastest_loop(signature), new_slot(signature.result), slots});
     return {signature.result, routine_.steps.back().to};
   }
 

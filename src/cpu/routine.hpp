@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "cpu/kernels/chain.hpp"
 #include "cpu/kernels/loops.hpp"
 #include "expr/program.hpp"
 
@@ -15,10 +16,16 @@ namespace transom::cpu {
 struct Routine {
   static constexpr int first_register = expr::max_step_inputs;
 
+  struct Chain {
+    std::vector<Link> links;
+    std::size_t steps = 0;  ///< How many it stands for.
+  };
   struct Step {
+    Signature signature;
     Loop loop;
     int to;
     std::array<int, 3> arguments;  ///< The first is repeated in place of those that the loop has no use for.
+    Chain chain = {};              ///< A faster way to do this step and the next few.
   };
   /// A register that is filled once and never written again.
   struct Constant {
@@ -29,6 +36,7 @@ struct Routine {
 
   std::vector<Step> steps;
   std::vector<Constant> constants;
+  ChainLoop run_chain = nullptr;
   int registers = 0;
   int result = 0;  ///< If there are steps, it is the last one's slot.
   std::int64_t result_size = 0;

@@ -7,12 +7,14 @@
 namespace transom::cpu {
 namespace {
 
-constexpr int share_fraction_bits = 16;
+void prefetch_more(void* prefetcher, std::int64_t bytes) {
+  static_cast<TilePrefetcher*>(prefetcher)->advance(bytes);
+}
 
 std::int64_t buffer_bytes(Reading const& reading, std::size_t index) {
   ReadPlan::Input const& input = reading.plan.inputs[index];
   if (input.access == Access::in_place) return 0;
-  if (input.access == Access::gathered) return input.bytes;
+  if (input.access == Access::gathered) return input.stage_bytes;
   return reading.plan.rows.strip * reading.nest.input(index).element_size;
 }
 
@@ -26,13 +28,13 @@ std::int64_t TileReader::scratch_bytes(Reading const& reading) {
   return bytes;
 }
 
-TileReader::TileReader(Reading const& reading, Arena& arena)
+TileReader::TileReader(Reading const& reading, Dims const& row_strides, Arena& arena)
     : nest_(reading.nest),
-      box_(reading.box),
       plan_(reading.plan),
       inputs_(plan_.inputs.size()),
-      evaluator_(reading.routine, plan_.rows.strip, arena) {
-  std::int64_t bytes_in_place = 0;
+      evaluator_(reading.routine, plan_.rows.strip, arena),
+      walk_(reading.box, plan_.rows),
+      ahead_(nest_, reading.box, plan_) {
   for (std::size_t index = 0; index < inputs_; ++index) {
     ReadPlan::Input const& input = plan_.inputs[index];
     Source& source = sources_[index];
@@ -40,61 +42,26 @@ TileReader::TileReader(Reading const& reading, Arena& arena)
     source.element_size = nest_.input(index).element_size;
     source.buffer = arena.take(buffer_bytes(reading, index));
     source.fill = input.access == Access::repeated ? fill_loop(source.element_size) : nullptr;
-    if (input.footprint) source.prefetcher.emplace(*input.footprint, volume(box_) * source.element_size);
-    if (input.access == Access::in_place) bytes_in_place += source.element_size;
+    if (input.footprint) source.prefetcher.emplace(*input.footprint, input.bytes);
+    walk_.track(input.strides);
   }
-  bytes_per_element_ = std::max(bytes_in_place, reading.routine.result_size);
+  walk_.track(row_strides);
 }
 
-void TileReader::keep_going(Background background, std::int64_t bytes) {
-  std::int64_t work = volume(box_) * bytes_per_element_;
-  for (ReadPlan::Input const& input : plan_.inputs) {
-    if (input.access == Access::gathered && input.footprint) work += input.bytes;
-  }
-  background_ = background;
-  background_share_ = divide_up(bytes << share_fraction_bits, work);
-}
-
-void TileReader::advance_background(std::int64_t bytes) const {
-  if (background_share_ == 0) return;
-  background_.advance(background_.state, bytes * background_share_ >> share_fraction_bits);
-}
-
-void TileReader::load(Tile const& tile, std::optional<Tile> const& upcoming, Cursor& corner) {
-  auto const during_gather = [](void* state, std::int64_t bytes) {
-    auto& self = *static_cast<TileReader*>(state);
-    self.gathering_->prefetcher->advance(bytes);
-    self.advance_background(bytes);
-  };
+void TileReader::load(Tile const& tile, std::optional<Tile> const& upcoming) {
   for (std::size_t index = 0; index < inputs_; ++index) {
     Source& source = sources_[index];
     std::byte const* const from = address_of(tile, nest_.input(index));
     if (source.prefetcher) {
       source.prefetcher->begin(from, upcoming ? address_of(*upcoming, nest_.input(index)) : nullptr);
     }
-    corner.inputs[index] = source.access == Access::gathered ? source.buffer : from;
+    source.corner = source.access == Access::gathered ? source.buffer : from;
     if (source.access != Access::gathered || std::exchange(source.loaded, from) == from) continue;
-    gathering_ = &source;
     gather(plan_.inputs[index].gather, source.buffer, from,
-           source.prefetcher ? Background{during_gather, this} : Background{});
+           source.prefetcher ? Background{prefetch_more, &*source.prefetcher} : Background{});
   }
-}
-
-void TileReader::prepare_strip(Cursor const& row, std::int64_t start, std::int64_t count) {
-  for (std::size_t index = 0; index < inputs_; ++index) {
-    Source& source = sources_[index];
-    std::byte const* const from = row.inputs[index];
-    if (source.access == Access::repeated) {
-      if (std::exchange(source.loaded, from) != from) source.fill(source.buffer, from, plan_.rows.strip);
-      evaluator_.set_input(index, source.buffer);
-      continue;
-    }
-    evaluator_.set_input(index, from + start * source.element_size);
-    if (source.access == Access::in_place && source.prefetcher) {
-      source.prefetcher->advance(count * source.element_size);
-    }
-  }
-  advance_background(count * bytes_per_element_);
+  walk_.begin(tile);
+  ahead_.begin(tile, upcoming);
 }
 
 std::int64_t longest_strip(Routine const& routine) {

@@ -6,13 +6,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "core/loop_nest.hpp"
 #include "cpu/evaluator.hpp"
-#include "cpu/kernels/pace.hpp"
 #include "cpu/plan/read_plan.hpp"
 #include "cpu/plan/tiling.hpp"
 #include "cpu/routine.hpp"
+#include "cpu/strip_prefetcher.hpp"
+#include "cpu/strip_walk.hpp"
 #include "cpu/tile_prefetcher.hpp"
 #include "cpu/workspace.hpp"
 
@@ -26,85 +28,56 @@ struct Reading {
   Routine const& routine;
 };
 
-struct Strip {
-  std::int64_t row;    ///< The offset of its row, under the strides that were asked for.
-  std::int64_t start;  ///< In the row.
-  std::int64_t count;
-};
-
 /// One for each thread.
 class TileReader {
  public:
   static std::int64_t scratch_bytes(Reading const& reading);
 
-  TileReader(Reading const& reading, Arena& arena);
+  /// `row_strides` give each `Strip` its `row`.
+  TileReader(Reading const& reading, Dims const& row_strides, Arena& arena);
 
-  /// Has `background` advanced by `bytes` in the course of each tile.
-  void keep_going(Background background, std::int64_t bytes);
+  /// Leaves it to the visitor to prefetch one input whose elements have this size, if there is one.
+  void leave_prefetching(std::int64_t element_size) { ahead_.leave(element_size); }
 
   /// Calls `visit(strip, evaluator)` for all of the tile but what it repeats, with the evaluator's inputs
   /// set to the strip.
   template <class Visit>
-  void read(Tile const& tile, std::optional<Tile> const& upcoming, Dims const& strides, Visit const& visit) {
-    Cursor cursor{.row = 0, .inputs = {}};
-    load(tile, upcoming, cursor);
-    std::size_t const last = plan_.rows.rank - 1;
-    std::int64_t const first = tile.repeated[last] * (plan_.rows.length / box_[last]);
-    for_each_row(tile, box_.size(), cursor, strides, [&](Cursor const& at) {
-      for (std::int64_t start = first; start < plan_.rows.length; start += plan_.rows.strip) {
-        std::int64_t const count = std::min(plan_.rows.strip, plan_.rows.length - start);
-        prepare_strip(at, start, count);
-        visit(Strip{at.row, start, count}, evaluator_);
-      }
-    });
-  }
-
- private:
-  /// Where a row begins.
-  struct Cursor {
-    std::int64_t row;
-    std::array<std::byte const*, expr::max_step_inputs> inputs;
-  };
-
-  struct Source {
-    Access access;
-    std::int64_t element_size;
-    std::byte* buffer;                  ///< A stage, or a strip to fill.
-    std::byte const* loaded = nullptr;  ///< What the buffer was last made from.
-    Fill fill;
-    std::optional<TilePrefetcher> prefetcher;
-  };
-
-  template <class VisitRow>
-  void for_each_row(Tile const& tile, std::size_t rank, Cursor const& corner, Dims const& strides,
-                    VisitRow const& visit_row) {
-    if (rank == plan_.rows.rank) return visit_row(corner);
-    std::size_t const axis = rank - 1;
-    Cursor at;
-    for (std::int64_t index = tile.repeated[axis]; index < box_[axis]; ++index) {
-      at.row = corner.row + index * strides[axis];
-      for (std::size_t input = 0; input < inputs_; ++input) {
-        at.inputs[input] = corner.inputs[input] + index * plan_.inputs[input].strides[axis];
-      }
-      for_each_row(tile, axis, at, strides, visit_row);
+  void read(Tile const& tile, std::optional<Tile> const& upcoming, Visit const& visit) {
+    for (load(tile, upcoming); !walk_.done(); walk_.next()) {
+      std::byte const* const ahead = ahead_.advance();
+      for (std::size_t index = 0; index < inputs_; ++index) evaluator_.set_input(index, strip_of(index));
+      visit(Strip{walk_.offset(inputs_), walk_.start(), walk_.count(), walk_.stack(), ahead}, evaluator_);
     }
   }
 
-  void load(Tile const& tile, std::optional<Tile> const& upcoming, Cursor& corner);
-  void prepare_strip(Cursor const& row, std::int64_t start, std::int64_t count);
-  void advance_background(std::int64_t bytes) const;
+ private:
+  struct Source {
+    Access access;
+    std::int64_t element_size;
+    std::byte const* corner;            ///< Of the tile, where its rows are read.
+    std::byte* buffer;                  ///< A stage, or a strip to fill.
+    std::byte const* loaded = nullptr;  ///< What the buffer was last made from.
+    Fill fill;
+    std::optional<TilePrefetcher> prefetcher;  ///< If it is gathered.
+  };
+
+  std::byte const* strip_of(std::size_t index) {
+    Source& source = sources_[index];
+    std::byte const* const row = source.corner + walk_.offset(index);
+    if (source.access != Access::repeated) return row + walk_.start() * source.element_size;
+    if (std::exchange(source.loaded, row) != row) source.fill(source.buffer, row, plan_.rows.strip);
+    return source.buffer;
+  }
+
+  void load(Tile const& tile, std::optional<Tile> const& upcoming);
 
   LoopNest const& nest_;
-  Dims const& box_;
   ReadPlan const& plan_;
   std::size_t inputs_;
   Evaluator evaluator_;
   std::array<Source, expr::max_step_inputs> sources_;
-  Source* gathering_ = nullptr;
-
-  Background background_;
-  std::int64_t bytes_per_element_;     ///< What evaluating an element counts as, beside the gathers' bytes.
-  std::int64_t background_share_ = 0;  ///< Its bytes for each of the reader's, in fixed point.
+  StripWalk walk_;  ///< It tracks the inputs, and then the row strides.
+  StripPrefetcher ahead_;
 };
 
 /// The longest strip with which the routine's registers stay in the first-level cache.

@@ -4,23 +4,24 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 
 #include "cpu/kernels/write.hpp"
 #include "cpu/plan/write_plan.hpp"
-#include "cpu/workspace.hpp"
+#include "cpu/writer_memory.hpp"
 
 namespace transom::cpu {
 
 /// One for each thread. It has two stages, and keeps a reference to the plan.
 class TileWriter {
  public:
-  static std::int64_t scratch_bytes(WritePlan const& plan, Stage const& stage);
+  static std::int64_t scratch_bytes(WritePlan const& plan, Stage const& stage) {
+    return WriterMemory::bytes(stage.bytes, plan.tails);
+  }
 
   TileWriter(WritePlan const& plan, Stage const& stage, Arena& arena);
 
   /// Where to make the next tile.
-  [[nodiscard]] std::byte* stage() const { return filling_; }
+  [[nodiscard]] std::byte* stage() const { return memory_.filling; }
 
   /// Finishes the tile in hand and takes up the one in `stage()`, whose first element belongs at `to`.
   void begin(Tile const& tile, std::byte* to);
@@ -37,9 +38,7 @@ class TileWriter {
   WritePlan const& plan_;
   WriteKernel kernel_;
   WriteCursor cursor_;
-  std::byte* filling_;
-  std::byte* emptying_;
-  std::span<PartLine> tails_;
+  WriterMemory memory_;
 };
 
 }  // namespace transom::cpu

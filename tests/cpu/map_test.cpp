@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "expr/types.hpp"
@@ -58,14 +60,29 @@ Problem single(Op op, Type type, std::int64_t length) {
   return with_dense_output(problem);
 }
 
+/// Special values are equal, and others at most `ulps` apart.
+Judge within_ulps(std::uint64_t ulps) {
+  return [ulps](Type type, expr::Value a, expr::Value b) {
+    if (reference::identical(type, a, b)) return true;
+    auto const x = portable::unpack<Type::uint64>(a);
+    auto const y = portable::unpack<Type::uint64>(b);
+    bool const finite = std::isfinite(reference::to_number(type, a).real()) &&
+                        std::isfinite(reference::to_number(type, b).real());
+    return finite && std::max(x, y) - std::min(x, y) <= ulps;
+  };
+}
+
 Type type_at(int index) { return static_cast<Type>(index); }
 
 TEST_P(CpuKernels, ComputeEveryOperationOnEveryType) {
   for (int op = 0; op < portable::op_count; ++op) {
     for (int type = 0; type < portable::type_count; ++type) {
       if (!is_defined(static_cast<Op>(op), type_at(type))) continue;
-      for (std::int64_t const length : {3, 2001})
-        EXPECT_TRUE(maps_correctly(single(static_cast<Op>(op), type_at(type), length)));
+      bool const approximate = (Op{op} == Op::exp || Op{op} == Op::log) && is_float(type_at(type));
+      Judge const same = approximate ? within_ulps(is_half(type_at(type)) ? 1 : 2) : reference::identical;
+      for (std::int64_t const length : {3, 2001}) {
+        EXPECT_TRUE(maps_correctly(single(Op{op}, type_at(type), length), {}, same));
+      }
     }
   }
 }
@@ -98,6 +115,33 @@ TEST_P(CpuKernels, MapRandomProgramsOverRandomLayouts) {
     if (round % 3 == 1) with_dense_output(problem);
     ASSERT_TRUE(maps_correctly(problem, round % 4 == 0 ? std::nullopt : std::optional(random_tuning(random))))
         << "in round " << round;
+  }
+}
+
+TEST_P(CpuKernels, ComputeLongRunsOfFloatArithmetic) {
+  Random random(7);
+  auto const any = [&](auto const& choices) { return choices[random() % choices.size()]; };
+  std::array const types = {Type::uint8,    Type::int16,   Type::float16,
+                            Type::bfloat16, Type::float32, Type::float32};
+  for (int round = 0; round < 300; ++round) {
+    Problem problem = of_shape({64 * between(random, 1, 4)});
+    auto const input = [&] {
+      Type const type = any(types);
+      return problem.cast(problem.input(type, Problem::dense(type, problem.shape)), Type::float32);
+    };
+    std::vector<int> values = {input()};
+    for (std::int64_t steps = between(random, 2, 8); steps > 0; --steps) {
+      std::int64_t const kind = between(random, 0, 3);
+      int const other = kind == 0 && problem.inputs.size() < expr::max_step_inputs ? input()
+                        : kind == 1                                                ? any(values)
+                                    : problem.scalar(Type::float32, 3);
+      std::vector<int> arguments = {values.back(), other};
+      std::ranges::shuffle(arguments, random);
+      int value = problem.apply(any(std::array{Op::add, Op::subtract, Op::multiply, Op::divide}), arguments);
+      value = problem.cast(value, random() % 4 == 0 ? any(types) : Type::float32);
+      values.push_back(steps > 1 ? problem.cast(value, Type::float32) : value);
+    }
+    ASSERT_TRUE(maps_correctly(with_dense_output(problem))) << "in round " << round;
   }
 }
 

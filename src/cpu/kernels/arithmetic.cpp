@@ -1,8 +1,10 @@
 // Which operations have vector loops, and in what lanes. Types share a loop where they can, since each one
 // is compiled for every instruction set.
+#include <limits>
+
+#include "cpu/kernels/chain.hpp"
 #include "cpu/kernels/loops.hpp"
 #include "cpu/kernels/targets.hpp"
-#include "cpu/kernels/with_constant.hpp"
 #include "portable/apply.hpp"
 
 // Highway includes this file again for each instruction set.
@@ -12,6 +14,9 @@
 #include <hwy/highway.h>
 
 #if TRANSOM_TARGET_HAS_VECTORS
+#include <hwy/contrib/math/math-inl.h>
+
+#include "cpu/kernels/chain-inl.hpp"
 #include "cpu/kernels/operations-inl.hpp"
 #endif
 
@@ -20,6 +25,37 @@ namespace transom::cpu::HWY_NAMESPACE {
 namespace {
 
 #if TRANSOM_TARGET_HAS_VECTORS
+
+/// Highway's `exp` and `log` are for finite results only, so the special values are put in here.
+template <Op op, class T>
+struct Transcendental : Operation<op, LaneFor<T>, T, T> {
+  template <class Tag, class Vector>
+  static HWY_INLINE Vector compute(Tag tag, Vector a) {
+    using Limits = std::numeric_limits<LaneFor<T>>;
+    auto const infinity = hn::Set(tag, Limits::infinity());
+    if constexpr (op == Op::exp) {
+      auto const overflows = hn::Set(tag, sizeof(T) == 8 ? 710 : 89);
+      return hn::IfThenElse(hn::Eq(a, a), hn::Exp(tag, hn::Min(a, overflows)), a);
+    } else {
+      auto const zero = hn::Zero(tag);
+      auto const positive = hn::IfThenElse(hn::Lt(a, infinity), hn::Log(tag, a), infinity);
+      auto const other =
+          hn::IfThenElse(hn::Eq(a, zero), hn::Neg(infinity), hn::Set(tag, Limits::quiet_NaN()));
+      return hn::IfThenElse(hn::Gt(a, zero), positive, other);
+    }
+  }
+};
+
+/// Real parts are in the even lanes.
+template <class T>
+struct ComplexProduct : Operation<Op::multiply, T, T, T, T> {
+  template <class Tag, class Vector>
+  static HWY_INLINE Vector compute(Tag tag, Vector a, Vector b) {
+    auto const by_real = hn::Mul(hn::DupEven(a), b);
+    auto const by_imaginary = hn::Mul(hn::DupOdd(a), hn::Reverse2(tag, b));
+    return hn::OddEven(hn::Add(by_real, by_imaginary), hn::Sub(by_real, by_imaginary));
+  }
+};
 
 template <Op op, class T, int Parts = 1, class Lane = LaneFor<T>>
 constexpr Loop closed_loop() {
@@ -42,6 +78,8 @@ constexpr std::optional<Loop> choose_arithmetic() {
     return loop_of<Operation<op, Whole, Whole, Byte, Whole, Whole>>();
   } else if constexpr (additive && is_complex(type)) {
     return closed_loop<op, T, 2>();
+  } else if constexpr (op == Op::multiply && is_complex(type)) {
+    return loop_of<ComplexProduct<T>, 2>();
   } else if constexpr (!is_defined(op, type) || !has_lanes(type) || is_complex(type)) {
     return std::nullopt;
   } else if constexpr (op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor ||
@@ -57,6 +95,8 @@ constexpr std::optional<Loop> choose_arithmetic() {
     using Shifted = std::conditional_t<op == Op::shift_left, Bits, T>;
     using Word = std::conditional_t<std::is_signed_v<Shifted>, std::int32_t, std::uint32_t>;
     return closed_loop<op, Shifted, 1, std::conditional_t<sizeof(T) == 8, Shifted, Word>>();
+  } else if constexpr (op == Op::exp || op == Op::log) {
+    return loop_of<Transcendental<op, T>>();
   } else if constexpr (portable::is_comparison(op)) {
     using Compared = std::conditional_t<op == Op::equal || op == Op::not_equal, Signless, T>;
     return loop_of<Operation<op, LaneFor<Compared>, Byte, Compared, Compared>>();
@@ -77,7 +117,10 @@ std::optional<Loop> find_arithmetic(Op op, Type type) {
   return table[static_cast<int>(op) * portable::type_count + static_cast<int>(type)];
 }
 
+ChainLoop find_chain_loop() { return has_lanes(Type::float16) ? run_chain : nullptr; }
+
 #else
+ChainLoop find_chain_loop() { return nullptr; }
 std::optional<Loop> find_arithmetic(Op /*op*/, Type /*type*/) { return std::nullopt; }
 #endif
 
@@ -89,6 +132,9 @@ HWY_AFTER_NAMESPACE();
 namespace transom::cpu {
 
 HWY_EXPORT(find_arithmetic);
+HWY_EXPORT(find_chain_loop);
+
+ChainLoop chain_loop() { return HWY_DYNAMIC_DISPATCH(find_chain_loop)(); }
 
 std::optional<Loop> arithmetic_loop(Signature signature) {
   return HWY_DYNAMIC_DISPATCH(find_arithmetic)(signature.op, signature.argument);

@@ -19,6 +19,14 @@ namespace {
 
 #if TRANSOM_TARGET_HAS_VECTORS
 
+/// Folds a term into each accumulator.
+template <Op op, class From, class To>
+struct FoldAcross : Operation<op, LaneFor<To>, To, To, From> {
+  static HWY_INLINE void prefetch(std::byte const* ahead, std::int64_t at) {
+    __builtin_prefetch(ahead + at * sizeof(From), 0, 2);
+  }
+};
+
 /// Folds `Count` consecutive vectors as a balanced tree, which is accurate and has no long chain to wait on.
 template <Op op, class From, int Count, class Tag>
 HWY_INLINE auto fold_vectors(Tag tag, std::byte const* from, std::int64_t at) {
@@ -44,30 +52,63 @@ HWY_INLINE void fold_lanes(Tag tag, hn::Vec<Tag> vector, std::byte* accumulator)
 
 /// Which lane an element falls in depends on its index alone, never on its address.
 template <Op op, class From, class To, int Parts>
-void fold_along(std::byte* accumulators, std::byte const* from, std::int64_t length, std::int64_t segments) {
-  FullTag<LaneFor<To>> const tag;
+void fold_along(std::byte* accumulators, std::byte const* from, std::byte const* ahead, std::int64_t length,
+                std::int64_t segments) {
+  // With a whole line in each load the core runs so far ahead that it overtakes the prefetches.
+  hn::CappedTag<LaneFor<To>, std::min(hn::MaxLanes(FullTag<LaneFor<To>>()), wide_bytes / sizeof(From))> const
+      tag;
   constexpr std::int64_t lanes = hn::MaxLanes(tag);
-  constexpr int tree = 4;
+  constexpr int tree = op == Op::add && std::is_floating_point_v<To> ? 8 : 4;
   std::int64_t const count = length * Parts;
   std::int64_t const whole = (count - 1) / lanes * lanes;
   // The last vector is pulled back. Only a sum minds meeting an element twice.
   auto const repeated = hn::FirstN(tag, whole + lanes - count);
-  for (std::int64_t segment = 0; segment < segments; ++segment, from += count * sizeof(From)) {
+  constexpr std::int64_t size = sizeof(From);
+  for (std::int64_t segment = 0; segment < segments; ++segment, from += count * size, ahead += count * size) {
     auto total = load_lanes<From>(tag, from, count - lanes);
     if constexpr (op == Op::add) total = hn::IfThenZeroElse(repeated, total);
     std::int64_t at = 0;
     for (; at + tree * lanes <= whole; at += tree * lanes) {
+#pragma GCC unroll 4
+      for (std::int64_t line = 0; line < tree * lanes * size; line += line_bytes)
+        __builtin_prefetch(ahead + at * size + line, 0, 2);
       total = operate<op>(tag, total, fold_vectors<op, From, tree>(tag, from, at));
     }
 #pragma GCC unroll 1
-    for (; at < whole; at += lanes) total = operate<op>(tag, total, load_lanes<From>(tag, from, at));
+    for (; at < whole; at += lanes) {
+      __builtin_prefetch(ahead + at * size, 0, 2);
+      total = operate<op>(tag, total, load_lanes<From>(tag, from, at));
+    }
+    __builtin_prefetch(ahead + at * size, 0, 2);
     fold_lanes<op, To, Parts>(tag, total, accumulators + segment * Parts * sizeof(To));
   }
 }
 
+template <class From, class To, int Parts>
+void add_stack(std::byte* accumulators, std::byte const* from, std::byte const* ahead, std::int64_t stride,
+               std::int64_t count) {
+  static_assert(FoldLoops::stack == 4);
+  FullTag<To> const tag;
+  auto const term = [&](std::int64_t row, std::int64_t at) HWY_ATTR {
+    __builtin_prefetch(ahead + row * stride + at * std::int64_t{sizeof(From)}, 0, 2);
+    return load_lanes<From>(tag, from + row * stride, at);
+  };
+  auto const total = [&](std::int64_t at) HWY_ATTR {
+    return hn::Add(load_lanes<To>(tag, accumulators, at),
+                   hn::Add(hn::Add(term(0, at), term(1, at)), hn::Add(term(2, at), term(3, at))));
+  };
+  constexpr std::int64_t lanes = hn::MaxLanes(tag);
+  std::int64_t const last = count * Parts - lanes;
+  auto const last_total = total(last);
+  for (std::int64_t at = 0; at < last; at += lanes) store_lanes<To>(total(at), accumulators, at);
+  store_lanes<To>(last_total, accumulators, last);
+}
+
 template <Op op, class From, class To, int Parts = 1>
 constexpr FoldLoops loops_for() {
-  return {loop_of<Operation<op, LaneFor<To>, To, To, From>, Parts>(), fold_along<op, From, To, Parts>};
+  FoldLoops loops{loop_of<FoldAcross<op, From, To>, Parts>(), fold_along<op, From, To, Parts>};
+  if constexpr (op == Op::add) loops.stacked = add_stack<From, To, Parts>;
+  return loops;
 }
 
 template <Type type>

@@ -1,4 +1,7 @@
 // The vector loops of a reduction. They widen elements to the accumulator's type as they load them.
+//
+// They also prefetch as many bytes as they read, from `ahead`. A sum does nothing but wait for memory, and
+// asking for a line whenever one is used keeps the core's queue full; a burst of requests overflows it.
 #pragma once
 
 #include <cstddef>
@@ -11,11 +14,19 @@ namespace transom::cpu {
 
 struct FoldLoops {
   /// Folds each of `segments` consecutive stretches of `length` elements into its own accumulator.
-  using Along = void (*)(std::byte* accumulators, std::byte const* from, std::int64_t length,
-                         std::int64_t segments);
+  using Along = void (*)(std::byte* accumulators, std::byte const* from, std::byte const* ahead,
+                         std::int64_t length, std::int64_t segments);
 
-  Loop across;            ///< Its first argument is the accumulators, and its second an element for each.
-  Along along = nullptr;  ///< If there is one, it takes no length below `across.lanes`.
+  /// Folds `stack` rows of `count` elements, `stride` bytes apart, into one row of accumulators. Memory
+  /// delivers faster than accumulators in the second level of cache can be updated for each row.
+  using Stacked = void (*)(std::byte* accumulators, std::byte const* from, std::byte const* ahead,
+                           std::int64_t stride, std::int64_t count);
+  static constexpr std::int64_t stack = 4;
+
+  Loop across;  ///< Its arguments are the accumulators, an element for each, and `ahead`.
+  // These take no fewer elements than `across.lanes`, and may be missing.
+  Along along = nullptr;
+  Stacked stacked = nullptr;
 };
 
 /// For `add`, `minimum` or `maximum` of elements of type `argument`, if the instruction set has them.

@@ -104,7 +104,8 @@ HWY_INLINE void store_lanes(Vector vector, std::byte* strip, std::int64_t at) {
   store<bytes>(narrow<T>(vector), strip + at * std::int64_t{sizeof(T)});
 }
 
-/// A kernel names its `Lane`, its `Result` and its `Arguments`, and `compute`s one vector from others.
+/// A kernel names its `Lane`, its `Result` and its `Arguments`, and `compute`s one vector from others. One
+/// with two arguments may use the third pointer to `prefetch`.
 template <class Kernel, class Arguments = typename Kernel::Arguments>
 struct VectorLoop;
 
@@ -128,6 +129,7 @@ struct VectorLoop<Kernel, std::tuple<Argument...>> {
     std::int64_t const last = count - lanes;
     auto const last_vector = compute({a, b, c}, last, indices);
     for (std::int64_t at = 0; at < last; at += lanes) {
+      if constexpr (requires { Kernel::prefetch(c, at); }) Kernel::prefetch(c, at);
       store_lanes<Result>(compute({a, b, c}, at, indices), to, at);
     }
     store_lanes<Result>(last_vector, to, last);

@@ -116,6 +116,17 @@ void stream_pieces(WriteCursor& cursor, std::int64_t bytes) {
   cursor.credit = credit;
 }
 
+void stream_strip(std::byte* to, std::byte const* from, std::int64_t bytes, PartLine& tail,
+                  PartLineQueue& loose) {
+  std::int64_t at = -offset_in_line(to);
+  if (at != 0) {
+    if (!begin_row(to, from, bytes, -at, tail, loose)) return;
+    at += line_bytes;
+  }
+  at = stream_lines(to, from, at, bytes);
+  if (at != bytes) end_row(to + at, from + at, bytes - at, tail, loose);
+}
+
 void stream_bytes(std::byte* to, std::byte const* from, std::int64_t bytes) {
   // The hardware's prefetcher starts afresh on every 4 KiB page.
   constexpr std::int64_t prefetch_distance = 2048;
@@ -130,6 +141,8 @@ void stream_bytes(std::byte* to, std::byte const* from, std::int64_t bytes) {
 }
 
 WriteKernel streaming_kernel() { return stream_pieces; }
+
+StripKernel target_strip_kernel() { return stream_strip; }
 
 char const* target_name() { return hwy::TargetName(HWY_TARGET); }
 
@@ -166,6 +179,7 @@ void store_pieces(WriteCursor& cursor, std::int64_t bytes) {
 HWY_EXPORT(stream_bytes);
 HWY_EXPORT(streaming_kernel);
 HWY_EXPORT(target_name);
+HWY_EXPORT(target_strip_kernel);
 
 void PartLineQueue::push(PartLine const& part) {
   __builtin_prefetch(part.begin, 1);
@@ -184,13 +198,22 @@ WriteKernel write_kernel(bool streaming) {
   return streaming ? HWY_DYNAMIC_DISPATCH(streaming_kernel)() : store_pieces;
 }
 
-void finish_streaming() { hwy::FlushStream(); }
+StripKernel strip_kernel() { return HWY_DYNAMIC_DISPATCH(target_strip_kernel)(); }
+
+void finish_streaming(std::span<PartLine> tails, PartLineQueue& loose) {
+  for (PartLine& tail : tails) {
+    if (tail.begin != tail.end) loose.push(tail);
+    tail.begin = tail.end = nullptr;
+  }
+  loose.drain();
+  hwy::FlushStream();
+}
 
 void stream_copy(void* to, void const* from, std::size_t bytes) {
   if (bytes == 0) return;
   HWY_DYNAMIC_DISPATCH(stream_bytes)(static_cast<std::byte*>(to), static_cast<std::byte const*>(from),
                                      static_cast<std::int64_t>(bytes));
-  finish_streaming();
+  hwy::FlushStream();
 }
 
 std::string_view instruction_set() { return HWY_DYNAMIC_DISPATCH(target_name)(); }

@@ -8,6 +8,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "cpu/plan/arithmetic.hpp"
 #include "cpu/plan/write_plan.hpp"
@@ -53,8 +54,14 @@ using WriteKernel = void (*)(WriteCursor& cursor, std::int64_t bytes);
 
 WriteKernel write_kernel(bool streaming);
 
-/// Orders this thread's streaming stores before its later stores, and so before anything that tells another
-/// thread that they are done.
-void finish_streaming();
+/// Streams one stretch, which may go on from `tail` and may leave another. It too reads around the stretch.
+using StripKernel = void (*)(std::byte* to, std::byte const* from, std::int64_t bytes, PartLine& tail,
+                             PartLineQueue& loose);
+
+StripKernel strip_kernel();
+
+/// Stores the part lines, and orders this thread's streaming stores before its later stores, and so before
+/// anything that tells another thread that they are done.
+void finish_streaming(std::span<PartLine> tails, PartLineQueue& loose);
 
 }  // namespace transom::cpu

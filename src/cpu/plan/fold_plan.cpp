@@ -49,21 +49,60 @@ LoopNest with_long_rows(LoopNest nest, FoldSizes const& sizes) {
   }
 }
 
-/// The box is that of a map whose output has an accumulator for every element.
+/// How many terms each result has.
+std::int64_t count_terms(LoopNest const& nest) {
+  std::int64_t terms = 1;
+  for (std::size_t axis = 0; axis < nest.rank(); ++axis)
+    terms *= is_reduced(nest, axis) ? nest.extents[axis] : 1;
+  return terms;
+}
+
+/// Lengthens one side until the box holds about `capacity` elements, and the axis is cut into equal tiles.
+void lengthen(Dims& box, std::size_t axis, std::int64_t extent, std::int64_t capacity) {
+  std::int64_t const room = capacity / volume(box);
+  if (room < 2) return;
+  constexpr std::int64_t whole_stacks = 4;
+  std::int64_t const side = divide_up(extent, divide_up(extent, box[axis] * room));
+  box[axis] = std::min(extent, round_up(side, axis == 0 ? line_bytes : whole_stacks));
+}
+
+/// At first, the box is that of a map whose output has an accumulator for every element.
 Dims choose_fold_box(LoopNest const& nest, FoldSizes const& sizes, Tuning const& tuning) {
   LoopNest as_map = nest;
   as_map.operands.push_back(nest.output());
   as_map.operands[0] = {nullptr, sizes.accumulator, dense_strides(nest.extents, sizes.accumulator)};
-  return choose_box(with_leading_inputs(as_map), tuning);
+  as_map = with_leading_inputs(as_map);
+  Dims box = choose_box(as_map, tuning);
+  auto const contiguous = [](auto const& operand) { return operand.strides[0] == operand.element_size; };
+  if (!std::ranges::all_of(as_map.operands, contiguous)) return box;
+
+  // Nothing has to be transposed. The hardware reads some kilobytes past the end of each run, so long runs
+  // are worth moving the accumulators to the second level of cache, unless they are seldom used.
+  constexpr std::int64_t many_terms = 16;
+  if (count_terms(nest) >= many_terms)
+    lengthen(box, 0, nest.extents[0],
+             (tuning.tile_bytes + tuning.tile_bytes / 8) / sizes.accumulator);
+  // More terms for the same accumulators take up no cache, and spread the cost of starting a tile.
+  for (std::size_t axis = 0; axis < nest.rank(); ++axis) {
+    if (is_reduced(nest, axis)) lengthen(box, axis, nest.extents[axis], 2 * tuning.tile_bytes / sizes.widest);
+  }
+  return box;
 }
 
-void plan_fold_walk(FoldPlan& plan, Tuning const& tuning) {
+/// Each part leaves a set of accumulators in scratch, which must stay far smaller than the input. It may be
+/// a little larger where the threads would otherwise lack work.
+std::int64_t choose_parts(FoldPlan const& plan, std::int64_t tasks) {
+  constexpr std::int64_t few_tasks = 16;
+  std::int64_t const terms = count_terms(plan.nest);
+  std::int64_t const affordable = std::max(terms / 512, std::min(terms / 64, few_tasks / plan.boxes));
+  return std::max<std::int64_t>(1, std::min({tasks / plan.boxes, plan.tiles_per_box, affordable}));
+}
+
+void plan_fold_walk(FoldPlan& plan) {
   Tiling& tiling = plan.tiling;
-  std::int64_t terms = 1;
   for (bool const reduced : {true, false}) {
     for (std::size_t axis = 0; axis < plan.nest.rank(); ++axis) {
       if (is_reduced(plan.nest, axis) != reduced) continue;
-      if (reduced) terms *= tiling.extents[axis];
       std::int64_t const count = divide_up(tiling.extents[axis], tiling.box[axis]);
       if (count > 1) tiling.loops.push_back({axis, count, 1});
       tiling.positions *= count;
@@ -71,16 +110,14 @@ void plan_fold_walk(FoldPlan& plan, Tuning const& tuning) {
     if (reduced) plan.tiles_per_box = tiling.positions;
   }
   plan.boxes = tiling.positions / plan.tiles_per_box;
-  constexpr std::int64_t fewest_terms = 64;  // In a part. This keeps the scratch far smaller than the input.
-  plan.parts = std::max<std::int64_t>(
-      1, std::min({tuning.tasks / plan.boxes, plan.tiles_per_box, terms / fewest_terms}));
 }
 
 void plan_fold_rows(FoldPlan& plan, FoldSizes const& sizes) {
   LoopNest const& nest = plan.nest;
   Dims const& box = plan.tiling.box;
   Group const first = group_at(nest, box, 0);
-  std::size_t const rank = choose_row_rank(nest, box, sizes.widest, group_at(nest, box, first.end).end);
+  std::size_t const rank = choose_row_rank(nest.extents, std::span(nest.operands).subspan(1), box,
+                                           sizes.widest, group_at(nest, box, first.end).end);
   bool const mixed = rank > first.end;
   plan.rows = plan_rows(box, rank, sizes.longest_strip, mixed ? first.volume : 1);
   if (is_reduced(nest, 0)) {
@@ -89,6 +126,11 @@ void plan_fold_rows(FoldPlan& plan, FoldSizes const& sizes) {
   } else {
     plan.kind = mixed ? RowKind::wrapped : RowKind::kept;
     plan.segment = mixed ? plan.rows.length / first.volume : 1;
+  }
+  if (plan.kind == RowKind::kept && sizes.stack > 1 && rank < nest.rank() && box[rank] > 1 &&
+      is_reduced(nest, rank) && access_to(nest.input(), box, rank) == Access::in_place) {
+    plan.rows.stack = sizes.stack;
+    plan.stack_stride = nest.input().strides[rank];
   }
   plan.kept_in_row = plan.rows.length / plan.segment;
   plan.width = plan.kind == RowKind::wrapped ? plan.rows.strip : plan.kept_in_row;
@@ -109,7 +151,8 @@ FoldPlan plan_fold(LoopNest const& nest, FoldSizes const& sizes, Tuning const& t
   plan.nest = with_long_rows(nest, sizes);
   plan.tiling.extents = plan.nest.extents;
   plan.tiling.box = choose_fold_box(plan.nest, sizes, tuning);
-  plan_fold_walk(plan, tuning);
+  plan_fold_walk(plan);
+  plan.parts = choose_parts(plan, tuning.tasks);
   plan_fold_rows(plan, sizes);
   return plan;
 }

@@ -25,8 +25,9 @@ struct FoldPlan {
   Tiling tiling;
   Rows rows;
   RowKind kind;
-  std::int64_t segment;      ///< The volume of a row's reduced axes.
-  std::int64_t kept_in_row;  ///< That of the others.
+  std::int64_t segment;           ///< The volume of a row's reduced axes.
+  std::int64_t kept_in_row;       ///< That of the others.
+  std::int64_t stack_stride = 0;  ///< Between the rows of a stack, in the input.
 
   std::int64_t width;             ///< Of a row of accumulators.
   std::int64_t accumulator_rows;  ///< For one box of the output.
@@ -45,6 +46,8 @@ struct FoldSizes {
   std::int64_t accumulator;
   std::int64_t widest;  ///< Of the elements that go into it, or are computed on the way.
   std::int64_t longest_strip;
+  std::int64_t stack;  ///< How many rows can be folded at once. More than 1 only if the terms are the one
+                       ///< input itself.
 };
 
 FoldPlan plan_fold(LoopNest const& nest, FoldSizes const& sizes, Tuning const& tuning);

@@ -8,9 +8,6 @@
 namespace transom::cpu {
 namespace {
 
-/// About what memory delivers to one core while it answers a few requests in a row.
-constexpr std::int64_t lead_bytes = 4096;
-
 /// The axes in the order in which the gather moves along them: that of the source, except that blocks go down
 /// their columns, which are the destination's first axes, before they move on to the next place.
 Dims reading_order(Dims const& box, LoopNest::Operand const& source, GatherPlan const& gather) {
@@ -63,7 +60,7 @@ Footprint plan_footprint(Dims const& box, LoopNest::Operand const& source, Gathe
   footprint.starts = list_side(axes, &Offsets::from, origin);
 
   std::int64_t const in_use = runs_in_use(gather, run_bytes, volume(outside_run)) * stretches_per_run;
-  std::int64_t const lead = std::max(in_use, lead_bytes / footprint.bytes);
+  std::int64_t const lead = std::max(in_use, Footprint::lead_bytes / footprint.bytes);
   footprint.lead = std::min(lead, std::ssize(footprint.starts));
   return footprint;
 }

@@ -14,6 +14,8 @@ namespace transom::cpu {
 /// The stretches of memory that a tile of an operand lies in, in the order in which its gather needs them.
 struct Footprint {
   static constexpr std::int64_t longest_stretch = 4 * line_bytes;
+  /// About what memory delivers to one core while it answers a few requests in a row.
+  static constexpr std::int64_t lead_bytes = 4096;
 
   std::vector<std::int64_t> starts;
   std::int64_t bytes;  ///< Of each.

@@ -34,23 +34,22 @@ bool minds_longer_rows(LoopNest::Operand const& input, Dims const& box, std::siz
 
 ReadPlan::Input plan_input(LoopNest::Operand const& input, Dims box, Rows const& rows, bool prefetch,
                            std::int64_t vector_bytes) {
-  ReadPlan::Input plan{.access = access_to(input, box, rows.rank),
-                       .strides = input.strides,
-                       .bytes = volume(box) * input.element_size,
-                       .gather = {},
-                       .footprint = {}};
-  if (plan.access == Access::repeated) return plan;
+  ReadPlan::Input plan{};
+  plan.access = access_to(input, box, rows.rank);
+  plan.prefetched = prefetch;
+  plan.strides = input.strides;
+  if (plan.access != Access::gathered) return plan;
+
   for (std::size_t axis = rows.rank; axis < box.size(); ++axis) {
     if (input.strides[axis] == 0) box[axis] = 1;
   }
-  if (plan.access == Access::gathered) {
-    Stage const stage = plan_row_stage(box, input.element_size, rows.rank);
-    plan.gather = plan_gather(box, input, stage.strides, vector_bytes);
-    plan.bytes = stage.bytes;
-    for (std::size_t axis = 0; axis < box.size(); ++axis) {
-      plan.strides[axis] = axis < rows.rank || box[axis] > 1 ? stage.strides[axis] : 0;
-    }
+  Stage const stage = plan_row_stage(box, input.element_size, rows.rank);
+  for (std::size_t axis = 0; axis < box.size(); ++axis) {
+    plan.strides[axis] = axis < rows.rank || box[axis] > 1 ? stage.strides[axis] : 0;
   }
+  plan.gather = plan_gather(box, input, stage.strides, vector_bytes);
+  plan.bytes = volume(box) * input.element_size;
+  plan.stage_bytes = stage.bytes;
   if (prefetch) plan.footprint = plan_footprint(box, input, plan.gather);
   return plan;
 }
@@ -78,15 +77,15 @@ LoopNest with_leading_inputs(LoopNest const& nest) {
   return leading;
 }
 
-std::size_t choose_row_rank(LoopNest const& nest, Dims const& box, std::int64_t widest,
-                            std::size_t most_axes) {
+std::size_t choose_row_rank(Dims const& extents, std::span<LoopNest::Operand const> operands, Dims const& box,
+                            std::int64_t widest, std::size_t most_axes) {
   constexpr std::int64_t short_row = 4 * line_bytes;
   constexpr std::int64_t long_row = 32 * line_bytes;
   std::size_t rank = 1;
   for (std::int64_t bytes = box[0] * widest; rank < most_axes && bytes < long_row; bytes *= box[rank++]) {
-    if (box[rank - 1] < nest.extents[rank - 1] || box[rank] == 1) break;
+    if (box[rank - 1] < extents[rank - 1] || box[rank] == 1) break;
     auto const minds = [&](auto const& input) { return minds_longer_rows(input, box, rank); };
-    if (bytes >= short_row && std::ranges::any_of(inputs_of(nest), minds)) break;
+    if (bytes >= short_row && std::ranges::any_of(operands, minds)) break;
   }
   return rank;
 }

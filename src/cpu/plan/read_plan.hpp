@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/loop_nest.hpp"
@@ -21,17 +22,22 @@ enum class Access {
 };
 
 struct Rows {
-  std::size_t rank;     ///< All of these axes but the last are whole in a tile.
-  std::int64_t length;  ///< In elements.
-  std::int64_t strip;   ///< The last of a row may be shorter.
+  std::size_t rank;        ///< All of these axes but the last are whole in a tile.
+  std::int64_t length;     ///< In elements.
+  std::int64_t strip;      ///< The last of a row may be shorter.
+  std::int64_t stack = 1;  ///< How many neighbouring rows are taken together, where there are so many left.
 };
 
 struct ReadPlan {
   struct Input {
     Access access;
-    Dims strides;        ///< Of the place that rows are read from: the stage, or the input itself.
-    std::int64_t bytes;  ///< How much that is for one tile.
+    bool prefetched;
+    Dims strides;  ///< Of the place that rows are read from: the stage, or the input itself.
+
+    // Only if it is gathered.
     GatherPlan gather;
+    std::int64_t bytes;  ///< That the gather moves.
+    std::int64_t stage_bytes;
     std::optional<Footprint> footprint;  ///< If it is prefetched.
   };
 
@@ -48,8 +54,8 @@ LoopNest with_leading_inputs(LoopNest const& nest);
 
 /// Rows over at most `most_axes`, long enough to be worth a call of each loop if the box allows that.
 /// `widest` is the largest element that the loops deal with.
-std::size_t choose_row_rank(LoopNest const& nest, Dims const& box, std::int64_t widest,
-                            std::size_t most_axes);
+std::size_t choose_row_rank(Dims const& extents, std::span<LoopNest::Operand const> operands, Dims const& box,
+                            std::int64_t widest, std::size_t most_axes);
 
 /// Cuts rows into strips of about equal length. A strip is a multiple of `grain`, and at most `longest` if it
 /// can be.

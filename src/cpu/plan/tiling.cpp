@@ -23,9 +23,9 @@ std::int64_t cache_share(LoopNest::Operand const& operand) {
 
 /// A side of about `wanted` indices, each worth `bytes`, for tiles along an axis. It is a whole number of
 /// vectors if that is cheap, and leaves the last tile little to repeat.
-std::int64_t choose_side(std::int64_t extent, std::int64_t wanted, std::int64_t bytes) {
+std::int64_t choose_side(std::int64_t extent, std::int64_t wanted, std::int64_t bytes,
+                         std::int64_t vector_bytes) {
   if (extent <= wanted + wanted / 4) return extent;
-  constexpr std::int64_t vector_bytes = 2 * lane_group_bytes;
   auto const largest_grain = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(wanted)));
   std::int64_t const grain = std::min(vector_bytes / std::gcd(bytes, vector_bytes), largest_grain);
   // Starting a run costs something too, or the shortest side would always win.
@@ -43,11 +43,12 @@ std::int64_t choose_side(std::int64_t extent, std::int64_t wanted, std::int64_t 
 }
 
 /// Widens `box` until it covers runs of about `run_bytes` in `operand`.
-void widen(Dims& box, Dims const& extents, LoopNest::Operand const& operand, std::int64_t run_bytes) {
+void widen(Dims& box, Dims const& extents, LoopNest::Operand const& operand, std::int64_t run_bytes,
+           std::int64_t vector_bytes) {
   std::int64_t run = cache_share(operand);
   for (std::int64_t const axis : axes_by_stride(operand)) {
     if (run >= run_bytes - run_bytes / 4 || operand.strides[axis] == 0) return;
-    box[axis] = std::max(box[axis], choose_side(extents[axis], divide_up(run_bytes, run), run));
+    box[axis] = std::max(box[axis], choose_side(extents[axis], divide_up(run_bytes, run), run, vector_bytes));
     if (box[axis] < extents[axis]) return;
     run *= box[axis];
   }
@@ -167,10 +168,11 @@ Dims choose_box(LoopNest const& nest, Tuning const& tuning, std::optional<Mirror
   if (nest.size() <= capacity) return nest.extents;
 
   Dims best = filled(nest.rank(), 1);
-  for (std::int64_t out_run = 16, in_run = 4;; (out_run > 2 * in_run ? in_run : out_run) *= 2) {
+  for (std::int64_t out_run = 16, in_run = 4;;
+       (out_run > 2 * in_run ? in_run : out_run) *= 2) {
     Dims box = filled(nest.rank(), 1);
     for (auto const& operand : nest.operands) {
-      widen(box, nest.extents, operand, &operand == &nest.output() ? out_run : in_run);
+      widen(box, nest.extents, operand, &operand == &nest.output() ? out_run : in_run, tuning.vector_bytes);
     }
     if (mirror) box[mirror->inner] = box[mirror->outer] = std::max(box[mirror->inner], box[mirror->outer]);
     if (volume(box) > capacity) break;

@@ -36,6 +36,12 @@ Tuning tune(std::int64_t bytes, Machine const& machine) {
           .panel_rows = panel_rows};
 }
 
+Tuning for_program(Tuning tuning) {
+  // A loop that pulls its last vector back makes the next loop wait: a load cannot be served from two stores.
+  tuning.vector_bytes = 64;
+  return tuning;
+}
+
 std::int64_t reduction_tasks(std::int64_t bytes) {
   constexpr std::int64_t most_tasks = 128;
   return std::clamp<std::int64_t>(2 * bytes / small_bytes, 1, most_tasks);

@@ -52,6 +52,10 @@ std::vector<WritePlan::Piece> const& WritePlan::pieces(Tile const& tile) const {
   return lists[ends];
 }
 
+bool has_long_runs(LoopNest::Operand const& output, Dims const& extents) {
+  return leading_run(extents, output.strides, output.element_size).bytes >= shortest_streamed_run;
+}
+
 WritePlan plan_write(LoopNest::Operand const& output, Tiling const& tiling, Stage const& stage,
                      bool may_stream) {
   Dims const& box = tiling.box;
@@ -60,8 +64,7 @@ WritePlan plan_write(LoopNest::Operand const& output, Tiling const& tiling, Stag
       std::min(leading_run(box, output.strides, size).rank, leading_run(box, stage.strides, size).rank);
 
   WritePlan plan{};
-  plan.streaming =
-      may_stream && leading_run(tiling.extents, output.strides, size).bytes >= shortest_streamed_run;
+  plan.streaming = may_stream && has_long_runs(output, tiling.extents);
   for (std::size_t axis = 0; axis < box.size(); ++axis) {
     if (tiling.extents[axis] % box[axis] != 0) plan.ragged_axes.push_back(static_cast<std::int64_t>(axis));
   }
@@ -85,7 +88,7 @@ WritePlan plan_write(LoopNest::Operand const& output, Tiling const& tiling, Stag
     plan.lists.push_back(cut_rows(std::move(axes), origin, row_bytes, plan.streaming));
     plan.runs = std::max<std::int64_t>(plan.runs, plan.lists.back().back().run + 1);
   }
-  plan.tails = plan.streaming ? plan.runs * (tiling.panel_tiles + (tiling.mirror ? 1 : 0)) : 0;
+  plan.tails = plan.streaming ? plan.runs * tiling.panel_tiles : 0;
   return plan;
 }
 

@@ -31,7 +31,10 @@ struct WritePlan {
   [[nodiscard]] std::vector<Piece> const& pieces(Tile const& tile) const;
 };
 
-/// Streams only if that is allowed and the output's gaps leave it enough whole cache lines.
+/// Whether the output's gaps leave it enough whole cache lines to stream.
+bool has_long_runs(LoopNest::Operand const& output, Dims const& extents);
+
+/// Streams only if that is allowed and the output has long runs.
 WritePlan plan_write(LoopNest::Operand const& output, Tiling const& tiling, Stage const& stage,
                      bool may_stream);
 
