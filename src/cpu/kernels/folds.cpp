@@ -58,7 +58,10 @@ void fold_along(std::byte* accumulators, std::byte const* from, std::byte const*
   hn::CappedTag<LaneFor<To>, std::min(hn::MaxLanes(FullTag<LaneFor<To>>()), wide_bytes / sizeof(From))> const
       tag;
   constexpr std::int64_t lanes = hn::MaxLanes(tag);
-  constexpr int tree = op == Op::add && std::is_floating_point_v<To> ? 8 : 4;
+  constexpr bool rounds = op == Op::add && std::is_floating_point_v<To>;
+  constexpr int tree = rounds ? 8 : 4;
+  constexpr std::int64_t batch =
+      8 * tree * lanes;  // Its total is put aside, so that no chain of sums is long.
   std::int64_t const count = length * Parts;
   std::int64_t const whole = (count - 1) / lanes * lanes;
   // The last vector is pulled back. Only a sum minds meeting an element twice.
@@ -67,11 +70,16 @@ void fold_along(std::byte* accumulators, std::byte const* from, std::byte const*
   for (std::int64_t segment = 0; segment < segments; ++segment, from += count * size, ahead += count * size) {
     auto total = load_lanes<From>(tag, from, count - lanes);
     if constexpr (op == Op::add) total = hn::IfThenZeroElse(repeated, total);
+    auto earlier = hn::Zero(tag);
     std::int64_t at = 0;
     for (; at + tree * lanes <= whole; at += tree * lanes) {
 #pragma GCC unroll 4
       for (std::int64_t line = 0; line < tree * lanes * size; line += line_bytes)
         __builtin_prefetch(ahead + at * size + line, 0, 2);
+      if (rounds && at % batch == 0) {
+        earlier = hn::Add(earlier, total);
+        total = hn::Zero(tag);
+      }
       total = operate<op>(tag, total, fold_vectors<op, From, tree>(tag, from, at));
     }
 #pragma GCC unroll 1
@@ -80,7 +88,8 @@ void fold_along(std::byte* accumulators, std::byte const* from, std::byte const*
       total = operate<op>(tag, total, load_lanes<From>(tag, from, at));
     }
     __builtin_prefetch(ahead + at * size, 0, 2);
-    fold_lanes<op, To, Parts>(tag, total, accumulators + segment * Parts * sizeof(To));
+    fold_lanes<op, To, Parts>(tag, rounds ? hn::Add(earlier, total) : total,
+                              accumulators + segment * Parts * sizeof(To));
   }
 }
 
