@@ -22,29 +22,6 @@ std::size_t length_of_quotation(std::string_view text) {
 Rows::Rows(std::string_view text, Dialect const& dialect, std::int64_t lines_before)
     : text_(text), dialect_(&dialect), number_(lines_before), next_feed_(text.find('\n')) {}
 
-std::optional<std::string_view> Rows::next_line() {
-  if (at_ == text_.size()) return std::nullopt;
-  if (next_feed_ < at_) next_feed_ = text_.find('\n', at_);
-  std::string_view line = text_.substr(at_, next_feed_ - at_);
-  line = line.substr(0, line.find('\r'));
-  at_ += line.size();
-  at_ = std::min(at_ + (rest().starts_with("\r\n") ? 2 : 1), text_.size());
-  ++number_;
-  return line;
-}
-
-std::optional<std::string_view> Rows::next() {
-  while (auto const line = next_line()) {
-    std::string_view const filled = trimmed(*line);
-    // Where an empty cell is a missing value, tabs alone are a row of them.
-    bool const is_row = filled.empty() ? dialect_->delimiter == '\t' && contains(*line, '\t') &&
-                                             dialect_->notation.is_missing("")
-                                       : filled.front() != '#' || !dialect_->notation.starts_comment(filled);
-    if (is_row) return line;
-  }
-  return std::nullopt;
-}
-
 void Cells::skip_padding() {
   while (!rest_.empty() && is_padding(rest_.front())) rest_.remove_prefix(1);
 }

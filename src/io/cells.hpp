@@ -1,6 +1,7 @@
 // The lines of numeric text, and the cells of a line.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -38,6 +39,30 @@ class Rows {
   /// Remembered, or else a text with no LF would be searched to its end for every line.
   std::size_t next_feed_;
 };
+
+// Inline, since a table of one column has a line for each number.
+inline std::optional<std::string_view> Rows::next_line() {
+  if (at_ == text_.size()) return std::nullopt;
+  if (next_feed_ < at_) next_feed_ = text_.find('\n', at_);
+  std::string_view line = text_.substr(at_, next_feed_ - at_);
+  line = line.substr(0, line.find('\r'));
+  at_ += line.size();
+  at_ = std::min(at_ + (rest().starts_with("\r\n") ? 2 : 1), text_.size());
+  ++number_;
+  return line;
+}
+
+inline std::optional<std::string_view> Rows::next() {
+  while (auto const line = next_line()) {
+    std::string_view const filled = trimmed(*line);
+    // Where an empty cell is a missing value, tabs alone are a row of them.
+    bool const is_row = filled.empty() ? dialect_->delimiter == '\t' && contains(*line, '\t') &&
+                                             dialect_->notation.is_missing("")
+                                       : filled.front() != '#' || !dialect_->notation.starts_comment(filled);
+    if (is_row) return line;
+  }
+  return std::nullopt;
+}
 
 /// A cell has neither the blanks around it nor its quotes. A comment at the end of the line is no cell.
 class Cells {

@@ -53,7 +53,7 @@ struct Decimal {
 }
 
 /// Adds the exponent at `at`, if there is one, to `number`, and returns its end.
-inline char const* scan_exponent(char const* at, char const* end, Decimal& number) {
+[[gnu::always_inline]] inline char const* scan_exponent(char const* at, char const* end, Decimal& number) {
   constexpr std::int64_t beyond_any_text = std::int64_t{1} << 50;
   char const* digit = at + 1;
   bool const negative = digit != end && *digit == '-';

@@ -38,6 +38,8 @@ inline std::string excerpt(std::string_view text) {
   for (unsigned char const byte : text.substr(0, longest)) {
     if (byte >= ' ' && byte <= '~') {
       shown += static_cast<char>(byte);
+    } else if (byte == '\t') {
+      shown += "\\t";
     } else {
       shown += fmt::format("\\x{:02x}", byte);
     }

@@ -125,6 +125,7 @@ void note_numbered_columns(Body const& body, Dialect const& dialect, Notify cons
 
 Body find_body(Rows rows, std::string_view last_skipped, Dialect const& dialect, TextOptions const& options,
                Notify const& notify) {
+  Rows from_start = rows;
   std::string_view const header =
       options.skip_rows ? last_skipped : skip_header(rows, dialect, options, notify);
   Body body{.text = rows.rest(), .lines_before = rows.number()};
@@ -136,8 +137,10 @@ Body find_body(Rows rows, std::string_view last_skipped, Dialect const& dialect,
   if (!first) {
     if (header.empty() || options.skip_rows) malformed("it holds no numbers");
     if (options.skip_columns > 0) malformed("it holds no numbers after column {}", *options.skip_columns);
-    malformed("line {}, column 1: '{}' is not a number, and no line has one (separated by {})", rows.number(),
-              excerpt(first_cell(header, dialect)), name_of_separator(dialect.delimiter));
+    std::string_view const cell = first_cell(*from_start.next(), dialect);
+    malformed(
+        "line {}, column 1: '{}' is not a number, and no line has one (separated by {}); see --delimiter",
+        from_start.number(), excerpt(cell), name_of_separator(dialect.delimiter));
   }
 
   std::int64_t const width = width_of(body.text, header, dialect);

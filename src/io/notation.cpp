@@ -40,7 +40,7 @@ std::string take_real(std::string_view& text, char decimal) {
 
 std::optional<Spelling> spelling_of_number(std::string_view cell, char decimal) {
   std::string plain = lower_case(cell);
-  replace_all(plain, "\u2212", '-');
+  replace_all(plain, minus_sign, '-');
   std::string_view rest = plain;
   // Python brackets a complex number. An accountant brackets a loss, so a real one must not pass.
   if (rest.starts_with('(') && rest.ends_with("j)")) rest = rest.substr(1, rest.size() - 2);

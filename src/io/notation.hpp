@@ -11,6 +11,9 @@
 
 namespace transom::io {
 
+/// U+2212, which numbers have when they are pasted from a PDF.
+inline constexpr std::string_view minus_sign = "\u2212";
+
 /// What the user says about numeric text. Whatever is left out is worked out from the text.
 struct TextOptions {
   std::optional<DType> dtype = std::nullopt;

@@ -59,6 +59,23 @@ bool store_narrow(std::string_view number, double nearest, std::byte* part) {
   }
 }
 
+/// A number that may have quotes, or U+2212 before a digit. Moves `at` past it.
+[[gnu::always_inline]] inline Decimal scan_cell(char const*& at, char const* end, char decimal) {
+  bool is_quoted = false;
+  bool has_minus = false;
+  if (end - at > 2 && (*at == '"' || *at == minus_sign[0])) {
+    is_quoted = *at == '"';
+    at += is_quoted;
+    has_minus = end - at > 3 && std::string_view(at, 3) == minus_sign && is_digit(at[3]);
+    at += has_minus ? 3 : 0;
+  }
+  Decimal number = scan_decimal(at, end, decimal);
+  number.negative |= has_minus;
+  at += number.text.size();
+  if (is_quoted && (at == end || *at++ != '"')) number.digits = 0;
+  return number;
+}
+
 /// `store(number, index)` says whether it took the number.
 template <class Store>
 std::int64_t run(std::string_view& text, char delimiter, char decimal, std::int64_t most,
@@ -72,9 +89,9 @@ std::int64_t run(std::string_view& text, char delimiter, char decimal, std::int6
   char const* next = done;
   std::int64_t count = 0;
   while (count < most) {
-    Decimal const number = scan_decimal(past_padding(next), end, decimal);
+    char const* after = past_padding(next);
+    Decimal const number = scan_cell(after, end, decimal);
     if (number.digits == 0) break;
-    char const* const after = number.text.end();
     next = after != end && *after == delimiter ? after : past_padding(after);
     if (next != end && *next == delimiter) {
       ++next;

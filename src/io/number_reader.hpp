@@ -41,8 +41,8 @@ class NumberReader {
   /// Any spelling. `element` need not be aligned.
   Fault read(std::string_view cell, std::byte* element) const;
 
-  /// The fast way through ordinary text: reads up to `most` plain numbers with `delimiter` between them, as
-  /// `read` would, and stops short of a line's end and of anything unusual. Returns how many it read, and
+  /// The fast way through ordinary text: reads up to `most` numbers in digits with `delimiter` between them,
+  /// as `read` would, and stops short of a line's end and of anything unusual. Returns how many it read, and
   /// leaves `text` just after the last. A delimiter of ' ' stands for any blanks.
   std::int64_t read_run(std::string_view& text, char delimiter, std::byte* elements, std::int64_t most) const;
 

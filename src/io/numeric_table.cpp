@@ -122,11 +122,13 @@ class TableReader {
     }
     std::size_t const size = numbers_.dtype().size();
     for (std::int64_t column = 0; column < body_.columns; ++column) {
-      std::string_view rest = cells.rest();
+      // It stops at the line's end by itself, and is faster if it may look beyond.
+      std::string_view rest(cells.rest().begin(), body_.text.end());
       if (auto const count =
               numbers_.read_run(rest, dialect_.delimiter, elements + column * size, body_.columns - column)) {
-        cells.resume(rest);
         column += count;
+        if (column == body_.columns && rest.begin() == row.end()) return std::nullopt;
+        cells.resume({rest.begin(), row.end()});
         if (column == body_.columns) break;
       }
       auto const cell = cells.next();
@@ -167,8 +169,10 @@ class TableReader {
     RowSummary const summary = summarize(row, dialect_);
     std::int64_t const found = summary.cells < expected ? summary.cells : summary.filled;
     std::string_view hint;
-    if (dialect_.delimiter == ',' && std::max(found, expected) == 2) {
+    if (dialect_.delimiter == ',' && std::max(found, expected) == 2 && !first_row().first.ends_with(',')) {
       hint = "; if the commas are decimal marks, give --decimal ,";
+    } else if (found > expected && summarize(first_row().first, dialect_).cells >= found) {
+      hint = "; if the empty cells that end the first row are missing values, give --na ''";
     } else if (found == expected + 1 && line == first_row().second + 1) {
       hint = "; if that is a header one cell shorter than its rows, give --skip-rows and --skip-columns";
     }

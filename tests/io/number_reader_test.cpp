@@ -19,11 +19,12 @@ std::optional<std::uint64_t> bits_read(DType dtype, std::string const& cell) {
   NumberReader const numbers(dtype, {});
   std::uint64_t slow = 0;
   bool const is_read = numbers.read(cell, reinterpret_cast<std::byte*>(&slow)) == Fault::none;
-  for (std::string const& line : {cell, cell + " 12345678"}) {
+  std::string const dressed = '"' + (cell.starts_with('-') ? "\u2212" + cell.substr(1) : cell) + '"';
+  for (std::string const& line : {cell, cell + " 12345678", dressed}) {
     std::uint64_t fast = 0;
     std::string_view text = line;
     if (numbers.read_run(text, ' ', reinterpret_cast<std::byte*>(&fast), 1) == 0) continue;
-    EXPECT_TRUE(is_read && fast == slow && text.size() == line.size() - cell.size()) << line;
+    EXPECT_TRUE(is_read && fast == slow && (text.empty() || text == " 12345678")) << line;
   }
   return is_read ? std::optional(slow) : std::nullopt;
 }

@@ -163,6 +163,11 @@ TEST(NumericTable, NeverGuessesAtAGap) {
                     {"5 1.#INF\n", "error: line 1, column 2"},
                     {"5 6\n7 8%\n9 x\n", "error: line 2, column 2: '8%'"},
                     {"5 6-7 0x10", "error: line 1, column 2"},
+                    {"5,\"6\"\"7\"\n", "error: line 1, column 2"},
+                    {"5 \u2212-6\n", "error: line 1, column 2"},
+                    {"5,6,\n7,8,9\n",
+                     "error: line 2, column 3: line 2 has 3 cells, but line 1 has 2 (separated by commas); "
+                     "if the empty"},
                     {"5,\"6\n", "error: line 1, column 2"},
                     {"\377\3761\0002"sv, "error: it is UTF-16 text, but ends inside a character"},
                 });
