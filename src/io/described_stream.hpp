@@ -9,6 +9,7 @@
 #include "io/array.hpp"
 #include "io/malformed.hpp"
 #include "io/notation.hpp"
+#include "io/pieces.hpp"
 #include "io/stream_layout.hpp"
 #include "io/text_window.hpp"
 #include "transom/operand.hpp"

@@ -8,6 +8,7 @@
 
 #include "io/array.hpp"
 #include "io/malformed.hpp"
+#include "io/pieces.hpp"
 #include "io/text_window.hpp"
 #include "io/text_writer.hpp"
 

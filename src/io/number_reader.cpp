@@ -72,7 +72,8 @@ bool store_narrow(std::string_view number, double nearest, std::byte* part) {
   Decimal number = scan_decimal(at, end, decimal);
   number.negative |= has_minus;
   at += number.text.size();
-  if (is_quoted && (at == end || *at++ != '"')) number.digits = 0;
+  if (is_quoted && (at == end || *at != '"')) return {};
+  at += is_quoted;
   return number;
 }
 

@@ -11,6 +11,7 @@
 #include "cpu/thread_pool.hpp"
 #include "io/malformed.hpp"
 #include "io/npy_dtype.hpp"
+#include "io/pieces.hpp"
 #include "os/growing_memory.hpp"
 #include "transom/threads.hpp"
 
@@ -199,14 +200,12 @@ Fault NumberStream::read_pieces(std::vector<std::string_view> const& pieces, Fil
 }
 
 Array NumberStream::next_array(std::string_view name, Dims const& shape, std::optional<DType> dtype) {
-  // Enough to keep the threads busy, and few enough that their buffers stay small beside a large array.
-  std::size_t const batch = 8 * std::min(num_threads(), 8);
   std::size_t const size = dtype.value_or(int64).size();
   Filling array{.numbers = NumberReader(dtype, notation()),
                 .total = static_cast<std::int64_t>(bytes_of(shape, size) / size)};
   while (array.done < array.total) {
     bool const is_long = array.total - array.done > static_cast<std::int64_t>(piece_bytes_ / 8);
-    auto const pieces = next_pieces(is_long ? batch : 1);
+    auto const pieces = next_pieces(is_long ? pieces_at_once() : 1);
     if (pieces.empty()) {
       fail_at_end(fmt::format("after {} of the {} of {}, whose shape is {}", array.done,
                               counted(array.total, "number"), name, to_string(shape)));

@@ -15,6 +15,7 @@
 
 #include "cpu/thread_pool.hpp"
 #include "io/lines.hpp"
+#include "io/pieces.hpp"
 #include "os/fail.hpp"
 #include "transom/threads.hpp"
 
@@ -153,7 +154,7 @@ void write_blocks(std::int64_t count, Sink const& sink, Make const& make) {
     std::string storage;
     std::string_view text;
   };
-  std::int64_t const batch = 8 * std::min(num_threads(), 8);
+  std::int64_t const batch = pieces_at_once();
   std::vector<Block> making(batch);
   std::vector<Block> writing(batch);
   for (std::int64_t first = 0; first < count + batch; first += batch, making.swap(writing)) {

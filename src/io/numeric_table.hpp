@@ -8,6 +8,7 @@
 #include "io/format.hpp"
 #include "io/malformed.hpp"
 #include "io/notation.hpp"
+#include "io/pieces.hpp"
 
 namespace transom::io {
 
