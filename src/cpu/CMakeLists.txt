@@ -1,6 +1,6 @@
 set(inner_loops
   accumulators.cpp map.cpp reduce.cpp staged_copy.cpp tile_reader.cpp tile_writer.cpp
-  kernels/arithmetic.cpp kernels/casts.cpp kernels/folds.cpp kernels/gather.cpp kernels/loops.cpp kernels/write.cpp)
+  kernels/gather.cpp kernels/loops.cpp kernels/vector_loops.cpp kernels/write.cpp)
 target_sources(transom_engine PRIVATE
   ${inner_loops} chains.cpp copy.cpp machine.cpp routine.cpp thread_pool.cpp threads.cpp
   plan/fold_plan.cpp plan/footprint.cpp plan/gather_plan.cpp plan/mirror.cpp plan/places.cpp plan/read_plan.cpp

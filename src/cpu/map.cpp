@@ -64,7 +64,10 @@ class alignas(2 * line_bytes) Mapper {
   Mapper(MapPlan const& plan, Arena arena)
       : plan_(plan),
         reader_(plan.reading(), plan.scatter ? plan.stage.strides : plan.nest.output().strides, arena) {
-    if (plan.stream) streamer_.emplace(*plan.stream, arena);
+    if (plan.stream) {
+      streamer_.emplace(*plan.stream, arena);
+      reader_.leave_prefetching(plan.nest.output().element_size);
+    }
     if (plan.scatter) scatterer_.emplace(*plan.scatter, plan.stage, arena);
   }
 
@@ -78,7 +81,7 @@ class alignas(2 * line_bytes) Mapper {
                    [this, corner, size = out.element_size](Strip const& strip, Evaluator const& evaluator) {
                      std::byte* const to = corner + strip.row + strip.start * size;
                      evaluator.run_into(streamer_ ? streamer_->buffer() : to, strip.count);
-                     if (streamer_) streamer_->write(to, strip.count * size);
+                     if (streamer_) streamer_->write(to, strip.count * size, strip.ahead);
                    });
       if (scatterer_) scatterer_->begin(tile, address_of(tile, out));
     });

@@ -75,7 +75,11 @@ class RoutineBuilder {
 
   int slot_of(Term const& term) {
     if (!term.uniform) return term.slot;
-    routine_.constants.push_back({*term.uniform, size_of(term.type), new_slot(term.type)});
+    int const size = size_of(term.type);
+    for (auto const& [value, known_size, slot] : routine_.constants) {
+      if (known_size == size && std::ranges::equal(value.unit, term.uniform->unit)) return slot;
+    }
+    routine_.constants.push_back({*term.uniform, size, new_slot(term.type)});
     return routine_.constants.back().slot;
   }
 

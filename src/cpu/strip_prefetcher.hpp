@@ -24,7 +24,7 @@ class StripPrefetcher {
       strip_bytes += plan.rows.stack * plan.rows.strip * input.element_size;
       ++count_;
     }
-    if (count_ > 0) lead_ = divide_up(Footprint::lead_bytes, strip_bytes);
+    if (count_ > 0) lead_ = divide_up(ReadPlan::lead_bytes, strip_bytes);
   }
 
   /// Called before the reader's first strip of `tile`. It keeps a reference to `upcoming` until the next

@@ -36,9 +36,10 @@ class StripWriter {
   [[nodiscard]] std::byte* buffer() const { return memory_.filling; }
 
   /// Takes the strip in `buffer()`. It is written one turn later: unless the output is aligned, reading it
-  /// back has to wait until its stores have left the core, behind the streaming ones.
-  void write(std::byte* to, std::int64_t bytes) {
-    write_waiting();
+  /// back has to wait until its stores have left the core, behind the streaming ones. A strip is
+  /// prefetched from `ahead`, unless that is null.
+  void write(std::byte* to, std::int64_t bytes, std::byte const* ahead) {
+    write_waiting(ahead);
     std::swap(memory_.filling, memory_.emptying);
     if (to != end_of_run_) tail_ = next_tail_++;
     to_ = to;
@@ -48,14 +49,15 @@ class StripWriter {
 
   /// Writes everything that is outstanding, and makes it visible to other threads.
   void flush() {
-    write_waiting();
+    write_waiting(nullptr);
     bytes_ = 0;
     finish_streaming(memory_.tails, loose_);
   }
 
  private:
-  void write_waiting() {
-    if (bytes_ != 0) kernel_(to_, memory_.emptying, bytes_, *tail_, loose_);
+  void write_waiting(std::byte const* ahead) {
+    if (bytes_ != 0)
+      kernel_(to_, memory_.emptying, bytes_, ahead != nullptr ? ahead : memory_.emptying, *tail_, loose_);
   }
 
   std::int64_t runs_;

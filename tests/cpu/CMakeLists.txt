@@ -1,7 +1,7 @@
 add_library(pool_module MODULE pool_module.cpp)
 target_link_libraries(pool_module PRIVATE transom_engine)
 
-transom_add_test(cpu copy_test.cpp huge_copy_test.cpp limits_test.cpp map_test.cpp plan_test.cpp reduce_test.cpp
+transom_add_test(cpu copy_test.cpp huge_test.cpp limits_test.cpp map_test.cpp plan_test.cpp program_plan_test.cpp reduce_test.cpp
   support.cpp threads_test.cpp)
 add_dependencies(test_cpu pool_module)
 target_compile_definitions(test_cpu PRIVATE TRANSOM_POOL_MODULE="$<TARGET_FILE:pool_module>")

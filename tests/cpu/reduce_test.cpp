@@ -1,5 +1,3 @@
-#include "cpu/reduce.hpp"
-
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -15,17 +13,6 @@
 
 namespace transom::test {
 namespace {
-
-/// Returns how much scratch it asked for.
-std::size_t reduce_on_cpu(expr::Reduction const& step, std::optional<cpu::Tuning> const& tuning = {}) {
-  std::vector<std::byte> memory;
-  auto const scratch = [&](std::size_t bytes) {
-    memory.resize(bytes);
-    return memory.data();
-  };
-  tuning ? cpu::reduce(step, scratch, *tuning) : cpu::reduce(step, scratch);
-  return memory.size();
-}
 
 /// The least of two zeros is either, and which complex NaN wins depends on the order too.
 bool equal_as_numbers(Type type, expr::Value a, expr::Value b) {
@@ -96,6 +83,16 @@ TEST_P(CpuKernels, SumRowsAndColumnsOfEveryLength) {
     for (Dims const& out_shape : {Dims{1, length}, Dims{45, 1}}) {
       ASSERT_TRUE(reduces_correctly(plain_reduction(Op::add, Type::float16, {45, length}, out_shape), Op::add,
                                     miniature));
+    }
+  }
+}
+
+TEST_P(CpuKernels, SumLongRowsSeveralAtATime) {
+  for (Type const type : {Type::uint8, Type::int32, Type::bfloat16, Type::float32, Type::complex128}) {
+    for (std::int64_t const rows : {3, 4, 70}) {
+      Problem const problem = plain_reduction(Op::add, type, {rows, 2053}, {1, 2053});
+      ASSERT_TRUE(reduces_correctly(problem, Op::add, {}));
+      ASSERT_TRUE(reduces_correctly(problem, Op::add, miniature));
     }
   }
 }

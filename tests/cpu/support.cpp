@@ -8,6 +8,7 @@
 #include <deque>
 #include <limits>
 
+#include "cpu/reduce.hpp"
 #include "expr/interpreter.hpp"
 #include "expr/types.hpp"
 #include "portable/apply.hpp"
@@ -123,6 +124,16 @@ cpu::Tuning random_tuning(Random& random) {
           .tile_bytes = between(random, 2, 3) << between(random, 5, 13),
           .run_bytes = std::int64_t{1} << between(random, 4, 12),
           .panel_rows = std::int64_t{1} << between(random, 0, 11)};
+}
+
+std::size_t reduce_on_cpu(expr::Reduction const& step, std::optional<cpu::Tuning> const& tuning) {
+  std::vector<std::byte> memory;
+  auto const scratch = [&](std::size_t bytes) {
+    memory.resize(bytes);
+    return memory.data();
+  };
+  tuning ? cpu::reduce(step, scratch, *tuning) : cpu::reduce(step, scratch);
+  return memory.size();
 }
 
 int Problem::input(Type type, Placement const& placement) {

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 #include <functional>
-#include <string>
+#include <optional>
 #include <vector>
 
 #include "cpu/kernels/targets.hpp"
@@ -35,6 +35,9 @@ inline constexpr cpu::Tuning miniature = {.threads = 3,
                                           .panel_rows = 128};
 
 cpu::Tuning random_tuning(Random& random);
+
+/// Returns how much scratch it asked for.
+std::size_t reduce_on_cpu(expr::Reduction const& step, std::optional<cpu::Tuning> const& tuning = {});
 
 /// A program, and where its operands lie.
 struct Problem {

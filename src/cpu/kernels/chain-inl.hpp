@@ -100,6 +100,8 @@ inline void run_chain(std::byte* to, std::span<Link const> links, std::byte cons
   }
 }
 
+inline ChainLoop find_chain_loop() { return has_lanes(Type::float16) ? run_chain : nullptr; }
+
 }  // namespace transom::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

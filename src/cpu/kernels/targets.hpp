@@ -16,6 +16,3 @@
 #endif
 
 #include <hwy/targets.h>
-
-/// Whether the target being compiled has real vectors. Arithmetic on the others is left to the scalar loops.
-#define TRANSOM_TARGET_HAS_VECTORS (HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128)

@@ -116,14 +116,20 @@ void stream_pieces(WriteCursor& cursor, std::int64_t bytes) {
   cursor.credit = credit;
 }
 
-void stream_strip(std::byte* to, std::byte const* from, std::int64_t bytes, PartLine& tail,
-                  PartLineQueue& loose) {
+void stream_strip(std::byte* to, std::byte const* from, std::int64_t bytes, std::byte const* ahead,
+                  PartLine& tail, PartLineQueue& loose) {
   std::int64_t at = -offset_in_line(to);
+  __builtin_prefetch(ahead, 0, 2);
   if (at != 0) {
     if (!begin_row(to, from, bytes, -at, tail, loose)) return;
     at += line_bytes;
   }
-  at = stream_lines(to, from, at, bytes);
+#pragma GCC unroll 2
+  for (; at + line_bytes <= bytes; at += line_bytes) {
+    __builtin_prefetch(ahead + at + line_bytes - 1, 0, 2);
+    stream_line(to + at, from + at);
+  }
+  __builtin_prefetch(ahead + bytes - 1, 0, 2);
   if (at != bytes) end_row(to + at, from + at, bytes - at, tail, loose);
 }
 

@@ -55,8 +55,9 @@ using WriteKernel = void (*)(WriteCursor& cursor, std::int64_t bytes);
 WriteKernel write_kernel(bool streaming);
 
 /// Streams one stretch, which may go on from `tail` and may leave another. It too reads around the stretch.
-using StripKernel = void (*)(std::byte* to, std::byte const* from, std::int64_t bytes, PartLine& tail,
-                             PartLineQueue& loose);
+/// For each line that it writes it prefetches one from `ahead`, which works better than a burst of each.
+using StripKernel = void (*)(std::byte* to, std::byte const* from, std::int64_t bytes, std::byte const* ahead,
+                             PartLine& tail, PartLineQueue& loose);
 
 StripKernel strip_kernel();
 

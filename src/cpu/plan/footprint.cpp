@@ -38,7 +38,8 @@ std::int64_t runs_in_use(GatherPlan const& gather, std::int64_t run_bytes, std::
 
 }  // namespace
 
-Footprint plan_footprint(Dims const& box, LoopNest::Operand const& source, GatherPlan const& gather) {
+Footprint plan_footprint(Dims const& box, LoopNest::Operand const& source, GatherPlan const& gather,
+                         std::int64_t lead_bytes) {
   // A run takes in every axis whose gaps are too small to hold a cache line.
   std::int64_t run_bytes = source.element_size;
   std::int64_t origin = 0;
@@ -60,7 +61,7 @@ Footprint plan_footprint(Dims const& box, LoopNest::Operand const& source, Gathe
   footprint.starts = list_side(axes, &Offsets::from, origin);
 
   std::int64_t const in_use = runs_in_use(gather, run_bytes, volume(outside_run)) * stretches_per_run;
-  std::int64_t const lead = std::max(in_use, Footprint::lead_bytes / footprint.bytes);
+  std::int64_t const lead = std::max(in_use, lead_bytes / footprint.bytes);
   footprint.lead = std::min(lead, std::ssize(footprint.starts));
   return footprint;
 }

@@ -15,13 +15,14 @@ namespace transom::cpu {
 struct Footprint {
   static constexpr std::int64_t longest_stretch = 4 * line_bytes;
   /// About what memory delivers to one core while it answers a few requests in a row.
-  static constexpr std::int64_t lead_bytes = 4096;
+  static constexpr std::int64_t usual_lead = 4096;
 
   std::vector<std::int64_t> starts;
   std::int64_t bytes;  ///< Of each.
   std::size_t lead;    ///< How many of them to stay ahead of the gather; at most all.
 };
 
-Footprint plan_footprint(Dims const& box, LoopNest::Operand const& source, GatherPlan const& gather);
+Footprint plan_footprint(Dims const& box, LoopNest::Operand const& source, GatherPlan const& gather,
+                         std::int64_t lead_bytes = Footprint::usual_lead);
 
 }  // namespace transom::cpu

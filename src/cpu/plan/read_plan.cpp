@@ -50,7 +50,7 @@ ReadPlan::Input plan_input(LoopNest::Operand const& input, Dims box, Rows const&
   plan.gather = plan_gather(box, input, stage.strides, vector_bytes);
   plan.bytes = volume(box) * input.element_size;
   plan.stage_bytes = stage.bytes;
-  if (prefetch) plan.footprint = plan_footprint(box, input, plan.gather);
+  if (prefetch) plan.footprint = plan_footprint(box, input, plan.gather, ReadPlan::lead_bytes);
   return plan;
 }
 

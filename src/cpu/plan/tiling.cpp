@@ -168,8 +168,7 @@ Dims choose_box(LoopNest const& nest, Tuning const& tuning, std::optional<Mirror
   if (nest.size() <= capacity) return nest.extents;
 
   Dims best = filled(nest.rank(), 1);
-  for (std::int64_t out_run = 16, in_run = 4;;
-       (out_run > 2 * in_run ? in_run : out_run) *= 2) {
+  for (std::int64_t out_run = 16, in_run = 4;; (out_run > 2 * in_run ? in_run : out_run) *= 2) {
     Dims box = filled(nest.rank(), 1);
     for (auto const& operand : nest.operands) {
       widen(box, nest.extents, operand, &operand == &nest.output() ? out_run : in_run, tuning.vector_bytes);

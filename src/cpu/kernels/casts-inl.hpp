@@ -1,26 +1,17 @@
 // Vector loops for casts among integers, and to and from float32 and float64. Most others are two of these.
-#include <cstring>
+#if defined(TRANSOM_CPU_CASTS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TRANSOM_CPU_CASTS_INL
+#undef TRANSOM_CPU_CASTS_INL
+#else
+#define TRANSOM_CPU_CASTS_INL
+#endif
+
 #include <limits>
 
-#include "cpu/kernels/loops.hpp"
-#include "cpu/kernels/targets.hpp"
-#include "cpu/kernels/with_constant.hpp"
-
-// Highway includes this file again for each instruction set.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cpu/kernels/casts.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
-#if TRANSOM_TARGET_HAS_VECTORS
 #include "cpu/kernels/lanes-inl.hpp"
-#endif
 
 HWY_BEFORE_NAMESPACE();
 namespace transom::cpu::HWY_NAMESPACE {
-namespace {
-
-#if TRANSOM_TARGET_HAS_VECTORS
 
 /// Loading widens and storing narrows, which leaves nothing to do in between.
 template <class From, class To>
@@ -92,53 +83,13 @@ constexpr auto cast_table(std::integer_sequence<int, Cell...> /*cells*/) {
   return std::array{choose_cast<Type{Cell / type_count}, Type{Cell % type_count}>()...};
 }
 
-std::optional<Loop> find_cast(Type from, Type to) {
+inline std::optional<Loop> find_cast(Type from, Type to) {
   static constexpr auto table =
       cast_table(std::make_integer_sequence<int, portable::type_count * portable::type_count>());
   return table[static_cast<int>(from) * portable::type_count + static_cast<int>(to)];
 }
 
-#else
-std::optional<Loop> find_cast(Type /*from*/, Type /*to*/) { return std::nullopt; }
-#endif
-
-template <std::int64_t Size>
-void fill(std::byte* to, std::byte const* element, std::int64_t count) {
-  std::int64_t const bytes = count * Size;
-#if TRANSOM_TARGET_HAS_VECTORS
-  constexpr std::int64_t width = hn::MaxLanes(FullTag<Byte>());
-  if constexpr (Size <= 8) {
-    if (bytes >= width) {
-      hwy::UnsignedFromSize<Size> bits = 0;
-      std::memcpy(&bits, element, Size);
-      auto const copies = hn::Set(FullTag<decltype(bits)>(), bits);
-      for (std::int64_t at = 0; at < bytes - width; at += width) store<width>(copies, to + at);
-      return store<width>(copies, to + bytes - width);
-    }
-  }
-#endif
-  for (std::int64_t at = 0; at < bytes; at += Size) std::memcpy(to + at, element, Size);
-}
-
-Fill find_fill(int element_size) {
-  return with_one_of<Fill, 1, 2, 4, 8, 16>(element_size, [](auto size) { return fill<size>; });
-}
-
-}  // namespace
 }  // namespace transom::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace transom::cpu {
-
-HWY_EXPORT(find_cast);
-HWY_EXPORT(find_fill);
-
-std::optional<Loop> cast_loop(Type from, Type to) { return HWY_DYNAMIC_DISPATCH(find_cast)(from, to); }
-
-Fill fill_loop(std::int64_t element_size) {
-  return HWY_DYNAMIC_DISPATCH(find_fill)(static_cast<int>(element_size));
-}
-
-}  // namespace transom::cpu
 #endif

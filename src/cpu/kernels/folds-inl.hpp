@@ -1,23 +1,17 @@
-#include "cpu/kernels/folds.hpp"
-
-#include "cpu/kernels/targets.hpp"
-#include "cpu/kernels/with_constant.hpp"
-
-// Highway includes this file again for each instruction set.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cpu/kernels/folds.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
-#if TRANSOM_TARGET_HAS_VECTORS
-#include "cpu/kernels/operations-inl.hpp"
+// The loops that `FoldLoops` describes.
+#if defined(TRANSOM_CPU_FOLDS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TRANSOM_CPU_FOLDS_INL
+#undef TRANSOM_CPU_FOLDS_INL
+#else
+#define TRANSOM_CPU_FOLDS_INL
 #endif
+
+#include "cpu/kernels/folds.hpp"
+#include "cpu/kernels/operations-inl.hpp"
+#include "cpu/kernels/with_constant.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace transom::cpu::HWY_NAMESPACE {
-namespace {
-
-#if TRANSOM_TARGET_HAS_VECTORS
 
 /// Folds a term into each accumulator.
 template <Op op, class From, class To>
@@ -140,27 +134,12 @@ std::optional<FoldLoops> choose_folds(Op op, Type accumulator) {
   return std::nullopt;
 }
 
-std::optional<FoldLoops> find_folds(Signature signature) {
+inline std::optional<FoldLoops> find_folds(Signature signature) {
   return with_any_between<std::optional<FoldLoops>, Type::boolean, Type::complex128>(
       signature.argument, [&](auto type) { return choose_folds<type>(signature.op, signature.result); });
 }
 
-#else
-std::optional<FoldLoops> find_folds(Signature /*signature*/) { return std::nullopt; }
-#endif
-
-}  // namespace
 }  // namespace transom::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace transom::cpu {
-
-HWY_EXPORT(find_folds);
-
-std::optional<FoldLoops> fold_loops(Signature signature) {
-  return HWY_DYNAMIC_DISPATCH(find_folds)(signature);
-}
-
-}  // namespace transom::cpu
 #endif

@@ -8,8 +8,9 @@
 #include <vector>
 
 #include "cpu/copy.hpp"
+#include "cpu/map.hpp"
 #include "reference/copy.hpp"
-#include "support/random_copy.hpp"
+#include "support.hpp"
 
 namespace transom::test {
 namespace {
@@ -51,6 +52,45 @@ TEST(HugeCopy, ReachesOffsetsPast4GiB) {
       EXPECT_TRUE(actual == expected) << size << "-byte elements";
     }
   }
+}
+
+TEST(HugeMap, ReachesOffsetsPast4GiB) {
+  constexpr std::int64_t side = 70;
+  constexpr std::int64_t pitch = (std::int64_t{1} << 26) + 48;
+  Mapping const source = reserve(side * pitch);
+  Mapping const target = reserve(side * pitch);
+  if (!source || !target) GTEST_SKIP() << "too little address space";
+  auto const at = [](Mapping const& matrix, std::int64_t row, std::int64_t column) -> std::uint32_t& {
+    return reinterpret_cast<std::uint32_t*>(matrix.get() + row * pitch)[column];
+  };
+  for (std::int64_t row = 0; row < side; ++row) fill_random({source.get() + row * pitch, 4 * side}, row);
+
+  Problem difference;
+  difference.apply(Op::subtract, {difference.input(Type::uint32, {}), difference.input(Type::uint32, {})});
+  ConstView const in(source.get(), dtype_of<std::uint32_t>(), {side, side}, {pitch, 4});
+  LoopNest const nest = make_loop_nest(View(target.get(), in.dtype(), in.shape(), in.byte_strides()), std::array{in, in.transposed()});
+  cpu::map({difference.program, {}, nest}, miniature);
+  for (std::int64_t row = 0; row < side; ++row) {
+    for (std::int64_t column = 0; column < side; ++column) {
+      ASSERT_EQ(at(target, row, column), at(source, row, column) - at(source, column, row));
+    }
+  }
+}
+
+// Each row is the same, so the input is small.
+TEST(HugeReduction, CountsPast32Bits) {
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+  GTEST_SKIP() << "too slow under a sanitizer";
+#endif
+  Dims const shape = {65'539, 65'537};
+  std::vector<std::uint8_t> const row(shape[1], 3);
+  Problem total;
+  total.cast(total.input(Type::uint8, {}), Type::uint64);
+  std::uint64_t sum = 0;
+  ConstView const in(row.data(), dtype_of<std::uint8_t>(), shape, {0, 1});
+  LoopNest const nest = make_reduction_nest(view(&sum, {1, 1}), shape, {&in, 1});
+  reduce_on_cpu({total.program, {}, nest, Op::add, Type::uint64});
+  EXPECT_EQ(sum, 3U * shape[0] * shape[1]);
 }
 
 // The input's rows are overlapping windows on a small buffer. The output is real, so this takes 4 GiB.

@@ -1,30 +1,21 @@
 // Which operations have vector loops, and in what lanes. Types share a loop where they can, since each one
 // is compiled for every instruction set.
+#if defined(TRANSOM_CPU_ARITHMETIC_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TRANSOM_CPU_ARITHMETIC_INL
+#undef TRANSOM_CPU_ARITHMETIC_INL
+#else
+#define TRANSOM_CPU_ARITHMETIC_INL
+#endif
+
 #include <limits>
 
-#include "cpu/kernels/chain.hpp"
-#include "cpu/kernels/loops.hpp"
-#include "cpu/kernels/targets.hpp"
+#include "cpu/kernels/operations-inl.hpp"
 #include "portable/apply.hpp"
 
-// Highway includes this file again for each instruction set.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cpu/kernels/arithmetic.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
-#if TRANSOM_TARGET_HAS_VECTORS
 #include <hwy/contrib/math/math-inl.h>
-
-#include "cpu/kernels/chain-inl.hpp"
-#include "cpu/kernels/operations-inl.hpp"
-#endif
 
 HWY_BEFORE_NAMESPACE();
 namespace transom::cpu::HWY_NAMESPACE {
-namespace {
-
-#if TRANSOM_TARGET_HAS_VECTORS
 
 /// Highway's `exp` and `log` are for finite results only, so the special values are put in here.
 template <Op op, class T>
@@ -111,34 +102,13 @@ constexpr auto arithmetic_table(std::integer_sequence<int, Cell...> /*cells*/) {
   return std::to_array({choose_arithmetic<Op{Cell / type_count}, Type{Cell % type_count}>()...});
 }
 
-std::optional<Loop> find_arithmetic(Op op, Type type) {
+inline std::optional<Loop> find_arithmetic(Op op, Type type) {
   static constexpr auto table =
       arithmetic_table(std::make_integer_sequence<int, portable::op_count * portable::type_count>());
   return table[static_cast<int>(op) * portable::type_count + static_cast<int>(type)];
 }
 
-ChainLoop find_chain_loop() { return has_lanes(Type::float16) ? run_chain : nullptr; }
-
-#else
-ChainLoop find_chain_loop() { return nullptr; }
-std::optional<Loop> find_arithmetic(Op /*op*/, Type /*type*/) { return std::nullopt; }
-#endif
-
-}  // namespace
 }  // namespace transom::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace transom::cpu {
-
-HWY_EXPORT(find_arithmetic);
-HWY_EXPORT(find_chain_loop);
-
-ChainLoop chain_loop() { return HWY_DYNAMIC_DISPATCH(find_chain_loop)(); }
-
-std::optional<Loop> arithmetic_loop(Signature signature) {
-  return HWY_DYNAMIC_DISPATCH(find_arithmetic)(signature.op, signature.argument);
-}
-
-}  // namespace transom::cpu
 #endif
