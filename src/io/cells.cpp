@@ -22,6 +22,13 @@ std::size_t length_of_quotation(std::string_view text) {
 Rows::Rows(std::string_view text, Dialect const& dialect, std::int64_t lines_before)
     : text_(text), dialect_(&dialect), number_(lines_before), next_feed_(text.find('\n')) {}
 
+bool Rows::is_row(std::string_view line) const {
+  std::string_view const filled = trimmed(line);
+  if (!filled.empty()) return !dialect_->notation.starts_comment(filled);
+  // Where an empty cell is a missing value, tabs alone are a row of them.
+  return dialect_->delimiter == '\t' && contains(line, '\t') && dialect_->notation.is_missing("");
+}
+
 void Cells::skip_padding() {
   while (!rest_.empty() && is_padding(rest_.front())) rest_.remove_prefix(1);
 }

@@ -25,13 +25,18 @@ class Rows {
 
   std::optional<std::string_view> next();
   /// Any line, if there is one.
-  std::optional<std::string_view> next_line();
+  std::optional<std::string_view> next_line() {
+    return at_ == text_.size() ? std::nullopt : std::optional(take_line());
+  }
 
   /// Of the line that was given last, counting from 1.
   [[nodiscard]] std::int64_t number() const { return number_; }
   [[nodiscard]] std::string_view rest() const { return text_.substr(at_); }
 
  private:
+  std::string_view take_line();
+  [[nodiscard]] bool is_row(std::string_view line) const;
+
   std::string_view text_;
   Dialect const* dialect_;
   std::int64_t number_;
@@ -41,8 +46,7 @@ class Rows {
 };
 
 // Inline, since a table of one column has a line for each number.
-inline std::optional<std::string_view> Rows::next_line() {
-  if (at_ == text_.size()) return std::nullopt;
+inline std::string_view Rows::take_line() {
   if (next_feed_ < at_) next_feed_ = text_.find('\n', at_);
   std::string_view line = text_.substr(at_, next_feed_ - at_);
   line = line.substr(0, line.find('\r'));
@@ -52,14 +56,11 @@ inline std::optional<std::string_view> Rows::next_line() {
   return line;
 }
 
-inline std::optional<std::string_view> Rows::next() {
-  while (auto const line = next_line()) {
-    std::string_view const filled = trimmed(*line);
-    // Where an empty cell is a missing value, tabs alone are a row of them.
-    bool const is_row = filled.empty() ? dialect_->delimiter == '\t' && contains(*line, '\t') &&
-                                             dialect_->notation.is_missing("")
-                                       : filled.front() != '#' || !dialect_->notation.starts_comment(filled);
-    if (is_row) return line;
+[[gnu::always_inline]] inline std::optional<std::string_view> Rows::next() {
+  while (at_ != text_.size()) {
+    std::string_view const line = take_line();
+    bool const is_plain = !line.empty() && !is_blank(line.front()) && line.front() != '#';
+    if (is_plain || is_row(line)) return line;
   }
   return std::nullopt;
 }
