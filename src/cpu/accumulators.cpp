@@ -102,7 +102,7 @@ void Accumulators::take(Strip const& strip, std::byte const* terms) {
 
 void Accumulators::fold_along(std::byte* accumulators, std::byte const* terms, std::byte const* ahead,
                               std::int64_t length, std::int64_t segments) {
-  if (folder_.terms.along != nullptr && length >= folder_.terms.across.lanes) {
+  if (folder_.terms.along != nullptr && length >= folder_.terms.shortest_along) {
     return folder_.terms.along(accumulators, terms, ahead, length, segments);
   }
   folder_.clear(spare_, length * segments);

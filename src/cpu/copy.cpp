@@ -82,11 +82,7 @@ void copy_unstaged(LoopNest const& nest, Tuning const& tuning) {
   std::size_t const axis = axis_to_divide(nest, tuning.tasks);
   std::int64_t const tasks = std::min(tuning.tasks, nest.extents[axis]);
   parallel_for(tasks, tuning.threads, [&](std::int64_t task) {
-    auto const [begin, end] = part_of(nest.extents[axis], task, tasks);
-    LoopNest part = nest;
-    part.extents[axis] = end - begin;
-    for (auto& operand : part.operands) operand.data += begin * operand.strides[axis];
-    gather_into_output(part, tuning);
+    gather_into_output(slice(nest, axis, part_of(nest.extents[axis], task, tasks)), tuning);
   });
 }
 

@@ -41,6 +41,14 @@ struct MapPlan {
     }
   }
 
+  [[nodiscard]] bool gathers_from_output() const {
+    for (std::size_t index = 0; index < read.inputs.size(); ++index) {
+      if (read.inputs[index].access == Access::gathered && nest.input(index).data == nest.output().data)
+        return true;
+    }
+    return false;
+  }
+
   [[nodiscard]] Reading reading() const { return {nest, tiling.box, read, routine}; }
 
   LoopNest const& nest;
@@ -96,6 +104,18 @@ class alignas(2 * line_bytes) Mapper {
   std::optional<TileWriter> scatterer_;
 };
 
+/// A gather also reads what its tile repeats. If that is the output, no other thread may be writing there.
+void map_in_slices(expr::Map const& step, Tuning const& tuning) {
+  Tuning alone = tuning;
+  alone.tasks = alone.threads = 1;
+  std::size_t const axis = step.nest.rank() - 1;
+  std::int64_t const tasks = std::min(tuning.tasks, step.nest.extents[axis]);
+  parallel_for(tasks, tuning.threads, [&](std::int64_t task) {
+    map({step.program, step.scalars, slice(step.nest, axis, part_of(step.nest.extents[axis], task, tasks))},
+        alone);
+  });
+}
+
 }  // namespace
 
 void map(expr::Map const& step, Tuning const& tuning) {
@@ -106,6 +126,7 @@ void map(expr::Map const& step, Tuning const& tuning) {
     return map({step.program, step.scalars, row}, tuning);
   }
   MapPlan const plan(step, tuning);
+  if (tuning.threads > 1 && plan.gathers_from_output()) return map_in_slices(step, tuning);
   Workers<Mapper> mappers(plan, tuning.threads);
   // Half of a mirrored walk is empty, which leaves equal parts of it with unequal work.
   std::int64_t const tasks = plan.tiling.mirror && tuning.threads > 1 ? 4 * tuning.tasks : tuning.tasks;

@@ -39,12 +39,18 @@ struct ReductionPlan {
   }
 
   [[nodiscard]] FoldSizes sizes(LoopNest const& nest) const {
-    if (!routine.steps.empty() || nest.operands.size() == 1)
-      return {folder.size, routine.widest, longest_strip(routine), 1};
-    // The terms are an input as it is, so there are no registers to keep in cache.
-    constexpr std::int64_t strip_bytes = 8192;
-    return {folder.size, routine.widest, strip_bytes / std::max(routine.widest, folder.size / 2),
-            folder.terms.stacked != nullptr ? FoldLoops::stack : 1};
+    FoldSizes found{.accumulator = folder.size,
+                    .widest = routine.widest,
+                    .longest_strip = longest_strip(routine),
+                    .shortest_segment = folder.terms.shortest_along,
+                    .stack = 1};
+    if (routine.steps.empty() && nest.operands.size() == 2) {
+      // The terms are the input as it is, so there are no registers to keep in cache.
+      constexpr std::int64_t strip_bytes = 8192;
+      found.longest_strip = strip_bytes / std::max(routine.widest, folder.size / 2);
+      if (folder.terms.stacked != nullptr) found.stack = FoldLoops::stack;
+    }
+    return found;
   }
 
   [[nodiscard]] Reading reading() const { return {fold.nest, fold.tiling.box, read, routine}; }

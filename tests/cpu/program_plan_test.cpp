@@ -29,13 +29,16 @@ cpu::FoldPlan sum_plan(Dims const& shape, Dims const& out_shape) {
   std::int64_t const bytes = cpu::equivalent_copy_bytes(nest);
   cpu::Tuning tuning = cpu::tune(bytes, many_cores);
   tuning.tasks = cpu::reduction_tasks(bytes);
-  return cpu::plan_fold(nest, {.accumulator = 4, .widest = 4, .longest_strip = 2048, .stack = 4}, tuning);
+  return cpu::plan_fold(
+      nest, {.accumulator = 4, .widest = 4, .longest_strip = 2048, .shortest_segment = 8, .stack = 4},
+      tuning);
 }
 
 TEST(MirroredWalk, TakesEachTileOnceAndItsImageNext) {
   ConstView const a = floats({3000, 3000});
   LoopNest const nest = make_loop_nest(floats(a.shape()), std::array{a, a.transposed()});
-  cpu::Tiling const tiling = cpu::plan_tiling(cpu::with_leading_inputs(nest), cpu::tune(36'000'000, many_cores), cpu::find_mirror(nest));
+  cpu::Tiling const tiling = cpu::plan_tiling(cpu::with_leading_inputs(nest),
+                                              cpu::tune(36'000'000, many_cores), cpu::find_mirror(nest));
   std::multiset<std::pair<std::int64_t, std::int64_t>> seen;
   cpu::for_each_tile(tiling, {0, tiling.positions}, [&](cpu::Tile const& tile, auto const& upcoming) {
     seen.emplace(tile.origin[0], tile.origin[1]);
@@ -50,7 +53,9 @@ TEST(MirroredWalk, TakesEachTileOnceAndItsImageNext) {
 
 TEST(ReadPlan, GathersOnlyWhatIsInAnotherLayout) {
   Dims const shape = {2000, 2000};
-  LoopNest const nest = make_loop_nest(floats(shape), std::array<ConstView, 4>{floats(shape), floats(shape).transposed(), floats({2000}), floats({2000, 1})});
+  LoopNest const nest = make_loop_nest(
+      floats(shape),
+      std::array<ConstView, 4>{floats(shape), floats(shape).transposed(), floats({2000}), floats({2000, 1})});
   Dims const box = {256, 64};
   cpu::ReadPlan const plan = cpu::plan_read(nest, box, cpu::plan_rows(box, 1, 512), true, 32);
   EXPECT_EQ(plan.inputs[0].access, cpu::Access::in_place);
@@ -77,7 +82,8 @@ TEST(Routine, ReusesRegistersAndComputesScalarsOnce) {
   int const input = problem.input(Type::float64, {});
   int const factor = problem.apply(Op::sqrt, {problem.scalar(Type::float64, 2)});
   int value = input;
-  for (int step = 0; step < 50; ++step) value = problem.apply(Op::add, {problem.apply(Op::multiply, {value, factor}), input});
+  for (int step = 0; step < 50; ++step)
+    value = problem.apply(Op::add, {problem.apply(Op::multiply, {value, factor}), input});
   cpu::Routine const routine = cpu::compile(problem.program.instructions, problem.scalars);
   EXPECT_EQ(routine.steps.size(), 100U);
   EXPECT_EQ(routine.registers, 3);

@@ -44,13 +44,16 @@ HWY_INLINE void fold_lanes(Tag tag, hn::Vec<Tag> vector, std::byte* accumulator)
   }
 }
 
+/// With a whole line in each load the core would run so far ahead as to overtake the prefetches.
+template <class From, class To>
+using AlongTag =
+    hn::CappedTag<LaneFor<To>, std::min(hn::MaxLanes(FullTag<LaneFor<To>>()), wide_bytes / sizeof(From))>;
+
 /// Which lane an element falls in depends on its index alone, never on its address.
 template <Op op, class From, class To, int Parts>
 void fold_along(std::byte* accumulators, std::byte const* from, std::byte const* ahead, std::int64_t length,
                 std::int64_t segments) {
-  // With a whole line in each load the core runs so far ahead that it overtakes the prefetches.
-  hn::CappedTag<LaneFor<To>, std::min(hn::MaxLanes(FullTag<LaneFor<To>>()), wide_bytes / sizeof(From))> const
-      tag;
+  AlongTag<From, To> const tag;
   constexpr std::int64_t lanes = hn::MaxLanes(tag);
   constexpr bool rounds = op == Op::add && std::is_floating_point_v<To>;
   constexpr int tree = rounds ? 8 : 4;
@@ -109,7 +112,8 @@ void add_stack(std::byte* accumulators, std::byte const* from, std::byte const* 
 
 template <Op op, class From, class To, int Parts = 1>
 constexpr FoldLoops loops_for() {
-  FoldLoops loops{loop_of<FoldAcross<op, From, To>, Parts>(), fold_along<op, From, To, Parts>};
+  FoldLoops loops{loop_of<FoldAcross<op, From, To>, Parts>(), fold_along<op, From, To, Parts>,
+                  hn::MaxLanes(AlongTag<From, To>()) / Parts};
   if constexpr (op == Op::add) loops.stacked = add_stack<From, To, Parts>;
   return loops;
 }

@@ -23,10 +23,10 @@ struct FoldLoops {
                            std::int64_t stride, std::int64_t count);
   static constexpr std::int64_t stack = 4;
 
-  Loop across;  ///< Its arguments are the accumulators, an element for each, and `ahead`.
-  // These take no fewer elements than `across.lanes`, and may be missing.
-  Along along = nullptr;
-  Stacked stacked = nullptr;
+  Loop across;            ///< Its arguments are the accumulators, an element for each, and `ahead`.
+  Along along = nullptr;  ///< May be missing.
+  std::int64_t shortest_along = 16;
+  Stacked stacked = nullptr;  ///< May be missing. It takes no fewer elements than `across.lanes`.
 };
 
 /// For `add`, `minimum` or `maximum` of elements of type `argument`, if the instruction set has them.

@@ -34,7 +34,7 @@ void rotate_axes(LoopNest& nest, std::size_t begin, std::size_t middle, std::siz
 /// the channels of an image are summed. Then kept axes are brought forward, and the gather transposes.
 LoopNest with_long_rows(LoopNest nest, FoldSizes const& sizes) {
   constexpr std::int64_t long_row = 256;
-  std::int64_t const long_segment = std::max<std::int64_t>(16, line_bytes / sizes.accumulator);
+  std::int64_t const long_segment = std::max<std::int64_t>(4, sizes.shortest_segment);
   for (;;) {
     Group const first = group_at(nest, nest.extents, 0);
     Group const second = group_at(nest, nest.extents, first.end);
@@ -80,11 +80,13 @@ Dims choose_fold_box(LoopNest const& nest, FoldSizes const& sizes, Tuning const&
   // are worth moving the accumulators to the second level of cache, unless they are seldom used.
   constexpr std::int64_t many_terms = 16;
   if (count_terms(nest) >= many_terms)
-    lengthen(box, 0, nest.extents[0],
-             (tuning.tile_bytes + tuning.tile_bytes / 8) / sizes.accumulator);
-  // More terms for the same accumulators take up no cache, and spread the cost of starting a tile.
+    lengthen(box, 0, nest.extents[0], (tuning.tile_bytes + tuning.tile_bytes / 8) / sizes.accumulator);
+  // More terms for the same accumulators take up no cache, and spread the cost of starting a tile. Nor
+  // do more rows, if each has one accumulator.
   for (std::size_t axis = 0; axis < nest.rank(); ++axis) {
-    if (is_reduced(nest, axis)) lengthen(box, axis, nest.extents[axis], 2 * tuning.tile_bytes / sizes.widest);
+    if (is_reduced(nest, axis) || is_reduced(nest, 0)) {
+      lengthen(box, axis, nest.extents[axis], 2 * tuning.tile_bytes / sizes.widest);
+    }
   }
   return box;
 }

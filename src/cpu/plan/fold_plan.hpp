@@ -46,6 +46,7 @@ struct FoldSizes {
   std::int64_t accumulator;
   std::int64_t widest;  ///< Of the elements that go into it, or are computed on the way.
   std::int64_t longest_strip;
+  std::int64_t shortest_segment;  ///< That fills a vector.
   std::int64_t stack;  ///< How many rows can be folded at once. More than 1 only if the terms are the one
                        ///< input itself.
 };

@@ -153,6 +153,12 @@ Stage padded_stage(Dims const& box, std::int64_t element_size, std::size_t unpad
 
 }  // namespace
 
+LoopNest slice(LoopNest nest, std::size_t axis, IndexRange indices) {
+  nest.extents[axis] = indices.end - indices.begin;
+  for (auto& operand : nest.operands) operand.data += indices.begin * operand.strides[axis];
+  return nest;
+}
+
 Run leading_run(Dims const& box, Dims const& strides, std::int64_t element_size) {
   Run run{0, element_size};
   for (; run.rank < box.size() && strides[run.rank] == run.bytes; ++run.rank) run.bytes *= box[run.rank];

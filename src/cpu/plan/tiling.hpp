@@ -78,6 +78,9 @@ inline std::byte* address_of(Tile const& tile, LoopNest::Operand const& operand)
   return operand.data + offset_of(tile.origin, operand.strides);
 }
 
+/// The part of a nest that has these indices along `axis`.
+LoopNest slice(LoopNest nest, std::size_t axis, IndexRange indices);
+
 Run leading_run(Dims const& box, Dims const& strides, std::int64_t element_size);
 
 /// The layout of a tile in cache: in the output's order, with padding between its rows.
