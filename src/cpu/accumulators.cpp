@@ -88,12 +88,10 @@ void Accumulators::take(Strip const& strip, std::byte const* terms) {
       break;
     case RowKind::kept:
       accumulators += start * folder_.size;
-      if (stack > 1 && count >= folder_.terms.across.lanes) {
-        folder_.terms.stacked(accumulators, terms, ahead, plan_.stack_stride, count);
-        break;
-      }
-      for (std::int64_t at = 0; at < stack; ++at) {
-        folder_.terms.across(accumulators, accumulators, terms + at * plan_.stack_stride, ahead, count);
+      if (stack > 1) {
+        add_stack(accumulators, terms, ahead, count);
+      } else {
+        folder_.terms.across(accumulators, accumulators, terms, ahead, count);
       }
       break;
   }
@@ -112,6 +110,18 @@ void Accumulators::fold_along(std::byte* accumulators, std::byte const* terms, s
     folder_.merge_rows(widened, length, 1);
     folder_.merge(accumulators + segment * folder_.size, widened, 1);
   }
+}
+
+void Accumulators::add_stack(std::byte* accumulators, std::byte const* terms, std::byte const* ahead,
+                             std::int64_t count) {
+  if (count >= folder_.terms.across.lanes) {
+    return folder_.terms.stacked(accumulators, terms, ahead, plan_.stack_stride, count);
+  }
+  folder_.clear(spare_, count);  // The whole stack counts as one term, so it is totalled first.
+  for (std::int64_t row = 0; row < plan_.rows.stack; ++row) {
+    folder_.terms.across(spare_, spare_, terms + row * plan_.stack_stride, ahead, count);
+  }
+  folder_.merge(accumulators, spare_, count);
 }
 
 void Accumulators::count_term(std::int64_t row) {

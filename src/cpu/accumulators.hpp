@@ -61,6 +61,7 @@ class Accumulators {
 
   void fold_along(std::byte* accumulators, std::byte const* terms, std::byte const* ahead,
                   std::int64_t length, std::int64_t segments);
+  void add_stack(std::byte* accumulators, std::byte const* terms, std::byte const* ahead, std::int64_t count);
   void count_term(std::int64_t row);
 
   FoldPlan const& plan_;

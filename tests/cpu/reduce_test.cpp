@@ -63,8 +63,9 @@ std::vector<float> sum_floats(void const* data, Dims const& shape, Dims const& o
 
 /// One of each way to fold a row, and some that have to be transposed. Each has 3,145,728 elements.
 std::vector<std::pair<Dims, Dims>> long_sums() {
-  return {{{3145728}, {1}},       {{12288, 256}, {1, 256}},      {{1048576, 3}, {1, 3}},
-          {{3, 1048576}, {3, 1}}, {{384, 256, 32}, {1, 256, 1}}, {{393216, 4, 2}, {1, 4, 1}}};
+  return {{{3145728}, {1}},           {{12288, 256}, {1, 256}}, {{3072, 1024}, {1, 1024}},
+          {{1048576, 3}, {1, 3}},     {{3, 1048576}, {3, 1}},   {{384, 256, 32}, {1, 256, 1}},
+          {{393216, 4, 2}, {1, 4, 1}}};
 }
 
 TEST_P(CpuKernels, FoldEveryTypeAlongEachAxis) {
@@ -89,7 +90,7 @@ TEST_P(CpuKernels, SumRowsAndColumnsOfEveryLength) {
 
 TEST_P(CpuKernels, SumLongRowsSeveralAtATime) {
   for (Type const type : {Type::uint8, Type::int32, Type::bfloat16, Type::float32, Type::complex128}) {
-    for (std::int64_t const rows : {3, 4, 70}) {
+    for (std::int64_t const rows : {7, 8, 70}) {
       Problem const problem = plain_reduction(Op::add, type, {rows, 2053}, {1, 2053});
       ASSERT_TRUE(reduces_correctly(problem, Op::add, {}));
       ASSERT_TRUE(reduces_correctly(problem, Op::add, miniature));

@@ -90,18 +90,27 @@ void fold_along(std::byte* accumulators, std::byte const* from, std::byte const*
   }
 }
 
+/// Adds the vectors at `at` in `Count` rows, as a balanced tree.
+template <class From, int Count, class Tag>
+HWY_INLINE auto add_rows(Tag tag, std::byte const* from, std::byte const* ahead, std::int64_t stride,
+                         std::int64_t at) {
+  if constexpr (Count == 1) {
+    __builtin_prefetch(ahead + at * std::int64_t{sizeof(From)}, 0, 2);
+    return load_lanes<From>(tag, from, at);
+  } else {
+    std::int64_t const half = Count / 2 * stride;
+    return hn::Add(add_rows<From, Count / 2>(tag, from, ahead, stride, at),
+                   add_rows<From, Count / 2>(tag, from + half, ahead + half, stride, at));
+  }
+}
+
 template <class From, class To, int Parts>
 void add_stack(std::byte* accumulators, std::byte const* from, std::byte const* ahead, std::int64_t stride,
                std::int64_t count) {
-  static_assert(FoldLoops::stack == 4);
   FullTag<To> const tag;
-  auto const term = [&](std::int64_t row, std::int64_t at) HWY_ATTR {
-    __builtin_prefetch(ahead + row * stride + at * std::int64_t{sizeof(From)}, 0, 2);
-    return load_lanes<From>(tag, from + row * stride, at);
-  };
   auto const total = [&](std::int64_t at) HWY_ATTR {
     return hn::Add(load_lanes<To>(tag, accumulators, at),
-                   hn::Add(hn::Add(term(0, at), term(1, at)), hn::Add(term(2, at), term(3, at))));
+                   add_rows<From, FoldLoops::stack>(tag, from, ahead, stride, at));
   };
   constexpr std::int64_t lanes = hn::MaxLanes(tag);
   std::int64_t const last = count * Parts - lanes;

@@ -21,7 +21,7 @@ struct FoldLoops {
   /// delivers faster than accumulators in the second level of cache can be updated for each row.
   using Stacked = void (*)(std::byte* accumulators, std::byte const* from, std::byte const* ahead,
                            std::int64_t stride, std::int64_t count);
-  static constexpr std::int64_t stack = 4;
+  static constexpr std::int64_t stack = 8;
 
   Loop across;            ///< Its arguments are the accumulators, an element for each, and `ahead`.
   Along along = nullptr;  ///< May be missing.

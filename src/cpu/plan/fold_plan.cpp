@@ -58,12 +58,12 @@ std::int64_t count_terms(LoopNest const& nest) {
 }
 
 /// Lengthens one side until the box holds about `capacity` elements, and the axis is cut into equal tiles.
-void lengthen(Dims& box, std::size_t axis, std::int64_t extent, std::int64_t capacity) {
+void lengthen(Dims& box, std::size_t axis, std::int64_t extent, std::int64_t capacity,
+              FoldSizes const& sizes) {
   std::int64_t const room = capacity / volume(box);
   if (room < 2) return;
-  constexpr std::int64_t whole_stacks = 4;
   std::int64_t const side = divide_up(extent, divide_up(extent, box[axis] * room));
-  box[axis] = std::min(extent, round_up(side, axis == 0 ? line_bytes : whole_stacks));
+  box[axis] = std::min(extent, round_up(side, axis == 0 ? line_bytes : sizes.stack));
 }
 
 /// At first, the box is that of a map whose output has an accumulator for every element.
@@ -80,12 +80,12 @@ Dims choose_fold_box(LoopNest const& nest, FoldSizes const& sizes, Tuning const&
   // are worth moving the accumulators to the second level of cache, unless they are seldom used.
   constexpr std::int64_t many_terms = 16;
   if (count_terms(nest) >= many_terms)
-    lengthen(box, 0, nest.extents[0], (tuning.tile_bytes + tuning.tile_bytes / 8) / sizes.accumulator);
+    lengthen(box, 0, nest.extents[0], (tuning.tile_bytes + tuning.tile_bytes / 8) / sizes.accumulator, sizes);
   // More terms for the same accumulators take up no cache, and spread the cost of starting a tile. Nor
   // do more rows, if each has one accumulator.
   for (std::size_t axis = 0; axis < nest.rank(); ++axis) {
     if (is_reduced(nest, axis) || is_reduced(nest, 0)) {
-      lengthen(box, axis, nest.extents[axis], 2 * tuning.tile_bytes / sizes.widest);
+      lengthen(box, axis, nest.extents[axis], 2 * tuning.tile_bytes / sizes.widest, sizes);
     }
   }
   return box;
