@@ -29,12 +29,21 @@ Mapping reserve(std::size_t bytes) {
   return {start == MAP_FAILED ? nullptr : static_cast<std::byte*>(start), {bytes}};
 }
 
-TEST(HugeCopy, ReachesOffsetsPast4GiB) {
-  constexpr std::int64_t side = 70;
-  constexpr std::int64_t pitch = (std::int64_t{1} << 26) + 48;
+/// Two small matrices whose rows are far apart.
+class OffsetsPast4GiB : public testing::Test {
+ protected:
+  static constexpr std::int64_t side = 70;
+  static constexpr std::int64_t pitch = (std::int64_t{1} << 26) + 48;
+
+  void SetUp() override {
+    if (!source || !target) GTEST_SKIP() << "too little address space";
+  }
+
   Mapping const source = reserve(side * pitch);
   Mapping const target = reserve(side * pitch);
-  if (!source || !target) GTEST_SKIP() << "too little address space";
+};
+
+TEST_F(OffsetsPast4GiB, AreReachedByACopy) {
   cpu::Tuning tuning = cpu::tune(side * pitch, {.threads = 2, .cache_bytes = 0});
   for (std::int64_t const size : {1, 3, 4, 16}) {  // Each has a gather of its own.
     for (bool const staged : {false, true}) {
@@ -54,12 +63,7 @@ TEST(HugeCopy, ReachesOffsetsPast4GiB) {
   }
 }
 
-TEST(HugeMap, ReachesOffsetsPast4GiB) {
-  constexpr std::int64_t side = 70;
-  constexpr std::int64_t pitch = (std::int64_t{1} << 26) + 48;
-  Mapping const source = reserve(side * pitch);
-  Mapping const target = reserve(side * pitch);
-  if (!source || !target) GTEST_SKIP() << "too little address space";
+TEST_F(OffsetsPast4GiB, AreReachedByAProgram) {
   auto const at = [](Mapping const& matrix, std::int64_t row, std::int64_t column) -> std::uint32_t& {
     return reinterpret_cast<std::uint32_t*>(matrix.get() + row * pitch)[column];
   };
@@ -68,7 +72,8 @@ TEST(HugeMap, ReachesOffsetsPast4GiB) {
   Problem difference;
   difference.apply(Op::subtract, {difference.input(Type::uint32, {}), difference.input(Type::uint32, {})});
   ConstView const in(source.get(), dtype_of<std::uint32_t>(), {side, side}, {pitch, 4});
-  LoopNest const nest = make_loop_nest(View(target.get(), in.dtype(), in.shape(), in.byte_strides()), std::array{in, in.transposed()});
+  LoopNest const nest = make_loop_nest(View(target.get(), in.dtype(), in.shape(), in.byte_strides()),
+                                       std::array{in, in.transposed()});
   cpu::map({difference.program, {}, nest}, miniature);
   for (std::int64_t row = 0; row < side; ++row) {
     for (std::int64_t column = 0; column < side; ++column) {

@@ -10,9 +10,20 @@
 #define TRANSOM_TARGETS_BEYOND_AVX512 (HWY_AVX3 - 1)
 #define TRANSOM_TARGETS_BEYOND_NEON ((HWY_NEON - 1) & ~((2LL << HWY_HIGHEST_TARGET_BIT_X86) - 1))
 
+// An instrumented kernel takes several times as long to compile, and all targets share one source. Races do
+// not depend on the vectors at all.
+#if defined(__SANITIZE_THREAD__)
+#define TRANSOM_TARGETS_NOT_SANITIZED (HWY_SSE4 | HWY_AVX3)
+#elif defined(__SANITIZE_ADDRESS__)
+#define TRANSOM_TARGETS_NOT_SANITIZED HWY_SSE4
+#else
+#define TRANSOM_TARGETS_NOT_SANITIZED 0
+#endif
+
 #ifndef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS \
-  (TRANSOM_TARGETS_BEYOND_AVX512 | HWY_SSSE3 | TRANSOM_TARGETS_BEYOND_NEON | HWY_RVV)
+#define HWY_DISABLED_TARGETS                                                           \
+  (TRANSOM_TARGETS_BEYOND_AVX512 | HWY_SSSE3 | TRANSOM_TARGETS_BEYOND_NEON | HWY_RVV | \
+   TRANSOM_TARGETS_NOT_SANITIZED)
 #endif
 
 #include <hwy/targets.h>
