@@ -108,10 +108,11 @@ class RoutineBuilder {
     };
     for (Routine::Constant& constant : routine_.constants) assign(constant.slot);
     assign(routine_.result);
-    for (auto step = routine_.steps.rbegin(); step != routine_.steps.rend(); ++step) {
-      assign(step->to);
-      for (int& argument : step->arguments) assign(argument);
-      spare.push_back(step->to);
+    for (std::size_t at = routine_.steps.size(); at-- > 0;) {
+      Routine::Step& step = routine_.steps[at];
+      assign(step.to);
+      for (int& argument : step.arguments) assign(argument);
+      spare.push_back(step.to);
     }
   }
 

@@ -75,9 +75,13 @@ std::optional<Loop> cast_loop(Type from, Type to) { return HWY_DYNAMIC_DISPATCH(
 
 ChainLoop chain_loop() { return HWY_DYNAMIC_DISPATCH(find_chain_loop)(); }
 
-Fill fill_loop(std::int64_t element_size) { return HWY_DYNAMIC_DISPATCH(find_fill)(static_cast<int>(element_size)); }
+Fill fill_loop(std::int64_t element_size) {
+  return HWY_DYNAMIC_DISPATCH(find_fill)(static_cast<int>(element_size));
+}
 
-std::optional<FoldLoops> fold_loops(Signature signature) { return HWY_DYNAMIC_DISPATCH(find_folds)(signature); }
+std::optional<FoldLoops> fold_loops(Signature signature) {
+  return HWY_DYNAMIC_DISPATCH(find_folds)(signature);
+}
 
 }  // namespace transom::cpu
 #endif
