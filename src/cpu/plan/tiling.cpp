@@ -167,7 +167,7 @@ Run leading_run(Dims const& box, Dims const& strides, std::int64_t element_size)
 
 // Doubles the output's runs and the inputs' by turns. The output's are kept two to four times as long, since
 // the next tile goes on reading where this one stops, but writes elsewhere.
-Dims choose_box(LoopNest const& nest, Tuning const& tuning, std::optional<Mirror> mirror) {
+Dims choose_box(LoopNest const& nest, Tuning const& tuning, std::optional<Mirror> const& mirror) {
   std::int64_t element_bytes = 0;
   for (auto const& operand : nest.operands) element_bytes = std::max(element_bytes, cache_share(operand));
   std::int64_t const capacity = tuning.tile_bytes / element_bytes;
@@ -191,7 +191,7 @@ Dims choose_box(LoopNest const& nest, Tuning const& tuning, std::optional<Mirror
   return volume(whole) <= capacity && !mirror ? whole : best;
 }
 
-Tiling plan_tiling(LoopNest const& nest, Tuning const& tuning, std::optional<Mirror> mirror) {
+Tiling plan_tiling(LoopNest const& nest, Tuning const& tuning, std::optional<Mirror> const& mirror) {
   Tiling tiling = plan_walk(nest, choose_box(nest, tuning, mirror), tuning);
   if (mirror && tiling.box[mirror->inner] < nest.extents[mirror->inner]) {
     tiling.mirror = mirror;

@@ -51,9 +51,11 @@ struct Run {
   std::int64_t bytes;
 };
 
-Dims choose_box(LoopNest const& nest, Tuning const& tuning, std::optional<Mirror> mirror = std::nullopt);
+Dims choose_box(LoopNest const& nest, Tuning const& tuning,
+                std::optional<Mirror> const& mirror = std::nullopt);
 
-Tiling plan_tiling(LoopNest const& nest, Tuning const& tuning, std::optional<Mirror> mirror = std::nullopt);
+Tiling plan_tiling(LoopNest const& nest, Tuning const& tuning,
+                   std::optional<Mirror> const& mirror = std::nullopt);
 
 std::optional<Tile> tile_at(Tiling const& tiling, std::int64_t position);
 
