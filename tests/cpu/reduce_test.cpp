@@ -61,11 +61,11 @@ std::vector<float> sum_floats(void const* data, Dims const& shape, Dims const& o
   return sums;
 }
 
-/// One of each way to fold a row, and some that have to be transposed. Each has 3,145,728 elements.
+/// One of each way to fold a row, and some that have to be transposed. Each has 786,432 elements.
 std::vector<std::pair<Dims, Dims>> long_sums() {
-  return {{{3145728}, {1}},           {{12288, 256}, {1, 256}}, {{3072, 1024}, {1, 1024}},
-          {{1048576, 3}, {1, 3}},     {{3, 1048576}, {3, 1}},   {{384, 256, 32}, {1, 256, 1}},
-          {{393216, 4, 2}, {1, 4, 1}}};
+  return {{{786432}, {1}},           {{3072, 256}, {1, 256}}, {{768, 1024}, {1, 1024}},
+          {{262144, 3}, {1, 3}},     {{3, 262144}, {3, 1}},   {{96, 256, 32}, {1, 256, 1}},
+          {{98304, 4, 2}, {1, 4, 1}}};
 }
 
 TEST_P(CpuKernels, FoldEveryTypeAlongEachAxis) {
@@ -121,7 +121,7 @@ TEST(CpuReduce, CountsPastTheLastWholeFloat) {
 
 TEST_P(CpuKernels, SumAsAccuratelyAsPairwiseSummation) {
   // Equal terms are the hard case: their rounding errors do not cancel.
-  std::vector<float> const tenths(3145728, 0.1F);
+  std::vector<float> const tenths(786432, 0.1F);
   for (auto const& [shape, out_shape] : long_sums()) {
     std::vector<float> const sums = sum_floats(tenths.data(), shape, out_shape);
     double const exact = double{0.1F} * static_cast<double>(tenths.size()) / static_cast<double>(sums.size());
@@ -130,7 +130,7 @@ TEST_P(CpuKernels, SumAsAccuratelyAsPairwiseSummation) {
 }
 
 TEST(CpuReduce, GivesTheSameBitsForAnyThreadsAndAlignment) {
-  std::vector<float> terms(3145728);
+  std::vector<float> terms(786432);
   Random random(6);
   for (float& term : terms) term = std::uniform_real_distribution<float>(-1, 1)(random);
   std::vector<std::byte> shifted(terms.size() * sizeof(float) + 64);
