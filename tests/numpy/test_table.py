@@ -35,6 +35,8 @@ def far_apart(actual, expected, text, operands):
                 far &= ~(np.isfinite(magnitude) & (magnitude > 10) | (magnitude > 0) & (magnitude < 1e-10))
         if "**" in text:
             far &= ~((x != y) & (abs(x - y) <= 64 * info.eps * size))
+            # exp(-inf + nan j) has a zero with the sign of that NaN, which depends on the processor.
+            far &= ~((x == y) & ~(np.isfinite(operands["a"] + 0j) & np.isfinite(operands["b"] + 0j)))
     return far
 
 
