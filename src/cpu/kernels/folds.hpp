@@ -1,7 +1,7 @@
 // The vector loops of a reduction. They widen elements to the accumulator's type as they load them.
 //
 // They also prefetch as many bytes as they read, from `ahead`. A sum does nothing but wait for memory, and
-// asking for a line whenever one is used keeps the core's queue full; a burst of requests overflows it.
+// asking for a line whenever one is used keeps more of them under way than a burst for each strip does.
 #pragma once
 
 #include <cstddef>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <bitset>
 #include <cstdlib>
 #include <numeric>
 #include <utility>
@@ -64,6 +65,25 @@ Dims with_whole_rows(Dims const& box, Dims const& extents) {
     break;
   }
   return whole;
+}
+
+/// With three innermost axes, a box that fits the cache has runs of a line or two in every operand. Letting
+/// the stages spill to the next level is cheaper: on Zen 5, output runs of 2 KiB gain a quarter.
+Dims with_long_output_runs(Dims const& box, LoopNest const& nest, Tuning const& tuning) {
+  if (!tuning.staged || nest.operands.size() < 3) return box;
+  std::bitset<max_rank> innermost;
+  std::int64_t element_bytes = 0;
+  for (auto const& operand : nest.operands) {
+    innermost.set(axes_by_stride(operand)[0]);
+    element_bytes = std::max(element_bytes, cache_share(operand));
+  }
+  if (innermost.count() < 3) return box;
+  for (std::int64_t run = tuning.run_bytes / 2; run >= line_bytes; run /= 2) {
+    Dims longer = box;
+    widen(longer, nest.extents, nest.output(), run, tuning.vector_bytes);
+    if (volume(longer) * element_bytes <= 5 * tuning.tile_bytes) return longer;
+  }
+  return box;
 }
 
 /// Lays out the loops over tiles: across a panel, then along the output's rows, then everything else.
@@ -192,7 +212,8 @@ Dims choose_box(LoopNest const& nest, Tuning const& tuning, std::optional<Mirror
 }
 
 Tiling plan_tiling(LoopNest const& nest, Tuning const& tuning, std::optional<Mirror> const& mirror) {
-  Tiling tiling = plan_walk(nest, choose_box(nest, tuning, mirror), tuning);
+  Dims const box = choose_box(nest, tuning, mirror);
+  Tiling tiling = plan_walk(nest, mirror ? box : with_long_output_runs(box, nest, tuning), tuning);
   if (mirror && tiling.box[mirror->inner] < nest.extents[mirror->inner]) {
     tiling.mirror = mirror;
     tiling.positions *= 2;
