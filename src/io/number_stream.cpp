@@ -16,9 +16,8 @@
 #include "transom/threads.hpp"
 
 namespace transom::io {
-namespace {
 
-/// What was read from one piece.
+/// What was read from one piece. `Filling` holds some, so it cannot be in the anonymous namespace.
 struct Harvest {
   std::vector<std::byte> elements;
   std::int64_t count = 0;
@@ -62,6 +61,8 @@ void Harvest::read(WordScanner start, std::int64_t most, StreamSyntax const& syn
   }
   end = start;
 }
+
+namespace {
 
 /// A piece that does not start the batch is read from here: after a word, on a line that is not known yet.
 constexpr Position unknown_position{.line = 0, .column = 1};
