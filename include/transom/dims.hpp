@@ -52,6 +52,8 @@ class Dims {
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
+  [[nodiscard]] std::int64_t* data() noexcept { return values_.data(); }
+  [[nodiscard]] std::int64_t const* data() const noexcept { return values_.data(); }
   [[nodiscard]] std::int64_t* begin() noexcept { return values_.data(); }
   [[nodiscard]] std::int64_t* end() noexcept { return begin() + size_; }
   [[nodiscard]] std::int64_t const* begin() const noexcept { return values_.data(); }

@@ -13,6 +13,14 @@
 
 #include "transom/view.hpp"
 
+// libstdc++ has two layouts of std::string. With this in its name, a program that was built for the other one
+// fails to link, where it would have crashed.
+#if defined(_GLIBCXX_USE_CXX11_ABI) && _GLIBCXX_USE_CXX11_ABI
+#define TRANSOM_HOLDS_STRINGS __attribute__((abi_tag("cxx11")))
+#else
+#define TRANSOM_HOLDS_STRINGS
+#endif
+
 namespace transom {
 
 /// A number with no dtype of its own, like Python's in NumPy 2: `A * 2.5` is float32 if `A` is. A view of
@@ -49,8 +57,8 @@ class Operand {
 };
 
 /// The type of a parameter that takes `{{"A", a}, {"k", 2.5}}`, or a vector, array or span of operands. Like
-/// `std::string_view`, it owns nothing.
-class Operands {
+/// `std::string_view`, it owns nothing: to keep operands in a variable, use a `std::vector<Operand>`.
+class TRANSOM_HOLDS_STRINGS Operands {
  public:
   Operands() noexcept = default;
   Operands(std::initializer_list<Operand> list) noexcept : Operands(list.begin(), list.size()) {}
@@ -69,3 +77,5 @@ class Operands {
 };
 
 }  // namespace transom
+
+#undef TRANSOM_HOLDS_STRINGS

@@ -30,7 +30,7 @@ struct Options {
   std::optional<DType> dtype = std::nullopt;
   /// Null takes scratch from the heap, or on a GPU from a private stream-ordered pool.
   Allocator* allocator = nullptr;
-  /// Leave it zero. Later fields take their place from it, so that programs already built keep working.
+  /// Must be zero. Later fields take their place from it, so that programs already built keep working.
   std::array<std::uint64_t, 12> reserved = {};
 };
 

@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 #include <optional>
+#include <type_traits>
 
 #include "transom/dims.hpp"
 #include "transom/export.h"
@@ -10,11 +11,13 @@
 
 namespace transom {
 
-/// NumPy's `axis`: a list such as `{0}` or `{1, -1}`, or all the axes that there are.
+/// NumPy's `axis`: one such as `0`, a list such as `{1, -1}`, or all the axes that there are.
 class Axes {
  public:
   Axes(std::initializer_list<Dims::Value> list) : list_(Dims(list)) {}
-  Axes(Dims const& list) : list_(list) {}
+  /// One axis, or anything that makes a `Dims`.
+  template <class T, class = std::enable_if_t<std::is_integral_v<T> || std::is_convertible_v<T const&, Dims>>>
+  Axes(T const& axes) : list_(Dims{axes}) {}
   static Axes all() { return Axes(std::nullopt); }
 
   /// Empty for `all()`.

@@ -105,7 +105,7 @@ std::string suggestion(std::string_view name, std::span<std::string_view const> 
   constexpr std::size_t longest_compared = 64;
   constexpr std::size_t most_listed = 32;
   std::string_view nearest;
-  std::size_t least = name.size() / 3 + 1;
+  std::size_t least = (name.size() + 2) / 3;
   for (std::string_view const candidate : known) {
     if (std::max(name.size(), candidate.size()) > longest_compared) continue;
     if (std::size_t const distance = edit_distance(name, candidate); distance < least) {

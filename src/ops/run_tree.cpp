@@ -51,6 +51,7 @@ void run_tree(std::string_view operation, expr::Tree const& tree, View const& ou
 }
 
 void run_tree(std::string_view operation, expr::Tree const& tree, View const& out, Options const& options) {
+  check_options(operation, options);
   if (out.device().kind() == Device::Kind::cpu) {
     CpuBackend backend(options);
     run_tree(operation, tree, out, backend);

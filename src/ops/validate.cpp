@@ -5,6 +5,11 @@
 
 namespace transom::ops {
 
+void check_options(std::string_view operation, Options const& options) {
+  if (options.reserved == Options{}.reserved) return;
+  fail(ErrorCode::invalid_argument, "{}: the options set a field that this version does not have", operation);
+}
+
 void check_devices(std::string_view operation, View const& out, ConstView const& in) {
   Device const device = out.device();
   if (in.device() != device) {

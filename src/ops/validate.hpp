@@ -4,12 +4,16 @@
 #include <string_view>
 
 #include "core/loop_nest.hpp"
+#include "transom/options.hpp"
 #include "transom/view.hpp"
 
 namespace transom::ops {
 
 /// It is of a kind that exists.
 void check_device(std::string_view operation, Device device);
+
+/// No field is set that only a later version knows.
+void check_options(std::string_view operation, Options const& options);
 
 /// Both views are on one such device.
 void check_devices(std::string_view operation, View const& out, ConstView const& in);

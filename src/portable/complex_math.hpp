@@ -57,7 +57,7 @@ TRANSOM_INLINE Complex<T> divide(Complex<T> a, Complex<T> b) {
 
 template <class T>
 TRANSOM_INLINE T abs(Complex<T> a) {
-  // Where one part is too small to count. CUDA's `hypot` can be off by a unit, and so overflow at the largest.
+  // One part may be too small to count. CUDA's `hypot` can be off by a unit, and so overflow at the largest.
   if (abs(a.imag) < abs(a.real) * T{0x1p-27}) return abs(a.real);
   if (abs(a.real) < abs(a.imag) * T{0x1p-27}) return abs(a.imag);
   return machine::hypot(a.real, a.imag);

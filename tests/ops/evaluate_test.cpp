@@ -145,6 +145,9 @@ TEST_P(Evaluate, SumsOverAnyAxes) {
   EXPECT_EQ(summed({1, 1, 1}, Axes::all()), Integers{66});
   EXPECT_EQ(summed({3}, {0, -1}), (Integers{14, 22, 30}));
   EXPECT_EQ(summed({2, 1, 2}, {1}), (Integers{6, 9, 24, 27}));
+  EXPECT_EQ(summed({2, 2}, 1), (Integers{6, 9, 24, 27}));
+  EXPECT_EQ(summed({3}, std::vector{0, 2}), (Integers{14, 22, 30}));
+  EXPECT_EQ(summed({3}, Dims{0, 2}), (Integers{14, 22, 30}));
   EXPECT_EQ(summed({2, 3, 2}, {}), read(counting({12})));
 }
 
@@ -175,6 +178,15 @@ TEST_P(Evaluate, NamesSumInItsErrors) {
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Evaluate, testing::Values("cpu", "gpu"), device_name);
+
+TEST(EvaluateErrors, AnOptionOfALaterVersionIsRefused) {
+  float number = 1;
+  View const one = view(&number, {});
+  Options later;
+  later.reserved[3] = 1;
+  EXPECT_TRUE(test::throws([&] { copy(one, one, later); }, "copy: the options set a field"));
+  EXPECT_TRUE(test::throws([&] { sum(one, one, Axes::all(), later); }, "sum: the options set a field"));
+}
 
 TEST(EvaluateErrors, AnAbsentDeviceIsAnErrorEvenForAnEmptyArray) {
   float number = 0;

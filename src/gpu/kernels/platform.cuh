@@ -74,16 +74,16 @@ TRANSOM_INLINE void store_shared_if(bool condition, char* shared, int offset, Ch
 // A chunk asks L2 for the 256 bytes around it, which the next tile would want anyway: on an H100 that gains
 // 1 to 4% where runs are not aligned to them.
 #if __CUDA_ARCH__ >= 800
-#define TRANSOM_LOAD_CHUNK "ld.global.nc.L2::256B.v4.u32"
+#define TRANSOM_CHUNK ".L2::256B.v4.u32"
 #else
-#define TRANSOM_LOAD_CHUNK "ld.global.nc.v4.u32"
+#define TRANSOM_CHUNK ".v4.u32"
 #endif
 
-/// A load of memory that no other thread of this launch writes.
+/// A load of memory that no thread of this launch writes.
 TRANSOM_INLINE Chunk load_global(char const* from, int bytes) {
   if (bytes == 16) {
     Chunk value;
-    asm(TRANSOM_LOAD_CHUNK " {%0, %1, %2, %3}, [%4];"
+    asm("ld.global.nc" TRANSOM_CHUNK " {%0, %1, %2, %3}, [%4];"
         : "=r"(value.unit[0]), "=r"(value.unit[1]), "=r"(value.unit[2]), "=r"(value.unit[3])
         : "l"(from));
     return value;
@@ -91,24 +91,25 @@ TRANSOM_INLINE Chunk load_global(char const* from, int bytes) {
   return load(from, bytes);
 }
 
-/// `load_global` under a predicate, else zeros; for the reason that `store_shared_if` has.
+/// A load under a predicate, else zeros, for the reason that `store_shared_if` has. The thread may go on to
+/// overwrite what it loaded, as in `a = a + b`, so this is not a read-only (`.nc`) load.
 TRANSOM_INLINE Chunk load_global_if(bool condition, char const* from, int bytes) {
   Chunk value{};
-#define TRANSOM_LOAD(instruction)                                                     \
-  asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p ld.global.nc" instruction ", [%2]; }" \
-      : "+r"(value.unit[0])                                                           \
+#define TRANSOM_LOAD(instruction)                                                  \
+  asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p ld.global" instruction ", [%2]; }" \
+      : "+r"(value.unit[0])                                                        \
       : "r"(int{condition}), "l"(from))
   if (bytes == 1) TRANSOM_LOAD(".u8 %0");
   if (bytes == 2) TRANSOM_LOAD(".u16 %0");
   if (bytes == 4) TRANSOM_LOAD(".u32 %0");
 #undef TRANSOM_LOAD
   if (bytes == 8) {
-    asm("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.nc.v2.u32 {%0, %1}, [%3]; }"
+    asm("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.v2.u32 {%0, %1}, [%3]; }"
         : "+r"(value.unit[0]), "+r"(value.unit[1])
         : "r"(int{condition}), "l"(from));
   }
   if (bytes == 16) {
-    asm("{ .reg .pred p; setp.ne.u32 p, %4, 0; @p " TRANSOM_LOAD_CHUNK " {%0, %1, %2, %3}, [%5]; }"
+    asm("{ .reg .pred p; setp.ne.u32 p, %4, 0; @p ld.global" TRANSOM_CHUNK " {%0, %1, %2, %3}, [%5]; }"
         : "+r"(value.unit[0]), "+r"(value.unit[1]), "+r"(value.unit[2]), "+r"(value.unit[3])
         : "r"(int{condition}), "l"(from));
   }

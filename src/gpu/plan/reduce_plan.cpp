@@ -106,15 +106,20 @@ std::vector<GridAxis> reducing_grid(WordNest const& nest, Box const& box, Tile c
   return grid;
 }
 
-/// A thread adds its tiles one after another, so a group has no more of them than NumPy adds in a row. It has
-/// fewer if that makes enough blocks for the last ones to end together.
-std::int64_t group_count(std::int64_t kept, std::int64_t reduced, ReduceShape shape,
-                         arch::GpuLimits const& gpu) {
-  constexpr std::int64_t longest = 16;
-  if (shape.tiles_per_group != 0) return divide_up<std::int64_t>(reduced, shape.tiles_per_group);
-  std::int64_t const tiles =
-      std::clamp<std::int64_t>(kept * reduced / (64 * gpu.multiprocessors), 4, longest);
-  return reduced <= std::min(2 * tiles, longest) ? 1 : divide_up(reduced, tiles);
+/// A thread folds its tiles one after another. Where that rounds, a group has no more of them than NumPy adds
+/// in a row.
+std::int64_t longest_group(expr::Reduction const& step) {
+  return step.fold == Op::add && step.program.type() >= Type::float16 ? 16 : 256;
+}
+
+/// Groups are short enough for the last blocks to end together, and long enough for the partial results to be
+/// a small part of the traffic. `terms` is what one tile adds to each result.
+std::int64_t group_length(std::int64_t kept, std::int64_t reduced, int terms, std::int64_t longest,
+                          arch::GpuLimits const& gpu) {
+  std::int64_t const wanted =
+      std::max<std::int64_t>({kept * reduced / (64 * gpu.multiprocessors), 128 / terms, 4});
+  std::int64_t const tiles = std::min(wanted, longest);
+  return reduced <= std::min(2 * tiles, longest) ? reduced : divide_up(reduced, divide_up(reduced, tiles));
 }
 
 Tile reducing_tile(WordNest& nest, Box const& box, int vector, int threads, Type accumulator) {
@@ -142,7 +147,11 @@ std::optional<FormulaPlan> plan_reduction(expr::Reduction const& step, ReduceSha
   std::int64_t kept = 1;
   std::int64_t reduced = 1;
   for (GridAxis const& digit : grid) (is_kept(nest, digit.axis) ? kept : reduced) *= digit.count;
-  std::int64_t const tiles_per_group = divide_up(reduced, group_count(kept, reduced, shape, gpu));
+  int const terms = static_cast<int>(box.words()) >>
+                    (std::popcount(tile.fold.kept_threads) + std::popcount(tile.fold.kept_words));
+  std::int64_t const tiles_per_group = shape.tiles_per_group != 0
+                                           ? shape.tiles_per_group
+                                           : group_length(kept, reduced, terms, longest_group(step), gpu);
   std::int64_t const groups = divide_up(reduced, tiles_per_group);
   Partials const partials = partials_of(step);
   if (groups > 1) {

@@ -32,7 +32,6 @@ TEST(FormulaPlan, EveryProblemGetsLaunchesThatFitTheGpu) {
     for (auto const& [plan, tile, source] : planner.launches) {
       ASSERT_TRUE(plan.blocks > 0 && plan.blocks < 1U << 31);
       ASSERT_LE(tile.shared_bytes, arch::h100().shared_bytes_per_block);
-      ASSERT_LE(plan.arguments.groups.tiles_per_group, 16U);
     }
   }
 }
@@ -108,6 +107,17 @@ TEST(FormulaPlan, ASumNeedsLittleScratchAndFewLaunches) {
     EXPECT_LE(planner.scratch_bytes, sizeof(float) * 12000 * 12000 / 100) << text;
     EXPECT_EQ(planner.launches[0].staged.walks[1].access_bytes, 16) << text;
   }
+}
+
+TEST(FormulaPlan, OnlySumsOfFloatsAreCutIntoShortGroups) {
+  for (DType const dtype : {uint8, float16}) {
+    Dims const shape{64, 2048, 2048};
+    FormulaPlanner const planner(
+        dense_formula("sum(A + B.mT, axis=0)", {{"A", dtype, shape}, {"B", dtype, shape}}));
+    EXPECT_EQ(planner.launches[0].plan.arguments.groups.tiles_per_group, dtype == uint8 ? 64U : 16U);
+  }
+  FormulaPlanner const planner(dense_formula("sum(A)", {{"A", float32, {100000, 100000}}}));
+  EXPECT_EQ(planner.launches[0].plan.arguments.groups.tiles_per_group, 16U);
 }
 
 TEST(FormulaPlan, ALongProgramIsNotRepeatedForManyWords) {

@@ -12,10 +12,10 @@
 #include "gpu/runtime/fixtures.hpp"
 
 // Left to themselves, the sanitizers abort on an allocation that cannot succeed.
-// NOLINTBEGIN(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming,clang-diagnostic-reserved-identifier)
 extern "C" TRANSOM_API char const* __asan_default_options() { return "allocator_may_return_null=1"; }
 extern "C" TRANSOM_API char const* __tsan_default_options() { return "allocator_may_return_null=1"; }
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming,clang-diagnostic-reserved-identifier)
 
 namespace transom::test {
 namespace {
