@@ -8,7 +8,7 @@ endif()
 option(TRANSOM_BUILD_COMMAND "Build the transom command" ${PROJECT_IS_TOP_LEVEL})
 option(TRANSOM_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TRANSOM_BUILD_FUZZERS "Build the libFuzzer targets, which takes Clang" OFF)
-option(TRANSOM_UNITS "Compile each folder as one unit, as those of the tests always are" OFF)
+option(TRANSOM_UNITS "Compile each folder as one unit, as those of the tests always are" ON)
 set(TRANSOM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
