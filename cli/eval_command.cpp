@@ -83,6 +83,15 @@ std::vector<NpyOperand> read_files(Job& job, std::span<Input> inputs, Bindings c
   return unloaded;
 }
 
+void refuse_options_of_tables(io::TextOptions const& options) {
+  if (options.delimiter || options.decimal || !options.missing.empty() || options.skip_rows ||
+      options.skip_columns) {
+    throw UsageError(
+        "--delimiter, --decimal, --na, --skip-rows and --skip-columns are for tables and streams, not for "
+        ".npy or Matrix Market files");
+  }
+}
+
 void load(Job& job, NpyOperand const& operand, io::Array& array) {
   operand.input->load(job);
   if (!operand.swapped) return;
@@ -135,6 +144,8 @@ void run_eval(EvalArguments const& arguments, SharedOptions const& options) {
   if (layout) {
     stream->identify(job);
     add_named_values(stream->read_stream(job, *layout, text), expression, values);
+  } else if (std::ranges::none_of(inputs, &Input::is_text)) {
+    refuse_options_of_tables(text);
   }
   Options const how{.dtype = text.dtype};
   auto const [shape, dtype] = expression.result(values.operands(values.views()), how);

@@ -2,6 +2,7 @@
 
 #include "console.hpp"
 #include "io/encoding.hpp"
+#include "io/lines.hpp"
 #include "io/matrix_market.hpp"
 #include "io/numeric_table.hpp"
 #include "os/fail.hpp"
@@ -27,8 +28,29 @@ io::Notify Input::notes() const {
   return [this](std::string const& remark) { note(name() + ": " + remark); };
 }
 
-io::Source Input::source() const {
-  return [this](std::span<char> to) { return file_->take(to); };
+io::Source Input::source() {
+  return [this](std::span<char> to) {
+    std::size_t const count = file_->take(to);
+    look_for_comments({to.data(), count});
+    return count;
+  };
+}
+
+void Input::look_for_comments(std::string_view text) {
+  if (!is_replaced_) return;
+  char const mark = is_text() ? '#' : '%';
+  for (std::size_t at = 0; (at = text.find(mark, at)) != text.npos;) {
+    // SciPy writes a comment with nothing in it.
+    ++at;
+    if (at == text.size() || !io::is_line_break(text[at])) ++comment_marks_;
+  }
+}
+
+void Input::refuse_loss(io::Array const& array) const {
+  std::int64_t const marks_in_banner = is_text() ? 0 : 2;
+  if (!is_replaced_ || (!array.had_margins && comment_marks_ <= marks_in_banner)) return;
+  fail(ErrorCode::io_failure, "{} has {}, which replacing it would lose; use another -o", name(),
+       array.had_margins ? "a title, a header or labels" : "comments");
 }
 
 io::Format Input::identify(Job& job) {
@@ -82,8 +104,11 @@ io::Array Input::read_numbers(Job& job, io::TextOptions const& options) {
     if (format_ == io::Format::matrix_market) return io::read_matrix_market(source(), options.dtype, notes());
     // Its sizes and its coordinates would pass for rows of a table.
     if (extension_ == io::Extension::mtx) io::malformed("it lacks the %%MatrixMarket banner");
-    return io::read_numeric_table(whole_table(), extension_, options, notes());
+    std::string_view const text = whole_table();
+    look_for_comments(text);
+    return io::read_numeric_table(text, extension_, options, notes());
   });
+  refuse_loss(array);
   file_.reset();
   return array;
 }
@@ -95,6 +120,9 @@ std::vector<io::NamedValue> Input::read_stream(Job& job, io::StreamLayout const&
                                  format_ == io::Format::npy ? ".npy" : "Matrix Market"));
   }
   auto values = read(job, [&] { return io::read_stream(source(), layout, options, notes()); });
+  for (io::NamedValue const& named : values) {
+    if (auto const* const array = std::get_if<io::Array>(&named.value)) refuse_loss(*array);
+  }
   file_.reset();
   return values;
 }

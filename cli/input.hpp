@@ -2,6 +2,7 @@
 // name.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,6 +21,8 @@ class Input {
   explicit Input(std::string const& path);
 
   [[nodiscard]] std::string const& name() const { return name_; }
+
+  [[nodiscard]] bool is_text() const { return format_ == io::Format::text; }
 
   /// From its first bytes. It comes before any of the readers below.
   io::Format identify(Job& job);
@@ -41,13 +44,18 @@ class Input {
   auto read(Job& job, Parse const& parse);
   std::string_view whole_table();
   [[nodiscard]] io::Notify notes() const;
-  [[nodiscard]] io::Source source() const;
+  io::Source source();
+  void look_for_comments(std::string_view text);
+  /// Fails if the output replaces this file, and `array` leaves out some of it.
+  void refuse_loss(io::Array const& array) const;
 
   std::unique_ptr<os::InputFile> file_;
   std::string name_;
   io::Extension extension_;
   io::Format format_ = io::Format::text;
   bool is_replaced_ = false;
+  /// Counted only if it is replaced.
+  std::int64_t comment_marks_ = 0;
 };
 
 }  // namespace transom::cli

@@ -13,6 +13,8 @@ struct Array {
   std::shared_ptr<void const> owner;
   /// What separated its cells, if it was text.
   std::optional<char> delimiter = std::nullopt;
+  /// Whether titles, a header or labels were left out of it.
+  bool had_margins = false;
 };
 
 }  // namespace transom::io

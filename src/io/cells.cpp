@@ -25,6 +25,7 @@ Rows::Rows(std::string_view text, Dialect const& dialect, std::int64_t lines_bef
 bool Rows::is_row(std::string_view line) const {
   std::string_view const filled = trimmed(line);
   if (!filled.empty()) return !dialect_->notation.starts_comment(filled);
+  if (dialect_->blank_line_is_cell) return true;
   // Where an empty cell is a missing value, tabs alone are a row of them.
   return dialect_->delimiter == '\t' && contains(line, '\t') && dialect_->notation.is_missing("");
 }
@@ -33,10 +34,19 @@ void Cells::skip_padding() {
   while (!rest_.empty() && is_padding(rest_.front())) rest_.remove_prefix(1);
 }
 
+/// After a comma or a semicolon a cell is due, so only a blank after the # makes it a comment. A tab may only
+/// line a comment up, but must not make a missing value of it.
+bool Cells::has_hash_as_cell() const {
+  if (!rest_.starts_with('#') || dialect_->delimiter == ' ') return false;
+  if (dialect_->delimiter == '\t' && !dialect_->notation.is_missing("")) return false;
+  std::size_t const after = rest_.find_first_not_of('#');
+  return after == rest_.npos || !is_padding(rest_[after]);
+}
+
 /// Up to the delimiter, or a comment. Inside a label, as in "C#" or "Item #1", a # is a letter.
 std::size_t Cells::length_of_cell(std::size_t quoted) const {
   Notation const& notation = dialect_->notation;
-  bool is_label = false;
+  bool is_label = has_hash_as_cell();
   for (std::size_t length = quoted; length < rest_.size(); ++length) {
     if (is_delimiter(rest_[length])) return length;
     if (rest_[length] != '#' || is_label) continue;
@@ -53,7 +63,7 @@ std::optional<std::string_view> Cells::next() {
   if (at_end_) return std::nullopt;
   skip_padding();
   std::size_t const length = length_of_cell(length_of_quotation(rest_));
-  if (length == 0 && dialect_->delimiter == ' ') return std::nullopt;
+  if (length == 0 && dialect_->delimiter == ' ' && !dialect_->blank_line_is_cell) return std::nullopt;
   std::string_view const cell = trimmed(rest_.substr(0, length));
   resume(rest_.substr(length));
   std::string_view const bare = without_quotes(cell);

@@ -15,6 +15,8 @@ struct Dialect {
   /// A space stands for any run of spaces and tabs.
   char delimiter = ' ';
   Notation notation = {};
+  /// In a single column, where an empty cell is a missing value.
+  bool blank_line_is_cell = false;
 };
 
 /// The lines that are neither blank nor comments. Each ends in LF, CRLF or CR, in any mixture.
@@ -87,6 +89,7 @@ class Cells {
     return dialect_->delimiter == ' ' ? is_blank(c) : c == dialect_->delimiter;
   }
   void skip_padding();
+  [[nodiscard]] bool has_hash_as_cell() const;
   [[nodiscard]] std::size_t length_of_cell(std::size_t quoted) const;
 
   std::string_view rest_;

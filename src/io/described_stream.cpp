@@ -3,17 +3,25 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/dialect.hpp"
 #include "io/number_stream.hpp"
 
 namespace transom::io {
 namespace {
 
-/// Returns how many lines it skipped.
-std::int64_t skip_titles(TextWindow& window, TextOptions const& options, Notify const& notify) {
+constexpr std::size_t stream_sample_bytes = std::size_t{64} << 10;
+
+struct Titles {
+  std::int64_t lines = 0;
+  /// Whether they may have been more than blank lines and comments.
+  bool have_text = false;
+};
+
+Titles skip_titles(TextWindow& window, TextOptions const& options, Notify const& notify) {
   std::int64_t lines = 0;
   if (options.skip_rows) {
     while (lines < *options.skip_rows && window.skip_line()) ++lines;
-    return lines;
+    return {.lines = lines, .have_text = lines > 0};
   }
   Notation const notation = notation_of(options);
   std::string title;
@@ -24,12 +32,12 @@ std::int64_t skip_titles(TextWindow& window, TextOptions const& options, Notify 
     if (has_number_anywhere(line, options)) break;
     title = fmt::format("skipping up to line {} as a title: '{}'", lines + 1, excerpt(trimmed(line)));
   }
-  if (!title.empty()) notify(title);
-  return lines;
+  if (!title.empty()) notify(title + "; if that is data, give --skip-rows 0");
+  return {.lines = lines, .have_text = !title.empty()};
 }
 
 /// As in a table, a comma is decimal only beside semicolons or tabs.
-Dialect dialect_of(std::string_view start, TextOptions const& options) {
+Dialect dialect_of(std::string_view start, TextOptions const& options, Notify const& notify) {
   Dialect dialect{.notation = notation_of(options)};
   std::string sample;
   for (Rows rows(start, dialect); auto const row = rows.next();) {
@@ -50,6 +58,12 @@ Dialect dialect_of(std::string_view start, TextOptions const& options) {
   }
   dialect.notation.decimal =
       options.decimal.value_or(has_commas && contains(";\t", dialect.delimiter) ? ',' : '.');
+  if (options.decimal) return dialect;
+  // The last word may have been cut short.
+  if (start.size() == stream_sample_bytes)
+    sample.resize(sample.find_last_of(" \t\n;", sample.size() - 2) + 1);
+  if (!options.delimiter && dialect.delimiter == ',') note_commas_inside_words(sample, notify);
+  note_possible_thousands(sample, dialect, 0, notify);
   return dialect;
 }
 
@@ -81,11 +95,11 @@ Dims shape_of(StreamItem const& item, std::vector<NamedValue> const& earlier) {
 
 std::vector<NamedValue> read_stream(Source source, StreamLayout const& layout, TextOptions const& options,
                                     Notify const& notify, std::size_t piece_bytes) {
-  constexpr std::size_t sample_bytes = std::size_t{64} << 10;
   TextWindow window(std::move(source));
-  std::int64_t const lines = skip_titles(window, options, notify);
-  Dialect dialect = dialect_of(window.fill(sample_bytes).substr(0, sample_bytes), options);
-  NumberStream stream(std::move(window), {.dialect = std::move(dialect)}, lines, piece_bytes);
+  Titles const titles = skip_titles(window, options, notify);
+  Dialect dialect =
+      dialect_of(window.fill(stream_sample_bytes).substr(0, stream_sample_bytes), options, notify);
+  NumberStream stream(std::move(window), {.dialect = std::move(dialect)}, titles.lines, piece_bytes);
 
   std::vector<NamedValue> values;
   std::string last;
@@ -93,7 +107,9 @@ std::vector<NamedValue> read_stream(Source source, StreamLayout const& layout, T
     last = item.name;
     if (item.extents) {
       Dims const shape = shape_of(item, values);
-      values.push_back({item.name, stream.next_array(item.name, shape, options.dtype)});
+      Array array = stream.next_array(item.name, shape, options.dtype);
+      array.had_margins = titles.have_text;
+      values.push_back({item.name, std::move(array)});
       last += ", whose shape is " + to_string(shape);
     } else if (item.is_size) {
       values.push_back({item.name, Scalar(stream.next_count("the size " + item.name))});

@@ -62,6 +62,18 @@ TabUse tab_use_of(std::string_view row, Notation const& notation) {
   return use;
 }
 
+/// Whether the line above the first numbers has their tabs, and a name where they have an empty cell.
+bool has_name_above_gap(std::string_view text, std::string_view first, Notation const& notation) {
+  Dialect const blanks{.notation = notation};
+  std::string_view header;
+  for (Rows rows({text.begin(), first.begin()}, blanks); auto const row = rows.next();) header = *row;
+  if (header.empty()) return false;
+  std::string const names = tab_use_of(header, notation).pattern;
+  std::string const cells = tab_use_of(first, notation).pattern;
+  return names.size() == cells.size() && names.find('_', 1) == names.npos &&
+         !std::ranges::equal(names, cells, [](char name, char cell) { return name == '_' || cell == 'x'; });
+}
+
 /// Tabs are blanks if spaces separate numbers too, or if they indent or line up rows that are all complete.
 char tabs_or_blanks(Strings const& rows, Notation const& notation, Notify const& notify) {
   auto const is_plain = [](std::string_view row) {
@@ -89,11 +101,16 @@ char tabs_or_blanks(Strings const& rows, Notation const& notation, Notify const&
   return ' ';
 }
 
-/// 1,234 or -12,345,678.5
-bool could_be_thousands(std::string_view cell) {
+/// 1,234 or -12,345,678.5, if `mark` is a comma.
+bool could_be_thousands(std::string_view cell, char mark = ',') {
   std::size_t const first = cell.find_first_of("0123456789");
-  std::size_t const comma = cell.find(',');
-  return first < comma && comma - first <= 3 && cell[first] != '0' && has_thousands_separators(cell);
+  std::size_t const at = cell.find(mark);
+  return first < at && at - first <= 3 && cell[first] != '0' && cell.find_first_of("eE") == cell.npos &&
+         has_thousands_separators(cell);
+}
+
+bool could_be_one_number(std::string_view text) {
+  return is_number(trimmed(text), ',') || could_be_thousands(trimmed(text));
 }
 
 /// As in "3,05" and "1,000": nobody writes a cell that way, but a fraction or a thousand is written so.
@@ -106,6 +123,14 @@ bool has_zero_after_comma(std::string_view row) {
 
 }  // namespace
 
+std::optional<char> declared_delimiter(std::string_view line) {
+  constexpr std::string_view key = "sep=";
+  if (line.starts_with('"')) line = without_quotes(line);
+  bool const declares =
+      line.size() == key.size() + 1 && line.starts_with(key) && contains(",;\t|: ", line.back());
+  return declares ? std::optional(line.back()) : std::nullopt;
+}
+
 char guess_delimiter(std::string_view text, Extension extension, TextOptions const& options,
                      Notify const& notify) {
   Notation const notation = notation_of(options);
@@ -117,8 +142,9 @@ char guess_delimiter(std::string_view text, Extension extension, TextOptions con
       return sets_number_apart(row, dialect) && (candidate != options.decimal || has_comma_beside_quote(row));
     };
     if (2 * std::ranges::count_if(rows, fits) < std::ssize(rows)) continue;
-    return candidate == '\t' && extension != Extension::tsv ? tabs_or_blanks(rows, notation, notify)
-                                                            : candidate;
+    if (candidate != '\t' || extension == Extension::tsv || has_name_above_gap(text, rows[0], notation))
+      return candidate;
+    return tabs_or_blanks(rows, notation, notify);
   }
   return ' ';
 }
@@ -141,31 +167,61 @@ char guess_decimal_mark(std::string_view rows, Dialect const& dialect, std::int6
 void note_doubtful_commas(Body const& body, Dialect const& dialect, Notify const& notify) {
   if (dialect.delimiter == ',' && !body.has_header) {
     Strings const sample = first_rows(body.text, {});
-    auto const is_one_number = [](std::string_view row) {
-      return is_number(trimmed(row), ',') || could_be_thousands(trimmed(row));
-    };
     // A small matrix such as "1,2" above "3,4" fits by chance, and is no cause for doubt.
     constexpr std::size_t few_rows = 3;
-    if (std::ranges::all_of(sample, is_one_number) &&
+    if (std::ranges::all_of(sample, could_be_one_number) &&
         (sample.size() > few_rows || std::ranges::any_of(sample, has_zero_after_comma))) {
       notify(
           "taking commas as separators, though each line could be one number; for decimal commas, give "
           "--decimal ,");
     }
-  } else if (dialect.delimiter == '\t' && dialect.notation.decimal == ',') {
-    std::string_view example;
-    for (std::string_view const row : first_rows(body.text, {})) {
-      for (Cells cells(row, dialect); auto const cell = cells.next();) {
-        if (!contains(*cell, ',') || !is_number(*cell, ',')) continue;
-        if (!could_be_thousands(*cell)) return;
-        example = *cell;
-      }
-    }
-    if (!example.empty()) {
-      notify(fmt::format("taking the comma in '{}' as a decimal mark, not a thousands separator",
-                         excerpt(example)));
+  } else if (dialect.delimiter == ';' && dialect.notation.decimal == ',' &&
+             body.skipped_columns + body.columns == 1) {
+    notify(
+        "taking commas as decimal marks, though semicolons only end the rows; if the commas separate cells, "
+        "as in MATLAB, remove the semicolons");
+  }
+}
+
+void note_commas_inside_words(std::string_view start, Notify const& notify) {
+  Dialect const blanks;
+  std::string_view example;
+  for (Rows rows(start, blanks); auto const row = rows.next();) {
+    bool const has_blanks = std::ranges::any_of(trimmed(*row), is_blank);
+    for (Cells words(*row, blanks); auto const word = words.next();) {
+      if (!contains(*word, ',')) continue;
+      if (!could_be_one_number(*word)) return;
+      if (example.empty() && (has_blanks || has_zero_after_comma(*word))) example = *word;
     }
   }
+  if (example.empty()) return;
+  notify(
+      fmt::format("taking commas as separators, though '{}' could be one number; for decimal commas, give "
+                  "--decimal , and remove any between thousands",
+                  excerpt(example)));
+}
+
+void note_possible_thousands(std::string_view rows, Dialect const& dialect, std::int64_t skipped,
+                             Notify const& notify) {
+  char const mark = dialect.notation.decimal;
+  if (dialect.delimiter != (mark == ',' ? '\t' : ';') || !contains(rows, mark)) return;
+  constexpr int enough_cells = 10'000;
+  int seen = 0;
+  std::string_view example;
+  for (Rows each(rows, dialect); auto const row = seen < enough_cells ? each.next() : std::nullopt;) {
+    if (!contains(*row, mark)) continue;
+    std::int64_t column = 0;
+    for (Cells cells(*row, dialect); auto const cell = seen < enough_cells ? cells.next() : std::nullopt;) {
+      if (++column <= skipped || !contains(*cell, mark) || !is_number(*cell, mark)) continue;
+      if (!could_be_thousands(*cell, mark)) return;
+      if (seen++ == 0) example = *cell;
+    }
+  }
+  if (example.empty()) return;
+  notify(
+      fmt::format("taking the {} in '{}' as a decimal mark, not a thousands separator; remove those, or "
+                  "confirm with --decimal {}",
+                  mark == ',' ? "comma" : "point", excerpt(example), mark));
 }
 
 }  // namespace transom::io

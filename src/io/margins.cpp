@@ -4,6 +4,7 @@
 #include <charconv>
 #include <string>
 
+#include "io/near_numbers.hpp"
 #include "io/separator.hpp"
 
 namespace transom::io {
@@ -22,6 +23,33 @@ bool has_empty_corner(std::string_view header, std::string_view row, Dialect con
   return names > 1 && below.filled <= names && names <= below.cells;
 }
 
+/// Where an empty cell is a missing value, an empty corner among numbers is one too, unless the others read
+/// 0, 1, 2, as in a header by pandas.
+bool has_missing_corner(std::string_view row, std::string_view below, Dialect const& dialect) {
+  Notation const& notation = dialect.notation;
+  if (!notation.is_missing("") || !notation.resembles_number(first_cell(below, dialect))) return false;
+  bool counts = true;
+  Cells cells(row, dialect);
+  cells.next();
+  for (std::int64_t column = 0; auto const cell = cells.next(); ++column) {
+    if (!cell->empty() && !notation.resembles_number(*cell)) return false;
+    counts &= *cell == std::to_string(column);
+  }
+  return !counts;
+}
+
+/// A row such as "1/2 1/3" is no header, though it cannot be read.
+bool has_only_near_numbers(std::string_view row, Dialect const& dialect, std::int64_t skipped) {
+  if (skipped == 0 && first_cell(row, dialect).empty()) return false;
+  bool found = false;
+  for (Cells cells(row, dialect); auto const cell = cells.next(); --skipped) {
+    if (skipped > 0 || cell->empty()) continue;
+    if (!is_near_number(*cell)) return false;
+    found = true;
+  }
+  return found;
+}
+
 /// Moves `rows` past the titles and the header, and returns the last of them.
 std::string_view skip_header(Rows& rows, Dialect const& dialect, TextOptions const& options,
                              Notify const& notify) {
@@ -32,7 +60,15 @@ std::string_view skip_header(Rows& rows, Dialect const& dialect, TextOptions con
     if (has_numbers) {
       auto const below = Rows(ahead).next();
       if (!below || !has_empty_corner(*row, *below, dialect)) break;
-    } else if (dialect.notation.is_missing("") && summarize(*row, dialect).filled == 0) {
+      if (has_missing_corner(*row, *below, dialect)) {
+        notify(fmt::format(
+            "taking line {0} as data whose first cell is missing; if it is a header, give --skip-rows {0}",
+            ahead.number()));
+        break;
+      }
+    } else if (has_only_near_numbers(*row, dialect, options.skip_columns.value_or(0)) ||
+               (dialect.notation.is_missing("") &&
+                row->find_first_not_of(std::string{dialect.delimiter, ' ', '"'}) == row->npos)) {
       break;
     }
     header = *row;
@@ -46,7 +82,8 @@ std::string_view skip_header(Rows& rows, Dialect const& dialect, TextOptions con
   std::string const lines = first_line == rows.number()
                                 ? fmt::format("line {}", first_line)
                                 : fmt::format("lines {} to {}", first_line, rows.number());
-  notify(fmt::format("skipping {} as a title or header: '{}'", lines, excerpt(trimmed(header))));
+  notify(fmt::format("skipping {} as a title or header: '{}'; if that is data, give --skip-rows 0", lines,
+                     excerpt(trimmed(header))));
   return header;
 }
 
@@ -87,18 +124,41 @@ bool drop_empty_rows(std::string_view& text, char delimiter) {
   return true;
 }
 
-/// Empty cells at the ends of rows are only trailing separators, unless the header names their column, or
-/// they may be missing values and another row fills it.
+/// Empty cells at the ends of rows are only trailing separators, unless the header names their column. Where
+/// they may be missing values, they are if another row fills the column, or if every row has it and the
+/// header does not stop short of it.
 std::int64_t width_of(std::string_view body, std::string_view header, Dialect const& dialect) {
   Rows rows(body, dialect);
   RowSummary const first = summarize(*rows.next(), dialect);
-  std::int64_t width = std::max(first.filled, std::min(summarize(header, dialect).filled, first.cells));
-  if (dialect.notation.is_missing("")) {
-    while (auto const row = width < first.cells ? rows.next() : std::nullopt) {
-      width = std::max(width, std::min(summarize(*row, dialect).filled, first.cells));
-    }
+  RowSummary const names = summarize(header, dialect);
+  std::int64_t width = std::max(first.filled, std::min(names.filled, first.cells));
+  if (!dialect.notation.is_missing("")) return width;
+  std::int64_t shortest = first.cells;
+  while (auto const row = width < first.cells ? rows.next() : std::nullopt) {
+    RowSummary const summary = summarize(*row, dialect);
+    width = std::max(width, std::min(summary.filled, first.cells));
+    shortest = std::min(shortest, summary.cells);
   }
-  return width;
+  return !header.empty() && names.cells == width ? width : std::max(width, shortest);
+}
+
+/// Notes a header that names more columns than there are, or leaves several unnamed above pandas' index.
+void note_odd_header(std::string_view header, Body const& body, Dialect const& dialect,
+                     Notify const& notify) {
+  std::int64_t const names = summarize(header, dialect).filled;
+  std::int64_t const width = body.skipped_columns + body.columns;
+  if (names == 0 || dialect.delimiter == ' ') return;
+  if (names > width) {
+    return notify(fmt::format(
+        "the header has {}, but the rows have {} (separated by {}); see --delimiter and --decimal",
+        counted(names, "cell"), width, name_of_separator(dialect.delimiter)));
+  }
+  std::int64_t unnamed = 0;
+  for (Cells cells(header, dialect); cells.next() == "";) ++unnamed;
+  if (names < width || unnamed <= std::max<std::int64_t>(body.skipped_columns, 1)) return;
+  notify(fmt::format(
+      "taking column {} as data, though it has no name; if the first {} are labels, give --skip-columns {}",
+      body.skipped_columns + 1, unnamed, unnamed));
 }
 
 /// pandas numbers its columns from 0 when they have no names, and years make a header of numbers too.
@@ -143,27 +203,33 @@ Body find_body(Rows rows, std::string_view last_skipped, Dialect const& dialect,
         from_start.number(), excerpt(cell), name_of_separator(dialect.delimiter));
   }
 
+  body.first_row = *first;
   std::int64_t const width = width_of(body.text, header, dialect);
   if (options.skip_columns) {
     body.skipped_columns = *options.skip_columns;
   } else if (width > 1) {
     bool const has_corner = has_empty_corner(header, *first, dialect);
     std::string_view const label = first_cell(*first, dialect);
-    body.labels_are_guessed =
-        !has_corner && !dialect.notation.resembles_number(label) && !dialect.notation.is_missing(label);
+    body.labels_are_guessed = !has_corner && !dialect.notation.resembles_number(label) &&
+                              !dialect.notation.is_missing(label) && !is_near_number(label);
     if (has_corner || body.labels_are_guessed || has_row_names_from_r(header, *first, dialect, notify)) {
       body.skipped_columns = 1;
-      notify(fmt::format("skipping column 1 as labels: '{}'", excerpt(label)));
     }
   }
   body.columns = width - body.skipped_columns;
   std::int64_t const names = summarize(header, dialect).filled;
   body.has_header = names > 0 && (names == width || names == width - 1);
   if (body.columns <= 0) malformed("it holds no numbers after column {}", body.skipped_columns);
+  if (!options.skip_rows && !options.skip_columns) note_odd_header(header, body, dialect, notify);
   if (!options.skip_rows && !has_empty_corner(header, *first, dialect))
     note_numbered_columns(body, dialect, notify);
   if (dialect.delimiter == '\t' && !dialect.notation.is_missing("")) note_rows_of_tabs(body, notify);
   return body;
+}
+
+void note_labels(Body const& body, Dialect const& dialect, Notify const& notify) {
+  notify(fmt::format("skipping column 1 as labels: '{}'; if it is data, give --skip-columns 0",
+                     excerpt(first_cell(body.first_row, dialect))));
 }
 
 }  // namespace transom::io

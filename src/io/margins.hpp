@@ -15,6 +15,7 @@ struct Body {
   std::string_view text;
   /// How many lines come before it.
   std::int64_t lines_before = 0;
+  std::string_view first_row = {};
   std::int64_t skipped_columns = 0;
   /// The first column is skipped only because it has no number, so every row must bear that out.
   bool labels_are_guessed = false;
@@ -28,5 +29,8 @@ struct Body {
 /// `Malformed` if there are no numbers.
 Body find_body(Rows rows, std::string_view last_skipped, Dialect const& dialect, TextOptions const& options,
                Notify const& notify);
+
+/// For a column that `find_body` skipped unasked, once every row has borne that out.
+void note_labels(Body const& body, Dialect const& dialect, Notify const& notify);
 
 }  // namespace transom::io

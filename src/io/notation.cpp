@@ -8,17 +8,6 @@
 namespace transom::io {
 namespace {
 
-void replace_all(std::string& text, std::string_view old, char letter) {
-  if (!contains(text, old.front())) return;
-  std::size_t kept = 0;
-  for (std::size_t at = 0; at < text.size(); ++kept) {
-    bool const matches = std::string_view(text).substr(at).starts_with(old);
-    text[kept] = matches ? letter : text[at];
-    at += matches ? old.size() : 1;
-  }
-  text.resize(kept);
-}
-
 /// Takes a real number off the front of `text`, which is in lower case. Empty if there is none.
 std::string take_real(std::string_view& text, char decimal) {
   Decimal const number = scan_decimal(text.begin(), text.end(), decimal);
@@ -81,7 +70,31 @@ bool is_list_of_numbers(std::string_view cell) {
   return has_number;
 }
 
+/// In any language, as #VALUE!, #WERT!, #NAME? and #N/A are, or the #### of a column that is too narrow.
+bool starts_with_spreadsheet_error(std::string_view text) {
+  constexpr auto not_available =
+      std::to_array<std::string_view>({"#N/A", "#NV", "#N/D", "#N/B", "#I/T", "#YOK", "#\u041d/\u0414"});
+  constexpr std::size_t longest = 32;
+  text = text.substr(0, longest);
+  std::string_view const word = text.substr(0, text.find_first_of(" \t\r\n,;|"));
+  if (std::ranges::count(not_available, word) > 0) return true;
+  if (word.find_first_not_of('#') == word.npos) return word != text && contains(",;", text[word.size()]);
+  return word.size() > 3 && contains("!?", word.back()) &&
+         std::ranges::none_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
+}
+
 }  // namespace
+
+void replace_all(std::string& text, std::string_view old, char letter) {
+  if (!contains(text, old.front())) return;
+  std::size_t kept = 0;
+  for (std::size_t at = 0; at < text.size(); ++kept) {
+    bool const matches = std::string_view(text).substr(at).starts_with(old);
+    text[kept] = matches ? letter : text[at];
+    at += matches ? old.size() : 1;
+  }
+  text.resize(kept);
+}
 
 Notation notation_of(TextOptions const& options) {
   return {.decimal = options.decimal.value_or('.'),
@@ -135,12 +148,10 @@ bool Notation::resembles_number(std::string_view cell) const {
 }
 
 bool Notation::starts_comment(std::string_view text) const {
-  constexpr auto errors = std::to_array<std::string_view>(
-      {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"});
   auto const starts_it = [&](std::string_view cell) {
     return cell.starts_with('#') && text.starts_with(cell);
   };
-  return text.starts_with('#') && std::ranges::none_of(errors, starts_it) &&
+  return text.starts_with('#') && !starts_with_spreadsheet_error(text) &&
          std::ranges::none_of(missing, starts_it);
 }
 

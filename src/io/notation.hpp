@@ -56,6 +56,9 @@ struct Notation {
 
 Notation notation_of(TextOptions const& options);
 
+/// Puts `letter` in place of every `old`.
+void replace_all(std::string& text, std::string_view old, char letter);
+
 /// Whether `cell` is a number with that decimal mark.
 bool is_number(std::string_view cell, char decimal);
 

@@ -7,6 +7,7 @@
 #include "expr/types.hpp"
 #include "io/decimal.hpp"
 #include "io/malformed.hpp"
+#include "io/near_numbers.hpp"
 #include "portable/cast.hpp"
 
 namespace transom::io {
@@ -105,18 +106,6 @@ std::int64_t run(std::string_view& text, char delimiter, char decimal, std::int6
   }
   text = {done, end};
   return count;
-}
-
-std::string advice_on(std::string_view cell, char decimal) {
-  if (cell.empty()) return "; if that is a missing value, give --na ''";
-  if (is_number(cell, decimal == '.' ? ',' : '.')) {
-    return decimal == '.' ? "; if its comma is a decimal mark, give --decimal ,"
-                          : ", since the decimal mark here is a comma";
-  }
-  if (has_thousands_separators(cell)) return "; thousands separators are not read";
-  if (Notation().resembles_number(cell) && !cell.starts_with('#')) return "; see --delimiter and --decimal";
-  return std::ranges::any_of(cell.substr(0, 1), is_digit) ? ""
-                                                          : "; if it marks a missing value, give it to --na";
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "io/encoding.hpp"
 #include "io/margins.hpp"
 #include "io/number_reader.hpp"
+#include "io/omissions.hpp"
 #include "io/separator.hpp"
 #include "io/stream_layout.hpp"
 #include "transom/threads.hpp"
@@ -69,6 +70,15 @@ class TableReader {
     return {.view = {storage->data(), numbers_.dtype(), {rows, body_.columns}},
             .owner = storage,
             .delimiter = dialect_.delimiter};
+  }
+
+  /// The pieces in which `read` met blank lines or comments between the rows.
+  [[nodiscard]] std::vector<Passage> passages_with_other_lines() const {
+    std::vector<Passage> passages;
+    for (TablePiece const& piece : pieces_) {
+      if (piece.lines != piece.rows) passages.push_back({piece.text, piece.lines_before});
+    }
+    return passages;
   }
 
  private:
@@ -169,7 +179,10 @@ class TableReader {
     RowSummary const summary = summarize(row, dialect_);
     std::int64_t const found = summary.cells < expected ? summary.cells : summary.filled;
     std::string_view hint;
-    if (dialect_.delimiter == ',' && std::max(found, expected) == 2 && !first_row().first.ends_with(',')) {
+    if (found > expected && contains(row, '#')) {
+      hint = "; if # starts a comment, put a blank after it";
+    } else if (dialect_.delimiter == ',' && std::max(found, expected) == 2 &&
+               !first_row().first.ends_with(',')) {
       hint = "; if the commas are decimal marks, give --decimal ,";
     } else if (found > expected && summarize(first_row().first, dialect_).cells >= found) {
       hint = "; if the empty cells that end the first row are missing values, give --na ''";
@@ -194,19 +207,42 @@ Array read_numeric_table(std::string_view file, Extension extension, TextOptions
                          Notify const& notify, std::size_t piece_bytes) {
   std::string decoded;
   Dialect dialect{.notation = notation_of(options)};
-  Rows rows(as_utf8(file, decoded), dialect);
-  if (!options.skip_rows) suggest_layout(rows.rest(), notify);
+  std::string_view const text = as_utf8(file, decoded);
+  Rows rows(text, dialect);
+  if (!options.skip_rows) suggest_layout(text, notify);
+  auto const declared = declared_delimiter(Rows(rows).next_line().value_or(""));
+  if (declared) rows.next_line();
   std::string_view last_skipped;
-  for (std::int64_t left = options.skip_rows.value_or(0); left > 0 && !rows.rest().empty(); --left) {
+  while (rows.number() < options.skip_rows.value_or(0) && !rows.rest().empty())
     last_skipped = *rows.next_line();
-  }
-  dialect.delimiter =
-      options.delimiter ? *options.delimiter : guess_delimiter(rows.rest(), extension, options, notify);
+  auto const given = options.delimiter ? options.delimiter : declared;
+  dialect.delimiter = given ? *given : guess_delimiter(rows.rest(), extension, options, notify);
   Body const body = find_body(rows, last_skipped, dialect, options, notify);
   dialect.notation.decimal =
       options.decimal ? *options.decimal : guess_decimal_mark(body.text, dialect, body.skipped_columns);
-  if (!options.decimal && options.delimiter != ',') note_doubtful_commas(body, dialect, notify);
-  return TableReader(body, dialect, options.dtype, piece_bytes).read();
+  if (!options.decimal && given != ',') {
+    note_doubtful_commas(body, dialect, notify);
+    note_possible_thousands(body.text, dialect, body.skipped_columns, notify);
+  }
+  bool const is_column = body.skipped_columns + body.columns == 1;
+  dialect.blank_line_is_cell = is_column && dialect.notation.is_missing("");
+
+  TableReader reader(body, dialect, options.dtype, piece_bytes);
+  Array array = reader.read();
+  std::string_view const above(text.begin(), body.text.begin());
+  array.had_margins = body.skipped_columns > 0 || above.find_first_not_of(" \t\r\n") != above.npos;
+
+  if (body.skipped_columns > 0 && !options.skip_columns) note_labels(body, dialect, notify);
+  std::vector<Passage> passages = reader.passages_with_other_lines();
+  if (dialect.blank_line_is_cell) {
+    note_gap_in_column({{Passage{body.text, body.lines_before}}}, body, dialect, notify);
+  } else if (is_column && extension != Extension::other) {
+    note_gap_in_column(passages, body, dialect, notify);
+  }
+  passages.insert(passages.begin(), {{rows.rest().begin(), body.text.begin()}, rows.number()});
+  note_comment_like_row(passages, body, dialect, notify);
+  note_comments_like_column(body, dialect, notify);
+  return array;
 }
 
 }  // namespace transom::io

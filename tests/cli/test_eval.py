@@ -64,13 +64,14 @@ def test_a_number_takes_the_dtype_of_the_arrays(transom, a):
         ["-A", "A=a.npy"],
         ["-A + 0", "A=a.npy", "--threads", "1"],
         ["--threads", "1", "-o", "-", "-(A)", "A=a.npy"],
-        ["--na", "-x", "--threads=1", "-omega", "omega=a.npy"],
+        ["--na", "-x", "--threads=1", "-omega * one", "omega=a.npy", "one=one.txt"],
         ["-1 * A", "A=a.npy"],
         ["--A * -1", "A=a.npy"],
         ["--", "-A", "A=a.npy"],
     ],
 )
 def test_an_expression_may_begin_with_a_minus(transom, a, arguments):
+    Path("one.txt").write_text("1")
     assert transom("eval", *arguments) == "-5 -6 -7\n-8 -9 -10\n"
 
 

@@ -77,6 +77,39 @@ def test_each_override(transom):
     assert out == "2.5|nan|nan\n"
 
 
+MARKET = "%%MatrixMarket matrix array integer general\n{}1 1\n5\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments"),
+    [
+        ("x,y\n5,6\n", ["A=in"]),
+        ("x,5\n", ["A=in"]),
+        ("5,6 # metres\n", ["A=in"]),
+        ("5,6\n7,8\n", ["A=in", "--skip-rows", "1"]),
+        ("Title\n5 6\n", ["--read", "A[2]", "in"]),
+        ("5 6 # metres\n", ["--read", "A[2]", "in"]),
+        (MARKET.format("% metres\n"), ["A=in"]),
+    ],
+)
+def test_an_input_is_not_replaced_if_something_was_skipped(transom, text, arguments):
+    Path("in").write_text(text)
+    assert "replacing it would lose" in transom.error("eval", "A * 2", *arguments, "-o", "in")
+    assert Path("in").read_text() == text
+
+
+@pytest.mark.parametrize("text", ["\n5\n", MARKET.format("%\n")])
+def test_an_input_of_numbers_alone_is_replaced(transom, text):
+    Path("in").write_text(text)
+    transom("eval", "A * 2", "A=in", "-o", "in")
+    assert transom("eval", "A", "A=in") == "10\n"
+
+
+def test_an_override_that_no_input_takes_is_refused(transom):
+    error = transom.error("eval", "A", "A=-", "--na", "5", piped=MARKET.format(""), status=2)
+    assert "are for tables and streams" in error
+
+
 def saved_somehow(matrix, choose):
     """The bytes of a file, and whether it has anything to skip."""
     separator = choose([" ", "   ", "\t", ",", ", ", ";", "; "])

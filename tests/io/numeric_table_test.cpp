@@ -175,8 +175,86 @@ TEST(NumericTable, NeverGuessesAtAGap) {
                 {
                     {"5,,\n-999.0,#N/A,7\n,,\n", "float64 5.0 nan nan/nan nan 7.0/nan nan nan"},
                     {"5\t\t7\n\t\t\n", "float64 5.0 nan 7.0/nan nan nan"},
-                    {"5,6,\n7,8,\n", "int64 5 6/7 8"},
+                    {"5,6,\n7,8,\n", "float64 5.0 6.0 nan/7.0 8.0 nan"},
+                    {"5,6,\n7,8\n", "int64 5 6/7 8"},
+                    {"x\n\"\"\n3\n", "float64 nan/3.0", "skipping line 1 as"},
+                    {"5\t6\t####\n", "error: line 1, column 3: '####'"},
+                    {"x,y\n5,6,\n7,8,\n", "int64 5 6/7 8", "skipping line 1"},
+                    {",2.0,3.0\n4.0,5.0,6.0\n", "float64 nan 2.0 3.0/4.0 5.0 6.0", "give --skip-rows 1"},
+                    {",0,1\n0,5,\n1,7,8\n", "float64 5.0 nan/7.0 8.0", "give --skip-columns 0"},
+                    {"1.5\n\n3\n", "float64 1.5/nan/3.0", "such as line 2, as missing values"},
                 });
+}
+
+TEST(NumericTable, ACellThatStartsWithAHashNeverVanishes) {
+  expect_tables(
+      {},
+      {
+          {"1;2\n#NV;4\n5;6", "error: line 2, column 1: '#NV' is not a number; if it marks a missing value"},
+          {"#WERT! 4\n5 6", "error: line 1, column 1: '#WERT!'"},
+          {"5\n#\u0417\u041d\u0410\u0427!\n6", "error: line 2, column 1"},
+          {"1,2\n####,4\n5,6", "error: line 2, column 1: '####'"},
+          {"1,2,####\n3,4,####", "error: line 1, column 3: '####'"},
+          {"1,#,3\n4,#,6", "error: line 1, column 2: '#'"},
+          {"5 6 ####\n7 8 ####", "int64 5 6/7 8", "'####' could be a cell"},
+          {"5\t#x\t6\n7\t#y\t8", "int64 5/7", "could be a cell"},
+          {"5\n####\n6", "int64 5/6", "skipping line 2 and any like it"},
+          {"id,a,b\n#1,5,6\n#2,7,8\nX3,1,2", "int64 1 2", "'#1,5,6' could be a row"},
+          {"#1,5,6\nid,a,b\nX3,1,2", "int64 1 2", "'#1,5,6' could be a row"},
+          {"\"#1\",5,6\nX3,1,2", "int64 5 6/1 2", "labels"},
+          {"#!/bin/plot\n#######\n#a,b\n# a,b\n5,6 #why\n# 1,2\n#so on\n7,8,## end", "int64 5 6/7 8"},
+          {"5 6 #first\n7 8\n", "int64 5 6/7 8"},
+      });
+  expect_tables({.missing = {"####"}}, {{"#### 5\n6 ####", "float64 nan 5.0/6.0 nan"}});
+  expect_tables({.skip_rows = 1}, {{"#1,2\n5,6", "int64 5 6"}});
+}
+
+TEST(NumericTable, NotesWhatCouldBeReadAnotherWay) {
+  std::string late;
+  for (int row = 0; row < 20'000; ++row) late += "5\t6\n";
+  std::string notes;
+  read_numeric_table(late + "1,234\t5\n", Extension::other, {}, [&](auto const& note) { notes += note; });
+  EXPECT_NE(notes.find("'1,234' as a decimal mark"), notes.npos);
+  expect_tables({}, {
+                        {"1.234;950\n12.500;7", "float64 1.234 950.0/12.5 7.0",
+                         "the point in '1.234' as a decimal mark"},
+                        {"1.234;950\n0.500;7", "float64 1.234 950.0/0.5 7.0"},
+                        {"1,2;\n3,4;", "float64 1.2/3.4", "remove the semicolons"},
+                        {"a\tb\tc\n1\t\t3\n4\t\t6", "error: line 2, column 2: an empty cell"},
+                        {"a,b,c\n5,6\n", "int64 5 6", "the header has 3 cells, but the rows have 2"},
+                        {",,a,b\nx,1,5,6\nx,2,7,8", "int64 1 5 6/2 7 8", "give --skip-columns 2"},
+                        {"sep=;\n1,5;2\n", "float64 1.5 2.0"},
+                        {"sep=|\n5|6\n", "int64 5 6"},
+                    });
+  expect_tables({}, {{"5\n\n6\n", "int64 5/6", "line 2 is blank"}, {"5\n6\n\n", "int64 5/6"}},
+                Extension::csv);
+}
+
+TEST(NumericTable, ANumberInAnotherNotationIsNoName) {
+  for (std::string_view const cell : {"10%", "$10", "-$1.50", "10\u20ac", "(10)", "<0.1", "1.0D+00", "1/2",
+                                      "0x1F", "\u2212", "-", "True", "\u00a05"}) {
+    expect_tables({}, {{fmt::format("{0} 5 6\n{0} 7 8", cell), "error: line 1, column 1"},
+                       {fmt::format("{0},{0}\n7,8", cell), "error: line 1, column 1"}});
+  }
+  expect_tables({}, {{"name,25%\nmin,5\n50%,6", "int64 5/6", "labels"},
+                     {"2024/01,5\n2024/02,6", "int64 5/6", "labels"}});
+}
+
+TEST(NumericTable, AHintNamesTheCause) {
+  expect_tables(
+      {},
+      {
+          {"True,False\nFalse,True",
+           "error: line 1, column 1: 'True,False' is not a number; True and False are read with --dtype "
+           "bool"},
+          {"1.0e+03 *\n\n5 6", "error: line 1, column 2: '*' is not a number; a common factor"},
+          {"1.0000 + 2.0000i", "error: line 1, column 2: '+' is not a number; a sign must touch"},
+          {"5 \u20136", R"(error: line 1, column 2: '\xe2\x80\x936' is not a number; it holds an en dash)"},
+          {"5\u00a06", R"(error: line 1, column 1: '5\xc2\xa06' is not a number; it holds a no-break space)"},
+          {"5 6\n\f7 8", R"(error: line 2, column 1: '\x0c7' is not a number; it holds a form feed)"},
+      });
+  auto const no_note = [](std::string const& note) { ADD_FAILURE() << note; };
+  EXPECT_THROW(read_numeric_table("Table 1\n1 2\n3 4", Extension::other, {}, no_note), Malformed);
 }
 
 TEST(NumericTable, NotesAFirstLineThatCouldBeSizes) {

@@ -74,6 +74,9 @@ TEST(Stream, HoldsJustWhatItsSizesSay) {
       {
           {"A title\n\n1 1 5", "int64 5", "skipping up to line 1 as a title"},
           {"0 7", "int64 "},
+          {"2 2\n1,000 2,000", "int64 1 0/2 0", "'1,000' could be one number"},
+          {"2 2\n1,2\n3,4", "int64 1 2/3 4"},
+          {"1;2\n1.234;950", "float64 1.234 950.0", "not a thousands separator"},
           {"", "error: line 1: the input ends before the size m"},
           {"2 2\n1 2\n3\n",
            "error: line 3: the input ends after 3 of the 4 numbers of A, whose shape is (2, 2)"},
