@@ -1,5 +1,7 @@
 add_library(pool_module MODULE pool_module.cpp)
 target_link_libraries(pool_module PRIVATE transom_engine)
+# Like the real library, it exports none of the standard library's symbols: a unique one would keep it loaded.
+target_link_options(pool_module PRIVATE LINKER:--exclude-libs,ALL)
 
 transom_add_test(cpu copy_test.cpp huge_test.cpp limits_test.cpp map_test.cpp plan_test.cpp program_plan_test.cpp reduce_test.cpp
   support.cpp threads_test.cpp)
