@@ -3,7 +3,7 @@ set(inner_loops
   kernels/gather.cpp kernels/loops.cpp kernels/vector_loops.cpp kernels/write.cpp)
 target_sources(transom_engine PRIVATE
   ${inner_loops} chains.cpp copy.cpp machine.cpp routine.cpp thread_pool.cpp threads.cpp
-  plan/fold_plan.cpp plan/footprint.cpp plan/gather_plan.cpp plan/mirror.cpp plan/places.cpp plan/read_plan.cpp
+  plan/fold_plan.cpp plan/footprint.cpp plan/gather_plan.cpp plan/places.cpp plan/read_plan.cpp
   plan/shuffle_plan.cpp plan/tiling.cpp plan/tuning.cpp plan/write_plan.cpp)
 
 # The kernels' vectors are all explicit. What the compiler would add is wide loads of pointers and counters that

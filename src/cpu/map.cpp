@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/mirror.hpp"
 #include "cpu/kernels/gather.hpp"
 #include "cpu/machine.hpp"
-#include "cpu/plan/mirror.hpp"
 #include "cpu/plan/read_plan.hpp"
 #include "cpu/plan/tiling.hpp"
 #include "cpu/plan/write_plan.hpp"

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/mirror.hpp"
 #include "cpu/plan/fold_plan.hpp"
-#include "cpu/plan/mirror.hpp"
 #include "cpu/plan/read_plan.hpp"
 #include "cpu/routine.hpp"
 #include "support.hpp"
@@ -37,8 +37,8 @@ cpu::FoldPlan sum_plan(Dims const& shape, Dims const& out_shape) {
 TEST(MirroredWalk, TakesEachTileOnceAndItsImageNext) {
   ConstView const a = floats({3000, 3000});
   LoopNest const nest = make_loop_nest(floats(a.shape()), std::array{a, a.transposed()});
-  cpu::Tiling const tiling = cpu::plan_tiling(cpu::with_leading_inputs(nest),
-                                              cpu::tune(36'000'000, many_cores), cpu::find_mirror(nest));
+  cpu::Tiling const tiling =
+      cpu::plan_tiling(cpu::with_leading_inputs(nest), cpu::tune(36'000'000, many_cores), find_mirror(nest));
   std::multiset<std::pair<std::int64_t, std::int64_t>> seen;
   cpu::for_each_tile(tiling, {0, tiling.positions}, [&](cpu::Tile const& tile, auto const& upcoming) {
     seen.emplace(tile.origin[0], tile.origin[1]);

@@ -35,9 +35,9 @@ struct Call {
 namespace {
 
 /// Copies of the regions on a device, in which arrays overlap and are aligned as they were.
-class Mirror {
+class MirroredRegions {
  public:
-  Mirror(std::span<Region const> regions, Device device) : regions_(regions), device_(device) {
+  MirroredRegions(std::span<Region const> regions, Device device) : regions_(regions), device_(device) {
     for (Region const& region : regions) {
       std::size_t const skew = reinterpret_cast<std::uintptr_t>(region.data) % 64;
       copies_.push_back(buffers_.emplace_back(skew + region.bytes, device).data() + skew);
@@ -96,7 +96,8 @@ TRANSOM_API transom_status bridge_evaluate(Call const* call, transom_view const*
     if (std::string_view(back_end) == "emulator") return run_on(emulator::Backend(seed));
 
     static Device const gpu = device::find_gpu().value_or(Device::cuda(0));
-    Mirror const mirror({regions, region_count}, std::string_view(back_end) == "gpu" ? gpu : Device());
+    MirroredRegions const mirror({regions, region_count},
+                                 std::string_view(back_end) == "gpu" ? gpu : Device());
     for (Operand& operand : operands) {
       if (operand.view() != nullptr) operand = {operand.name(), mirror.of(*operand.view())};
     }

@@ -15,8 +15,8 @@
 #include <vector>
 
 #include "core/loop_nest.hpp"
+#include "core/mirror.hpp"
 #include "cpu/plan/arithmetic.hpp"
-#include "cpu/plan/mirror.hpp"
 #include "cpu/plan/tuning.hpp"
 
 namespace transom::cpu {

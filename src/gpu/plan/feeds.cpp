@@ -48,15 +48,13 @@ bool is_aligned_with_output(WordNest const& nest, Box const& box, Tile const& ti
 WordNest make_formula_nest(LoopNest const& nest) {
   WordNest words{.loops = nest, .orders = {Dims{}}, .staged = {}};
   for (int axis = 0; axis < words.rank(); ++axis) words.orders[output].push_back(axis);
-  int widest = 1;
   for (int operand = 1; operand < words.operand_count(); ++operand) {
     words.orders.push_back(axes_by_stride(nest.operands[operand]));
     if (!follows_nest(words, operand)) words.staged.push_back(operand);
-    widest = std::max(widest, words.word(operand));
   }
   std::ranges::stable_sort(words.staged, std::greater(), [&](int operand) { return words.traffic(operand); });
   // A thread takes at most a sector of any input, so that a warp's loads stay coalesced.
-  words.vector_bytes = std::min(chunk_bytes, sector_bytes / widest * words.word());
+  words.vector_bytes = std::min(chunk_bytes, sector_bytes / words.widest_input() * words.word());
   return words;
 }
 

@@ -10,6 +10,7 @@
 #include "expr/interpreter.hpp"
 #include "expr/types.hpp"
 #include "portable/formula.hpp"
+#include "portable/scalar.hpp"
 
 namespace transom::gpu {
 namespace {
@@ -22,7 +23,7 @@ using namespace portable;
 int instruction_size(Program const& program, Instruction const& instruction) {
   if (arity(instruction.op) == 0) return 0;
   Type const type = program.argument_type(instruction);
-  bool const complex = type == Type::complex64 || type == Type::complex128;
+  bool const complex = is_complex(type);
   int const scale = (complex ? 8 : 1) * (size_of(type) == (complex ? 16 : 8) ? 2 : 1);
   switch (instruction.op) {
     case Op::abs:

@@ -39,19 +39,32 @@ void extend_runs(WordNest const& nest, int operand, std::int64_t bytes, std::vec
 }
 
 /// Moves the digits of two mirrored axes from `left` to `grid`, as the three that `unfold_mirror` takes.
-void pair_digits(Mirror mirror, std::vector<GridAxis>& left, std::vector<GridAxis>& grid) {
-  auto const inner = std::ranges::find(left, mirror.inner, &GridAxis::axis);
-  auto const outer = std::ranges::find(left, mirror.outer, &GridAxis::axis);
+void pair_digits(int inner_axis, int outer_axis, std::vector<GridAxis>& left, std::vector<GridAxis>& grid) {
+  auto const inner = std::ranges::find(left, inner_axis, &GridAxis::axis);
+  auto const outer = std::ranges::find(left, outer_axis, &GridAxis::axis);
   if (inner == left.end() || outer == left.end()) return;
   std::int64_t const rows = std::max(inner->count, outer->count);  // A halo can add a tile to one.
-  grid.push_back({.count = 2, .step = 0, .axis = mirror.inner, .edge = none, .mirror_side = true});
+  grid.push_back({.count = 2, .step = 0, .axis = inner_axis, .edge = none, .mirror_side = true});
   grid.push_back({rows / 2 + 1, inner->step, inner->axis, inner->edge});
   grid.push_back({rows, outer->step, outer->axis, outer->edge});
-  std::erase_if(
-      left, [&](GridAxis const& digit) { return digit.axis == mirror.inner || digit.axis == mirror.outer; });
+  std::erase_if(left,
+                [&](GridAxis const& digit) { return digit.axis == inner_axis || digit.axis == outer_axis; });
+}
+
+/// How much of an axis a tile covers; 0 if that is not the same for all tiles.
+int covered_extent(Box const& box, int axis) {
+  for (BoxEdge const& edge : box.used()) {
+    if (std::ranges::count(edge.axes(), axis) != 0) return edge.part_count == 1 ? edge.extent : 0;
+  }
+  return 1;
 }
 
 }  // namespace
+
+bool is_symmetric(Box const& box, Mirror mirror) {
+  int const extent = covered_extent(box, mirror.inner);
+  return extent != 0 && extent == covered_extent(box, mirror.outer);
+}
 
 std::vector<GridAxis> make_grid(WordNest const& nest, Box const& box, portable::Tile const& tile,
                                 GridOrder order) {
@@ -67,7 +80,9 @@ std::vector<GridAxis> make_grid(WordNest const& nest, Box const& box, portable::
     }
   }
   std::vector<GridAxis> grid;
-  if (order.mirror && is_symmetric(box, *order.mirror)) pair_digits(*order.mirror, left, grid);
+  if (order.mirror && is_symmetric(box, *order.mirror)) {
+    pair_digits(order.mirror->inner, order.mirror->outer, left, grid);
+  }
   extend_runs(nest, portable::output, order.output_bytes, left, grid);
   for (int const operand : nest.staged) extend_runs(nest, operand, order.input_bytes, left, grid);
   grid.insert(grid.end(), left.begin(), left.end());

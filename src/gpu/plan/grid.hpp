@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/mirror.hpp"
 #include "gpu/plan/box.hpp"
-#include "gpu/plan/mirror.hpp"
 
 namespace transom::gpu {
 
@@ -32,6 +32,9 @@ inline constexpr std::int64_t whole_runs = std::int64_t{1} << 60;
 /// Those worth a look. The first two never split an axis, so that all matrices can have grids of one rank.
 inline constexpr std::array<GridOrder, 5> grid_orders{
     {{whole_runs, 0}, {0, whole_runs}, {0, 2048}, {2048, whole_runs}, {4096, 4096}}};
+
+/// Whether the mirror image of a tile is a tile.
+bool is_symmetric(Box const& box, Mirror mirror);
 
 /// The fastest digit first.
 std::vector<GridAxis> make_grid(WordNest const& nest, Box const& box, portable::Tile const& tile,

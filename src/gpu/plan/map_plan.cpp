@@ -105,7 +105,7 @@ WordNest make_map_nest(expr::Map const& step) {
 
 void score_map_tiles(WordNest const& nest, expr::Program const& program, arch::GpuLimits const& gpu,
                      ScoreVisitor const& visit) {
-  std::optional<Mirror> const mirror = find_mirror(nest);
+  std::optional<Mirror> const mirror = find_mirror(nest.loops);
   int const words = words_per_thread(program);
   TileVisitor const score = [&](Box const& box, Tile const& tile) {
     if (!unrolls(tile, words)) return;
@@ -122,7 +122,8 @@ std::vector<GridOrder> map_orders(WordNest const& nest) {
                                 nest.rank() <= 2 ? grid_orders.begin() + 2 : grid_orders.end());
   // Three layouts leave short runs, which neighbouring blocks must make up to what L2 fetches.
   if (third_layout(nest)) orders.insert(orders.end(), {{256, 256}, {1024, 512}});
-  for (GridOrder& order : orders) order.mirror = find_mirror(nest);
+  std::optional<Mirror> const mirror = find_mirror(nest.loops);
+  for (GridOrder& order : orders) order.mirror = mirror;
   return orders;
 }
 

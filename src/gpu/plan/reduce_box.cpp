@@ -36,12 +36,6 @@ Outline outline_edges(WordNest const& nest) {
   return {box, run_edges};
 }
 
-int widest_input(WordNest const& nest) {
-  int word = 1;
-  for (int operand = 1; operand < nest.operand_count(); ++operand) word = std::max(word, nest.word(operand));
-  return word;
-}
-
 }  // namespace
 
 Box reducing_box(WordNest const& nest, int words, int vector) {
@@ -61,7 +55,7 @@ Box reducing_box(WordNest const& nest, int words, int vector) {
     return true;
   };
   // Staged inputs share the box evenly. With none, 512 bytes on end are as good as more.
-  int const word = widest_input(nest);
+  int const word = nest.widest_input();
   for (bool grew = !nest.staged.empty(); grew;) {
     grew = false;
     for (BoxEdge& edge : edges.first(outline.run_edges))

@@ -49,9 +49,8 @@ int vector_for(WordNest const& nest, Type accumulator, int widest) {
   if (nest.stride(lead, 0) != nest.word(lead)) return 1;
   std::uint64_t bytes = chunk_bytes | nest.address(lead) | nest.extent(0) * nest.word(lead);
   for (int axis = 1; axis < nest.rank(); ++axis) bytes |= nest.stride(lead, axis);
-  int words = std::min((1 << std::countr_zero(bytes)) / nest.word(lead), widest);
-  for (int operand = 1; operand < nest.operand_count(); ++operand)
-    words = std::min(words, sector_bytes / nest.word(operand));
+  int const words = std::min(
+      {(1 << std::countr_zero(bytes)) / nest.word(lead), widest, sector_bytes / nest.widest_input()});
   // Along a kept axis each word has an accumulator of its own.
   return is_kept(nest, 0) ? std::min(words, 64 / size_of(accumulator)) : words;
 }
@@ -99,7 +98,7 @@ void deal_words(WordNest const& nest, Box const& box, Tile& tile) {
 
 /// Kept digits first, as `Groups` has them.
 std::vector<GridAxis> reducing_grid(WordNest const& nest, Box const& box, Tile const& tile) {
-  std::optional<Mirror> mirror = find_mirror(nest);
+  std::optional<Mirror> mirror = find_mirror(nest.loops);
   if (mirror && (is_kept(nest, mirror->inner) || is_kept(nest, mirror->outer))) mirror.reset();
   std::vector<GridAxis> grid = make_grid(nest, box, tile, {0, 0, mirror});
   std::ranges::stable_partition(grid, [&](GridAxis const& digit) { return is_kept(nest, digit.axis); });

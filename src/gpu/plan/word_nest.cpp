@@ -21,6 +21,12 @@ void prepend(Dims& dims, std::int64_t value) {
 
 }  // namespace
 
+int WordNest::widest_input() const {
+  int widest = 1;
+  for (int operand = 1; operand < operand_count(); ++operand) widest = std::max(widest, word(operand));
+  return widest;
+}
+
 double WordNest::traffic(int operand) const {
   double bytes = word(operand);
   for (int axis = 0; axis < rank(); ++axis) {

@@ -35,7 +35,7 @@ class AnyPlan : public emulator::Backend {
   FormulaPlan plan(expr::Map const& step) override {
     WordNest nest = make_formula_nest(step.nest);
     if (test::one_in(random_, 5)) nest.vector_bytes = std::max(nest.word(), nest.vector_bytes / 4);
-    std::optional<Mirror> const mirror = find_mirror(nest);
+    std::optional<Mirror> const mirror = find_mirror(nest.loops);
     BestTile any;
     if (nest.rank() > 0) {
       for_each_map_box(nest, {128, 8192}, [&](Box const& box) {

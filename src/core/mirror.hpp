@@ -7,7 +7,7 @@
 
 #include "core/loop_nest.hpp"
 
-namespace transom::cpu {
+namespace transom {
 
 /// Two axes of one extent, of which `inner` comes first in the nest.
 struct Mirror {
@@ -18,4 +18,4 @@ struct Mirror {
 /// Finds two inputs that differ only in having the strides of two axes swapped.
 std::optional<Mirror> find_mirror(LoopNest const& nest);
 
-}  // namespace transom::cpu
+}  // namespace transom

@@ -1,8 +1,8 @@
-#include "cpu/plan/mirror.hpp"
+#include "core/mirror.hpp"
 
 #include <cstdint>
 
-namespace transom::cpu {
+namespace transom {
 namespace {
 
 std::optional<Mirror> mirror_between(Dims const& extents, LoopNest::Operand const& a,
@@ -34,4 +34,4 @@ std::optional<Mirror> find_mirror(LoopNest const& nest) {
   return std::nullopt;
 }
 
-}  // namespace transom::cpu
+}  // namespace transom
