@@ -11,6 +11,7 @@
 #include "cpu/copy.hpp"
 #include "cpu/thread_pool.hpp"
 #include "expr/types.hpp"
+#include "portable/arithmetic.hpp"
 #include "reference/copy.hpp"
 #include "reference/estimate.hpp"
 #include "transom/threads.hpp"
@@ -18,13 +19,10 @@
 namespace transom::bench {
 namespace {
 
+using portable::divide_up;
+
 constexpr std::size_t piece_bytes = std::size_t{1} << 20;
 constexpr std::int64_t box_bytes = 32 << 10;
-
-template <class Integer>
-Integer divide_up(Integer count, Integer divisor) {
-  return (count + divisor - 1) / divisor;
-}
 
 /// Calls `body(offset, size)` for pieces that cover `bytes`.
 template <class Body>
