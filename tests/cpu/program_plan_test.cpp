@@ -23,15 +23,17 @@ View floats(Dims const& shape) {
   return view(&nothing, shape);
 }
 
+cpu::FoldPlan fold_plan(LoopNest const& nest, cpu::FoldSizes const& sizes) {
+  std::int64_t const bytes = cpu::equivalent_copy_bytes(nest);
+  cpu::Tuning tuning = cpu::for_program(cpu::tune(bytes, many_cores));
+  tuning.tasks = cpu::reduction_tasks(bytes);
+  return cpu::plan_fold(nest, sizes, tuning);
+}
+
 cpu::FoldPlan sum_plan(Dims const& shape, Dims const& out_shape) {
   ConstView const in = floats(shape);
-  LoopNest const nest = make_reduction_nest(floats(out_shape), shape, {&in, 1});
-  std::int64_t const bytes = cpu::equivalent_copy_bytes(nest);
-  cpu::Tuning tuning = cpu::tune(bytes, many_cores);
-  tuning.tasks = cpu::reduction_tasks(bytes);
-  return cpu::plan_fold(
-      nest, {.accumulator = 4, .widest = 4, .longest_strip = 2048, .shortest_segment = 8, .stack = 4},
-      tuning);
+  return fold_plan(make_reduction_nest(floats(out_shape), shape, {&in, 1}),
+                   {.accumulator = 4, .widest = 4, .longest_strip = 2048, .shortest_segment = 8, .stack = 4});
 }
 
 TEST(MirroredWalk, TakesEachTileOnceAndItsImageNext) {
@@ -75,6 +77,18 @@ TEST(FoldPlan, HasLongRowsAndManyTasksWhateverTheShape) {
       }
     }
   }
+}
+
+TEST(FoldPlan, WideAccumulatorsDoNotShrinkTheTilesOfNarrowInputs) {
+  static std::int8_t const nothing = 0;
+  ConstView const a = view(&nothing, {9000, 9000});
+  LoopNest const nest = make_reduction_nest(floats({1, 1}), a.shape(), std::array{a, a.transposed()});
+  auto const box = [&](std::int64_t size) {
+    cpu::FoldSizes const sizes = {
+        .accumulator = size, .widest = size, .longest_strip = 2048, .shortest_segment = 8, .stack = 1};
+    return fold_plan(nest, sizes).tiling.box;
+  };
+  EXPECT_TRUE(box(8) == box(1)) << to_string(box(8)) << to_string(box(1));
 }
 
 TEST(Routine, ReusesRegistersAndComputesScalarsOnce) {

@@ -85,6 +85,7 @@ void fold_along(std::byte* accumulators, std::byte const* from, std::byte const*
       total = operate<op>(tag, total, load_lanes<From>(tag, from, at));
     }
     __builtin_prefetch(ahead + at * size, 0, 2);
+    __builtin_prefetch(ahead + count * size - 1, 0, 2);  // The last vector may lie in two cache lines.
     fold_lanes<op, To, Parts>(tag, rounds ? hn::Add(earlier, total) : total,
                               accumulators + segment * Parts * sizeof(To));
   }

@@ -132,6 +132,10 @@ struct VectorLoop<Kernel, std::tuple<Argument...>> {
       if constexpr (requires { Kernel::prefetch(c, at); }) Kernel::prefetch(c, at);
       store_lanes<Result>(compute({a, b, c}, at, indices), to, at);
     }
+    if constexpr (requires { Kernel::prefetch(c, last); }) {
+      Kernel::prefetch(c, last);
+      Kernel::prefetch(c, count - 1);  // The last vector may lie in two cache lines.
+    }
     store_lanes<Result>(last_vector, to, last);
   }
 

@@ -49,11 +49,10 @@ LoopNest with_long_rows(LoopNest nest, FoldSizes const& sizes) {
   }
 }
 
-/// How many terms each result has.
-std::int64_t count_terms(LoopNest const& nest) {
+/// How many terms each result has within `box`.
+std::int64_t count_terms(LoopNest const& nest, Dims const& box) {
   std::int64_t terms = 1;
-  for (std::size_t axis = 0; axis < nest.rank(); ++axis)
-    terms *= is_reduced(nest, axis) ? nest.extents[axis] : 1;
+  for (std::size_t axis = 0; axis < nest.rank(); ++axis) terms *= is_reduced(nest, axis) ? box[axis] : 1;
   return terms;
 }
 
@@ -66,20 +65,29 @@ void lengthen(Dims& box, std::size_t axis, std::int64_t extent, std::int64_t cap
   box[axis] = std::min(extent, round_up(side, axis == 0 ? line_bytes : sizes.stack));
 }
 
+/// The map that writes `size` bytes for each term of a reduction.
+LoopNest as_map(LoopNest nest, std::int64_t size) {
+  nest.operands.push_back(nest.output());
+  nest.operands[0] = {nullptr, size, dense_strides(nest.extents, size)};
+  return with_leading_inputs(nest);
+}
+
 /// At first, the box is that of a map whose output has an accumulator for every element.
 Dims choose_fold_box(LoopNest const& nest, FoldSizes const& sizes, Tuning const& tuning) {
-  LoopNest as_map = nest;
-  as_map.operands.push_back(nest.output());
-  as_map.operands[0] = {nullptr, sizes.accumulator, dense_strides(nest.extents, sizes.accumulator)};
-  as_map = with_leading_inputs(as_map);
-  Dims box = choose_box(as_map, tuning);
+  LoopNest const map = as_map(nest, sizes.accumulator);
   auto const contiguous = [](auto const& operand) { return operand.strides[0] == operand.element_size; };
-  if (!std::ranges::all_of(as_map.operands, contiguous)) return box;
+  if (!std::ranges::all_of(map.operands, contiguous)) {
+    // Terms share accumulators, so wide ones need not shorten the runs of narrow inputs.
+    Dims const box = choose_box(as_map(nest, map.input().element_size), tuning);
+    bool const fits = volume(box) / count_terms(nest, box) * sizes.accumulator <= tuning.tile_bytes;
+    return fits ? box : choose_box(map, tuning);
+  }
+  Dims box = choose_box(map, tuning);
 
   // Nothing has to be transposed. The hardware reads some kilobytes past the end of each run, so long runs
   // are worth moving the accumulators to the second level of cache, unless they are seldom used.
   constexpr std::int64_t many_terms = 16;
-  if (count_terms(nest) >= many_terms)
+  if (count_terms(nest, nest.extents) >= many_terms)
     lengthen(box, 0, nest.extents[0], (tuning.tile_bytes + tuning.tile_bytes / 8) / sizes.accumulator, sizes);
   // More terms for the same accumulators take up no cache, and spread the cost of starting a tile. Nor
   // do more rows, if each has one accumulator.
@@ -95,7 +103,7 @@ Dims choose_fold_box(LoopNest const& nest, FoldSizes const& sizes, Tuning const&
 /// a little larger where the threads would otherwise lack work.
 std::int64_t choose_parts(FoldPlan const& plan, std::int64_t tasks) {
   constexpr std::int64_t few_tasks = 16;
-  std::int64_t const terms = count_terms(plan.nest);
+  std::int64_t const terms = count_terms(plan.nest, plan.nest.extents);
   std::int64_t const affordable = std::max(terms / 512, std::min(terms / 64, few_tasks / plan.boxes));
   return std::max<std::int64_t>(1, std::min({tasks / plan.boxes, plan.tiles_per_box, affordable}));
 }
