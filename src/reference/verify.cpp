@@ -4,13 +4,17 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <deque>
 #include <map>
 #include <stdexcept>
 
+#include "cpu/thread_pool.hpp"
 #include "expr/types.hpp"
 #include "ops/evaluate.hpp"
 #include "portable/scalar.hpp"
 #include "reference/backend.hpp"
+#include "transom/threads.hpp"
 
 namespace transom::reference {
 namespace {
@@ -38,9 +42,21 @@ Dims index_of(ConstView const& view, std::ptrdiff_t wanted_offset) {
   return index;
 }
 
+struct Temporary {
+  std::byte const* data;
+  std::size_t bytes;
+  std::vector<double> slacks;  ///< One for each element; empty while they are all 0.
+
+  [[nodiscard]] double& slack_at(std::byte const* place, Type type) {
+    if (slacks.empty()) slacks.resize(bytes / portable::size_of(type));
+    return slacks[(place - data) / portable::size_of(type)];
+  }
+};
+using Temporaries = std::map<std::byte const*, Temporary, std::greater<>>;
+
 class Verifier final : public Backend {
  public:
-  explicit Verifier(ConstView const& result) : result_(result) {}
+  Verifier(ConstView const& result, Temporaries& temporaries) : result_(result), temporaries_(temporaries) {}
 
   [[nodiscard]] Verdict verdict() const {
     if (compared_ != result_.size()) {
@@ -69,17 +85,46 @@ class Verifier final : public Backend {
     map({identity, {}, elements});
   }
 
- private:
-  struct Temporary {
-    std::byte const* data;
-    std::size_t bytes;
-    std::vector<double> slacks;  ///< One for each element; empty while they are all 0.
+  void map(expr::Map const& step) override {
+    in_slabs(step.nest, [&](Backend& backend, LoopNest const& slab) {
+      backend.Backend::map({step.program, step.scalars, slab});
+    });
+  }
 
-    [[nodiscard]] double& slack_at(std::byte const* place, Type type) {
-      slacks.resize(bytes / portable::size_of(type));
-      return slacks[(place - data) / portable::size_of(type)];
+  void reduce(expr::Reduction const& step) override {
+    in_slabs(step.nest, [&](Backend& backend, LoopNest const& slab) {
+      backend.Backend::reduce({step.program, step.scalars, slab, step.fold, step.output_type});
+    });
+  }
+
+ private:
+  /// Shares the step that gives the result among threads, each with a range of the outermost kept axis. They
+  /// only read the temporaries.
+  template <class Step>
+  void in_slabs(LoopNest const& nest, Step const& step) {
+    constexpr std::int64_t least_elements = 1 << 16;
+    std::size_t axis = nest.rank();
+    while (axis > 0 && nest.output().strides[axis - 1] == 0) --axis;
+    if (axis-- == 0 || temporary_at(nest.output().data) != nullptr) return step(*this, nest);
+
+    std::int64_t const count =
+        std::min<std::int64_t>({nest.extents[axis], num_threads(), nest.size() / least_elements + 1});
+    std::deque<Verifier> verifiers;
+    while (std::ssize(verifiers) < count) verifiers.emplace_back(result_, temporaries_);
+    cpu::parallel_for(count, num_threads(), [&](std::int64_t part) {
+      cpu::IndexRange const range = cpu::part_of(nest.extents[axis], part, count);
+      LoopNest slab = nest;
+      slab.extents[axis] = range.end - range.begin;
+      for (LoopNest::Operand& operand : slab.operands) operand.data += range.begin * operand.strides[axis];
+      step(verifiers[part], slab);
+    });
+    for (Verifier const& other : verifiers) {
+      if (verdict_.wrong == 0) verdict_.example = other.verdict_.example;
+      verdict_.wrong += other.verdict_.wrong;
+      verdict_.undecided += other.verdict_.undecided;
+      compared_ += other.compared_;
     }
-  };
+  }
 
   Temporary* temporary_at(std::byte const* place) {
     auto const found = temporaries_.lower_bound(place);
@@ -124,7 +169,7 @@ class Verifier final : public Backend {
   }
 
   ConstView result_;
-  std::map<std::byte const*, Temporary, std::greater<>> temporaries_;
+  Temporaries& temporaries_;
   std::vector<Estimate> actual_;
   std::int64_t compared_ = 0;
   Verdict verdict_;
@@ -134,7 +179,8 @@ class Verifier final : public Backend {
 
 Verdict verify(ConstView const& result, Expression const& expression, Operands operands,
                Options const& options) {
-  Verifier verifier(result);
+  Temporaries temporaries;
+  Verifier verifier(result, temporaries);
   View const never_written(const_cast<void*>(result.data()), result.dtype(), result.shape(),
                            result.byte_strides());
   ops::evaluate_with(verifier, never_written, expression, operands, options);

@@ -89,6 +89,21 @@ TEST(Verify, CountsWrongElementsAndNamesOne) {
   EXPECT_EQ(b[2], -9);
 }
 
+TEST(Verify, FindsEveryWrongElementOfAResultThatThreadsShare) {
+  constexpr std::int64_t side = 701;
+  std::vector<std::int64_t> const ones(side * side, 1);
+  for (auto const& [text, shape, right] : {std::tuple("a + a.T", Dims{side, side}, std::int64_t{2}),
+                                           {"sum(a, axis=0)", Dims{side}, side},
+                                           {"sum(a, axis=1)", Dims{side}, side}}) {
+    std::vector result(shape.size() == 1 ? side : side * side, right);
+    result[5] = result[side - 2] = result.back() = 0;
+    Verdict const verdict =
+        verify(view(result.data(), shape), Expression(text), {{"a", view(ones.data(), {side, side})}});
+    EXPECT_EQ(verdict.wrong, 3) << text;
+    EXPECT_NE(verdict.example.find(shape.size() == 1 ? "(5,)" : "(0, 5)"), std::string::npos) << text;
+  }
+}
+
 TEST(ReferenceBackend, SumsInMoreThanDoublePrecision) {
   std::array const x{1e100, 1.0, -1e100, 0x1p-30};
   double sum = 0;
