@@ -71,11 +71,11 @@ class Tuner final : public ops::DeviceBackend {
   void reduce(expr::Reduction const& step) override {
     if (std::exchange(done_, true)) return;
     std::vector<Variant> variants{{"planned", plan_reduction(step, queue_.limits())}};
-    for (int const threads : {128, 256, 512}) {
-      for (int const passes : {2, 4, 8, 16}) {
-        for (int const tiles : {0, 2, 4, 8, 16}) {
-          if (std::optional<FormulaPlan> const plan =
-                  plan_reduction(step, {threads, passes, 16, tiles}, queue_.limits())) {
+    for (int const threads : {256, 512}) {
+      for (int const passes : {4, 8, 16}) {
+        for (int const tiles : {0, 2, 8, 32}) {
+          if (std::optional<FormulaPlan> const plan = plan_reduction(
+                  step, {threads, passes, 16, tiles, variants[0].plan.joined_rows}, queue_.limits())) {
             variants.push_back(
                 {fmt::format("{} passes, {} tiles a group", passes, plan->arguments.groups.tiles_per_group),
                  *plan});
@@ -93,12 +93,11 @@ class Tuner final : public ops::DeviceBackend {
  private:
   void report_rounds(Variant& variant, expr::Reduction const& step) {
     variant.plan.aim(step.nest, step.scalars);
-    unsigned const groups = variant.plan.groups;
-    if (groups == 1) return report(variant, [] {});
+    if (variant.plan.partials == 1) return report(variant, [] {});
     Options const options;
-    device::Scratch const partials(partial_bytes(step, groups), first_gpu, options);
+    device::Scratch const partials(partial_bytes(step, variant.plan), first_gpu, options);
     variant.plan.aim_output(partials.data());
-    NextRound const rest(step, groups, partials.data());
+    NextRound const rest(step, variant.plan, partials.data());
     report(variant, [&] { ops::GpuBackend(queue_, first_gpu, options).reduce(rest.step()); });
   }
 

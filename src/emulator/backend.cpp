@@ -30,10 +30,10 @@ void Backend::map(expr::Map const& step) {
 void Backend::reduce(expr::Reduction const& step) {
   gpu::FormulaPlan chosen = plan(step);
   chosen.aim(step.nest, step.scalars);
-  std::byte* const partials = chosen.groups > 1 ? scratch(gpu::partial_bytes(step, chosen.groups)) : nullptr;
+  std::byte* const partials = chosen.partials > 1 ? scratch(gpu::partial_bytes(step, chosen)) : nullptr;
   if (partials != nullptr) chosen.aim_output(partials);
   run(chosen, gpu::formula_of(step, chosen), gpu_.warp_size, random_());
-  if (partials != nullptr) reduce(gpu::NextRound(step, chosen.groups, partials).step());
+  if (partials != nullptr) reduce(gpu::NextRound(step, chosen, partials).step());
 }
 
 gpu::FormulaPlan Backend::plan(expr::Map const& step) { return gpu::plan_map(step, gpu_); }

@@ -19,12 +19,12 @@ struct InterpretedFormula {
   Value operator()(Value const* inputs) const {
     return expr::interpret(formula.program, {inputs, expr::max_step_inputs}, scalars);
   }
-  [[nodiscard]] Value identity() const { return expr::fold_identity(*formula.fold, formula.program.type()); }
+  [[nodiscard]] Value identity() const { return expr::fold_identity(*formula.fold, formula.accumulator); }
   [[nodiscard]] Value combine(Value a, Value b) const {
-    return expr::find_operation(*formula.fold, formula.program.type())(a, b, {});
+    return expr::find_operation(*formula.fold, formula.accumulator)(a, b, {});
   }
   [[nodiscard]] Value finish(Value total) const {
-    return expr::convert(formula.program.type(), formula.output_type, total);
+    return expr::convert(formula.accumulator, formula.output_type, total);
   }
 };
 

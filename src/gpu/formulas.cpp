@@ -79,12 +79,11 @@ void reduce(Queue const& queue, expr::Reduction const& step,
     return compile_formula(queue, plan, formula_of(step, plan), memory);
   });
   compiled.plan.aim(step.nest, step.scalars);
-  unsigned const groups = compiled.plan.groups;
-  if (groups == 1) return compiled.launch(queue);
-  std::byte* const partials = scratch(partial_bytes(step, groups));
+  if (compiled.plan.partials == 1) return compiled.launch(queue);
+  std::byte* const partials = scratch(partial_bytes(step, compiled.plan));
   compiled.plan.aim_output(partials);
   compiled.launch(queue);
-  reduce(queue, NextRound(step, groups, partials).step(), scratch);
+  reduce(queue, NextRound(step, compiled.plan, partials).step(), scratch);
 }
 
 }  // namespace transom::gpu

@@ -97,6 +97,7 @@ struct Fold {
   int accumulator_bytes;
   unsigned kept_threads;
   unsigned kept_words;
+  int ragged;  ///< Whether a run can end inside a vector.
 };
 
 struct Tile {
@@ -117,8 +118,8 @@ struct Tile {
 
 /// Offsets are unsigned and count from `base`. Negative strides work because the arithmetic wraps.
 struct TileOperand {
-  /// At or below the lowest byte, and aligned to every window. But a staged input's is the address of its
-  /// first aligned access that is wholly inside the array.
+  /// At or below the lowest byte, and aligned to every window. But that of an input that is staged or shifted
+  /// is the address of its first aligned access that is wholly inside the array.
   char* base;
   Uint64 first;                 ///< The offset of the element at index 0.
   Uint64 last_load;             ///< The offset of the last shifted load that is wholly inside the array.

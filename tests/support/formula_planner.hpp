@@ -50,8 +50,7 @@ class FormulaPlanner : public expr::Backend {
   void reduce(expr::Reduction const& step) override {
     gpu::FormulaPlan const plan = gpu::plan_reduction(step, arch::h100());
     add(plan, gpu::formula_of(step, plan));
-    if (plan.groups > 1)
-      reduce(gpu::NextRound(step, plan.groups, scratch(gpu::partial_bytes(step, plan.groups))).step());
+    if (plan.partials > 1) reduce(gpu::NextRound(step, plan, scratch(gpu::partial_bytes(step, plan))).step());
   }
 
   std::uintptr_t arrays_ = 0;

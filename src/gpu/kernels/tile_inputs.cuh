@@ -1,12 +1,11 @@
 // Brings all the inputs of a formula to the threads that compute it.
 //
-// An input in another layout than the output's is staged, as for a copy. The others skip shared memory: each
-// thread loads its own words, where it can in aligned accesses that it *holds* in registers over the barrier.
-// So the loads of all inputs are in flight together.
+// An input in another layout than the output's is staged, as for a copy. The others are held in registers
+// over the barrier. So the loads of all inputs are in flight together.
 #pragma once
 
+#include "gpu/kernels/tile_hold.cuh"
 #include "gpu/kernels/tile_load.cuh"
-#include "gpu/kernels/tile_store.cuh"
 #include "portable/formula.hpp"
 
 namespace transom::kernels {
@@ -14,39 +13,6 @@ namespace transom::kernels {
 /// The inputs' numbers among the operands. The emulator lists more than the tile has.
 template <int... inputs>
 struct Inputs {};
-
-/// A thread's words of one pass, by operand. An input can be twice as wide as a chunk of the output.
-using Held = Chunk[max_tile_operands][2];
-
-TRANSOM_INLINE constexpr bool is_held(Tile const& tile, int operand) {
-  return operand < tile.operand_count && !is_staged(tile, operand) &&
-         tile.walks[operand].access == Access::aligned;
-}
-
-/// Of the word `step` after `position`, in an input that is not staged.
-template <int operand, Tile const& tile, class Index>
-TRANSOM_INLINE char const* address_of(Block<tile, Index> const& block, unsigned row, unsigned position,
-                                      int step) {
-  Walk const& walk = tile.walks[operand];
-  char const* const base = block.operands[operand].base;
-  TRANSOM_IF (tile.walks[operand].feed == Feed::scattered) {
-    return base + block.locate_row(operand, row, position + step).offset;
-  }
-  int const spacing = walk.feed == Feed::consecutive ? walk.word : 0;
-  return base + (block.locate_row(operand, row).offset + position * spacing) + step * spacing;
-}
-
-template <int operand, Tile const& tile, class Index>
-TRANSOM_INLINE void hold(Block<tile, Index> const& block, Share<Index> const& share, Held& held) {
-  TRANSOM_IF (is_held(tile, operand)) {
-    int const bytes = tile.walks[operand].access_bytes;
-    char const* const from = address_of<operand>(block, share.row, share.position, 0);
-    TRANSOM_UNROLL
-    for (int at = 0; at < bytes; at += chunk_bytes) {
-      held[operand][at / chunk_bytes] = load_global_if(share.whole, from + at, lesser(bytes, +chunk_bytes));
-    }
-  }
-}
 
 template <Tile const& tile, class Index>
 TRANSOM_INLINE void stage_inputs(Inputs<> /*inputs*/, Block<tile, Index> const& /*block*/, char* /*shared*/) {
@@ -79,6 +45,13 @@ TRANSOM_INLINE void load_inputs(Inputs<inputs...> list, Block<tile, Index> const
     (hold<inputs>(block, share, held[pass]), ...);
   }
   stage_inputs(list, block, shared);
+  TRANSOM_IF (holds_shifted_input(tile)) {
+    TRANSOM_UNROLL
+    for (int pass = 0; pass < pass_count(tile.walks[output].lanes); ++pass) {
+      [[maybe_unused]] Share<Index> const share = share_of(block, run, pass);
+      (realign<inputs>(block, share, held[pass]), ...);
+    }
+  }
   TRANSOM_IF (has_staged_input(tile)) sync_block();
 }
 
@@ -87,7 +60,7 @@ struct Words {
   unsigned row;
   unsigned position;
   int count;
-  bool inside;       ///< If not, their inputs are arbitrary.
+  int inside;        ///< So many of them are in the array. The inputs of the rest are arbitrary.
   Held const* held;  ///< Null for words that are not a thread's share of a pass.
   char const* shared;
 };
@@ -107,8 +80,8 @@ TRANSOM_INLINE void read_input(Block<tile, Index> const& block, Words const& wor
         int const at = step * walk.word % walk.access_bytes;  // A repeated word is held once.
         use(step, extract_word((*words.held)[operand][at / chunk_bytes], at % chunk_bytes, walk.word));
       } else {
-        use(step, load_global_if(words.inside, address_of<operand>(block, words.row, words.position, step),
-                                 walk.word));
+        use(step, load_global_if(step < words.inside,
+                                 address_of<operand>(block, words.row, words.position, step), walk.word));
       }
     }
   }

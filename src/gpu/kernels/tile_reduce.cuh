@@ -27,10 +27,13 @@ TRANSOM_INLINE void fold_tile(Block<tile, Index> const& block, Formula const& fo
   TRANSOM_UNROLL
   for (int pass = 0; pass < pass_count(tile.walks[output].lanes); ++pass) {
     Share<Index> const share = share_of(block, run, pass);
+    int const inside = tile.fold.ragged != 0 ? share.room : share.whole ? vector_words(tile) : 0;
     compute_words(InputList{}, block,
-                  {share.row, share.position, vector_words(tile), share.whole, held + pass, shared}, formula,
+                  {share.row, share.position, vector_words(tile), inside, held + pass, shared}, formula,
                   [&](int step, Value const& result) {
-                    values[pass * vector_words(tile) + step] = share.whole ? result : formula.identity();
+                    // Past the end of a kept run, a total is never stored, and can be anything.
+                    bool const counts = takes(tile, share, step & ~tile.fold.kept_words);
+                    values[pass * vector_words(tile) + step] = counts ? result : formula.identity();
                   });
   }
 
@@ -101,7 +104,7 @@ TRANSOM_INLINE void store_totals(Block<tile, Index> const& block, Formula const&
   for (unsigned word = 0; word < thread_words(tile); ++word) {
     if (!leads(word, tile.fold.kept_words)) continue;
     Share<Index> const share = share_of(block, run, word / vector_words(tile));
-    if (!share.whole) continue;
+    if (!takes(tile, share, word % vector_words(tile))) continue;
     store(base + block.locate_row(output, share.row, share.position + word % vector_words(tile)).offset,
           formula.finish(totals[word]), tile.walks[output].word);
   }

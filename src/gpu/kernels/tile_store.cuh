@@ -24,8 +24,15 @@ struct Share {
   unsigned row;
   unsigned position;  ///< Of the first, in the run.
   Index offset;
-  bool whole;  ///< Whether all are inside the array. If not, the thread leaves them alone.
+  bool whole;  ///< Whether all are inside the array. If not, only a ragged reduction takes any.
+  int room;    ///< The words from the first to the end of the run, if that is inside the array.
 };
+
+/// Whether the word `step` after a share's first is taken.
+template <class Index>
+TRANSOM_INLINE bool takes(Tile const& tile, Share<Index> const& share, int step) {
+  return tile.fold.ragged != 0 ? step < share.room : share.whole;
+}
 
 template <Tile const& tile, class Index>
 TRANSOM_INLINE Share<Index> share_of(Block<tile, Index> const& block, Runs const& run, int along, int down) {
@@ -34,8 +41,10 @@ TRANSOM_INLINE Share<Index> share_of(Block<tile, Index> const& block, Runs const
   Row<Index> const row = block.locate_row(output, slot.row);
   int const byte =
       window_start(tile, phase(walk, run, row)) + static_cast<int>(slot.access) * walk.access_bytes;
+  bool const exists = slot.exists && row.inside;
   return {slot.row, static_cast<unsigned>(byte) / walk.word, row.offset + byte,
-          slot.exists && row.inside && byte >= run.begin && byte + walk.access_bytes <= run.end};
+          exists && byte >= run.begin && byte + walk.access_bytes <= run.end,
+          exists ? run.end / walk.word - byte / walk.word : 0};
 }
 
 /// Where a run begins or ends inside a chunk, that chunk is written a word at a time, by neighbouring lanes.

@@ -52,7 +52,9 @@ double load_instructions(Tile const& tile, int operand) {
   int const loads = loads_per_thread(tile, operand);
   if (!is_staged(tile, operand)) {
     double const rows = (4 + 3.1 * row_divisions(tile, operand)) * pass_count(tile.walks[output].lanes);
-    return rows + loads * (in.feed == Feed::scattered ? 4.0 * in.run_rank : 1);
+    return rows + loads * (in.feed == Feed::scattered     ? 4.0 * in.run_rank
+                           : in.access == Access::shifted ? 18
+                                                          : 1);
   }
   bool const funnelled = in.access == Access::shifted && in.word < 4;
   double load = 8 + 6.0 * row_divisions(tile, operand) + (in.access == Access::shifted ? 2 : 0);

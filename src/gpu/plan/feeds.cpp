@@ -65,11 +65,16 @@ void follow_output(WordNest const& nest, Box const& box, int operand, Tile& tile
               : contiguous_rank(nest, box, tile, operand) >= walk.run_rank ? Feed::consecutive
                                                                            : Feed::scattered;
   int const bytes = walk.feed == Feed::repeated ? walk.word : vector_words(tile) * walk.word;
-  bool const held =
-      bytes == walk.word || (walk.feed == Feed::consecutive &&
-                             is_aligned_with_output(nest, box, tile, operand, std::min(bytes, chunk_bytes)));
-  walk.access = held ? Access::aligned : Access::words;
-  walk.access_bytes = held ? bytes : walk.word;
+  bool const consecutive = walk.feed == Feed::consecutive;
+  if (bytes == walk.word ||
+      (consecutive && tile.fold.ragged == 0 &&
+       is_aligned_with_output(nest, box, tile, operand, std::min(bytes, chunk_bytes)))) {
+    walk.access = Access::aligned;
+  } else {
+    bool const in_units = consecutive && walk.word < 4 && bytes >= 8 && bytes <= chunk_bytes;
+    walk.access = in_units && can_shift(nest, operand) ? Access::shifted : Access::words;
+  }
+  walk.access_bytes = walk.access == Access::words ? walk.word : bytes;
 }
 
 }  // namespace transom::gpu

@@ -102,9 +102,9 @@ std::string formula_source(Formula const& formula) {
     text += fmt::format("  TRANSOM_INLINE Value {} const {{ return {}; }}\n", signature, result);
   };
   if (formula.fold) {
-    add("identity()", value_source(expr::fold_identity(*formula.fold, program.type())));
-    add("combine(Value a, Value b)", operation_source(*formula.fold, program.type(), "a, b"));
-    add("finish(Value total)", conversion_source(program.type(), formula.output_type, "total"));
+    add("identity()", value_source(expr::fold_identity(*formula.fold, formula.accumulator)));
+    add("combine(Value a, Value b)", operation_source(*formula.fold, formula.accumulator, "a, b"));
+    add("finish(Value total)", conversion_source(formula.accumulator, formula.output_type, "total"));
   }
   return text + "};\n";
 }

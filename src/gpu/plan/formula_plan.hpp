@@ -21,8 +21,9 @@ struct FormulaPlan {
   portable::Tile tile;  ///< Without its staging.
   portable::FormulaArguments<> arguments;
   unsigned blocks;
-  /// If a reduction has several, it writes partial results, and another launch must fold those.
-  unsigned groups = 1;
+  /// How many partial results a reduction writes for each result. If several, another launch must fold them.
+  std::int64_t partials = 1;
+  int joined_rows = 1;  ///< As in `ReduceShape`.
 
  private:
   void move(std::size_t operand, void const* data);

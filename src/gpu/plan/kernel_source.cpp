@@ -70,7 +70,7 @@ std::string describe(Tile const& tile) {
        one_a_line("walks", tile, tile.walks, tile.operand_count),
        one_a_line("staging", tile, tile.staging, tile.operand_count),
        "\n  .fold = " + fields({TRANSOM_FIELD(fold, accumulator_bytes), TRANSOM_FIELD(fold, kept_threads),
-                                TRANSOM_FIELD(fold, kept_words)})});
+                                TRANSOM_FIELD(fold, kept_words), TRANSOM_FIELD(fold, ragged)})});
 }
 
 std::string describe(Direct const& direct) {

@@ -87,7 +87,7 @@ int resident_blocks(Tile const& tile, arch::GpuLimits const& gpu, int formula_re
   for (int operand = 1; operand < tile.operand_count; ++operand) {
     Walk const& walk = tile.walks[operand];
     bool const shifted = walk.access == Access::shifted;
-    bool const held = is_staged(tile, operand) || walk.access == Access::aligned;
+    bool const held = is_staged(tile, operand) || walk.access != Access::words;
     int const per_load = divide_up(walk.access_bytes, 4) + (shifted ? 1 : 0);
     registers += per_load * (held ? loads_per_thread(tile, operand) : vector_words(tile)) + (shifted ? 8 : 0);
     shared += walk.rows * walk.run_bytes / 24 * 25;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "gpu/plan/candidates.hpp"
@@ -17,20 +18,17 @@ namespace {
 
 using namespace portable;
 
-/// One group's results: dense over the kept axes, in the nest's order.
-struct Partials {
-  Dims strides;
-  std::int64_t bytes;
-};
+/// How many terms of a sum are sure to fit 32 bits, if they are integers of 16 bits or fewer; else 0. Adding
+/// those in 64 bits would take twice the registers and three times the instructions.
+std::int64_t terms_in_32_bits(expr::Reduction const& step) {
+  expr::Instruction const& last = step.program.instructions.back();
+  if (step.fold != Op::add || last.op != Op::cast || last.type >= Type::float16) return 0;
+  Type const term = step.program.argument_type(last);
+  return term < Type::float16 && size_of(term) <= 2 ? std::int64_t{1} << (31 - 8 * size_of(term)) : 0;
+}
 
-Partials partials_of(expr::Reduction const& step) {
-  Partials partials{{}, size_of(step.program.type())};
-  for (std::size_t axis = 0; axis < step.nest.rank(); ++axis) {
-    bool const kept = step.nest.output().strides[axis] != 0;
-    partials.strides.push_back(kept ? partials.bytes : 0);
-    if (kept) partials.bytes *= step.nest.extents[axis];
-  }
-  return partials;
+Type accumulator_of(expr::Reduction const& step) {
+  return terms_in_32_bits(step) > 0 ? Type::int32 : step.program.type();
 }
 
 /// The input that moves the most bytes; the output if there is none.
@@ -42,13 +40,47 @@ int largest_input(WordNest const& nest) {
   return largest;
 }
 
+/// The most rows, up to `most`, that can be joined: they must follow one another, and divide their axis. A
+/// multiple of a chunk comes first, since it keeps the loads aligned.
+int joinable_rows(WordNest const& nest, std::int64_t most) {
+  if (!is_kept(nest, 0) || is_kept(nest, 1)) return 1;
+  for (int operand = 1; operand < nest.operand_count(); ++operand) {
+    if (!nest.continues(operand, 0, 1)) return 1;
+  }
+  std::int64_t const aligning = std::gcd(nest.extent(1), chunk_bytes);
+  std::int64_t rows = std::min(most, nest.extent(1) / 2) / aligning * aligning;
+  while (rows > 0 && nest.extent(1) % rows != 0) rows -= aligning;
+  return std::max(static_cast<int>(rows), 1);
+}
+
+/// Joining pays where rows of narrow words are too short for a vector, as RGB pixels are, and while the
+/// partial results stay a small part of the traffic.
+int rows_to_join(WordNest const& nest) {
+  int const word = nest.word(largest_input(nest));
+  std::int64_t const row_bytes = nest.extent(0) * word;
+  if (nest.rank() < 2 || word >= 4 || row_bytes >= 128 || row_bytes % chunk_bytes == 0) return 1;
+  int const rows = joinable_rows(nest, std::min(8192 / row_bytes, nest.extent(1) / 256));
+  return rows * row_bytes >= 2 * chunk_bytes ? rows : 1;
+}
+
+WordNest with_joined_rows(LoopNest nest, int rows) {
+  if (rows > 1) {
+    nest.extents[0] *= rows;
+    nest.extents[1] /= rows;
+    for (LoopNest::Operand& operand : nest.operands) operand.strides[1] *= rows;
+  }
+  return make_formula_nest(nest);
+}
+
 /// The words along axis 0 that a thread takes at a time: as many as one aligned load of the largest input
-/// brings. Where rows start anywhere that is one, and a thread makes up for it with more passes.
+/// brings. If that is under 4 bytes, it is better to shift whole chunks, unless the rows are short.
 int vector_for(WordNest const& nest, Type accumulator, int widest) {
   int const lead = largest_input(nest);
   if (nest.stride(lead, 0) != nest.word(lead)) return 1;
-  std::uint64_t bytes = chunk_bytes | nest.address(lead) | nest.extent(0) * nest.word(lead);
+  std::int64_t const row_bytes = nest.extent(0) * nest.word(lead);
+  std::uint64_t bytes = chunk_bytes | nest.address(lead) | row_bytes;
   for (int axis = 1; axis < nest.rank(); ++axis) bytes |= nest.stride(lead, axis);
+  if (bytes % 4 != 0 && row_bytes >= 2 * chunk_bytes) bytes = chunk_bytes;
   int const words = std::min(
       {(1 << std::countr_zero(bytes)) / nest.word(lead), widest, sector_bytes / nest.widest_input()});
   // Along a kept axis each word has an accumulator of its own.
@@ -74,15 +106,30 @@ Fold fold_for(WordNest const& nest, Box const& box, Tile const& tile, Lanes cons
   unsigned const pass_down = take(lanes.passes_down);
   return {.accumulator_bytes = tile.fold.accumulator_bytes,
           .kept_threads = along + down * lanes.along,
-          .kept_words = step + (pass_along + pass_down * lanes.passes_along) * vector_words(tile)};
+          .kept_words = step + (pass_along + pass_down * lanes.passes_along) * vector_words(tile),
+          .ragged = tile.fold.ragged};
+}
+
+/// The fewest threads that may share a row. With fewer than a warp, each load touches more cache lines, and
+/// L1 looks up only one a cycle: each must yield enough bytes.
+int least_lanes(WordNest const& nest, Tile const& tile) {
+  constexpr int least_yield = 24;
+  constexpr int cache_line = 128;
+  int const lead = largest_input(nest);
+  int lanes = std::min<int>(tile.walks[output].accesses, shuffle_lanes);
+  if (tile.walks[lead].access != Access::aligned || tile.walks[lead].feed != Feed::consecutive) return lanes;
+  std::int64_t const pitch = nest.rank() > 1 ? nest.stride(lead, 1) : cache_line;
+  std::int64_t const lane_yield =
+      tile.walks[lead].access_bytes * cache_line / std::clamp<std::int64_t>(pitch, 1, cache_line);
+  while (lanes > 1 && lanes / 2 * lane_yield >= least_yield) lanes /= 2;
+  return lanes;
 }
 
 /// Folding in registers is cheapest, so passes should go along reduced edges and threads along kept ones.
 void deal_words(WordNest const& nest, Box const& box, Tile& tile) {
   Walk& walk = tile.walks[output];
   int least = std::numeric_limits<int>::max();
-  for (int along = std::min(walk.accesses, tile.threads);
-       along >= std::min<int>(walk.accesses, shuffle_lanes); along /= 2) {
+  for (int along = std::min(walk.accesses, tile.threads); along >= least_lanes(nest, tile); along /= 2) {
     int const down = tile.threads / along;
     if (down > walk.rows) break;
     Lanes const lanes{along, down, walk.accesses / along, walk.rows / down, 0, 0};
@@ -106,19 +153,23 @@ std::vector<GridAxis> reducing_grid(WordNest const& nest, Box const& box, Tile c
 }
 
 /// A thread folds its tiles one after another. Where that rounds, a group has no more of them than NumPy adds
-/// in a row.
-std::int64_t longest_group(expr::Reduction const& step) {
+/// in a row. `terms` is what one tile adds to each result.
+std::int64_t longest_group(expr::Reduction const& step, int terms) {
+  if (std::int64_t const most = terms_in_32_bits(step)) return std::min<std::int64_t>(most / terms, 256);
   return step.fold == Op::add && step.program.type() >= Type::float16 ? 16 : 256;
 }
 
-/// Groups are short enough for the last blocks to end together, and long enough for the partial results to be
-/// a small part of the traffic. `terms` is what one tile adds to each result.
+/// Groups are long enough for the partial results to be a small part of the traffic, and short enough for
+/// every multiprocessor to have several and for the last to end together.
 std::int64_t group_length(std::int64_t kept, std::int64_t reduced, int terms, std::int64_t longest,
                           arch::GpuLimits const& gpu) {
-  std::int64_t const wanted =
-      std::max<std::int64_t>({kept * reduced / (64 * gpu.multiprocessors), 128 / terms, 4});
+  std::int64_t const each = kept * reduced / gpu.multiprocessors;
+  std::int64_t const wanted = std::max<std::int64_t>(
+      {each / 64, 128 / terms, std::min<std::int64_t>(std::max(2048 / terms, 4), each / 6), 1});
   std::int64_t const tiles = std::min(wanted, longest);
-  return reduced <= std::min(2 * tiles, longest) ? reduced : divide_up(reduced, divide_up(reduced, tiles));
+  // Another launch takes as long as a few tiles.
+  if (reduced <= std::min(std::max<std::int64_t>(2 * tiles, 6), longest)) return reduced;
+  return divide_up(reduced, divide_up(reduced, tiles));
 }
 
 Tile reducing_tile(WordNest& nest, Box const& box, int vector, int threads, Type accumulator) {
@@ -134,10 +185,12 @@ Tile reducing_tile(WordNest& nest, Box const& box, int vector, int threads, Type
 
 std::optional<FormulaPlan> plan_reduction(expr::Reduction const& step, ReduceShape shape,
                                           arch::GpuLimits const& gpu) {
-  WordNest nest = make_formula_nest(step.nest);
-  int const vector = vector_for(nest, step.program.type(), shape.widest_vector);
+  int const joined_rows = joinable_rows(make_formula_nest(step.nest), shape.joined_rows);
+  WordNest nest = with_joined_rows(step.nest, joined_rows);
+  Type const accumulator = accumulator_of(step);
+  int const vector = vector_for(nest, accumulator, shape.widest_vector);
   Box const box = reducing_box(nest, shape.threads * shape.passes * vector, vector);
-  Tile tile = reducing_tile(nest, box, vector, shape.threads, step.program.type());
+  Tile tile = reducing_tile(nest, box, vector, shape.threads, accumulator);
   int const total_bytes = tile.fold.accumulator_bytes << std::popcount(tile.fold.kept_words);
   if (total_bytes > 128 || static_cast<int>(thread_words(tile)) > max_thread_words || !fits(tile, gpu))
     return std::nullopt;
@@ -148,21 +201,23 @@ std::optional<FormulaPlan> plan_reduction(expr::Reduction const& step, ReduceSha
   for (GridAxis const& digit : grid) (is_kept(nest, digit.axis) ? kept : reduced) *= digit.count;
   int const terms = static_cast<int>(box.words()) >>
                     (std::popcount(tile.fold.kept_threads) + std::popcount(tile.fold.kept_words));
+  std::int64_t const longest = longest_group(step, terms);
   std::int64_t const tiles_per_group = shape.tiles_per_group != 0
-                                           ? shape.tiles_per_group
-                                           : group_length(kept, reduced, terms, longest_group(step), gpu);
+                                           ? std::min<std::int64_t>(shape.tiles_per_group, longest)
+                                           : group_length(kept, reduced, terms, longest, gpu);
   std::int64_t const groups = divide_up(reduced, tiles_per_group);
-  Partials const partials = partials_of(step);
-  if (groups > 1) {
-    nest.loops.operands[output] = {nullptr, tile.fold.accumulator_bytes, partials.strides};
-    tile = reducing_tile(nest, box, vector, shape.threads, step.program.type());
+  Partials const partials = partials_of(nest.loops, step.program.type());
+  if (groups * joined_rows > 1) {
+    nest.loops.operands[output] = {nullptr, size_of(step.program.type()), partials.strides};
+    tile = reducing_tile(nest, box, vector, shape.threads, accumulator);
   }
 
   std::optional<TilePlan> const tiles = plan_tiles(nest, box, tile, grid);
   if (!tiles) return std::nullopt;
   FormulaPlan plan(*tiles, nest.loops);
   plan.blocks = kept * groups;
-  plan.groups = groups;
+  plan.partials = groups * joined_rows;
+  plan.joined_rows = joined_rows;
   plan.arguments.groups = {.kept_tiles = Divider::by(kept),
                            .reduced_tiles = static_cast<unsigned>(reduced),
                            .tiles_per_group = static_cast<unsigned>(tiles_per_group),
@@ -171,20 +226,21 @@ std::optional<FormulaPlan> plan_reduction(expr::Reduction const& step, ReduceSha
 }
 
 FormulaPlan plan_reduction(expr::Reduction const& step, arch::GpuLimits const& gpu) {
-  // 64 bytes a thread in flight are twice what an H100 needs, which leaves time to add.
-  constexpr double bytes_in_flight = 64;
-  WordNest const nest = make_formula_nest(step.nest);
   // Small problems do without vectors, so that fewer kernels serve them.
-  bool const small = nest.loops.size() <= small_words;
-  int const words = std::min(words_per_thread(step.program), small ? 8 : max_thread_words);
-  int const vector = vector_for(nest, step.program.type(), small ? 1 : words);
+  bool const small = step.nest.size() <= small_words;
+  int const joined_rows = small ? 1 : rows_to_join(make_formula_nest(step.nest));
+  WordNest const nest = with_joined_rows(step.nest, joined_rows);
+  int const words = std::min(words_per_thread(step.program), small ? 16 : max_thread_words);
+  int const vector = vector_for(nest, accumulator_of(step), small ? 1 : words);
   double bytes = 0;
   for (int operand = 1; operand < nest.operand_count(); ++operand) bytes += vector * nest.traffic(operand);
-  // Staging needs a larger tile, to have runs in two directions.
-  double const wanted = bytes_in_flight * (nest.staged.empty() ? 1 : 2) / std::max(bytes, 1.0);
+  // An H100 gains up to 3% from this much in flight in each thread. Blocks that meet at barriers must stay
+  // small enough to be several to a multiprocessor.
+  double const wanted = (nest.staged.empty() ? 256 : 128) / std::max(bytes, 1.0);
   int passes = std::clamp(static_cast<int>(wanted), 1, std::min(max_passes, words / vector));
   for (passes = static_cast<int>(std::bit_floor<unsigned>(passes)); passes > 0; passes /= 2) {
-    if (std::optional<FormulaPlan> const plan = plan_reduction(step, {256, passes, vector, 0}, gpu))
+    if (std::optional<FormulaPlan> const plan =
+            plan_reduction(step, {256, passes, vector, 0, joined_rows}, gpu))
       return *plan;
   }
   fail(ErrorCode::invalid_argument, "a reduction of {} terms over {} axes is too large for one GPU launch",
@@ -192,30 +248,8 @@ FormulaPlan plan_reduction(expr::Reduction const& step, arch::GpuLimits const& g
 }
 
 Formula formula_of(expr::Reduction const& step, FormulaPlan const& plan) {
-  return {step.program, step.fold, plan.groups > 1 ? step.program.type() : step.output_type};
-}
-
-std::size_t partial_bytes(expr::Reduction const& step, unsigned groups) {
-  return partials_of(step).bytes * groups;
-}
-
-NextRound::NextRound(expr::Reduction const& previous, unsigned groups, std::byte* partials)
-    : program_{{{.op = Op::input, .type = previous.program.type()}}},
-      fold_(previous.fold),
-      output_type_(previous.output_type) {
-  Partials const layout = partials_of(previous);
-  LoopNest::Operand const& out = previous.nest.output();
-  nest_.operands = {{out.data, out.element_size, {}}, {partials, size_of(program_.type()), {}}};
-  auto const add_axis = [&](std::int64_t extent, std::int64_t out_stride, std::int64_t in_stride) {
-    nest_.extents.push_back(extent);
-    nest_.operands[0].strides.push_back(out_stride);
-    nest_.operands[1].strides.push_back(in_stride);
-  };
-  for (std::size_t axis = 0; axis < previous.nest.rank(); ++axis) {
-    if (out.strides[axis] != 0)
-      add_axis(previous.nest.extents[axis], out.strides[axis], layout.strides[axis]);
-  }
-  add_axis(groups, 0, layout.bytes);
+  return {step.program, step.fold, plan.partials > 1 ? step.program.type() : step.output_type,
+          accumulator_of(step)};
 }
 
 }  // namespace transom::gpu

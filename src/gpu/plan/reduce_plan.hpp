@@ -3,10 +3,8 @@
 // reduction of those.
 #pragma once
 
-#include <cstddef>
-
 #include "gpu/plan/formula.hpp"
-#include "gpu/plan/formula_plan.hpp"
+#include "gpu/plan/partials.hpp"
 
 namespace transom::gpu {
 
@@ -15,6 +13,9 @@ struct ReduceShape {
   int passes;
   int widest_vector;    ///< In words.
   int tiles_per_group;  ///< 0 lets the size of the problem decide.
+  /// Up to so many kept rows that follow one another along a reduced axis are taken as one long row. Each has
+  /// its own partial results.
+  int joined_rows;
 };
 
 /// Nothing if a block of that shape would not fit the GPU, or the tiles are too many.
@@ -25,22 +26,5 @@ FormulaPlan plan_reduction(expr::Reduction const& step, arch::GpuLimits const& g
 
 /// What the kernel of a plan computes.
 Formula formula_of(expr::Reduction const& step, FormulaPlan const& plan);
-
-/// The scratch for the partial results of so many groups.
-std::size_t partial_bytes(expr::Reduction const& step, unsigned groups);
-
-/// The reduction of those partial results.
-class NextRound {
- public:
-  NextRound(expr::Reduction const& previous, unsigned groups, std::byte* partials);
-
-  [[nodiscard]] expr::Reduction step() const { return {program_, {}, nest_, fold_, output_type_}; }
-
- private:
-  expr::Program program_;
-  LoopNest nest_;
-  expr::Op fold_;
-  expr::Type output_type_;
-};
 
 }  // namespace transom::gpu

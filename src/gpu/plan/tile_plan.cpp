@@ -16,15 +16,18 @@ TileOperand describe_operand(WordNest const& nest, Box const& box, Tile const& t
   LoopNest::Operand const& array = nest.loops.operands[operand];
   ByteRange const range = byte_range(nest.loops.extents, array);
   std::uintptr_t const lowest = nest.address(operand) + range.begin;
-  std::uintptr_t const base = !nest.stages(operand)
-                                  ? lowest / planned_alignment * planned_alignment
-                                  : round_up<std::uintptr_t>(lowest, tile.walks[operand].access_bytes);
-  std::uintptr_t const shifted_load_bytes = chunk_bytes + (nest.word(operand) < 4 ? 4 : 0);
+  Walk const& walk = tile.walks[operand];
+  bool const in_units = operand != output && !nest.stages(operand) && walk.access == Access::shifted;
+  std::uintptr_t const step = in_units ? 4 : walk.access_bytes;
+  std::uintptr_t const base = nest.stages(operand) || in_units
+                                  ? round_up(lowest, step)
+                                  : lowest / planned_alignment * planned_alignment;
+  std::uintptr_t const shifted_load_bytes = walk.access_bytes + (walk.word < 4 ? 4 : 0);
 
   TileOperand described{};
   described.base = reinterpret_cast<char*>(base);
   described.first = nest.address(operand) - base;
-  described.last_load = (described.first + range.end - shifted_load_bytes) / chunk_bytes * chunk_bytes;
+  described.last_load = (described.first + range.end - shifted_load_bytes) / step * step;
   for (int number = 0; number < box.rank; ++number) {
     BoxEdge const& edge = box.edges[number];
     described.stride[number] = array.strides[edge.axis()];

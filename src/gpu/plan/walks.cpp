@@ -81,9 +81,7 @@ void choose_access(WordNest const& nest, Box const& box, int operand, Tile& tile
                        run_alignment(nest, box, tile, operand) >= widest && walk.halo_bytes % widest == 0;
   walk.access = aligned ? Access::aligned : Access::shifted;
   if (pinned) return;
-  // A shifted input must hold at least one whole aligned load.
-  ByteRange const range = byte_range(nest.loops.extents, nest.loops.operands[operand]);
-  if (!aligned && (walk.run_bytes < 2 * chunk_bytes || range.end - range.begin < 3 * chunk_bytes)) {
+  if (!aligned && (walk.run_bytes < 2 * chunk_bytes || !can_shift(nest, operand))) {
     walk.access = Access::words;
     walk.run_rank = 0;
   }
@@ -152,6 +150,7 @@ Tile make_reducing_tile(WordNest const& nest, Box const& box) {
   Tile tile = outline(nest, box);
   tile.walks[output].access = Access::aligned;
   tile.walks[output].run_rank = 1;
+  tile.fold.ragged = nest.extent(0) * nest.word() % nest.vector_bytes != 0 ? 1 : 0;
   finish_walks(nest, box, tile);
   return tile;
 }

@@ -56,6 +56,11 @@ WordNest make_word_nest(LoopNest const& nest) {
   return words;
 }
 
+bool can_shift(WordNest const& nest, int operand) {
+  ByteRange const range = byte_range(nest.loops.extents, nest.loops.operands[operand]);
+  return range.end - range.begin >= 3 * portable::chunk_bytes;
+}
+
 int index_bits(WordNest const& nest) {
   // A little below 2^32, since tiles overhang the array and its base is rounded down.
   constexpr std::int64_t limit = (std::int64_t{1} << 32) - (1 << 20);

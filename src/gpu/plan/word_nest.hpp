@@ -53,6 +53,9 @@ struct WordNest {
 /// Of a copy.
 WordNest make_word_nest(LoopNest const& nest);
 
+/// Whether an operand is large enough for a shifted load, with all that it reaches on either side.
+bool can_shift(WordNest const& nest, int operand);
+
 /// 32 if offsets of that width reach all of every operand, else 64. They take half the registers and
 /// instructions.
 int index_bits(WordNest const& nest);

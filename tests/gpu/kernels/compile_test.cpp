@@ -73,6 +73,7 @@ TEST_P(CompiledKernels, EveryKindOfFormulaCompiles) {
            dense_formula("A + A.T < row",
                          {{"A", float64, {1024, 1024}}, {"row", int8, {1024}}}),  // Mirrored, narrow result.
            dense_formula("sum(A, axis=0)", {{"A", bfloat16, {256, 4096}}}),  // Folded through shared memory.
+           dense_formula("sum(A, axis=1)", {{"A", int8, {999, 999}}}),       // Ragged, summed in 32 bits.
            dense_formula("max(A - B.T, axis=1)",
                          {{"A", complex128, {999, 99}}, {"B", complex128, {99, 999}}}),  // Staged, shuffled.
        }) {

@@ -30,6 +30,8 @@ class AnyPlan : public emulator::Backend {
   int tiled = 0;
   int mirrored = 0;
   int partial = 0;
+  int ragged = 0;
+  int joined = 0;
 
  private:
   FormulaPlan plan(expr::Map const& step) override {
@@ -59,7 +61,8 @@ class AnyPlan : public emulator::Backend {
     ReduceShape const shape{.threads = 32 << between(random_, 0, 2),
                             .passes = 1 << between(random_, 0, 3),
                             .widest_vector = 1 << between(random_, 0, 6),
-                            .tiles_per_group = static_cast<int>(between(random_, 2, 6))};
+                            .tiles_per_group = static_cast<int>(between(random_, 2, 6)),
+                            .joined_rows = static_cast<int>(test::one_of(random_, {1, 5, 40}))};
     std::optional<FormulaPlan> const chosen = plan_reduction(step, shape, arch::h100());
     tiled += chosen ? 1 : 0;
     return varied(chosen ? *chosen : Backend::plan(step));
@@ -68,7 +71,9 @@ class AnyPlan : public emulator::Backend {
   FormulaPlan varied(FormulaPlan chosen) {
     if (test::one_in(random_, 4)) chosen.tile.index_bits = 64;
     mirrored += chosen.tile.mirror != portable::none ? 1 : 0;
-    partial += chosen.groups > 1 ? 1 : 0;
+    partial += chosen.partials > 1 ? 1 : 0;
+    ragged += chosen.tile.fold.ragged;
+    joined += chosen.joined_rows > 1 ? 1 : 0;
     return chosen;
   }
 
@@ -118,6 +123,8 @@ TEST_P(EmulatedFormulas, EveryTileReducesCorrectly) {
   check_random(backend, FormulaKind::reduction, 100, 4, 13);
   EXPECT_GT(backend.tiled, 60);
   EXPECT_GT(backend.partial, 5);
+  EXPECT_GT(backend.ragged, 0);
+  EXPECT_GT(backend.joined, 0);
 }
 
 TEST_P(EmulatedFormulas, ThePlannersChoiceIsCorrect) {
@@ -139,10 +146,29 @@ TEST(EmulatedFormula, CommonCasesAreCorrect) {
            dense_formula("(transpose(X, (2, 0, 1)).astype(float32) / 255 - m).astype(float16)",
                          {{"X", uint8, {224, 224, 3}}, {"m", float32, {3, 1, 1}}}),
            dense_formula("sum(A, axis=0)", {{"A", float16, {1100, 128}}}),
+           dense_formula("sum(A, axis=0)", {{"A", int8, {401, 403}}}),
+           dense_formula("sum(A * B, axis=1)", {{"A", float16, {401, 403}}, {"B", uint8, {403}}}),
+           dense_formula("sum(X, axis=(0, 1))", {{"X", uint8, {224, 224, 3}}}),
+           dense_formula("max(A, axis=1)", {{"A", int32, {30001, 5}}}),
            dense_formula("sum((A - A.T) ** 2)", {{"A", int32, {400, 400}}}),
        }) {
     EXPECT_TRUE(evaluates_correctly(problem, backend, random));
   }
+}
+
+TEST(EmulatedFormula, NarrowTermsDoNotOverflowTheirNarrowAccumulators) {
+  constexpr std::int64_t count = 300'001;
+  std::vector<std::uint16_t> const terms(count, 0xFFFF);
+  struct LongGroups : emulator::Backend {
+    using Backend::Backend;
+    using Backend::plan;
+    FormulaPlan plan(expr::Reduction const& step) override {
+      return plan_reduction(step, {128, 4, 8, 256, 1}, arch::h100()).value();
+    }
+  } backend(1);
+  std::uint64_t sum = 0;
+  ops::evaluate_with(backend, view(&sum, {}), Expression("sum(x)"), {{"x", view(terms.data(), {count})}});
+  EXPECT_EQ(sum, 0xFFFF * count);
 }
 
 }  // namespace
