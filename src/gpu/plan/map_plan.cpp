@@ -109,11 +109,12 @@ void score_map_tiles(WordNest const& nest, expr::Program const& program, arch::G
   int const words = words_per_thread(program);
   TileVisitor const score = [&](Box const& box, Tile const& tile) {
     if (!unrolls(tile, words)) return;
-    double const read_twice = mirror && !is_symmetric(box, *mirror) ? 1.3 : 1;
-    TileTraits traits = tile_traits(nest, box, tile);
-    // What L2 serves keeps the threads as busy, but not the memory.
-    if (mirror && !nest.staged.empty()) traits.bytes *= 1 - traits.sides[nest.staged[0]].weight / 2;
-    visit(box, tile, read_twice * tile_cost(tile, traits, gpu, formula_registers(program, tile)));
+    // Half of the loads of mirrored tiles come from L2, so a chunk for each thread leaves too few on their
+    // way from memory.
+    bool const thin = box.words() * nest.word() < 2 * chunk_bytes * tile.threads;
+    double const penalty = !mirror ? 1 : !is_symmetric(box, *mirror) ? 1.3 : thin ? 1.02 : 1;
+    visit(box, tile,
+          penalty * tile_cost(tile, tile_traits(nest, box, tile), gpu, formula_registers(program, tile)));
   };
   for_each_map_box(nest, {.min_bytes = 3 << 10, .max_bytes = 50 << 10},
                    [&](Box const& box) { for_each_block_size(nest, box, gpu, score); });
@@ -123,8 +124,7 @@ std::vector<GridOrder> map_orders(WordNest const& nest) {
   std::vector<GridOrder> orders(grid_orders.begin(),
                                 nest.rank() <= 2 ? grid_orders.begin() + 2 : grid_orders.end());
   // Three layouts leave short runs, which neighbouring blocks must make up to what L2 fetches.
-  if (third_layout(nest))
-    orders.insert(orders.end(), {{256, 256}, {0, 256}, {128, 256}, {512, 256}, {256, 128}});
+  if (third_layout(nest)) orders.push_back({256, 256});
   std::optional<Mirror> const mirror = find_mirror(nest.loops);
   for (GridOrder& order : orders) order.mirror = mirror;
   return orders;

@@ -1,6 +1,7 @@
 #include "gpu/plan/reduce_box.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <span>
 
 namespace transom::gpu {
@@ -44,13 +45,12 @@ Box reducing_box(WordNest const& nest, int words, int vector) {
   std::span const edges(box.edges.data(), box.rank);
   edges[0].extent = std::max(vector, 2);
 
-  // An edge doubles only if the tiles along it would then be nearly as full, or one tile could hold it all.
-  auto const grow = [&](BoxEdge& edge, bool fussy) {
+  auto const grow = [&](BoxEdge& edge, std::int64_t most_covered = std::numeric_limits<std::int64_t>::max()) {
     std::int64_t const length = full_extent(nest, edge);
-    std::int64_t const doubled = std::int64_t{2} * edge.extent;
-    bool const wasteful =
-        fussy && round_up(length, doubled) * 7 > round_up<std::int64_t>(length, edge.extent) * 8;
-    if (box.words() == words || edge.extent >= length || wasteful) return false;
+    if (box.words() == words || edge.extent >= length ||
+        round_up(length, std::int64_t{2} * edge.extent) > most_covered) {
+      return false;
+    }
     edge.extent *= 2;
     return true;
   };
@@ -58,16 +58,18 @@ Box reducing_box(WordNest const& nest, int words, int vector) {
   int const word = nest.widest_input();
   for (bool grew = !nest.staged.empty(); grew;) {
     grew = false;
-    for (BoxEdge& edge : edges.first(outline.run_edges))
-      grew |= edge.extent * word < 256 && grow(edge, false);
+    for (BoxEdge& edge : edges.first(outline.run_edges)) grew |= edge.extent * word < 256 && grow(edge);
   }
   for (BoxEdge& edge : edges) {
-    while (box.words() * word < 512 && grow(edge, false)) continue;
+    while (box.words() * word < 512 && grow(edge)) continue;
   }
+  // At first an edge grows only while the tiles along it stay nearly as full.
   for (bool const fussy : {true, false}) {
     for (bool const kept : {false, true}) {
       for (BoxEdge& edge : edges) {
-        while (is_kept(nest, edge.axis()) == kept && grow(edge, fussy)) continue;
+        std::int64_t const covered = round_up<std::int64_t>(full_extent(nest, edge), edge.extent);
+        while (is_kept(nest, edge.axis()) == kept && (fussy ? grow(edge, covered + covered / 7) : grow(edge)))
+          continue;
       }
     }
   }

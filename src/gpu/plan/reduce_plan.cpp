@@ -8,6 +8,7 @@
 
 #include "gpu/plan/candidates.hpp"
 #include "gpu/plan/feeds.hpp"
+#include "gpu/plan/groups.hpp"
 #include "gpu/plan/lanes.hpp"
 #include "gpu/plan/reduce_box.hpp"
 #include "gpu/plan/walks.hpp"
@@ -38,6 +39,13 @@ int largest_input(WordNest const& nest) {
     if (nest.traffic(operand) > nest.traffic(largest)) largest = operand;
   }
   return largest;
+}
+
+/// The bytes that are read for each term.
+double input_traffic(WordNest const& nest) {
+  double bytes = 0;
+  for (int operand = 1; operand < nest.operand_count(); ++operand) bytes += nest.traffic(operand);
+  return bytes;
 }
 
 /// The most rows, up to `most`, that can be joined: they must follow one another, and divide their axis. A
@@ -159,19 +167,6 @@ std::int64_t longest_group(expr::Reduction const& step, int terms) {
   return step.fold == Op::add && step.program.type() >= Type::float16 ? 16 : 256;
 }
 
-/// Groups are long enough for the partial results to be a small part of the traffic, and short enough for
-/// every multiprocessor to have several and for the last to end together.
-std::int64_t group_length(std::int64_t kept, std::int64_t reduced, int terms, std::int64_t longest,
-                          arch::GpuLimits const& gpu) {
-  std::int64_t const each = kept * reduced / gpu.multiprocessors;
-  std::int64_t const wanted = std::max<std::int64_t>(
-      {each / 64, 128 / terms, std::min<std::int64_t>(std::max(2048 / terms, 4), each / 6), 1});
-  std::int64_t const tiles = std::min(wanted, longest);
-  // Another launch takes as long as a few tiles.
-  if (reduced <= std::min(std::max<std::int64_t>(2 * tiles, 6), longest)) return reduced;
-  return divide_up(reduced, divide_up(reduced, tiles));
-}
-
 Tile reducing_tile(WordNest& nest, Box const& box, int vector, int threads, Type accumulator) {
   nest.vector_bytes = vector * nest.word();
   Tile tile = make_reducing_tile(nest, box);
@@ -202,11 +197,17 @@ std::optional<FormulaPlan> plan_reduction(expr::Reduction const& step, ReduceSha
   int const terms = static_cast<int>(box.words()) >>
                     (std::popcount(tile.fold.kept_threads) + std::popcount(tile.fold.kept_words));
   std::int64_t const longest = longest_group(step, terms);
+  Partials const partials = partials_of(nest.loops, step.program.type());
+  Workload const work{.kept_tiles = kept,
+                      .reduced_tiles = reduced,
+                      .resident_blocks = gpu.multiprocessors *
+                                         resident_blocks(tile, gpu, formula_registers(step.program, tile)),
+                      .input_bytes = input_traffic(nest) * static_cast<double>(nest.loops.size()),
+                      .partial_bytes = static_cast<double>(partials.bytes)};
   std::int64_t const tiles_per_group = shape.tiles_per_group != 0
                                            ? std::min<std::int64_t>(shape.tiles_per_group, longest)
-                                           : group_length(kept, reduced, terms, longest, gpu);
+                                           : best_group_length(work, longest);
   std::int64_t const groups = divide_up(reduced, tiles_per_group);
-  Partials const partials = partials_of(nest.loops, step.program.type());
   if (groups * joined_rows > 1) {
     nest.loops.operands[output] = {nullptr, size_of(step.program.type()), partials.strides};
     tile = reducing_tile(nest, box, vector, shape.threads, accumulator);
@@ -232,11 +233,9 @@ FormulaPlan plan_reduction(expr::Reduction const& step, arch::GpuLimits const& g
   WordNest const nest = with_joined_rows(step.nest, joined_rows);
   int const words = std::min(words_per_thread(step.program), small ? 16 : max_thread_words);
   int const vector = vector_for(nest, accumulator_of(step), small ? 1 : words);
-  double bytes = 0;
-  for (int operand = 1; operand < nest.operand_count(); ++operand) bytes += vector * nest.traffic(operand);
   // An H100 gains up to 3% from this much in flight in each thread. Blocks that meet at barriers must stay
   // small enough to be several to a multiprocessor.
-  double const wanted = (nest.staged.empty() ? 256 : 128) / std::max(bytes, 1.0);
+  double const wanted = (nest.staged.empty() ? 256 : 128) / std::max(vector * input_traffic(nest), 1.0);
   int passes = std::clamp(static_cast<int>(wanted), 1, std::min(max_passes, words / vector));
   for (passes = static_cast<int>(std::bit_floor<unsigned>(passes)); passes > 0; passes /= 2) {
     if (std::optional<FormulaPlan> const plan =

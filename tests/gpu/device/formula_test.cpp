@@ -104,6 +104,19 @@ TEST_F(GpuFormula, SizesThatAreNoMultipleOfATile) {
   expect_all_evaluate(problems);
 }
 
+TEST_F(GpuFormula, NarrowElementsAtOddAddresses) {
+  std::vector<FormulaProblem> problems;
+  for (DType const dtype : {uint8, int16}) {
+    std::vector<DenseOperand> const operands{
+        {"A", dtype, {1021, 1031}}, {"row", dtype, {1031}}, {"X", dtype, {270, 481, 3}}};
+    for (char const* const text :
+         {"A + row", "sum(A)", "max(A - row, axis=1)", "sum(X, axis=(0, 1))", "sum(X, axis=2)"}) {
+      problems.push_back(dense_formula(text, operands));
+    }
+  }
+  expect_all_evaluate(problems);
+}
+
 TEST_F(GpuFormula, ASumOfFloatsIsTheSameEveryTime) {
   constexpr std::int64_t side = 1500;
   std::vector<float> values(side * side);

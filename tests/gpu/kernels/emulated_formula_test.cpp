@@ -123,8 +123,29 @@ TEST_P(EmulatedFormulas, EveryTileReducesCorrectly) {
   check_random(backend, FormulaKind::reduction, 100, 4, 13);
   EXPECT_GT(backend.tiled, 60);
   EXPECT_GT(backend.partial, 5);
-  EXPECT_GT(backend.ragged, 0);
-  EXPECT_GT(backend.joined, 0);
+}
+
+TEST_P(EmulatedFormulas, NarrowElementsAreCorrectAtAnyAlignment) {
+  constexpr std::array texts{"A + row",
+                             "A - B.mT + C",
+                             "sum(A)",
+                             "sum(A, axis=1)",
+                             "sum(A + C, axis=(0, 1))",
+                             "max(A + row, axis=2)",
+                             "sum(A + B.mT, axis=(0, 2))"};
+  constexpr std::array dtypes{int8, uint8, boolean, int16, uint16, float16};
+  AnyPlan backend(random());
+  for (int round = 0; round < 100; ++round) {
+    Dims const shape{between(random, 1, 3), between(random, 2, 40), between(random, 2, 100)};
+    DType const dtype = dtypes[random() % dtypes.size()];
+    std::vector<test::DenseOperand> const operands{{"A", dtype, shape},
+                                                   {"B", uint8, {shape[2], shape[1]}},
+                                                   {"C", dtype, shape},
+                                                   {"row", dtype, {shape[2]}}};
+    ASSERT_TRUE(evaluates_correctly(dense_formula(texts[round % texts.size()], operands), backend, random));
+  }
+  EXPECT_GT(backend.ragged, 10);
+  EXPECT_GT(backend.joined, 2);
 }
 
 TEST_P(EmulatedFormulas, ThePlannersChoiceIsCorrect) {

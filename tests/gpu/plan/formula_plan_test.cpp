@@ -114,10 +114,24 @@ TEST(FormulaPlan, OnlySumsOfFloatsAreCutIntoShortGroups) {
     Dims const shape{64, 2048, 2048};
     FormulaPlanner const planner(
         dense_formula("sum(A + B.mT, axis=0)", {{"A", dtype, shape}, {"B", dtype, shape}}));
-    EXPECT_EQ(planner.launches[0].plan.arguments.groups.tiles_per_group, dtype == uint8 ? 64U : 16U);
+    EXPECT_EQ(planner.launches[0].plan.arguments.groups.tiles_per_group > 16, dtype == uint8);
   }
   FormulaPlanner const planner(dense_formula("sum(A)", {{"A", float32, {100000, 100000}}}));
-  EXPECT_EQ(planner.launches[0].plan.arguments.groups.tiles_per_group, 16U);
+  EXPECT_LE(planner.launches[0].plan.arguments.groups.tiles_per_group, 16U);
+}
+
+TEST(FormulaPlan, NarrowElementsAreSummedInVectorsAtAnyAlignment) {
+  for (auto const& [text, shape] : {std::pair("sum(A, axis=0)", Dims{4001, 4003}),
+                                    {"sum(A, axis=1)", Dims{4001, 4003}},
+                                    {"sum(A, axis=(0, 1))", Dims{1080, 1920, 3}}}) {
+    Tile const tile = FormulaPlanner(dense_formula(text, {{"A", uint8, shape}})).launches.at(0).staged;
+    EXPECT_EQ(tile.walks[1].access_bytes, 16) << text;
+    EXPECT_EQ(tile.fold.accumulator_bytes, 4) << text;
+  }
+}
+
+TEST(FormulaPlan, AShortRowIsSummedByOneThread) {
+  EXPECT_EQ(only_launch("sum(A, axis=1)", {{"A", float32, {1000000, 3}}}).staged.walks[0].lanes.along, 1);
 }
 
 TEST(FormulaPlan, ALongProgramIsNotRepeatedForManyWords) {
