@@ -17,9 +17,10 @@ struct InterpretedFormula {
   std::span<Value const> scalars;
 
   Value operator()(Value const* inputs) const {
-    return expr::interpret(formula.program, {inputs, expr::max_step_inputs}, scalars);
+    return expr::convert(formula.program.type(), formula.accumulator,
+                         expr::interpret(formula.program, {inputs, expr::max_step_inputs}, scalars));
   }
-  [[nodiscard]] Value identity() const { return expr::fold_identity(*formula.fold, formula.accumulator); }
+  [[nodiscard]] Value identity() const { return formula.identity(); }
   [[nodiscard]] Value combine(Value a, Value b) const {
     return expr::find_operation(*formula.fold, formula.accumulator)(a, b, {});
   }

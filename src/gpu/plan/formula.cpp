@@ -77,6 +77,10 @@ std::string instruction_source(Program const& program, Instruction const& instru
 
 }  // namespace
 
+Value Formula::identity() const {
+  return expr::convert(program.type(), accumulator, expr::fold_identity(fold.value(), program.type()));
+}
+
 int words_per_thread(Program const& program) {
   constexpr int code_budget = 1024;
   return static_cast<int>(
@@ -85,7 +89,8 @@ int words_per_thread(Program const& program) {
 
 int formula_registers(Program const& program, Tile const& tile) {
   int const totals = divide_up(tile.fold.accumulator_bytes, 4) << std::popcount(tile.fold.kept_words);
-  return 4 * tile.operand_count + std::min(code_size(program) / 2, 64) + 2 * totals;
+  int const unpacked = totals == 0 ? 0 : vector_words(tile) / 2;
+  return 4 * tile.operand_count + std::min(code_size(program) / 2, 64) + 2 * totals + unpacked;
 }
 
 std::string formula_source(Formula const& formula) {
@@ -97,12 +102,15 @@ std::string formula_source(Formula const& formula) {
     text +=
         fmt::format("    Value const v{} = {};\n", at, instruction_source(program, program.instructions[at]));
   }
-  text += fmt::format("    return v{};\n  }}\n", program.instructions.size() - 1);
+  std::string last = fmt::format("v{}", program.instructions.size() - 1);
+  if (formula.accumulator != program.type())
+    last = conversion_source(program.type(), formula.accumulator, last);
+  text += fmt::format("    return {};\n  }}\n", last);
   auto const add = [&](char const* signature, std::string const& result) {
     text += fmt::format("  TRANSOM_INLINE Value {} const {{ return {}; }}\n", signature, result);
   };
   if (formula.fold) {
-    add("identity()", value_source(expr::fold_identity(*formula.fold, formula.accumulator)));
+    add("identity()", value_source(formula.identity()));
     add("combine(Value a, Value b)", operation_source(*formula.fold, formula.accumulator, "a, b"));
     add("finish(Value total)", conversion_source(formula.accumulator, formula.output_type, "total"));
   }

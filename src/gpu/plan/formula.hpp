@@ -13,8 +13,10 @@ struct Formula {
   expr::Program const& program;
   std::optional<expr::Op> fold;  ///< Of a reduction.
   expr::Type output_type;
-  /// What a reduction folds in. If that is narrower than the program's result, it takes the low bits.
-  expr::Type accumulator = program.type();
+  expr::Type accumulator = program.type();  ///< What a reduction converts the program's results to.
+
+  /// The accumulator before any term.
+  [[nodiscard]] expr::Value identity() const;
 };
 
 /// The most words that a thread should compute, a power of two. Each gets its own copy of the program's code,

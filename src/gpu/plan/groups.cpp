@@ -17,12 +17,16 @@ double microseconds_with_groups_of(Workload const& work, std::int64_t tiles) {
   auto const groups = static_cast<double>(portable::divide_up(work.reduced_tiles, tiles));
   auto const length = static_cast<double>(tiles);
   double const waves = groups * static_cast<double>(work.kept_tiles) / work.resident_blocks;
-  // A third of the blocks is almost enough to keep the memory busy.
-  double const idle = 0.35 * (1 - waves / std::ceil(waves)) * (waves < 1 ? 1 - waves : 1);
-  double const stragglers = 0.02 / std::max(waves, 2.5);
+  // Half of the blocks almost keep the memory busy, and after a few waves they no longer end together.
+  double const unfilled = 1 - waves / std::ceil(waves);
+  double const idle = 0.35 * unfilled * (waves < 1 ? unfilled : std::min(1.0, 6 / (waves * waves)));
+  double const stragglers = waves <= 1 ? 0.035 : std::min(0.02, 0.08 / waves);
   double const streaming =
       work.input_bytes / bytes_per_microsecond * (1 + idle + stragglers + 0.015 / length);
-  double const next_round = launch + 4 * groups * work.partial_bytes / bytes_per_microsecond;
+  // The next round has few blocks for the many groups of a few results, or else needs a third launch.
+  double const long_sums =
+      std::min(launch, tile_latency * groups * std::min(work.partial_bytes, 16.0) / 16384);
+  double const next_round = launch + long_sums + 4 * groups * work.partial_bytes / bytes_per_microsecond;
   return std::max(streaming, std::ceil(waves) * length * tile_latency) + (groups > 1 ? next_round : 0);
 }
 

@@ -28,8 +28,10 @@ std::int64_t terms_in_32_bits(expr::Reduction const& step) {
   return term < Type::float16 && size_of(term) <= 2 ? std::int64_t{1} << (31 - 8 * size_of(term)) : 0;
 }
 
+/// Narrow integers are also compared in 32 bits, which saves cutting each result down again.
 Type accumulator_of(expr::Reduction const& step) {
-  return terms_in_32_bits(step) > 0 ? Type::int32 : step.program.type();
+  Type const type = step.program.type();
+  return terms_in_32_bits(step) > 0 || (type < Type::float16 && size_of(type) < 4) ? Type::int32 : type;
 }
 
 /// The input that moves the most bytes; the output if there is none.
@@ -233,9 +235,10 @@ FormulaPlan plan_reduction(expr::Reduction const& step, arch::GpuLimits const& g
   WordNest const nest = with_joined_rows(step.nest, joined_rows);
   int const words = std::min(words_per_thread(step.program), small ? 16 : max_thread_words);
   int const vector = vector_for(nest, accumulator_of(step), small ? 1 : words);
-  // An H100 gains up to 3% from this much in flight in each thread. Blocks that meet at barriers must stay
-  // small enough to be several to a multiprocessor.
-  double const wanted = (nest.staged.empty() ? 256 : 128) / std::max(vector * input_traffic(nest), 1.0);
+  // An H100 gains up to 3% from this much in flight in each thread. Staged tiles and a vector of totals leave
+  // room for less.
+  double const wanted =
+      (nest.staged.empty() && !is_kept(nest, 0) ? 256 : 128) / std::max(vector * input_traffic(nest), 1.0);
   int passes = std::clamp(static_cast<int>(wanted), 1, std::min(max_passes, words / vector));
   for (passes = static_cast<int>(std::bit_floor<unsigned>(passes)); passes > 0; passes /= 2) {
     if (std::optional<FormulaPlan> const plan =
