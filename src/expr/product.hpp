@@ -1,0 +1,59 @@
+// What the back ends see of a matrix product. Vectors, broadcasting, bools, overlap and empty axes have all
+// been dealt with before.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "portable/operation.hpp"
+#include "transom/dims.hpp"
+
+namespace transom::expr {
+
+/// A stack of matrices. Strides are in bytes, and may be negative; an input's may be 0.
+struct Matrices {
+  std::byte* data;  ///< The element at index 0 of every axis. Only the output's is written through.
+  portable::Type type;
+  std::int64_t row_stride;  ///< From one row to the next.
+  std::int64_t column_stride;
+  Dims batch_strides;
+
+  [[nodiscard]] Matrices transposed() const { return {data, type, column_stride, row_stride, batch_strides}; }
+};
+
+/// out[i, j] is the sum of a[i, p] * b[p, j], for each index of the batch. Every element is aligned to its
+/// size, and the output shares no byte with an input.
+///
+/// - Integers: an input's type can be narrower than the output's, and of either sign. Its values are extended
+///   as its own type says, and the sums wrap in the output's.
+/// - Floats: all three have one type, and each has a layout that BLAS takes: one stride is the element's size,
+///   and the other is at least what that spans. 16-bit floats are summed in float32 and rounded once.
+///
+/// The output's rows are its runs: `out.column_stride` is no larger in magnitude than `out.row_stride`. The
+/// stride of an axis of size 1 is made up to suit these rules.
+struct Product {
+  Dims batch;      ///< Innermost first. Each is at least 2.
+  std::int64_t m;  ///< The output's rows. This and the next two are at least 1.
+  std::int64_t n;  ///< The output's columns.
+  std::int64_t k;
+  Matrices out;
+  Matrices a;
+  Matrices b;
+
+  [[nodiscard]] std::int64_t batch_size() const {
+    std::int64_t size = 1;
+    for (std::int64_t const extent : batch) size *= extent;
+    return size;
+  }
+
+  /// Where matrix number `index` of one of the three begins.
+  [[nodiscard]] std::byte* matrix(Matrices const& stack, std::int64_t index) const {
+    std::byte* data = stack.data;
+    for (std::size_t axis = 0; axis < batch.size(); index /= batch[axis++]) {
+      data += index % batch[axis] * stack.batch_strides[axis];
+    }
+    return data;
+  }
+};
+
+}  // namespace transom::expr
