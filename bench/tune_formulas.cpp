@@ -38,6 +38,7 @@ class Tuner final : public ops::DeviceBackend {
 
   [[nodiscard]] bool needs_aligned_elements() const override { return true; }
   void copy(LoopNest const& /*nest*/) override {}
+  void multiply(expr::Product const& /*product*/) override {}
 
   void map(expr::Map const& step) override {
     if (std::exchange(done_, true) || step.nest.rank() == 0) return;

@@ -30,8 +30,16 @@ struct Options {
   std::optional<DType> dtype = std::nullopt;
   /// Null takes scratch from the heap, or on a GPU from a private stream-ordered pool.
   Allocator* allocator = nullptr;
+  /// Where to multiply matrices that are in host memory. On a GPU they go there and back in panels, and the
+  /// call returns when the result is complete. For operands on a GPU it can only be their own.
+  std::optional<Device> device = std::nullopt;
+  /// The most GPU memory, in bytes, that one matrix product takes for itself. 0 leaves it to the library.
+  std::size_t memory = 0;
+  /// Told now and then, on the calling thread, how much of a product in panels is done, from 0 to 1.
+  void (*progress)(void* context, double fraction) = nullptr;
+  void* progress_context = nullptr;
   /// Must be zero. Later fields take their place from it, so that programs already built keep working.
-  std::array<std::uint64_t, 12> reserved = {};
+  std::array<std::uint64_t, 7> reserved = {};
 };
 
 }  // namespace transom

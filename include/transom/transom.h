@@ -89,9 +89,14 @@ typedef struct transom_options {
   void* stream;                       /* A cudaStream_t or CUstream. Ignored on the CPU. */
   transom_dtype const* dtype;         /* Null, or the type that inputs are cast to. A copy never casts. */
   transom_allocator const* allocator; /* Null uses the heap, or on a GPU a private pool. */
+  transom_device const* device;       /* Null, or where to multiply matrices that are in host memory. */
+  size_t memory;                      /* The most GPU memory, in bytes, that a product takes for itself. */
+  /* Null, or told on the calling thread how much of a product in panels is done, from 0 to 1. */
+  void (*progress)(void* context, double fraction);
+  void* progress_context;
 } transom_options;
 
-#define TRANSOM_OPTIONS_INIT {sizeof(transom_options), NULL, NULL, NULL}
+#define TRANSOM_OPTIONS_INIT {sizeof(transom_options), NULL, NULL, NULL, NULL, 0, NULL, NULL}
 
 /* Copies `in` to `out`, whatever their layouts. `in` broadcasts, and may overlap `out`. On a GPU the work is
  * only queued. `options` may be null. */
@@ -147,6 +152,14 @@ TRANSOM_API transom_status transom_evaluate(transom_view const* out, transom_exp
  * Signed integers and bools sum to int64, unsigned ones to uint64, and other dtypes to themselves. */
 TRANSOM_API transom_status transom_sum(transom_view const* out, transom_view const* in, size_t axis_count,
                                        int64_t const* axes, transom_options const* options);
+
+/* The matrix product, by NumPy's rules for vectors and batches. Integers are exact, and wrap in the result's
+ * dtype, which the options can widen. `out` may overlap the inputs. On a GPU the work is only queued. */
+TRANSOM_API transom_status transom_matmul(transom_view const* out, transom_view const* a,
+                                          transom_view const* b, transom_options const* options);
+
+/* Starts a GPU's BLAS in the current context, which cannot be done while a graph is being captured. */
+TRANSOM_API transom_status transom_prepare(transom_device device);
 
 /* The two functions below take BLAS's arguments.
  *

@@ -36,6 +36,8 @@ void Backend::reduce(expr::Reduction const& step) {
   if (partials != nullptr) reduce(gpu::NextRound(step, chosen, partials).step());
 }
 
+void Backend::multiply(expr::Product const& product) { reduce(expr::ProductAsSum(product).step()); }
+
 gpu::FormulaPlan Backend::plan(expr::Map const& step) { return gpu::plan_map(step, gpu_); }
 gpu::FormulaPlan Backend::plan(expr::Reduction const& step) { return gpu::plan_reduction(step, gpu_); }
 

@@ -20,6 +20,7 @@ class Backend : public expr::Backend {
   void copy(LoopNest const& nest) override;
   void map(expr::Map const& step) override;
   void reduce(expr::Reduction const& step) override;
+  void multiply(expr::Product const& product) override;
 
  protected:
   /// The planner's choices for an H100. A test can make others.

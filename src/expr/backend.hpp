@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "core/loop_nest.hpp"
+#include "expr/product.hpp"
 #include "expr/program.hpp"
 
 namespace transom::expr {
@@ -23,6 +24,7 @@ class Backend {
   virtual void copy(LoopNest const& nest) = 0;
   virtual void map(Map const& step) = 0;
   virtual void reduce(Reduction const& step) = 0;
+  virtual void multiply(Product const& product) = 0;
 };
 
 }  // namespace transom::expr

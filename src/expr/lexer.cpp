@@ -29,7 +29,6 @@ constexpr auto spelling_advice = std::to_array<Advice>({
     {"!", "'!' is not an operator; write ~(a < b)"},
     {"if", "'if' does not work on arrays; write where(condition, a, b)"},
     {"?", "'?' is not an operator; write where(condition, a, b)"},
-    {"@", "'@', the matrix product, is not supported; '*' multiplies element by element"},
     {"=", "an expression cannot assign; write only the right-hand side, or '==' to compare"},
     {"[", "indexing and lists are not supported; pass the part that you want as an operand"},
     {"\u2212", "this is the minus sign U+2212; write '-'"},

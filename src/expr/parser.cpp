@@ -40,6 +40,7 @@ constexpr auto binary_operators = std::to_array<BinaryOperator>({
     {"+", 5, Op::add},
     {"-", 5, Op::subtract},
     {"*", 6, Op::multiply},
+    {"@", 6, Op::multiply, Syntax::Form::product},
     {"/", 6, Op::divide},
     {"//", 6, Op::floor_divide},
     {"%", 6, Op::remainder},

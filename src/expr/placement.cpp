@@ -10,6 +10,7 @@ Placement::Placement() noexcept { std::iota(targets_.begin(), targets_.end(), 0)
 Placement Placement::before_permuting(Dims const& axes, std::size_t rank) const {
   Placement before;
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    if (axes[axis] == new_axis) continue;
     before.targets_[rank - 1 - axes[axis]] = static_cast<std::uint8_t>(target(axis, axes.size()));
   }
   return before;

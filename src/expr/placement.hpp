@@ -8,6 +8,9 @@
 
 namespace transom::expr {
 
+/// Among the axes of a permutation, one of size 1 that its argument does not have.
+inline constexpr std::int64_t new_axis = -1;
+
 /// Which axis of a step each axis of an array runs along. Both are counted from the back, so that
 /// broadcasting changes nothing. An axis of size 1 runs along none, and its entry means nothing.
 class Placement {

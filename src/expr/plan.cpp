@@ -17,7 +17,7 @@ void place_arguments(Tree const& tree, int at, std::vector<Use>& uses) {
   Placement placement = *uses[at].placement;
   if (node.kind == TreeNode::Kind::permutation) {
     placement = placement.before_permuting(node.axes, tree.nodes[node.instruction.arguments[0]].shape.size());
-  } else if (node.kind == TreeNode::Kind::reduction) {
+  } else if (node.kind != TreeNode::Kind::element) {
     placement = {};  // What is inside is a step of its own.
   }
   for (int which = 0; which < node.arity(); ++which)
@@ -35,6 +35,11 @@ int value_of(Tree const& tree, int at, std::vector<Use> const& uses, PlanBuilder
     Dims const& shape = tree.nodes[node.instruction.arguments[0]].shape;
     return plan.reduce(instruction.arguments[0], {instruction.op, instruction.type, shape, node.reduced},
                        placement);
+  }
+  if (node.kind == TreeNode::Kind::product) {
+    Dims const& left = tree.nodes[node.instruction.arguments[0]].shape;
+    return plan.multiply(instruction.arguments[0], instruction.arguments[1],
+                         {instruction.type, node.shape, left[left.size() - 1]}, placement);
   }
   if (instruction.op == Op::input)
     return plan.operand(placement.place(*node.operand->view()), instruction.type);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "expr/promotion.hpp"
+
 namespace transom::expr {
 namespace {
 
@@ -109,11 +111,43 @@ int PlanBuilder::step_result(int value, std::optional<Fold> const& fold, Placeme
   while (step < std::ssize(plan_.steps) && (step_values_[step] != value || plan_.steps[step].fold != fold))
     ++step;
   if (step == std::ssize(plan_.steps)) add_step(value, fold);
+  return placed_result(step, placement);
+}
 
+int PlanBuilder::factor(int value) {
+  auto const is_integer = [](Type type) { return category_of(type) == Category::integer; };
+  // A back end widens an integer as it reads it. A bool can be any byte, so it is first made 0 or 1.
+  Instruction const cast = nodes_[value].instruction;
+  if (cast.op == Op::cast && is_integer(cast.type)) {
+    Type const from = nodes_[cast.arguments[0]].instruction.type;
+    if (from == Type::boolean && cast.type != Type::uint8) {
+      value = compute({.op = Op::cast, .type = Type::uint8, .arguments = cast.arguments});
+    } else if (is_integer(from) && size_of(from) <= size_of(cast.type)) {
+      value = cast.arguments[0];
+    }
+  }
+  if (nodes_[value].instruction.op != Op::input) value = stored(value);
+  return nodes_[value].instruction.index;
+}
+
+int PlanBuilder::multiply(int a, int b, Multiplication const& multiplication, Placement const& placement) {
+  std::vector const inputs{factor(a), factor(b)};
+  auto known = std::ranges::find_if(plan_.steps, [&](Step const& step) {
+    return step.multiplication == multiplication && step.inputs == inputs;
+  });
+  if (known == plan_.steps.end()) {
+    step_values_.push_back(-1);
+    known = plan_.steps.insert(known, {{}, {}, inputs, std::nullopt, multiplication});
+  }
+  return placed_result(static_cast<int>(known - plan_.steps.begin()), placement);
+}
+
+int PlanBuilder::placed_result(int step, Placement const& placement) {
+  std::optional<Dims> const shape = plan_.steps[step].output_shape();
   for (std::size_t index = 0; index < plan_.inputs.size(); ++index) {
     auto const* const known = std::get_if<StepResult>(&plan_.inputs[index]);
     if (known == nullptr || known->step != step) continue;
-    if (!fold || known->placement.agrees(placement, fold->output_shape())) return input_values_[index];
+    if (!shape || known->placement.agrees(placement, *shape)) return input_values_[index];
   }
   return add_input(StepResult{step, placement}, plan_.steps[step].output_type());
 }
@@ -154,7 +188,7 @@ Plan PlanBuilder::finish(int result) && {
   auto const* const made =
       root.op == Op::input ? std::get_if<StepResult>(&plan_.inputs[root.index]) : nullptr;
   if (made != nullptr) {
-    // Nothing is done to the last reduction but to permute it, so it can write the output itself.
+    // Nothing is done to the last reduction or product but to permute it, so it can write the output itself.
     plan_.output = made->placement;
   } else {
     add_step(result, std::nullopt);

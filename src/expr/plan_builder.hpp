@@ -19,6 +19,7 @@ class PlanBuilder {
   /// A constant, or an operation whose arguments are values.
   int compute(Instruction instruction);
   int reduce(int value, Fold const& fold, Placement const& placement);
+  int multiply(int a, int b, Multiplication const& multiplication, Placement const& placement);
 
   [[nodiscard]] Plan finish(int result) &&;
 
@@ -47,11 +48,14 @@ class PlanBuilder {
   /// The same value, read from a temporary.
   int stored(int value);
   int step_result(int value, std::optional<Fold> const& fold, Placement const& placement);
+  int placed_result(int step, Placement const& placement);
+  /// Which input of the plan a product reads for this value.
+  int factor(int value);
   void add_step(int value, std::optional<Fold> const& fold);
 
   std::vector<Node> nodes_;
   std::vector<int> input_values_;  ///< For each input of the plan.
-  std::vector<int> step_values_;   ///< For each step.
+  std::vector<int> step_values_;   ///< For each step; -1 for a product.
   Plan plan_;
 };
 

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "portable/operation.hpp"
-#include "transom/dims.hpp"
+#include "expr/program.hpp"
+#include "transom/view.hpp"
 
 namespace transom::expr {
 
@@ -26,7 +26,8 @@ struct Matrices {
 ///
 /// - Integers: an input's type can be narrower than the output's, and of either sign. Its values are extended
 ///   as its own type says, and the sums wrap in the output's.
-/// - Floats: all three have one type, and each has a layout that BLAS takes: one stride is the element's size,
+/// - Floats: all three have one type, and each has a layout that BLAS takes: one stride is the element's
+/// size,
 ///   and the other is at least what that spans. 16-bit floats are summed in float32 and rounded once.
 ///
 /// The output's rows are its runs: `out.column_stride` is no larger in magnitude than `out.row_stride`. The
@@ -54,6 +55,30 @@ struct Product {
     }
     return data;
   }
+
+  /// With the batch's axes in front, outermost first. Where an input repeats along one, it has size 1.
+  [[nodiscard]] View view_of_out() const { return view_of(out, m, n); }
+  [[nodiscard]] View view_of_a() const { return view_of(a, m, k); }
+  [[nodiscard]] View view_of_b() const { return view_of(b, k, n); }
+
+ private:
+  [[nodiscard]] View view_of(Matrices const& stack, std::int64_t rows, std::int64_t columns) const;
+};
+
+/// The other way: from a view with the batch's axes in front.
+[[nodiscard]] Matrices matrices_of(ConstView const& view);
+
+/// A product as the fused sum that defines it. That is also the best way to multiply by a vector.
+class ProductAsSum {
+ public:
+  explicit ProductAsSum(Product const& product);
+
+  [[nodiscard]] Reduction step() const { return {program_, {}, nest_, Op::add, output_type_}; }
+
+ private:
+  Program program_;
+  LoopNest nest_;
+  Type output_type_;
 };
 
 }  // namespace transom::expr

@@ -51,8 +51,8 @@ struct Map {
 /// Folds the program's results along the axes on which the output's stride is 0. The nest is from
 /// `make_reduction_nest`, has at least one such axis, and no input shares a byte with its output.
 struct Reduction {
-  Program const& program;  ///< Its type is the accumulator's. For a sum: int64, uint64, or a float of 32 bits
-                           ///< or more, or complex.
+  Program const& program;  ///< Its type is the accumulator's. For `sum`: int64, uint64, or a float of 32 bits
+                           ///< or more, or complex. A product's can be a narrower integer.
   std::span<Value const> scalars;
   LoopNest const& nest;
   Op fold;           ///< `add`, `minimum` or `maximum`.

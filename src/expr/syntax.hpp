@@ -30,6 +30,7 @@ struct Syntax {
     transpose,         ///< By `axes`.
     matrix_transpose,  ///< `x.mT`.
     reduction,         ///< By `op`, over `axes`.
+    product,           ///< `a @ b`.
   };
 
   struct Node {

@@ -17,6 +17,14 @@ Dims broadcast_shape(Dims const& a, Dims const& b) {
   return shape;
 }
 
+bool shapes_agree(Dims const& a, Dims const& b) { return broadcast_shape(a, b) == broadcast_shape(b, a); }
+
+void TreeBuilder::check_size(Dims const& shape, Type type) const {
+  if (!is_addressable(shape, portable::size_of(type))) {
+    site_.fail("shape {} of {} is too large to address", to_string(shape), to_string(type));
+  }
+}
+
 void TreeBuilder::begin(Site const& site, std::string_view text) {
   site_ = site;
   next_origin_ = {text, 0};
@@ -57,10 +65,7 @@ int TreeBuilder::compute(Op op, Type result, std::initializer_list<int> argument
   std::ranges::copy(arguments, instruction.arguments.begin());
   Dims shape;
   for (int const argument : arguments) shape = broadcast_shape(shape, this->shape(argument));
-  // Broadcasting can make a shape far larger than any operand's.
-  if (!is_addressable(shape, portable::size_of(result))) {
-    site_.fail("shape {} of {} is too large to address", to_string(shape), to_string(result));
-  }
+  check_size(shape, result);  // Broadcasting can make a shape far larger than any operand's.
 
   auto const is = [&](Op leaf) {
     return [=, this](int node) { return nodes_[node].instruction.op == leaf; };
@@ -83,7 +88,7 @@ int TreeBuilder::compute(Op op, Type result, std::initializer_list<int> argument
 
 int TreeBuilder::permute(int node, Dims const& axes) {
   Dims permuted;
-  for (std::int64_t const axis : axes) permuted.push_back(shape(node)[axis]);
+  for (std::int64_t const axis : axes) permuted.push_back(axis == new_axis ? 1 : shape(node)[axis]);
   int const result = add({.type = type(node), .arguments = {node}}, permuted);
   nodes_[result].kind = TreeNode::Kind::permutation;
   nodes_[result].axes = axes;
@@ -97,6 +102,12 @@ int TreeBuilder::reduce(Op fold, int node, AxisSet reduced, Type result) {
   reduction.reduced = reduced;
   reduction.shape = reduced_shape(reduction.shape, reduced);
   return folded;
+}
+
+int TreeBuilder::multiply(int a, int b, Dims const& shape) {
+  int const node = add({.op = Op::multiply, .type = type(a), .arguments = {a, b}}, shape);
+  nodes_[node].kind = TreeNode::Kind::product;
+  return node;
 }
 
 Dims reduced_shape(Dims shape, AxisSet reduced) {

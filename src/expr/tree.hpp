@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "expr/placement.hpp"
 #include "expr/program.hpp"
 #include "expr/site.hpp"
 #include "transom/operand.hpp"
@@ -27,13 +28,16 @@ struct ScalarOrigin {
 struct TreeNode {
   enum class Kind {
     element,      ///< `instruction` on each element. Its arguments broadcast.
-    permutation,  ///< Axis `i` is the argument's `axes[i]`. Any that is left out has size 1.
+    permutation,  ///< Axis `i` is the argument's `axes[i]`, or a `new_axis`. Any that is left out has size 1.
     reduction,    ///< Folds the `reduced` axes by `instruction.op`, and leaves them with size 1.
+    product,      ///< Of two stacks of matrices of its own type, with at least one term in each sum.
   };
 
   TreeNode(Instruction const& what, Dims const& extents) : instruction(what), shape(extents) {}
 
-  [[nodiscard]] int arity() const { return kind == Kind::element ? portable::arity(instruction.op) : 1; }
+  [[nodiscard]] int arity() const {
+    return kind == Kind::element ? portable::arity(instruction.op) : kind == Kind::product ? 2 : 1;
+  }
 
   Kind kind = Kind::element;
   /// Its arguments are nodes, and its `constant` holds a scalar's value too.
@@ -58,6 +62,7 @@ struct Tree {
 
 /// NumPy's broadcasting. Where the shapes disagree, the result has the extent of `a`.
 [[nodiscard]] Dims broadcast_shape(Dims const& a, Dims const& b);
+[[nodiscard]] bool shapes_agree(Dims const& a, Dims const& b);
 /// With size 1 on the `reduced` axes.
 [[nodiscard]] Dims reduced_shape(Dims shape, AxisSet reduced);
 
@@ -82,6 +87,9 @@ class TreeBuilder {
   int apply(Op op, std::initializer_list<int> arguments);
   int permute(int node, Dims const& axes);
   int reduce(Op fold, int node, AxisSet reduced, Type result);
+  int multiply(int a, int b, Dims const& shape);
+  /// Fails if an array of this shape could not exist.
+  void check_size(Dims const& shape, Type type) const;
 
   [[nodiscard]] Tree finish(int root, DType dtype) && { return {std::move(nodes_), root, dtype}; }
 

@@ -5,13 +5,12 @@
 #include "core/dtype_names.hpp"
 #include "expr/axes.hpp"
 #include "expr/elementwise.hpp"
+#include "expr/matmul.hpp"
 #include "expr/vocabulary.hpp"
 #include "os/fail.hpp"
 
 namespace transom::expr {
 namespace {
-
-bool shapes_agree(Dims const& a, Dims const& b) { return broadcast_shape(a, b) == broadcast_shape(b, a); }
 
 /// A vector's `.T` is itself, so transposing is only advised for matrices.
 bool would_agree_transposed(Dims const& a, Dims const& b) {
@@ -62,6 +61,8 @@ class Typing {
     switch (node.form) {
       case Form::reduction:
         return {reduction_node(tree_, node, first_array(node))};
+      case Form::product:
+        return {product_node(tree_, first_array(node), as_array(tree_, argument(node, 1)))};
       case Form::cast:
         return {tree_.cast(first_array(node), node.type)};
       case Form::positive:

@@ -17,6 +17,7 @@ constexpr auto functions = std::to_array<Word>({
     {"exp", Form::function, Op::exp},
     {"imag", Form::symbol, Op::imag},
     {"log", Form::function, Op::log},
+    {"matmul", Form::product, Op::multiply, 2},
     {"max", Form::reduction, Op::maximum},
     {"maximum", Form::function, Op::maximum, 2},
     {"min", Form::reduction, Op::minimum},

@@ -9,11 +9,13 @@
 
 namespace transom::ops {
 
-std::byte* DeviceBackend::scratch(std::size_t bytes) {
+std::byte* DeviceBackend::scratch(std::size_t bytes) { return add_block(scratch_, bytes); }
+
+std::byte* DeviceBackend::add_block(std::forward_list<device::Scratch>& blocks, std::size_t bytes) const {
   // Our own memory is aligned, but an `Allocator` promises nothing.
   constexpr std::size_t alignment = alignof(expr::Value);
   std::size_t const slack = options_.allocator != nullptr ? alignment - 1 : 0;
-  std::byte* const data = scratch_.emplace_front(bytes + slack, device_, options_).data();
+  std::byte* const data = blocks.emplace_front(bytes + slack, device_, options_).data();
   return data + -reinterpret_cast<std::uintptr_t>(data) % alignment;
 }
 
@@ -25,6 +27,10 @@ void CpuBackend::reduce(expr::Reduction const& step) {
   cpu::reduce(step, [this](std::size_t bytes) { return scratch(bytes); });
 }
 
+void CpuBackend::multiply(expr::Product const& product) {
+  with_own_scratch([&](auto const& scratch) { cpu::reduce(expr::ProductAsSum(product).step(), scratch); });
+}
+
 void GpuBackend::copy(LoopNest const& nest) { gpu::copy(queue_, nest); }
 
 void GpuBackend::map(expr::Map const& step) { gpu::map(queue_, step); }
@@ -32,5 +38,7 @@ void GpuBackend::map(expr::Map const& step) { gpu::map(queue_, step); }
 void GpuBackend::reduce(expr::Reduction const& step) {
   gpu::reduce(queue_, step, [this](std::size_t bytes) { return scratch(bytes); });
 }
+
+void GpuBackend::multiply(expr::Product const& product) { reduce(expr::ProductAsSum(product).step()); }
 
 }  // namespace transom::ops

@@ -16,7 +16,18 @@ class DeviceBackend : public expr::Backend {
  protected:
   DeviceBackend(Device device, Options const& options) : device_(device), options_(options) {}
 
+  [[nodiscard]] Options const& options() const { return options_; }
+
+  /// Calls `work(scratch)`, and then frees what that took: a chain of products needs no more than one does.
+  template <class Work>
+  void with_own_scratch(Work const& work) const {
+    std::forward_list<device::Scratch> blocks;
+    work([&](std::size_t bytes) { return add_block(blocks, bytes); });
+  }
+
  private:
+  std::byte* add_block(std::forward_list<device::Scratch>& blocks, std::size_t bytes) const;
+
   Device device_;
   Options const& options_;
   std::forward_list<device::Scratch> scratch_;
@@ -30,6 +41,7 @@ class CpuBackend final : public DeviceBackend {
   void copy(LoopNest const& nest) override;
   void map(expr::Map const& step) override;
   void reduce(expr::Reduction const& step) override;
+  void multiply(expr::Product const& product) override;
 };
 
 class GpuBackend final : public DeviceBackend {
@@ -42,6 +54,7 @@ class GpuBackend final : public DeviceBackend {
   void copy(LoopNest const& nest) override;
   void map(expr::Map const& step) override;
   void reduce(expr::Reduction const& step) override;
+  void multiply(expr::Product const& product) override;
 
  private:
   gpu::Queue const& queue_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstring>
 
 namespace transom::c_abi {
 namespace {
@@ -32,27 +33,29 @@ static_assert(agrees(TRANSOM_DEVICE_CPU, Device::Kind::cpu) &&
 /// Of fixed size, so that reporting a lack of memory needs none.
 thread_local std::array<char, 4096> last_error{};
 
-/// A caller built against a later version may pass more fields, as long as it leaves them at their defaults.
+/// A caller built against an earlier version passes fewer fields. One built against a later version may pass
+/// more, as long as it leaves them at their defaults.
 transom_options known_options(transom_options const* options, char const* operation) {
   if (options == nullptr) return TRANSOM_OPTIONS_INIT;
   constexpr std::size_t largest_plausible_size = 1024;
-  static_assert(sizeof *options == offsetof(transom_options, allocator) + sizeof(void*),
-                "with a new field, accept the shorter options of older callers and zero the rest");
-  if (options->size < sizeof *options || options->size > largest_plausible_size) {
+  constexpr std::size_t oldest_size = offsetof(transom_options, device);
+  if (options->size < oldest_size || options->size > largest_plausible_size) {
     fail(ErrorCode::invalid_argument, "{}: the size of the options is {}; start from TRANSOM_OPTIONS_INIT",
          operation, options->size);
   }
   auto const* const bytes = reinterpret_cast<unsigned char const*>(options);
-  if (std::any_of(bytes + sizeof *options, bytes + options->size,
-                  [](unsigned char byte) { return byte != 0; })) {
+  transom_options known{};
+  std::size_t const known_size = std::min(options->size, sizeof known);
+  std::memcpy(&known, bytes, known_size);
+  if (std::any_of(bytes + known_size, bytes + options->size, [](unsigned char byte) { return byte != 0; })) {
     fail(ErrorCode::invalid_argument, "{}: the options set a field that version {} does not have", operation,
          transom_version());
   }
-  transom_allocator const* const allocator = options->allocator;
+  transom_allocator const* const allocator = known.allocator;
   if (allocator != nullptr && (allocator->allocate == nullptr || allocator->deallocate == nullptr)) {
     fail(ErrorCode::invalid_argument, "{}: the allocator needs both allocate and deallocate", operation);
   }
-  return *options;
+  return known;
 }
 
 Operand to_operand(transom_operand const& operand) {
@@ -126,7 +129,11 @@ AdaptedOptions::AdaptedOptions(transom_options const* options, char const* opera
     : given_(known_options(options, operation)) {}
 
 Options AdaptedOptions::get() {
-  Options options{.stream = given_.stream};
+  Options options{.stream = given_.stream,
+                  .memory = given_.memory,
+                  .progress = given_.progress,
+                  .progress_context = given_.progress_context};
+  if (given_.device != nullptr) options.device = from_c(*given_.device);
   if (given_.dtype != nullptr) options.dtype = from_c(*given_.dtype);
   if (given_.allocator != nullptr) options.allocator = this;
   return options;

@@ -1,10 +1,11 @@
-// Expressions and sums, for C.
+// Expressions, sums and products, for C.
 #include <algorithm>
 #include <span>
 #include <vector>
 
 #include "ops/c_abi_adapters.hpp"
 #include "transom/expression.hpp"
+#include "transom/matmul.hpp"
 #include "transom/sum.hpp"
 
 struct transom_expression {  // NOLINT(readability-identifier-naming)
@@ -69,4 +70,17 @@ transom_status transom_sum(transom_view const* out, transom_view const* in, size
     sum(from_c(required(out, "sum: out")), from_c(required(in, "sum: in")),
         axes == nullptr ? Axes::all() : Axes(to_dims(axes, axis_count)), adapted.get());
   });
+}
+
+transom_status transom_matmul(transom_view const* out, transom_view const* a, transom_view const* b,
+                              transom_options const* options) {
+  return status_of([&] {
+    AdaptedOptions adapted(options, "matmul");
+    matmul(from_c(required(out, "matmul: out")), from_c(required(a, "matmul: a")),
+           from_c(required(b, "matmul: b")), adapted.get());
+  });
+}
+
+transom_status transom_prepare(transom_device device) {
+  return status_of([&] { prepare(from_c(device)); });
 }

@@ -74,7 +74,7 @@ void copy_with(View const& out, ConstView const& in, Options const& options, Run
 }  // namespace
 
 void copy(View const& out, ConstView const& in, Options const& options) {
-  ops::check_options("copy", options);
+  ops::check_options("copy", options, out.device());
   ops::check_devices("copy", out, in);
   check_dtypes(out, in, options);
   ops::check_broadcast("copy", out, in);

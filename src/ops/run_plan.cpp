@@ -30,10 +30,12 @@ void gather_inputs(expr::Plan const& plan, expr::Step const& step, std::vector<V
   }
 }
 
-/// A part of the last map takes the layout of the output, so that the last map need not transpose it. Any
-/// other temporary follows its largest input.
+/// A part of the last map takes the layout of the output, so that the last map need not transpose it. A
+/// product is in C order, and any other temporary follows its largest input.
 View temporary_for(expr::Step const& step, std::span<ConstView const> inputs, View const& out,
                    Temporaries& temporaries) {
+  if (step.multiplication)
+    return temporaries.take(expr::to_dtype(step.output_type()), step.multiplication->shape);
   Dims shape;
   for (ConstView const& in : inputs) shape = expr::broadcast_shape(shape, in.shape());
   if (step.fold) shape = step.fold->output_shape();
@@ -66,8 +68,8 @@ void run_plan(expr::Backend& backend, expr::Plan const& plan, View const& out) {
   }
   expr::Step const& last = plan.steps.back();
   gather_inputs(plan, last, results, inputs);
-  run_step(backend, temporaries, last, last.fold ? plan.output.unplace(out, last.fold->output_shape()) : out,
-           inputs);
+  std::optional<Dims> const shape = last.output_shape();
+  run_step(backend, temporaries, last, shape ? plan.output.unplace(out, *shape) : out, inputs);
 }
 
 }  // namespace transom::ops

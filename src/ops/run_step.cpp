@@ -3,20 +3,12 @@
 #include <bitset>
 
 #include "core/overlap.hpp"
+#include "ops/run_product.hpp"
 
 namespace transom::ops {
 namespace {
 
 using InputSet = std::bitset<expr::max_step_inputs>;
-
-template <class Void>
-bool is_aligned(BasicView<Void> const& view) {
-  auto bits = reinterpret_cast<std::uintptr_t>(view.data());
-  for (std::size_t axis = 0; axis < view.rank(); ++axis) {
-    if (view.shape()[axis] != 1) bits |= static_cast<std::uintptr_t>(view.byte_strides()[axis]);
-  }
-  return bits % view.dtype().size() == 0;
-}
 
 template <class Void>
 std::size_t bytes_of(BasicView<Void> const& view) {
@@ -52,6 +44,8 @@ InputSet endangered_inputs(expr::Step const& step, LoopNest const& nest) {
 
 void run_step(expr::Backend& backend, Temporaries& temporaries, expr::Step const& step, View const& out,
               std::span<ConstView> inputs) {
+  if (step.multiplication)
+    return run_product(backend, temporaries, out, inputs[0], inputs[1], step.multiplication->terms);
   InputSet saved;
   auto const save = [&](std::size_t index) {
     ConstView& in = inputs[index];

@@ -51,8 +51,11 @@ void run_tree(std::string_view operation, expr::Tree const& tree, View const& ou
 }
 
 void run_tree(std::string_view operation, expr::Tree const& tree, View const& out, Options const& options) {
-  check_options(operation, options);
+  check_options(operation, options, out.device());
   if (out.device().kind() == Device::Kind::cpu) {
+    // A GPU that was asked for and is absent is an error, even if there turns out to be nothing to multiply.
+    if (options.device.value_or(Device::cpu()) != Device::cpu())
+      gpu::Queue const probe(*options.device, nullptr);
     CpuBackend backend(options);
     run_tree(operation, tree, out, backend);
     return;

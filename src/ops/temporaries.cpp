@@ -21,6 +21,10 @@ View Temporaries::take(DType dtype, Dims const& shape, ConstView const& model) {
   return {take_bytes(static_cast<std::size_t>(bytes)), dtype, shape, strides, model.device()};
 }
 
+View Temporaries::take(DType dtype, Dims const& shape) {
+  return take(dtype, shape, ConstView(this, dtype, {}));
+}
+
 std::byte* Temporaries::take_bytes(std::size_t bytes) {
   auto free =
       std::ranges::find_if(blocks_, [&](Block const& block) { return !block.taken && block.bytes >= bytes; });

@@ -3,12 +3,23 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "expr/backend.hpp"
 #include "transom/view.hpp"
 
 namespace transom::ops {
+
+/// Whether every element is on a multiple of its size, as those of a temporary are.
+template <class Void>
+bool is_aligned(BasicView<Void> const& view) {
+  auto bits = reinterpret_cast<std::uintptr_t>(view.data());
+  for (std::size_t axis = 0; axis < view.rank(); ++axis) {
+    if (view.shape()[axis] != 1) bits |= static_cast<std::uintptr_t>(view.byte_strides()[axis]);
+  }
+  return bits % view.dtype().size() == 0;
+}
 
 class Temporaries {
  public:
@@ -17,6 +28,8 @@ class Temporaries {
   /// Its axes lie in memory in the order of those of `model`, matched from the back, so that a pass over both
   /// transposes nothing. It is not empty.
   [[nodiscard]] View take(DType dtype, Dims const& shape, ConstView const& model);
+  /// In C order.
+  [[nodiscard]] View take(DType dtype, Dims const& shape);
   void give_back(void const* data);
 
  private:

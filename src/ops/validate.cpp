@@ -5,9 +5,22 @@
 
 namespace transom::ops {
 
-void check_options(std::string_view operation, Options const& options) {
-  if (options.reserved == Options{}.reserved) return;
-  fail(ErrorCode::invalid_argument, "{}: the options set a field that this version does not have", operation);
+// Programs that are already built pass this much.
+static_assert(sizeof(void*) != 8 ||
+              offsetof(Options, reserved) + sizeof Options::reserved == offsetof(Options, device) + 96);
+
+void check_options(std::string_view operation, Options const& options, Device device) {
+  if (options.reserved != Options{}.reserved) {
+    fail(ErrorCode::invalid_argument, "{}: the options set a field that this version does not have",
+         operation);
+  }
+  if (!options.device) return;
+  check_device(operation, *options.device);
+  if (device.kind() != Device::Kind::cpu && *options.device != device) {
+    fail(ErrorCode::invalid_argument,
+         "{}: the device option is {}, but the operands are on {}; only host operands move", operation,
+         to_string(*options.device), to_string(device));
+  }
 }
 
 void check_devices(std::string_view operation, View const& out, ConstView const& in) {

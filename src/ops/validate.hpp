@@ -12,8 +12,8 @@ namespace transom::ops {
 /// It is of a kind that exists.
 void check_device(std::string_view operation, Device device);
 
-/// No field is set that only a later version knows.
-void check_options(std::string_view operation, Options const& options);
+/// No field is set that only a later version knows, and they suit operands on `device`.
+void check_options(std::string_view operation, Options const& options, Device device);
 
 /// Both views are on one such device.
 void check_devices(std::string_view operation, View const& out, ConstView const& in);

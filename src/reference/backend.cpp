@@ -7,7 +7,6 @@
 #include "expr/interpreter.hpp"
 #include "portable/scalar.hpp"
 #include "reference/copy.hpp"
-#include "reference/fold.hpp"
 #include "reference/slack.hpp"
 
 namespace transom::reference {
@@ -86,7 +85,11 @@ void Backend::map(expr::Map const& step) {
   });
 }
 
-void Backend::reduce(expr::Reduction const& step) {
+void Backend::reduce(expr::Reduction const& step) { fold(step, Order::pairwise); }
+
+void Backend::multiply(expr::Product const& product) { fold(expr::ProductAsSum(product).step(), Order::any); }
+
+void Backend::fold(expr::Reduction const& step, Order order) {
   // With the reduced axes innermost, the terms of each result come one after the other.
   Dims axes = axes_in_order(step.nest);
   auto const is_reduced = [&](std::int64_t axis) { return step.nest.output().strides[axis] == 0; };
@@ -95,21 +98,21 @@ void Backend::reduce(expr::Reduction const& step) {
   std::stable_partition(axes.begin(), axes.end(), is_reduced);
 
   Type const type = step.program.type();
-  Fold fold(step.fold, type);
+  Fold total(step.fold, type, order);
   std::int64_t missing = terms;
   run({step.program, step.scalars, step.nest}, axes, [&](Places outputs, std::span<Estimate const> results) {
     for (std::int64_t at = 0; at < std::ssize(results);) {
       std::int64_t const count = std::min(missing, std::ssize(results) - at);
-      fold.take(results.subspan(at, count));
+      total.take(results.subspan(at, count));
       at += count;
       missing -= count;
       if (missing > 0) break;
-      Estimate const whole = fold.result();
+      Estimate const whole = total.result();
       Estimate cast{expr::convert(type, step.output_type, whole.value), whole.slack};
       if (step.output_type != type)
         cast.slack = slack_of({Op::cast, type, step.output_type, whole, whole, cast.value});
       store(outputs.subspan(at - 1, 1), step.output_type, {&cast, 1});
-      fold = Fold(step.fold, type);
+      total = Fold(step.fold, type, order);
       missing = terms;
     }
   });

@@ -8,7 +8,7 @@
 
 #include "device/buffer.hpp"
 #include "expr/backend.hpp"
-#include "reference/estimate.hpp"
+#include "reference/fold.hpp"
 
 namespace transom::reference {
 
@@ -20,6 +20,7 @@ class Backend : public expr::Backend {
   void copy(LoopNest const& nest) override;
   void map(expr::Map const& step) override;
   void reduce(expr::Reduction const& step) override;
+  void multiply(expr::Product const& product) override;
 
  protected:
   /// Where some elements of one operand are. Taking many at once spreads the cost of interpreting.
@@ -27,6 +28,8 @@ class Backend : public expr::Backend {
 
   virtual void load(Places places, Type type, std::span<Estimate> elements);
   virtual void store(Places places, Type type, std::span<Estimate const> elements);
+  /// What `reduce` and `multiply` come down to.
+  virtual void fold(expr::Reduction const& step, Order order);
 
  private:
   using Consumer = std::function<void(Places outputs, std::span<Estimate const> results)>;

@@ -18,7 +18,8 @@ void Fold::WideSum::add(double term) {
 
 double Fold::WideSum::value() const { return std::isfinite(low) ? high + low : high; }
 
-Fold::Fold(Op op, Type type) : op_(op), type_(type), running_{expr::fold_identity(op, type)} {}
+Fold::Fold(Op op, Type type, Order order)
+    : op_(op), type_(type), order_(order), running_{expr::fold_identity(op, type)} {}
 
 void Fold::take(std::span<Estimate const> terms) {
   expr::Operation const combine = expr::find_operation(op_, type_);
@@ -55,8 +56,13 @@ Estimate Fold::result() const {
     // Pairwise summation rounds a term once for each level of its tree, and in the runs at its leaves.
     constexpr double longest_run = 64;
     auto const count = static_cast<double>(count_);
-    double const roundings = std::min(count, longest_run + std::log2(count));
+    double roundings = std::min(count, longest_run + std::log2(count));
     Precision const precision = precision_of(type_);
+    if (order_ == Order::any) {
+      // Tensor cores truncate, which errs twice as much; and a fused term does not underflow as ours did.
+      roundings = 2 * (count + 2);
+      result.slack += 2 * count * precision.smallest;
+    }
     result.slack += roundings * precision.epsilon / 2 * (finite_magnitudes_ + result.slack);
     if (result.slack == 0) result.slack = either_zero;
     // In some order the sum would overflow.

@@ -7,10 +7,13 @@
 
 namespace transom::reference {
 
+/// How a back end may add floats: as `sum` promises, or as a matrix product does.
+enum class Order { pairwise, any };
+
 /// One element of a reduction's result, in the making.
 class Fold {
  public:
-  Fold(Op op, Type type);
+  Fold(Op op, Type type, Order order);
 
   void take(std::span<Estimate const> terms);
   [[nodiscard]] Estimate result() const;
@@ -29,6 +32,7 @@ class Fold {
 
   Op op_;
   Type type_;
+  Order order_;
   Estimate running_;  ///< Of a sum of floats, only the slack.
   WideSum real_;
   WideSum imag_;

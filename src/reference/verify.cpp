@@ -91,13 +91,13 @@ class Verifier final : public Backend {
     });
   }
 
-  void reduce(expr::Reduction const& step) override {
-    in_slabs(step.nest, [&](Backend& backend, LoopNest const& slab) {
-      backend.Backend::reduce({step.program, step.scalars, slab, step.fold, step.output_type});
+ private:
+  void fold(expr::Reduction const& step, Order order) override {
+    in_slabs(step.nest, [&](Verifier& verifier, LoopNest const& slab) {
+      verifier.Backend::fold({step.program, step.scalars, slab, step.fold, step.output_type}, order);
     });
   }
 
- private:
   /// Shares the step that gives the result among threads, each with a range of the outermost kept axis. They
   /// only read the temporaries.
   template <class Step>

@@ -88,8 +88,6 @@ TEST(Parser, PutsACaretUnderEachMistake) {
        "   ^^", "'or' does not work on arrays; write (a < b) | (c < d)"},
       {"not A",
        "^^^", "'not' does not work on arrays; write ~(a < b)"},
-      {"A @ B",
-       "  ^", "'@', the matrix product, is not supported; '*' multiplies element by element"},
       {"C = A + B",
        "  ^", "an expression cannot assign; write only the right-hand side, or '==' to compare"},
       {"A[0]",

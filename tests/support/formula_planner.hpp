@@ -44,6 +44,7 @@ class FormulaPlanner : public expr::Backend {
     return address();
   }
   void copy(LoopNest const& /*nest*/) override {}
+  void multiply(expr::Product const& /*product*/) override {}
   void map(expr::Map const& step) override {
     add(gpu::plan_map(step, arch::h100()), {step.program, std::nullopt, step.program.type()});
   }
