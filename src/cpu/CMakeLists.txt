@@ -1,10 +1,12 @@
 set(inner_loops
   accumulators.cpp map.cpp reduce.cpp staged_copy.cpp tile_reader.cpp tile_writer.cpp
-  kernels/gather.cpp kernels/loops.cpp kernels/vector_loops.cpp kernels/write.cpp)
+  kernels/gather.cpp kernels/loops.cpp kernels/vector_loops.cpp kernels/write.cpp product/kernels.cpp)
 target_sources(transom_engine PRIVATE
   ${inner_loops} chains.cpp copy.cpp machine.cpp routine.cpp thread_pool.cpp threads.cpp
   plan/fold_plan.cpp plan/footprint.cpp plan/gather_plan.cpp plan/places.cpp plan/read_plan.cpp
-  plan/shuffle_plan.cpp plan/tiling.cpp plan/tuning.cpp plan/write_plan.cpp)
+  plan/shuffle_plan.cpp plan/tiling.cpp plan/tuning.cpp plan/write_plan.cpp
+  product/blas.cpp product/blocking.cpp product/convert.cpp product/multiply.cpp product/range.cpp product/route.cpp
+  product/tile_multiplier.cpp)
 
 # The kernels' vectors are all explicit. What the compiler would add is wide loads of pointers and counters that
 # were stored one by one, and each of those waits for every streaming store ahead of it.

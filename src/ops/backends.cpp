@@ -2,6 +2,7 @@
 
 #include "cpu/copy.hpp"
 #include "cpu/map.hpp"
+#include "cpu/product/multiply.hpp"
 #include "cpu/reduce.hpp"
 #include "gpu/copy.hpp"
 #include "gpu/map.hpp"
@@ -28,7 +29,7 @@ void CpuBackend::reduce(expr::Reduction const& step) {
 }
 
 void CpuBackend::multiply(expr::Product const& product) {
-  with_own_scratch([&](auto const& scratch) { cpu::reduce(expr::ProductAsSum(product).step(), scratch); });
+  with_own_scratch([&](auto const& scratch) { cpu::multiply(product, scratch); });
 }
 
 void GpuBackend::copy(LoopNest const& nest) { gpu::copy(queue_, nest); }

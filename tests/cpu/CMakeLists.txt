@@ -3,7 +3,7 @@ target_link_libraries(pool_module PRIVATE transom_engine)
 # Like the real library, it exports none of the standard library's symbols: a unique one would keep it loaded.
 target_link_options(pool_module PRIVATE LINKER:--exclude-libs,ALL)
 
-transom_add_test(cpu copy_test.cpp huge_test.cpp limits_test.cpp map_test.cpp plan_test.cpp program_plan_test.cpp reduce_test.cpp
-  support.cpp threads_test.cpp)
+transom_add_test(cpu copy_test.cpp huge_test.cpp limits_test.cpp map_test.cpp plan_test.cpp product_check.cpp
+  product_test.cpp program_plan_test.cpp reduce_test.cpp support.cpp threads_test.cpp)
 add_dependencies(test_cpu pool_module)
 target_compile_definitions(test_cpu PRIVATE TRANSOM_POOL_MODULE="$<TARGET_FILE:pool_module>")

@@ -4,7 +4,6 @@
 #include <gtest/gtest.h>
 #include <pthread.h>
 #include <sched.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -21,21 +20,15 @@
 
 #include "cpu/copy.hpp"
 #include "cpu/thread_pool.hpp"
+#include "fork.hpp"
 #include "os/cpu_limits.hpp"
 #include "support/random_copy.hpp"
 
-// ThreadSanitizer refuses to start a thread in the child of a process that has several, and the allocators of
-// both sanitizers can be left locked by a fork.
-#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
-#define TRANSOM_SANITIZED 1
-#elif defined(__has_feature)
-#define TRANSOM_SANITIZED (__has_feature(thread_sanitizer) || __has_feature(address_sanitizer))
-#else
-#define TRANSOM_SANITIZED 0
-#endif
-
 namespace transom::cpu {
 namespace {
+
+using test::child_succeeds;
+using test::Fork;
 
 /// Returns only if that many threads really are inside one loop at the same time.
 void meet(int threads, std::function<void(int slot)> const& then = [](int) {}) {
@@ -53,18 +46,6 @@ bool copies_on_three_threads(bool staged = true) {
   return test::copies_correctly(
       test::permutation(2, {150, 130}, {1, 0}),
       [&](View const& out, ConstView const& in) { copy(make_copy_nest(out, in), tuning); });
-}
-
-/// Runs `work` in a forked child, which then exits in the ordinary way. A child that hangs is killed.
-bool child_succeeds(std::function<bool()> const& work) {
-  std::fflush(nullptr);
-  pid_t const child = fork();
-  if (child == 0) {
-    alarm(120);
-    std::exit(work() ? 0 : 1);
-  }
-  int status = -1;
-  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
 std::ptrdiff_t running_threads() {
@@ -120,12 +101,6 @@ TEST(ThreadPool, TakesCopiesFromManyThreadsAtOnce) {
     });
   }
 }
-
-class Fork : public testing::Test {
-  void SetUp() override {
-    if (TRANSOM_SANITIZED) GTEST_SKIP() << "sanitizers do not support threads together with fork";
-  }
-};
 
 TEST_F(Fork, ChildAndGrandchildStartThreadsOfTheirOwn) {
   auto const threaded = [] {

@@ -26,4 +26,7 @@
    TRANSOM_TARGETS_NOT_SANITIZED)
 #endif
 
+// Of the target that is being compiled. The others only emulate vectors.
+#define TRANSOM_TARGET_HAS_VECTORS (HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128)
+
 #include <hwy/targets.h>

@@ -15,7 +15,6 @@
 #include <hwy/highway.h>
 
 // Where Highway would only emulate vectors, everything is left to the scalar loops.
-#define TRANSOM_TARGET_HAS_VECTORS (HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128)
 #if TRANSOM_TARGET_HAS_VECTORS
 #include "cpu/kernels/arithmetic-inl.hpp"
 #include "cpu/kernels/casts-inl.hpp"
