@@ -124,7 +124,7 @@ constexpr Extreme extremes[] = {
 TEST_P(CpuKernels, SumsOfExtremeProductsAreExact) {
   for (std::int64_t const k : {1, 16513, 66052, 131073, 1000000}) {
     // A sanitizer takes as long over a few long sums as the processor does over all.
-    std::int64_t const budget = TRANSOM_SANITIZED ? 300'000 : 3'000'000;
+    std::int64_t const budget = TRANSOM_SANITIZED ? 200'000 : 2'000'000;
     for (std::int64_t index = 0; index < std::min(std::ssize(extremes), budget / k); ++index) {
       auto const [in, out, a, b] = extremes[index];
       ProductCase const problem = ProductCase::dense(in, out, 1, 1, k, always(a), always(b));

@@ -9,6 +9,7 @@
 #include <memory>
 #include <mutex>
 #include <string_view>
+#include <tuple>
 
 #include "os/fail.hpp"
 #include "os/shared_library.hpp"
@@ -73,9 +74,6 @@ BlasLibrary open_blas(std::string const& name) {
     version = buffer;
     version.erase(version.find_last_not_of(' ') + 1);
     library.is_suitable = try_bind(file, library.swap_own_threads, "MKL_Set_Num_Threads_Local");
-  } else if (try_bind(file, text, "bli_info_get_version_str")) {
-    version = std::string("BLIS ") + text();
-    library.is_suitable = true;
   }
   if (!version.empty()) library.description += " (" + version + ")";
   return library;
@@ -92,8 +90,8 @@ BlasLibrary find_blas() {
     }
   }
   // libblas.so.3 is often the reference implementation, which is far slower than Transom's own kernels.
-  for (char const* const name : {"libopenblas.so.0", "libopenblasp.so.0", "libmkl_rt.so.2", "libmkl_rt.so",
-                                 "libblis.so.4", "libblas.so.3"}) {
+  for (char const* const name :
+       {"libopenblas.so.0", "libopenblasp.so.0", "libmkl_rt.so.2", "libmkl_rt.so", "libblas.so.3"}) {
     try {
       if (BlasLibrary library = open_blas(name); library.is_suitable) return library;
     } catch (Error const&) {

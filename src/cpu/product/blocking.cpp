@@ -120,8 +120,10 @@ Limits limits_for(expr::Product const& product, Route const& route, bool expands
               4 * columns, terms, columns, unbounded};
     }
     case Method::dots: {
-      std::int64_t const terms = std::min(product.k, reread_bytes / b_size);
-      return {std::max(4 * reread_bytes / size / terms, row_group), 16, terms, unbounded, unbounded};
+      // One column streams `a` in long runs. Several, or a staged `a`, read four of its rows again.
+      std::int64_t const terms =
+          std::min(product.k, reread_bytes / b_size / (product.n == 1 && !stages ? 1 : 8));
+      return {std::max(reread_bytes / size / terms, row_group), 16, terms, unbounded, unbounded};
     }
     case Method::packed: {
       std::int64_t const terms = std::min(

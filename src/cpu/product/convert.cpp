@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "cpu/kernels/with_constant.hpp"
 #include "cpu/plan/arithmetic.hpp"
@@ -11,19 +12,31 @@
 namespace transom::cpu {
 namespace {
 
-/// A strip that is scattered touches a cache line for each element, and the next rows should find them
+/// A row that is scattered touches a cache line for each element, and the next rows should find them
 /// cached.
-constexpr std::int64_t strip_elements = 256;
+constexpr std::int64_t piece_elements = 256;
 constexpr std::int64_t largest_element = 16;
 
-void move_strided(std::byte* to, std::int64_t to_stride, std::byte const* from, std::int64_t from_stride,
-                  std::int64_t count, std::int64_t element_size) {
-  with_one_of<bool, 1, 2, 4, 8, 16>(static_cast<int>(element_size), [=](auto size) {
+/// The blocks are copies, so that no store can be taken to change them.
+template <int Size>
+void move_elements(Block to, Block from) {
+  for (std::int64_t row = 0; row < to.rows; ++row) {
+    std::byte* const target = to.at(row, 0);
+    std::byte const* const source = from.at(row, 0);
 #pragma GCC unroll 4
-    for (std::int64_t at = 0; at < count; ++at)
-      std::memcpy(to + at * to_stride, from + at * from_stride, size);
-    return true;
-  });
+    for (std::int64_t at = 0; at < to.columns; ++at)
+      std::memcpy(target + at * to.column_stride, source + at * from.column_stride, Size);
+  }
+}
+
+void move_block(Block const& to, Block const& from, std::int64_t element_size) {
+  if (to.column_stride == element_size && from.column_stride == element_size) {
+    for (std::int64_t row = 0; row < to.rows; ++row)
+      std::memcpy(to.at(row, 0), from.at(row, 0), to.columns * element_size);
+    return;
+  }
+  with_one_of<void (*)(Block, Block), 1, 2, 4, 8, 16>(
+      static_cast<int>(element_size), [](auto size) { return move_elements<size>; })(to, from);
 }
 
 template <class Part>
@@ -60,35 +73,37 @@ Converter::Converter(Type from, Type to)
       cast_(same_bits(from, to) ? Loop{} : fastest_loop({Op::cast, from, to})),
       add_(fastest_loop({Op::add, to, to})) {}
 
-void Converter::convert_strip(Block const& to, Block const& from, bool add) const {
-  alignas(line_bytes) std::byte gathered[strip_elements * largest_element];
-  alignas(line_bytes) std::byte converted[strip_elements * largest_element];
-  std::int64_t const count = to.columns;
-  bool const contiguous = to.column_stride == to_size_;
-  if (cast_.function == nullptr && !add)
-    return move_strided(to.data, to.column_stride, from.data, from.column_stride, count, to_size_);
-
-  std::byte const* values = from.data;
-  if (from.column_stride != from_size_) {
-    move_strided(gathered, from_size_, values, from.column_stride, count, from_size_);
-    values = gathered;
-  }
-  if (cast_.function != nullptr) {
-    cast_(converted, values, nullptr, nullptr, count);
-    values = converted;
-  }
+void Converter::convert_piece(Block const& to, Block const& from, bool add) const {
+  alignas(line_bytes) std::byte first[piece_elements * largest_element];
+  alignas(line_bytes) std::byte second[piece_elements * largest_element];
+  auto const dense = [&](std::byte* data, std::int64_t size) {
+    return Block{data, to.rows, to.columns, to.columns * size, size};
+  };
+  std::int64_t const count = to.rows * to.columns;
+  move_block(dense(first, from_size_), from, from_size_);
+  if (cast_.function != nullptr) cast_(second, first, nullptr, nullptr, count);
+  auto const [values, spare] =
+      cast_.function != nullptr ? std::pair(&second[0], &first[0]) : std::pair(&first[0], &second[0]);
   if (add) {
-    if (contiguous) return add_(to.data, to.data, values, nullptr, count);
-    std::byte* const sums = values == gathered ? converted : gathered;
-    move_strided(sums, to_size_, to.data, to.column_stride, count, to_size_);
-    add_(sums, sums, values, nullptr, count);
-    values = sums;
+    move_block(dense(spare, to_size_), to, to_size_);
+    add_(values, values, spare, nullptr, count);
   }
-  move_strided(to.data, to.column_stride, values, to_size_, count, to_size_);
+  move_block(to, dense(values, to_size_), to_size_);
+}
+
+void Converter::convert_run(std::byte* to, std::byte const* from, std::int64_t count, bool add) const {
+  if (!add) return cast_(to, from, nullptr, nullptr, count);
+  if (cast_.function == nullptr) return add_(to, to, from, nullptr, count);
+  alignas(line_bytes) std::byte values[piece_elements * largest_element];
+  for (std::int64_t at = 0; at < count; at += piece_elements) {
+    std::int64_t const length = std::min(piece_elements, count - at);
+    cast_(values, from + at * from_size_, nullptr, nullptr, length);
+    add_(to + at * to_size_, to + at * to_size_, values, nullptr, length);
+  }
 }
 
 void Converter::operator()(Block to, Block from, bool add) const {
-  // Strips follow the source's runs, unless those are too short to be worth a call.
+  // The loops follow the source's runs, unless those are too short to be worth a call.
   constexpr std::int64_t short_run = 8;
   bool const runs_down =
       from.columns == 1 || (from.rows > 1 && std::abs(from.row_stride) < std::abs(from.column_stride));
@@ -104,19 +119,21 @@ void Converter::operator()(Block to, Block from, bool add) const {
   }
   if (to.columns < short_run && to.rows > to.columns) turn();
 
-  if (!add && to.column_stride == to_size_ && from.column_stride == from_size_) {
-    for (std::int64_t row = 0; row < to.rows; ++row) {
-      if (cast_.function == nullptr) {
-        std::memcpy(to.at(row, 0), from.at(row, 0), to.columns * to_size_);
-      } else {
-        cast_(to.at(row, 0), from.at(row, 0), nullptr, nullptr, to.columns);
-      }
-    }
-    return;
-  }
-  for (std::int64_t column = 0; column < to.columns; column += strip_elements) {
+  bool const contiguous = to.column_stride == to_size_ && from.column_stride == from_size_;
+  std::int64_t const width = std::min(to.columns, piece_elements);
+  if (cast_.function == nullptr && !add) {
+    std::int64_t const step = contiguous ? to.columns : width;
+    for (std::int64_t column = 0; column < to.columns; column += step)
+      move_block(to.part(0, column, to.rows, step), from.part(0, column, to.rows, step), to_size_);
+  } else if (contiguous) {
     for (std::int64_t row = 0; row < to.rows; ++row)
-      convert_strip(to.part(row, column, 1, strip_elements), from.part(row, column, 1, strip_elements), add);
+      convert_run(to.at(row, 0), from.at(row, 0), to.columns, add);
+  } else {
+    std::int64_t const height = piece_elements / width;
+    for (std::int64_t column = 0; column < to.columns; column += width) {
+      for (std::int64_t row = 0; row < to.rows; row += height)
+        convert_piece(to.part(row, column, height, width), from.part(row, column, height, width), add);
+    }
   }
 }
 

@@ -21,7 +21,9 @@ class Converter {
   void operator()(Block to, Block from, bool add = false) const;
 
  private:
-  void convert_strip(Block const& to, Block const& from, bool add) const;
+  void convert_run(std::byte* to, std::byte const* from, std::int64_t count, bool add) const;
+  /// Takes a few hundred elements through dense buffers.
+  void convert_piece(Block const& to, Block const& from, bool add) const;
 
   std::int64_t from_size_ = 0;
   std::int64_t to_size_ = 0;

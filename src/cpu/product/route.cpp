@@ -17,13 +17,12 @@ constexpr std::int64_t thin = 4;
 /// A shorter dot product is mostly the adding up of its lanes.
 constexpr std::int64_t shortest_dot = 16;
 
+/// So few do not repay the packing of `b`. A BLAS packs faster.
+std::int64_t few_rows(expr::Product const& product) { return is_integer(product.out.type) ? 3 * thin : thin; }
+
 bool runs_along_rows(expr::Matrices const& stack) {
   return stack.column_stride != 0 &&
          (stack.row_stride == 0 || std::abs(stack.column_stride) <= std::abs(stack.row_stride));
-}
-
-bool fits_within(expr::Product const& product, std::int64_t extent) {
-  return std::max({product.m, product.n, product.k}) <= extent;
 }
 
 /// Every term is at most 2^(a + b) in magnitude, so this many of them sum to at most 2^sum_bits.
@@ -64,15 +63,18 @@ Route integer_route(expr::Product const& product, Method method, ValueBits bits,
 bool is_better_transposed(expr::Product const& product) {
   // The vectors should follow the runs of the larger operand.
   if (product.n <= thin && product.m > 2 * thin) return product.k == 1 || !runs_along_rows(product.a);
-  return product.m <= thin && product.n > thin && product.k >= shortest_dot && !runs_along_rows(product.b);
+  std::int64_t const few = few_rows(product);
+  return product.m <= few && product.n > few && product.k >= shortest_dot && !runs_along_rows(product.b);
 }
 
 Method choose_method(expr::Product const& product, ProductTuning const& tuning) {
   if (tuning.method) return *tuning.method;
   if (product.n <= thin) return product.k >= shortest_dot ? Method::dots : Method::direct;
-  if (product.m <= thin) return Method::direct;
-  if (!is_integer(product.out.type)) return fits_within(product, 16) ? Method::direct : Method::blas;
-  if (fits_within(product, 32)) return Method::direct;
+  if (product.m <= few_rows(product)) return Method::direct;
+  std::int64_t const b_extent = std::max(product.k, product.n);
+  if (!is_integer(product.out.type))
+    return std::max(product.m, b_extent) <= 16 ? Method::direct : Method::blas;
+  if (b_extent <= 32) return Method::direct;
   // Integers must be converted for a BLAS, and back.
   return std::min({product.m, product.n, product.k}) >= 512 ? Method::blas : Method::packed;
 }
