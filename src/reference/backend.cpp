@@ -107,10 +107,7 @@ void Backend::fold(expr::Reduction const& step, Order order) {
       at += count;
       missing -= count;
       if (missing > 0) break;
-      Estimate const whole = total.result();
-      Estimate cast{expr::convert(type, step.output_type, whole.value), whole.slack};
-      if (step.output_type != type)
-        cast.slack = slack_of({Op::cast, type, step.output_type, whole, whole, cast.value});
+      Estimate const cast = cast_estimate(type, step.output_type, total.result());
       store(outputs.subspan(at - 1, 1), step.output_type, {&cast, 1});
       total = Fold(step.fold, type, order);
       missing = terms;

@@ -8,6 +8,46 @@
 #include "reference/slack.hpp"
 
 namespace transom::reference {
+namespace {
+
+/// The slack of an infinity or a NaN is all or nothing.
+Estimate settle_specials(Estimate result, Type type) {
+  std::complex<double> const number = to_number(type, result.value);
+  // Of several complex numbers with a NaN part, any may win.
+  if (portable::is_complex(type) && (std::isnan(number.real()) || std::isnan(number.imag())))
+    result.slack = unbounded;
+  if (result.slack > 0 && result.slack < unbounded && !std::isfinite(std::abs(number))) {
+    result.slack = portable::is_complex(type) ? unbounded : 0;
+  }
+  return result;
+}
+
+}  // namespace
+
+Estimate bound_sum(FloatSum const& sum, Type type, Order order) {
+  portable::Complex<double> const value{sum.value.real(), sum.value.imag()};
+  Estimate result{expr::convert(Type::complex128, type, portable::pack(value)), sum.slack};
+  // Pairwise summation rounds a term once for each level of its tree, and in the runs at its leaves.
+  constexpr double longest_run = 64;
+  double roundings = std::min(sum.terms, longest_run + std::log2(sum.terms));
+  Precision const precision = precision_of(type);
+  if (order == Order::any) {
+    // Tensor cores truncate, which errs twice as much; and a fused term does not underflow as ours did.
+    roundings = 2 * (sum.terms + 2);
+    result.slack += 2 * sum.terms * precision.smallest;
+  }
+  result.slack += roundings * precision.epsilon / 2 * (sum.magnitudes + result.slack);
+  if (result.slack == 0) result.slack = either_zero;
+  // In some order the sum would overflow.
+  if (sum.magnitudes + result.slack > precision.largest) result.slack = unbounded;
+  return settle_specials(result, type);
+}
+
+Estimate cast_estimate(Type from, Type to, Estimate const& estimate) {
+  if (from == to) return estimate;
+  Value const value = expr::convert(from, to, estimate.value);
+  return {value, slack_of({Op::cast, from, to, estimate, estimate, value})};
+}
 
 void Fold::WideSum::add(double term) {
   double const sum = high + term;
@@ -49,33 +89,10 @@ void Fold::take(std::span<Estimate const> terms) {
 }
 
 Estimate Fold::result() const {
-  Estimate result = running_;
-  if (sums_floats()) {
-    portable::Complex<double> const sum{real_.value(), imag_.value()};
-    result.value = expr::convert(Type::complex128, type_, portable::pack(sum));
-    // Pairwise summation rounds a term once for each level of its tree, and in the runs at its leaves.
-    constexpr double longest_run = 64;
-    auto const count = static_cast<double>(count_);
-    double roundings = std::min(count, longest_run + std::log2(count));
-    Precision const precision = precision_of(type_);
-    if (order_ == Order::any) {
-      // Tensor cores truncate, which errs twice as much; and a fused term does not underflow as ours did.
-      roundings = 2 * (count + 2);
-      result.slack += 2 * count * precision.smallest;
-    }
-    result.slack += roundings * precision.epsilon / 2 * (finite_magnitudes_ + result.slack);
-    if (result.slack == 0) result.slack = either_zero;
-    // In some order the sum would overflow.
-    if (finite_magnitudes_ + result.slack > precision.largest) result.slack = unbounded;
-  }
-  std::complex<double> const number = to_number(type_, result.value);
-  // Of several complex numbers with a NaN part, any may win.
-  if (portable::is_complex(type_) && (std::isnan(number.real()) || std::isnan(number.imag())))
-    result.slack = unbounded;
-  if (result.slack > 0 && result.slack < unbounded && !std::isfinite(std::abs(number))) {
-    result.slack = portable::is_complex(type_) ? unbounded : 0;
-  }
-  return result;
+  if (!sums_floats()) return settle_specials(running_, type_);
+  FloatSum const sum{
+      {real_.value(), imag_.value()}, static_cast<double>(count_), finite_magnitudes_, running_.slack};
+  return bound_sum(sum, type_, order_);
 }
 
 }  // namespace transom::reference

@@ -10,6 +10,19 @@ namespace transom::reference {
 /// How a back end may add floats: as `sum` promises, or as a matrix product does.
 enum class Order { pairwise, any };
 
+/// A sum of floats, in double precision or better.
+struct FloatSum {
+  std::complex<double> value;
+  double terms;
+  double magnitudes;  ///< Of the terms' finite parts, added up.
+  double slack;       ///< Of the terms, added up.
+};
+
+/// What a back end that adds in `type` may make of it.
+[[nodiscard]] Estimate bound_sum(FloatSum const& sum, Type type, Order order);
+
+[[nodiscard]] Estimate cast_estimate(Type from, Type to, Estimate const& estimate);
+
 /// One element of a reduction's result, in the making.
 class Fold {
  public:

@@ -11,9 +11,12 @@
 
 #include "cpu/thread_pool.hpp"
 #include "expr/types.hpp"
+#include "ops/backends.hpp"
 #include "ops/evaluate.hpp"
+#include "os/fail.hpp"
 #include "portable/scalar.hpp"
 #include "reference/backend.hpp"
+#include "reference/freivalds.hpp"
 #include "transom/threads.hpp"
 
 namespace transom::reference {
@@ -27,29 +30,61 @@ std::string describe_value(Type type, Value value) {
   return fmt::to_string(number.real());
 }
 
+/// Beyond this many terms in all, a product would keep the plain loop for more than a tenth of a second.
+constexpr double most_plain_terms = 1 << 22;
+
 /// Searches, since strides can be in any order and of either sign. It is done once, and only on a failure.
-Dims index_of(ConstView const& view, std::ptrdiff_t wanted_offset) {
+Dims index_of(ConstView const& view, std::ptrdiff_t offset) {
   Dims index = view.shape();
   std::ranges::fill(index, 0);
-  for (std::ptrdiff_t offset = 0; offset != wanted_offset;) {
+  if (offset == 0) return index;
+  std::size_t const longest = std::ranges::max_element(view.shape()) - view.shape().begin();
+  std::int64_t const step = view.byte_strides()[longest];
+  while (offset % step != 0 || offset / step < 0 || offset / step >= view.shape()[longest]) {
     for (std::size_t axis = view.rank(); axis-- > 0;) {
-      offset += view.byte_strides()[axis];
+      if (axis == longest) continue;
+      offset -= view.byte_strides()[axis];
       if (++index[axis] < view.shape()[axis]) break;
-      offset -= index[axis] * view.byte_strides()[axis];
+      offset += index[axis] * view.byte_strides()[axis];
       index[axis] = 0;
     }
   }
+  index[longest] = offset / step;
   return index;
+}
+
+std::string describe_difference(Type type, Value actual, Estimate const& expected) {
+  std::string text = fmt::format("is {}, but should be {}", describe_value(type, actual),
+                                 describe_value(type, expected.value));
+  if (expected.slack > either_zero) text += fmt::format(" to within {:.2g}", expected.slack);
+  return text;
 }
 
 struct Temporary {
   std::byte const* data;
   std::size_t bytes;
-  std::vector<double> slacks;  ///< One for each element; empty while they are all 0.
+  std::vector<double> slacks = {};  ///< One for each element; empty while they are all 0.
+  Type slack_type = {};             ///< Of the elements, once there are slacks.
 
   [[nodiscard]] double& slack_at(std::byte const* place, Type type) {
-    if (slacks.empty()) slacks.resize(bytes / portable::size_of(type));
+    if (slacks.empty()) {
+      slacks.resize(bytes / portable::size_of(type));
+      slack_type = type;
+    }
     return slacks[(place - data) / portable::size_of(type)];
+  }
+
+  /// Those of a stack that lies in it.
+  [[nodiscard]] expr::Matrices slacks_of(expr::Matrices stack) {
+    auto const scale = [size = portable::size_of(stack.type)](std::int64_t& stride) {
+      stride = stride / size * std::int64_t{sizeof(double)};
+    };
+    scale(stack.row_stride);
+    scale(stack.column_stride);
+    for (std::int64_t& stride : stack.batch_strides) scale(stride);
+    stack.data = reinterpret_cast<std::byte*>(&slack_at(stack.data, stack.type));
+    stack.type = Type::float64;
+    return stack;
   }
 };
 using Temporaries = std::map<std::byte const*, Temporary, std::greater<>>;
@@ -67,21 +102,24 @@ class Verifier final : public Backend {
 
   std::byte* scratch(std::size_t bytes) override {
     std::byte* const data = Backend::scratch(bytes);
-    temporaries_[data] = {data, bytes, {}};
+    temporaries_[data] = {data, bytes};
     return data;
   }
 
-  /// A copy to the result is the identity program, once its merged elements are taken apart again.
+  /// A copy to the result, or of slacks, is the identity program, once its merged elements are taken apart
+  /// again.
   void copy(LoopNest const& nest) override {
-    if (temporary_at(nest.output().data) != nullptr) return Backend::copy(nest);
-    auto const size = static_cast<std::int64_t>(result_.dtype().size());
+    Temporary const* const source = inexact_temporary_at(nest.input().data);
+    if (begin_writing(nest.output().data) != nullptr && source == nullptr) return Backend::copy(nest);
+    Type const type = source != nullptr ? source->slack_type : *expr::to_type(result_.dtype());
+    std::int64_t const size = portable::size_of(type);
     LoopNest elements{{nest.output().element_size / size}, {}};
     for (std::int64_t const extent : nest.extents) elements.extents.push_back(extent);
     for (LoopNest::Operand const& operand : nest.operands) {
       elements.operands.push_back({operand.data, size, {size}});
       for (std::int64_t const stride : operand.strides) elements.operands.back().strides.push_back(stride);
     }
-    expr::Program const identity{{{.op = Op::input, .type = *expr::to_type(result_.dtype())}}};
+    expr::Program const identity{{{.op = Op::input, .type = type}}};
     map({identity, {}, elements});
   }
 
@@ -91,7 +129,49 @@ class Verifier final : public Backend {
     });
   }
 
+  void multiply(expr::Product const& product) override {
+    double const elements = static_cast<double>(product.batch_size() * product.m * product.n);
+    if (elements * static_cast<double>(product.k) <= most_plain_terms) return Backend::multiply(product);
+    auto const slacks_of = [&](expr::Matrices const& stack) {
+      Temporary* const temporary = inexact_temporary_at(stack.data);
+      return temporary != nullptr ? std::optional(temporary->slacks_of(stack)) : std::nullopt;
+    };
+    OperandSlacks const slacks{slacks_of(product.a), slacks_of(product.b)};
+    if (Temporary* const temporary = begin_writing(product.out.data)) {
+      multiply_into(*temporary, product, slacks);
+    } else {
+      compare_product(product, slacks);
+    }
+  }
+
  private:
+  /// Only the CPU's kernels are fast enough to make the whole of it, and they are not trusted.
+  static void multiply_into(Temporary& temporary, expr::Product const& product, OperandSlacks const& slacks) {
+    Options const options;
+    ops::CpuBackend(options).multiply(product);
+    if (Findings const found = check_product(product); found.wrong > 0) {
+      fail(ErrorCode::device_failure,
+           "verify: the CPU's product inside the expression has an element that {}",
+           describe_difference(product.out.type, found.actual, found.expected));
+    }
+    if (portable::is_integer(product.out.type) && !slacks.a && !slacks.b) return;
+    find_slacks(product, slacks, temporary.slacks_of(product.out));
+  }
+
+  void compare_product(expr::Product const& product, OperandSlacks const& slacks) {
+    Findings const found = check_product(product, slacks);
+    compared_ += product.batch_size() * product.m * product.n;
+    verdict_ = {
+        .wrong = found.wrong, .undecided = found.undecided, .example = {}, .counted_all = found.wrong == 0};
+    if (found.wrong > 0) give_example(found.place, product.out.type, found.actual, found.expected);
+  }
+
+  void give_example(std::byte const* place, Type type, Value actual, Estimate const& expected) {
+    Dims const index = index_of(result_, place - static_cast<std::byte const*>(result_.data()));
+    verdict_.example =
+        fmt::format("element {} {}", to_string(index), describe_difference(type, actual, expected));
+  }
+
   void fold(expr::Reduction const& step, Order order) override {
     in_slabs(step.nest, [&](Verifier& verifier, LoopNest const& slab) {
       verifier.Backend::fold({step.program, step.scalars, slab, step.fold, step.output_type}, order);
@@ -105,7 +185,7 @@ class Verifier final : public Backend {
     constexpr std::int64_t least_elements = 1 << 16;
     std::size_t axis = nest.rank();
     while (axis > 0 && nest.output().strides[axis - 1] == 0) --axis;
-    if (axis-- == 0 || temporary_at(nest.output().data) != nullptr) return step(*this, nest);
+    if (begin_writing(nest.output().data) != nullptr || axis-- == 0) return step(*this, nest);
 
     std::int64_t const count =
         std::min<std::int64_t>({nest.extents[axis], num_threads(), nest.size() / least_elements + 1});
@@ -133,10 +213,22 @@ class Verifier final : public Backend {
     return std::less()(place, below.data + below.bytes) ? &below : nullptr;
   }
 
+  Temporary* inexact_temporary_at(std::byte const* place) {
+    Temporary* const temporary = temporary_at(place);
+    return temporary != nullptr && !temporary->slacks.empty() ? temporary : nullptr;
+  }
+
+  /// Null for the result. A temporary may be in its second use, perhaps for another type.
+  Temporary* begin_writing(std::byte const* place) {
+    Temporary* const temporary = temporary_at(place);
+    if (temporary != nullptr) temporary->slacks.clear();
+    return temporary;
+  }
+
   void load(Places places, Type type, std::span<Estimate> elements) override {
     Backend::load(places, type, elements);
-    Temporary* const temporary = temporary_at(places[0]);
-    if (temporary == nullptr || temporary->slacks.empty()) return;
+    Temporary* const temporary = inexact_temporary_at(places[0]);
+    if (temporary == nullptr) return;
     for (std::size_t at = 0; at < places.size(); ++at)
       elements[at].slack = temporary->slack_at(places[at], type);
   }
@@ -159,12 +251,7 @@ class Verifier final : public Backend {
     for (std::size_t at = 0; at < places.size(); ++at) {
       verdict_.undecided += expected[at].slack >= (type == Type::boolean ? 1 : unbounded);
       if (admits(expected[at], type, actual_[at].value) || verdict_.wrong++ > 0) continue;
-      Dims const index = index_of(result_, places[at] - static_cast<std::byte const*>(result_.data()));
-      verdict_.example =
-          fmt::format("element {} is {}, but should be {}", to_string(index),
-                      describe_value(type, actual_[at].value), describe_value(type, expected[at].value));
-      if (expected[at].slack > either_zero)
-        verdict_.example += fmt::format(" to within {:.2g}", expected[at].slack);
+      give_example(places[at], type, actual_[at].value, expected[at]);
     }
   }
 

@@ -1,1 +1,1 @@
-transom_add_test(reference verify_test.cpp)
+transom_add_test(reference freivalds_test.cpp verify_test.cpp)

@@ -76,6 +76,22 @@ TEST(Verify, ScalesASumsToleranceByItsTermsEvenInsideAnExpression) {
   EXPECT_FALSE(accepts("sum(x)", {1, float_inf}, float_nan));
 }
 
+TEST(Verify, KeepsTheSlacksOfATemporaryThatIsCopiedOrUsedAgain) {
+  std::vector<float> const x(8, 1e-7F);
+  auto const check = [&](char const* text, float result) {
+    std::vector const out(8, result);
+    return verify(view(out.data(), {2, 2, 2}), Expression(text), {{"x", view(x.data(), {2, 2, 2})}}).wrong;
+  };
+  // No axis of the matrices is contiguous, so the product takes a copy of them.
+  char const* const copied = "((exp(x) - 1) @ (x / x)).T @ (x / x)";
+  EXPECT_EQ(check(copied, 2e-6F), 0);
+  EXPECT_EQ(check(copied, 2e-5F), 8);
+  // Later temporaries take the memory of earlier ones, whose elements are twice as wide.
+  char const* const reused = "((x.astype(float64) @ x @ x).astype(float32) @ (x / x)) @ (x / x) * 0 + 1";
+  EXPECT_EQ(check(reused, 1), 0);
+  EXPECT_EQ(check(reused, 1.001F), 8);
+}
+
 TEST(Verify, CountsWrongElementsAndNamesOne) {
   std::array const a{1, 2, 3, 4, 5, 6};
   std::array b = a;
