@@ -1,5 +1,5 @@
 # Each table of cases is compiled in as one string literal, so that the installed command needs no data file.
-foreach(name IN ITEMS permute.tsv expressions.tsv)
+foreach(name IN ITEMS permute.tsv expressions.tsv matmul-cpu.tsv matmul-gpu.tsv)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name})
   file(READ ${name} table)
   file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"tsv(@table@)tsv\"\n" @ONLY)
@@ -10,8 +10,10 @@ target_include_directories(transom_bench PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${
 target_link_libraries(transom_bench PUBLIC transom_tools)
 
 if(TRANSOM_BUILD_TESTS)
-  add_executable(gpu_latency gpu_latency.cpp)
-  target_link_libraries(gpu_latency PRIVATE transom_bench)
+  foreach(program IN ITEMS gpu_latency streamed_product)
+    add_executable(${program} ${program}.cpp)
+    target_link_libraries(${program} PRIVATE transom_bench)
+  endforeach()
 endif()
 
 add_library(transom_workbench MODULE workbench_module.cpp)

@@ -13,7 +13,9 @@
 #include <system_error>
 
 #include "core/dtype_names.hpp"
+#include "expr/types.hpp"
 #include "os/fail.hpp"
+#include "portable/scalar.hpp"
 
 namespace transom::bench {
 namespace {
@@ -24,9 +26,16 @@ constexpr std::string_view permutation_table =
 constexpr std::string_view expression_table =
 #include "expressions.tsv.inc"
     ;
+constexpr std::string_view cpu_product_table =
+#include "matmul-cpu.tsv.inc"
+    ;
+constexpr std::string_view gpu_product_table =
+#include "matmul-gpu.tsv.inc"
+    ;
 
 constexpr std::string_view permutation_heading = "suite\tname\tdtype\tshape\taxes";
 constexpr std::string_view expression_heading = "suite\tname\texpression\toperands";
+constexpr std::string_view product_heading = "suite\tname\ta\tb\tresult\tvalues";
 constexpr std::size_t max_file_bytes = std::size_t{16} << 20;
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
@@ -74,15 +83,21 @@ Case parse_permutation(std::string_view line) {
   return result;
 }
 
+/// Empty unless it has the form of "float32[64,48]".
+std::optional<ExpressionCase::Array> parse_array(std::string_view name, std::string_view text) {
+  std::size_t const bracket = text.find('[');
+  if (bracket == std::string_view::npos || !text.ends_with(']')) return std::nullopt;
+  std::string_view const shape = text.substr(bracket + 1, text.size() - bracket - 2);
+  return {
+      {std::string(name), known_dtype(text.substr(0, bracket)), shape.empty() ? Dims() : parse_dims(shape)}};
+}
+
 ExpressionCase::Array parse_operand(std::string_view text) {
   std::size_t const equals = text.find('=');
-  std::size_t const bracket = text.find('[', equals);
-  if (bracket == std::string_view::npos || !text.ends_with(']')) {
-    fail(ErrorCode::io_failure, "expected an operand such as A=float32[64,48], found '{}'", text);
+  if (equals != std::string_view::npos) {
+    if (auto array = parse_array(text.substr(0, equals), text.substr(equals + 1))) return *array;
   }
-  std::string_view const shape = text.substr(bracket + 1, text.size() - bracket - 2);
-  return {std::string(text.substr(0, equals)), known_dtype(text.substr(equals + 1, bracket - equals - 1)),
-          shape.empty() ? Dims() : parse_dims(shape)};
+  fail(ErrorCode::io_failure, "expected an operand such as A=float32[64,48], found '{}'", text);
 }
 
 ExpressionCase parse_expression(std::string_view line) {
@@ -93,6 +108,35 @@ ExpressionCase parse_expression(std::string_view line) {
   }
   if (operands.empty()) fail(ErrorCode::io_failure, "a case needs at least one operand");
   return {std::string(cells[0]), std::string(cells[1]), cells[2], std::move(operands)};
+}
+
+std::optional<std::uint64_t> parse_largest(std::string_view text, DType dtype) {
+  if (text == "all") return std::nullopt;
+  portable::Type const type = expr::to_type(dtype).value_or(portable::Type::boolean);
+  std::size_t const bits = 8 * dtype.size() - (portable::is_signed(type) ? 1 : 0);
+  std::uint64_t largest = 0;
+  auto const [end, error] = std::from_chars(text.data(), text.data() + text.size(), largest);
+  bool const is_number = error == std::errc{} && end == text.data() + text.size();
+  if (!is_number || !portable::is_integer(type) || largest >> std::min<std::size_t>(bits, 63) != 0) {
+    fail(ErrorCode::io_failure, "the values are 'all' or a bound on integers, and '{}' is neither for {}",
+         text, to_string(dtype));
+  }
+  return largest;
+}
+
+ProductCase::Factor parse_factor(std::string_view name, std::string_view text, std::string_view values) {
+  bool const transposed = text.ends_with(".T");
+  auto array = parse_array(name, text.substr(0, text.size() - (transposed ? 2 : 0)));
+  if (!array)
+    fail(ErrorCode::io_failure, "expected an operand such as int8[64,48] or int8[48,64].T, found '{}'", text);
+  array->largest = parse_largest(values, array->dtype);
+  return {*array, transposed};
+}
+
+ProductCase parse_product(std::string_view line) {
+  auto const cells = split_cells(line, 6);
+  return {std::string(cells[0]), std::string(cells[1]), parse_factor("A", cells[2], cells[5]),
+          parse_factor("B", cells[3], cells[5]), known_dtype(cells[4])};
 }
 
 /// Skips the heading.
@@ -125,9 +169,10 @@ CaseTable parse_cases(std::string_view text, std::string_view source) {
   }
   if (lines[0] == permutation_heading) return parse_lines(lines, parse_permutation, source);
   if (lines[0] == expression_heading) return parse_lines(lines, parse_expression, source);
+  if (lines[0] == product_heading) return parse_lines(lines, parse_product, source);
   fail(ErrorCode::io_failure,
        "{}, line 1: expected the headings suite, name, dtype, shape and axes, or suite, name, expression and "
-       "operands, between tabs",
+       "operands, or suite, name, a, b, result and values, between tabs",
        source);
 }
 
@@ -152,6 +197,11 @@ CaseTable read_cases(std::filesystem::path const& file) {
 CaseTable builtin_permutations() { return parse_cases(permutation_table, "permute.tsv"); }
 
 CaseTable builtin_expressions() { return parse_cases(expression_table, "expressions.tsv"); }
+
+CaseTable builtin_products(bool for_gpu) {
+  return for_gpu ? parse_cases(gpu_product_table, "matmul-gpu.tsv")
+                 : parse_cases(cpu_product_table, "matmul-cpu.tsv");
+}
 
 CaseTable cases_of_suite(std::vector<CaseTable> tables, std::string_view suite) {
   std::set<std::string> suites;

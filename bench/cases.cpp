@@ -1,6 +1,7 @@
 #include "bench/cases.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "os/fail.hpp"
@@ -22,6 +23,11 @@ void check_size(ExpressionCase::Array const& array) {
   if (array.bytes() > max_array_bytes) {
     fail(ErrorCode::invalid_argument, "an array of shape {} is too large", to_string(array.shape));
   }
+}
+
+std::string text_of(ProductCase::Factor const& factor, DType dtype) {
+  return fmt::format("{}{}{}", factor.stored.name, factor.transposed ? ".mT" : "",
+                     factor.stored.dtype == dtype ? "" : fmt::format(".astype({})", to_string(dtype)));
 }
 
 }  // namespace
@@ -99,6 +105,27 @@ View ExpressionCase::out_view(void* data, Device device) const {
 
 void ExpressionCase::run(void* out, void const* in, Device device, Options const& options) const {
   evaluate(out_view(out, device), expression, in_views(in, device), options);
+}
+
+ProductCase::ProductCase(std::string suite_name, std::string case_name, Factor const& a, Factor const& b,
+                         DType dtype)
+    : ExpressionCase(std::move(suite_name), std::move(case_name),
+                     text_of(a, dtype) + " @ " + text_of(b, dtype), {a.stored, b.stored}),
+      transposed{a.transposed, b.transposed} {}
+
+ConstView ProductCase::factor(int which, void const* data, Device device) const {
+  Array const& stored = operands[which];
+  Dims axes = stored.shape;
+  std::iota(axes.begin(), axes.end(), 0);
+  if (transposed[which]) std::swap(axes[axes.size() - 2], axes[axes.size() - 1]);
+  void const* const start = static_cast<std::byte const*>(data) + stored.offset;
+  return ConstView(start, stored.dtype, stored.shape, device).transposed(axes);
+}
+
+double ProductCase::operations() const {
+  ConstView const a = factor(0, &no_data);
+  std::size_t const elements = result.bytes() / result.dtype.size();
+  return 2 * static_cast<double>(elements) * static_cast<double>(a.shape()[a.rank() - 1]);
 }
 
 }  // namespace transom::bench

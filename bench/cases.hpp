@@ -1,7 +1,10 @@
-// The two kinds of benchmark case. Neither owns memory: the workbench lends it.
+// The kinds of benchmark case. None owns memory: the workbench lends it.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,6 +38,8 @@ struct ExpressionCase {
     DType dtype;
     Dims shape;
     std::size_t offset = 0;
+    /// In magnitude, for integers that do not take every value.
+    std::optional<std::uint64_t> largest = std::nullopt;
 
     [[nodiscard]] std::size_t bytes() const;
   };
@@ -57,6 +62,23 @@ struct ExpressionCase {
   [[nodiscard]] View out_view(void* data, Device device = {}) const;
 
   void run(void* out, void const* in, Device device, Options const& options = {}) const;
+};
+
+/// `matmul(out, A, B)`, which is checked as the expression that means the same.
+struct ProductCase : ExpressionCase {
+  struct Factor {
+    Array stored;
+    bool transposed;  ///< Whether its last two axes are swapped before it is multiplied.
+  };
+
+  ProductCase(std::string suite_name, std::string case_name, Factor const& a, Factor const& b, DType dtype);
+
+  std::array<bool, 2> transposed;
+
+  /// 0 is A and 1 is B, as they are multiplied.
+  [[nodiscard]] ConstView factor(int which, void const* data, Device device = {}) const;
+  /// 2mnk for each product of the batch.
+  [[nodiscard]] double operations() const;
 };
 
 }  // namespace transom::bench

@@ -1,15 +1,18 @@
 """The table of cases, as the scripts see it. case_table.hpp describes the format."""
 
+import itertools
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 STANDARD_CASES = Path(__file__).with_name("permute.tsv")
 STANDARD_EXPRESSIONS = Path(__file__).with_name("expressions.tsv")
+STANDARD_PRODUCTS = {kind: Path(__file__).with_name(f"matmul-{kind}.tsv") for kind in ("cpu", "gpu")}
 HEADING = "suite\tname\tdtype\tshape\taxes"
 EXPRESSION_HEADING = "suite\tname\texpression\toperands"
+PRODUCT_HEADING = "suite\tname\ta\tb\tresult\tvalues"
 
 ELEMENT_BYTES = {
     **dict.fromkeys(["bool", "int8", "uint8"], 1),
@@ -37,8 +40,12 @@ class Array:
     def bytes(self) -> int:
         return math.prod(self.shape) * ELEMENT_BYTES[self.dtype]
 
+    @property
+    def description(self) -> str:
+        return f"{self.dtype}[{','.join(map(str, self.shape))}]"
+
     def __str__(self) -> str:
-        return f"{self.name}={self.dtype}[{','.join(map(str, self.shape))}]"
+        return f"{self.name}={self.description}"
 
 
 @dataclass(frozen=True)
@@ -106,7 +113,42 @@ class Case:
         return Matrix(math.prod(extents[: order[0]]), math.prod(extents[order[0] :]), element_bytes)
 
 
-AnyCase = Case | ExpressionCase
+@dataclass(frozen=True)
+class ProductCase:
+    suite: str
+    name: str
+    operands: tuple[Array, ...]  # The two, as they are stored.
+    transposed: tuple[bool, ...]
+    result_dtype: str
+    values: str
+
+    @property
+    def dtypes(self) -> set[str]:
+        return {operand.dtype for operand in self.operands}
+
+    @property
+    def shapes(self) -> list[tuple[int, ...]]:
+        """As they are multiplied."""
+        return [
+            (*operand.shape[:-2], *operand.shape[:-3:-1]) if swapped else operand.shape
+            for operand, swapped in zip(self.operands, self.transposed, strict=True)
+        ]
+
+    @property
+    def operations(self) -> int:
+        a, b = self.shapes
+        batch = map(max, itertools.zip_longest(a[-3::-1], b[-3::-1], fillvalue=1))
+        return 2 * math.prod(batch) * math.prod(a[-2:]) * (b[-1] if len(b) > 1 else 1)
+
+    def line(self) -> str:
+        pairs = zip(self.operands, self.transposed, strict=True)
+        factors = [operand.description + (".T" if swapped else "") for operand, swapped in pairs]
+        return "\t".join([self.suite, self.name, *factors, self.result_dtype, self.values])
+
+
+# What is scored against a copy.
+MemoryCase = Case | ExpressionCase
+AnyCase = MemoryCase | ProductCase
 
 
 def parse_case(line: str) -> Case:
@@ -135,16 +177,31 @@ def parse_expression_case(line: str) -> ExpressionCase:
     return ExpressionCase(suite, name, expression, tuple(map(parse_operand, operands.split())))
 
 
+def parse_product_case(line: str) -> ProductCase:
+    """As with an expression, the rest is for Transom to check."""
+    suite, name, a, b, result_dtype, values = line.split("\t")
+    operands = parse_operand(f"A={a.removesuffix('.T')}"), parse_operand(f"B={b.removesuffix('.T')}")
+    return ProductCase(suite, name, operands, (a.endswith(".T"), b.endswith(".T")), result_dtype, values)
+
+
+HEADINGS = {Case: HEADING, ExpressionCase: EXPRESSION_HEADING, ProductCase: PRODUCT_HEADING}
+PARSERS: dict[str, Callable[[str], AnyCase]] = {
+    HEADING: parse_case,
+    EXPRESSION_HEADING: parse_expression_case,
+    PRODUCT_HEADING: parse_product_case,
+}
+
+
 def read_cases(file: Path) -> list[AnyCase]:
     heading, *lines = file.read_text().splitlines() or [""]
-    if heading not in (HEADING, EXPRESSION_HEADING):
-        headings = f"{HEADING.split()} or {EXPRESSION_HEADING.split()}"
+    if heading not in PARSERS:
+        headings = " or ".join(str(known.split()) for known in PARSERS)
         raise ValueError(f"{file}, line 1: expected the headings {headings}, between tabs")
     cases: list[AnyCase] = []
     for number, line in enumerate(lines, start=2):
         try:
             if line:
-                cases.append(parse_case(line) if heading == HEADING else parse_expression_case(line))
+                cases.append(PARSERS[heading](line))
         except ValueError as error:
             raise ValueError(f"{file}, line {number}: {error}") from None
     return cases
@@ -152,5 +209,5 @@ def read_cases(file: Path) -> list[AnyCase]:
 
 def format_cases(cases: Sequence[AnyCase]) -> str:
     """They are all of one kind."""
-    heading = EXPRESSION_HEADING if cases and isinstance(cases[0], ExpressionCase) else HEADING
+    heading = HEADINGS[type(cases[0])] if cases else HEADING
     return "\n".join([heading, *(case.line() for case in cases)]) + "\n"

@@ -29,7 +29,7 @@ def compare(arguments: argparse.Namespace, peer_options: list[str]) -> int:
     if arguments.threads:
         os.environ["TRANSOM_NUM_THREADS"] = str(arguments.threads)
     folder.mkdir(parents=True, exist_ok=True)
-    cases.write_text(format_cases(selected_cases(arguments)))
+    cases.write_text(format_cases(selected_cases(arguments, kind)))
 
     shared = ["--cases", str(cases), "--device"]
     bench = subprocess.run([transom, "bench", "--json", *shared, device], stdout=subprocess.PIPE, check=False)

@@ -12,6 +12,7 @@
 #include "cpu/thread_pool.hpp"
 #include "expr/types.hpp"
 #include "portable/arithmetic.hpp"
+#include "portable/scalar.hpp"
 #include "reference/copy.hpp"
 #include "reference/estimate.hpp"
 #include "transom/threads.hpp"
@@ -118,6 +119,19 @@ void fill_with_operands(std::byte* data, std::size_t bytes, DType dtype, std::ui
   FixedBits const fixed = fixed_bits(dtype);
   fill_with_noise(data, bytes, seed,
                   [=](std::uint64_t noise) { return (noise & ~fixed.mask) | fixed.value; });
+}
+
+void fill_with_small_integers(std::byte* data, std::size_t bytes, DType dtype, std::uint64_t largest,
+                              std::uint64_t seed) {
+  std::uint64_t const below_zero = portable::is_signed(expr::to_type(dtype).value()) ? largest : 0;
+  std::size_t const bits = 8 * dtype.size();
+  std::uint64_t const mask = ~std::uint64_t{0} >> (64 - bits);
+  fill_with_noise(data, bytes, seed, [=](std::uint64_t noise) {
+    std::uint64_t elements = 0;
+    for (std::size_t shift = 0; shift < 64; shift += bits)
+      elements |= (((noise >> shift & mask) % (below_zero + largest + 1) - below_zero) & mask) << shift;
+    return elements;
+  });
 }
 
 void parallel_memcpy(std::byte* to, std::byte const* from, std::size_t bytes) {

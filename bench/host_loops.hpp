@@ -17,6 +17,10 @@ void fill_with_finite_numbers(std::byte* data, std::size_t bytes);
 /// overflow.
 void fill_with_operands(std::byte* data, std::size_t bytes, DType dtype, std::uint64_t seed);
 
+/// Seeded random integers from `-largest`, or 0 if they have no sign, to `largest`.
+void fill_with_small_integers(std::byte* data, std::size_t bytes, DType dtype, std::uint64_t largest,
+                              std::uint64_t seed);
+
 /// One `memcpy` a thread, since the C library picks its method by the size of the call.
 void parallel_memcpy(std::byte* to, std::byte const* from, std::size_t bytes);
 

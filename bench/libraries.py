@@ -1,5 +1,6 @@
 """The peers by name, and which of them are scored on each kind of device."""
 
+from cases import AnyCase, ProductCase
 from matrix_peers import CuBlas, OpenBlas, OpenCV
 from numpy_peers import CuPy, CuPyFuse, Jax, NumExpr, NumPy
 from peer import Peer
@@ -23,3 +24,12 @@ GPU_PEERS = ["torch.compile", "jax", "cupy.fuse", "cublas", "torch", "cupy"]
 CPU_PEERS = ["numexpr", "torch", "opencv", "openblas", "numpy"]
 # Scored on the CPU only when asked for by name.
 CPU_COMPILERS = ["torch.compile", "jax"]
+
+
+def accepted_cases(peer: str, cases: list[AnyCase], device: str) -> list[AnyCase]:
+    library, on_gpu = PEERS[peer], device != "cpu"
+    return [
+        case
+        for case in cases
+        if (library.multiplies(case, on_gpu) if isinstance(case, ProductCase) else library.accepts(case))
+    ]

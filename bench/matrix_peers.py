@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cases import AnyCase, Case, Matrix
+from cases import Case, Matrix, MemoryCase
 from peer import Peer, host_array
 from workbench import Contender, Workbench
 
@@ -37,7 +37,7 @@ class OpenCV(Peer):
         cv2.setNumThreads(workbench.threads)
 
     @staticmethod
-    def accepts(case: AnyCase) -> bool:
+    def accepts(case: MemoryCase) -> bool:
         matrix = case.as_matrix() if isinstance(case, Case) else None
         return matrix is not None and matrix.element_bytes in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 
@@ -54,7 +54,7 @@ class Blas(Peer):
     """Scales by one while it transposes, so any element of the size of a BLAS number will do."""
 
     @staticmethod
-    def accepts(case: AnyCase) -> bool:
+    def accepts(case: MemoryCase) -> bool:
         matrix = case.as_matrix() if isinstance(case, Case) else None
         return (
             matrix is not None

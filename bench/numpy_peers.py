@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from cases import AnyCase, Array, Case, ExpressionCase
+from cases import Array, Case, ExpressionCase, MemoryCase, ProductCase
 from formulas import REDUCTIONS, called_name, function_of, hoist_views, make_function, parse, vocabulary_of
-from peer import Peer, check_result, compiles_in_time, gpu_bytes
+from peer import BLAS_DTYPES, MAX_PLAIN_OPERATIONS, Peer, check_result, compiles_in_time, gpu_bytes
 from workbench import Contender, Workbench
 
 
@@ -20,8 +20,13 @@ class NumPy(Peer):
         self.version = np.__version__
 
     @staticmethod
-    def accepts(case: AnyCase) -> bool:
+    def accepts(case: MemoryCase) -> bool:
         return True
+
+    @staticmethod
+    def multiplies(case: ProductCase, on_gpu: bool) -> bool:
+        in_time = on_gpu or case.result_dtype in BLAS_DTYPES or case.operations <= MAX_PLAIN_OPERATIONS
+        return in_time and "bfloat16" not in {*case.dtypes, case.result_dtype}
 
     @staticmethod
     def address_of(array: Any) -> int:
@@ -42,6 +47,13 @@ class NumPy(Peer):
             case, function_of(case, case.expression, vocabulary_of(self.module)), self.operands(case)
         )
 
+    def multiplier(self, case: ProductCase) -> Contender:
+        a, b, out = self.factors_and_output(case)
+        matmul, dtype = self.module.matmul, out.dtype
+        if case.dtypes == {case.result_dtype}:
+            return self.into_output(lambda: matmul(a, b, out=out))
+        return self.into_output(lambda: matmul(a.astype(dtype), b.astype(dtype), out=out))
+
 
 class NumExpr(Peer):
     """It computes in 32 bits or more, and casts to the dtype of the output."""
@@ -56,7 +68,7 @@ class NumExpr(Peer):
         numexpr.set_num_threads(workbench.threads)
 
     @staticmethod
-    def accepts(case: AnyCase) -> bool:
+    def accepts(case: MemoryCase) -> bool:
         # Its sums use one thread and the operand's own width.
         return isinstance(case, ExpressionCase) and not any(
             called_name(node) in REDUCTIONS for node in ast.walk(parse(case))
@@ -82,7 +94,7 @@ class CuPy(NumPy):
         self.version = cupy.__version__
 
     @staticmethod
-    def accepts(case: AnyCase) -> bool:
+    def accepts(case: MemoryCase) -> bool:
         return Peer.accepts(case)
 
     @staticmethod
@@ -99,8 +111,10 @@ class CuPy(NumPy):
 
 class CuPyFuse(CuPy):
     @staticmethod
-    def accepts(case: AnyCase) -> bool:
+    def accepts(case: MemoryCase) -> bool:
         return isinstance(case, ExpressionCase)
+
+    multiplies = staticmethod(Peer.multiplies)
 
     def evaluator(self, case: ExpressionCase) -> Contender:
         formula = hoist_views(case, parse(case))
@@ -128,10 +142,10 @@ class Jax(Peer):
         self.compiled: dict[ExpressionCase, Callable[..., Any]] = {}
 
     @staticmethod
-    def accepts(case: AnyCase) -> bool:
+    def accepts(case: MemoryCase) -> bool:
         return compiles_in_time(case)
 
-    def prepare(self, case: AnyCase) -> None:
+    def prepare(self, case: MemoryCase) -> None:
         case = case.as_expression()
         blanks = [
             self.jax.ShapeDtypeStruct(operand.shape, np.dtype(operand.dtype)) for operand in case.operands

@@ -10,11 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from cases import AnyCase, Array, Case, ExpressionCase
+from cases import AnyCase, Array, Case, ExpressionCase, MemoryCase, ProductCase
 from workbench import Contender, Workbench
 
 # Above this rank the compilers can take minutes over one case.
 MAX_COMPILED_RANK = 9
+
+BLAS_DTYPES = {"float32", "float64", "complex64", "complex128"}
+# What a plain loop on the CPU does in about a second. A case is run several times.
+MAX_PLAIN_OPERATIONS = 3e8
 
 
 def host_array(address: int, dtype: np.dtype[Any], shape: tuple[int, ...]) -> Any:
@@ -28,11 +32,11 @@ def gpu_bytes(address: int, size: int) -> SimpleNamespace:
     return SimpleNamespace(__cuda_array_interface__=interface)
 
 
-def has_numbers(case: AnyCase) -> bool:
+def has_numbers(case: MemoryCase) -> bool:
     return isinstance(case, ExpressionCase) or not case.dtype.startswith("opaque")
 
 
-def compiles_in_time(case: AnyCase) -> bool:
+def compiles_in_time(case: MemoryCase) -> bool:
     operands = case.as_expression().operands
     return has_numbers(case) and all(len(operand.shape) <= MAX_COMPILED_RANK for operand in operands)
 
@@ -54,13 +58,20 @@ class Peer:
         self.version = ""
 
     @staticmethod
-    def accepts(case: AnyCase) -> bool:
+    def accepts(case: MemoryCase) -> bool:
         return has_numbers(case)
 
-    def prepare(self, case: AnyCase) -> None:
+    @staticmethod
+    def multiplies(case: ProductCase, on_gpu: bool) -> bool:
+        """Whether it can, and in reasonable time."""
+        return False
+
+    def prepare(self, case: MemoryCase) -> None:
         """Compiles, and runs nothing: other processes are preparing at the same time."""
 
     def contender(self, case: AnyCase) -> Contender:
+        if isinstance(case, ProductCase):
+            return self.multiplier(case)
         return self.transposer(case) if isinstance(case, Case) else self.evaluator(case)
 
     def transposer(self, case: Case) -> Contender:
@@ -69,14 +80,22 @@ class Peer:
     def evaluator(self, case: ExpressionCase) -> Contender:
         raise NotImplementedError
 
+    def multiplier(self, case: ProductCase) -> Contender:
+        raise NotImplementedError
+
     def wrap(self, address: int, array: Array) -> Any:
         """The library's own kind of array, over the workbench's memory."""
         return host_array(address, np.dtype(array.dtype), array.shape)
 
-    def operands(self, case: ExpressionCase, address: int | None = None) -> list[Any]:
+    def operands(self, case: ExpressionCase | ProductCase, address: int | None = None) -> list[Any]:
         start = address or self.workbench.buffers.input
         places = zip(self.workbench.layout(case).offsets, case.operands, strict=True)
         return [self.wrap(start + offset, operand) for offset, operand in places]
+
+    def factors_and_output(self, case: ProductCase) -> list[Any]:
+        pairs = zip(self.operands(case), case.transposed, strict=True)
+        factors = [array.swapaxes(-1, -2) if swapped else array for array, swapped in pairs]
+        return [*factors, self.wrap(self.workbench.buffers.output, self.workbench.layout(case).result)]
 
     def source_and_output(self, case: Case) -> tuple[Any, Any]:
         buffers, dtype = self.workbench.buffers, case.stand_in_dtype

@@ -16,8 +16,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cases import STANDARD_CASES, STANDARD_EXPRESSIONS, AnyCase, read_cases
-from libraries import CPU_COMPILERS, CPU_PEERS, GPU_PEERS, PEERS
+from cases import STANDARD_CASES, STANDARD_EXPRESSIONS, STANDARD_PRODUCTS, AnyCase, ProductCase, read_cases
+from libraries import CPU_COMPILERS, CPU_PEERS, GPU_PEERS, PEERS, accepted_cases
 from workbench import Workbench, WorkbenchError, module_in
 from worker import Job, Measurement, PeerError, Worker
 
@@ -42,13 +42,16 @@ class Scores:
     def fail(self, case: AnyCase, reason: str) -> None:
         self.cases[case.name] = {"name": case.name, "verified": False, "error": reason}
 
-    def succeed(self, case: AnyCase, measured: Measurement) -> None:
-        self.cases[case.name] = {
-            "name": case.name,
-            "verified": True,
-            **measured._asdict(),
-            "fraction_of_copy": measured.copy_seconds / measured.seconds,
-        }
+    def succeed(self, case: AnyCase, measured: Measurement) -> float:
+        """Returns the score."""
+        figures = measured._asdict()
+        if isinstance(case, ProductCase):
+            del figures["copy_seconds"]
+            key, score = "teraoperations_per_second", case.operations / measured.seconds / 1e12
+        else:
+            key, score = "fraction_of_copy", measured.copy_seconds / measured.seconds
+        self.cases[case.name] = {"name": case.name, "verified": True, **figures, key: score}
+        return score
 
     def to_json(self) -> dict[str, Any]:
         if self.absent and not self.cases:
@@ -61,7 +64,7 @@ def note(text: str) -> None:
 
 
 def make_workers(peer: str, cases: list[AnyCase], build: Path, device: str) -> list[Worker]:
-    accepted = [case for case in cases if PEERS[peer].accepts(case)]
+    accepted = accepted_cases(peer, cases, device)
     processes = 1
     if PEERS[peer].compiles_slowly:
         processes = max(1, min(MAX_COMPILING_PROCESSES, len(os.sched_getaffinity(0)) - 2))
@@ -94,8 +97,7 @@ def measure(worker: Worker, case: AnyCase, scores: Scores, limits: Limits) -> No
         scores.fail(case, str(error))
         note(f"{worker.job.peer:<14} {case.name:<20} {error}")
     else:
-        scores.succeed(case, measured)
-        note(f"{worker.job.peer:<14} {case.name:<20} {measured.copy_seconds / measured.seconds:.3f}")
+        note(f"{worker.job.peer:<14} {case.name:<20} {scores.succeed(case, measured):.3f}")
 
 
 @dataclass
@@ -171,10 +173,14 @@ def add_case_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--build", type=Path, default=STANDARD_CASES.parent.parent / "build", metavar="DIR")
 
 
-def selected_cases(arguments: argparse.Namespace) -> list[AnyCase]:
-    """From the first table that has any."""
+def selected_cases(arguments: argparse.Namespace, kind: str) -> list[AnyCase]:
+    """From the first table that has any. `kind` is cpu or gpu."""
     patterns = (arguments.only or "*").split(",")
-    files = [arguments.cases] if arguments.cases else [STANDARD_CASES, STANDARD_EXPRESSIONS]
+    files = (
+        [arguments.cases]
+        if arguments.cases
+        else [STANDARD_CASES, STANDARD_EXPRESSIONS, STANDARD_PRODUCTS[kind]]
+    )
     for file in files:
         cases = [
             case
@@ -214,12 +220,13 @@ def main() -> None:
         sys.exit(f"peers.py: {module_in(arguments.build)} is missing; run make first")
     device = show_only(arguments.device)
     try:
-        cases = selected_cases(arguments)
+        cases = selected_cases(arguments, "cpu" if device == "cpu" else "gpu")
         workbench = Workbench(arguments.build, device, cases)
         setting: dict[str, Any] = {"device": arguments.device, "hardware": workbench.hardware()}
         if device == "cpu":
             setting["threads"] = workbench.threads
-        peers = [peer for peer in arguments.peers if any(map(PEERS[peer].accepts, cases))]
+            os.environ["OPENBLAS_NUM_THREADS"] = str(workbench.threads)  # For NumPy, in the workers.
+        peers = [peer for peer in arguments.peers if accepted_cases(peer, cases, device)]
         report = Report(setting, {peer: Scores() for peer in peers}, arguments.output)
         report.save()
     except (OSError, ValueError, WorkbenchError) as error:

@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import math
 import statistics
 import sys
 from dataclasses import dataclass, field
@@ -32,13 +33,13 @@ TITLES = {
 @dataclass(frozen=True)
 class Series:
     title: str
-    fractions: dict[str, float]  # By case name.
+    scores: dict[str, float]  # By case name.
     version: str = ""
     first_calls: list[float] = field(default_factory=list)  # Seconds.
 
     @property
     def mean(self) -> float:
-        return statistics.geometric_mean(self.fractions.values())
+        return statistics.geometric_mean(self.scores.values())
 
 
 @dataclass(frozen=True)
@@ -47,22 +48,50 @@ class Comparison:
     transom: Series
     peers: list[Series]
     gaps: list[str]  # What is missing from the figures, and why.
-    of_expressions: bool
+    kind: str  # "transposes", "expressions" or "products".
+    # On the CPU, for a product of integers, the score of BLAS on floats of the same shapes and width.
+    blas: dict[str, float]
+
+    @property
+    def unit(self) -> str:
+        return "10^12 operations a second" if self.kind == "products" else "Fraction of copy speed"
+
+    def show(self, score: float) -> str:
+        """The scores of products span six powers of ten."""
+        decimals = max(0, 2 - math.floor(math.log10(score))) if self.kind == "products" else 3
+        return f"{score:.{decimals}f}"
 
     @property
     def best(self) -> Series:
-        names = [name for name in self.transom.fractions if any(name in p.fractions for p in self.peers)]
-        return Series("Best peer on each case", {name: self.leader(name).fractions[name] for name in names})
+        names = [name for name in self.transom.scores if any(name in p.scores for p in self.peers)]
+        return Series("Best peer on each case", {name: self.leader(name).scores[name] for name in names})
 
     def leader(self, name: str) -> Series:
-        return max(self.peers, key=lambda peer: peer.fractions.get(name, 0))
+        return max(self.peers, key=lambda peer: peer.scores.get(name, 0))
 
     def rows(self) -> list[Series]:
         return [self.transom, *([self.best] if len(self.peers) > 1 else []), *self.peers]
 
 
 def verified(cases: list[dict[str, Any]]) -> dict[str, float]:
-    return {case["name"]: case["fraction_of_copy"] for case in cases if case["verified"]}
+    return {
+        case["name"]: case.get("teraoperations_per_second") or case["fraction_of_copy"]
+        for case in cases
+        if case["verified"]
+    }
+
+
+def blas_yardsticks(cases: list[dict[str, Any]], blas: Series) -> dict[str, float]:
+    def key(case: dict[str, Any], dtype: str) -> str:
+        return f"{dtype} {[operand['shape'] for operand in case['operands']]}"
+
+    floats = {key(c, c["result_dtype"]): blas.scores[c["name"]] for c in cases if c["name"] in blas.scores}
+    wanted = {
+        case["name"]: key(case, "float64" if case["result_dtype"].endswith("64") else "float32")
+        for case in cases
+        if "int" in case["result_dtype"]
+    }
+    return {name: floats[match] for name, match in wanted.items() if match in floats}
 
 
 def failures(title: str, cases: list[dict[str, Any]]) -> list[str]:
@@ -77,7 +106,7 @@ def compare(ours: dict[str, Any], theirs: dict[str, Any] | None) -> Comparison:
     if theirs is not None and any(ours.get(key) != theirs.get(key) for key in ("hardware", "threads")):
         raise ValueError("Transom and the peers were measured on different hardware or numbers of threads")
     transom = Series("Transom", verified(ours["cases"]))
-    if not transom.fractions:
+    if not transom.scores:
         raise ValueError("Transom has no verified result")
     peers = []
     gaps = failures("Transom", ours["cases"])
@@ -86,23 +115,29 @@ def compare(ours: dict[str, Any], theirs: dict[str, Any] | None) -> Comparison:
             gaps.append(f"{TITLES[name]} is absent: {scores['absent']}")
             continue
         gaps += failures(TITLES[name], scores["cases"])
-        shared = {
-            case: value for case, value in verified(scores["cases"]).items() if case in transom.fractions
-        }
+        shared = {case: value for case, value in verified(scores["cases"]).items() if case in transom.scores}
         if shared:
             timed = [case for case in scores["cases"] if name in COMPILERS and "first_call_seconds" in case]
             first_calls = [case["first_call_seconds"] for case in timed]
             peers.append(Series(TITLES[name], shared, scores["version"], first_calls))
     hardware = ours["hardware"] + (f", {ours['threads']} threads" if ours.get("threads", 1) > 1 else "")
     peers.sort(key=lambda peer: -peer.mean)
-    return Comparison(hardware, transom, peers, gaps, "expression" in ours["cases"][0])
+    first = ours["cases"][0]
+    kind = "products" if "operations" in first else "expressions" if "expression" in first else "transposes"
+    numpy = [peer for peer in peers if peer.title == TITLES["numpy"]]
+    blas = blas_yardsticks(ours["cases"], numpy[0]) if numpy and kind == "products" else {}
+    return Comparison(hardware, transom, peers, gaps, kind, blas)
 
 
 def table_of_cases(comparison: Comparison) -> list[str]:
     columns = [comparison.transom, *comparison.peers]
     rows = [["Case", *(series.title for series in columns)]]
-    for name in comparison.transom.fractions:
-        rows.append([name, *(f"{s.fractions[name]:.3f}" if name in s.fractions else "" for s in columns)])
+    if comparison.blas:
+        rows[0].append("Transom over NumPy's sgemm or dgemm")
+    for name, score in comparison.transom.scores.items():
+        rows.append([name, *(comparison.show(s.scores[name]) if name in s.scores else "" for s in columns)])
+        if comparison.blas:
+            rows[-1].append(f"{score / comparison.blas[name]:.2f}" if name in comparison.blas else "")
     heading, *body = [f"| {' | '.join(row)} |" for row in rows]
     return [heading, "|---" * len(rows[0]) + "|", *body]
 
@@ -115,26 +150,26 @@ def describe_first_calls(series: Series) -> str:
 
 def summary(comparison: Comparison) -> str:
     """In Markdown."""
-    ours = comparison.transom.fractions
+    ours, show = comparison.transom.scores, comparison.show
     lines = [
-        f"Fraction of copy speed on {comparison.hardware}",
+        f"{comparison.unit} on {comparison.hardware}",
         "",
         "| Library | Cases | Mean | Worst | Transom's speed-up on those cases |",
         "|---|---|---|---|---|",
     ]
     for series in comparison.rows():
         title = f"{series.title} {series.version}".strip()
-        speed_up = statistics.geometric_mean(ours[name] / value for name, value in series.fractions.items())
-        figures = f"{len(series.fractions)} | {series.mean:.3f} | {min(series.fractions.values()):.3f}"
+        speed_up = statistics.geometric_mean(ours[name] / value for name, value in series.scores.items())
+        figures = f"{len(series.scores)} | {show(series.mean)} | {show(min(series.scores.values()))}"
         lines.append(f"| {title} | {figures} | {speed_up:.2f} |")
-    if comparison.of_expressions:
+    if comparison.kind != "transposes":
         lines += ["", *table_of_cases(comparison)]
     if first_calls := [describe_first_calls(peer) for peer in comparison.peers if peer.first_calls]:
         lines += ["", *first_calls]
     if comparison.peers:
         behind = [
-            f"- {name}: {ours[name]:.3f}, against {best:.3f} for {comparison.leader(name).title}"
-            for name, best in comparison.best.fractions.items()
+            f"- {name}: {show(ours[name])}, against {show(best)} for {comparison.leader(name).title}"
+            for name, best in comparison.best.scores.items()
             if ours[name] < (1 - TOLERANCE) * best
         ]
         lines += ["", f"Cases on which Transom is more than {TOLERANCE:.0%} behind a peer: {len(behind)}"]
@@ -144,33 +179,53 @@ def summary(comparison: Comparison) -> str:
     return "\n".join(lines) + "\n"
 
 
-def draw(comparison: Comparison, file: Path) -> None:
-    """A bar for each library's mean, and over it a dot for each case."""
-    import matplotlib
-    from matplotlib.figure import Figure
+def plot_cases(comparison: Comparison, axes: Any) -> None:
+    """A row for each case, and in it a dot for each library."""
+    names = list(comparison.transom.scores)
+    axes.figure.set_size_inches(8, 1.3 + 0.2 * len(names))
+    for series in [comparison.transom, *comparison.peers]:
+        places = [names.index(name) for name in series.scores]
+        marker = "o" if series is comparison.transom else "x"
+        axes.semilogx(list(series.scores.values()), places, marker, markersize=5, label=series.title)
+    axes.set_yticks(range(len(names)), names, fontsize=8)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.grid(color="#eeeeee")
+    axes.set_xlabel(comparison.unit)
+    axes.legend()
 
+
+def plot_libraries(comparison: Comparison, axes: Any) -> None:
+    """A bar for each library's mean, and over it a dot for each case."""
     rows = comparison.rows()
-    figure = Figure(figsize=(8, 1.3 + 0.42 * len(rows)), layout="constrained")
-    axes = figure.add_subplot()
-    right = max(1.0, *(max(series.fractions.values()) for series in rows)) + 0.02
+    axes.figure.set_size_inches(8, 1.3 + 0.42 * len(rows))
+    right = max(1.0, *(max(series.scores.values()) for series in rows)) + 0.02
     for place, series in enumerate(rows):
         bar, dots = ("#9cc7f0", "#0b4f8f") if series is comparison.transom else ("#dcdcdc", "#555555")
-        values = list(series.fractions.values())
+        values = list(series.scores.values())
         # Multiples of the golden ratio spread the dots evenly, and the same way each time.
         heights = [place + 0.56 * ((index * 0.618 + 0.5) % 1 - 0.5) for index in range(len(values))]
         axes.barh(place, series.mean, height=0.74, color=bar)
         axes.plot(values, heights, ".", markersize=3.5, color=dots)
         axes.text(right + 0.01, place, f"{series.mean:.2f}", va="center", fontweight="bold", color=dots)
 
-    cases = len(comparison.transom.fractions)
-    labels = [s.title + (f" ({len(s.fractions)} cases)" if len(s.fractions) < cases else "") for s in rows]
+    cases = len(comparison.transom.scores)
+    labels = [s.title + (f" ({len(s.scores)} cases)" if len(s.scores) < cases else "") for s in rows]
     axes.set_yticks(range(len(rows)), labels)
     axes.set_ylim(len(rows) - 0.5, -0.5)
     axes.set_xlim(0, right)
     axes.axvline(1, color="#555555", linewidth=0.8, linestyle=":")
     axes.set_xlabel("Fraction of copy speed (bar: geometric mean; dot: one case)")
-    kind = "expressions" if comparison.of_expressions else "transposes"
-    axes.set_title(f"{cases} {kind} on {comparison.hardware}", loc="left", fontsize=11)
+
+
+def draw(comparison: Comparison, file: Path) -> None:
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    figure = Figure(layout="constrained")
+    axes = figure.add_subplot()
+    (plot_cases if comparison.kind == "products" else plot_libraries)(comparison, axes)
+    title = f"{len(comparison.transom.scores)} {comparison.kind} on {comparison.hardware}"
+    axes.set_title(title, loc="left", fontsize=11)
     axes.tick_params(left=False)
     for side in ("top", "right", "left"):
         axes.spines[side].set_visible(False)

@@ -8,10 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from cases import AnyCase, Array, Case, ExpressionCase
+from cases import Array, Case, ExpressionCase, MemoryCase, ProductCase
 from formulas import function_of, vocabulary_of
-from peer import Peer, compiles_in_time, gpu_bytes, host_array
+from peer import BLAS_DTYPES, MAX_PLAIN_OPERATIONS, Peer, compiles_in_time, gpu_bytes, host_array
 from workbench import Contender, Workbench
+
+# Of the loops that PyTorch has for integers on the CPU, that for int32 is by far the fastest.
+MAX_INT32_OPERATIONS = 2e10
+
+
+def fits_int_mm(case: ProductCase) -> bool:
+    """`torch._int_mm` is the only product of integers that PyTorch has on a GPU."""
+    a, b = case.shapes
+    widens = case.dtypes == {"int8"} and case.result_dtype == "int32"
+    return widens and len(a) == len(b) == 2 and a[0] > 16 and b[0] % 8 == b[1] % 8 == 0
 
 
 class Torch(Peer):
@@ -25,6 +35,19 @@ class Torch(Peer):
         if workbench.on_gpu and not torch.cuda.is_available():
             raise ImportError(f"PyTorch {self.version} cannot use this GPU")
         torch.set_num_threads(workbench.threads)
+        # The same work as Transom's: every sum in float32 or better.
+        torch.set_float32_matmul_precision("highest")
+        torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
+        torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
+
+    @staticmethod
+    def multiplies(case: ProductCase, on_gpu: bool) -> bool:
+        if case.result_dtype in BLAS_DTYPES:
+            return True
+        if on_gpu:
+            return "float" in case.result_dtype or fits_int_mm(case)
+        limit = MAX_INT32_OPERATIONS if case.result_dtype == "int32" else MAX_PLAIN_OPERATIONS
+        return case.operations <= limit
 
     def wrap(self, address: int, array: Array) -> Any:
         if self.workbench.on_gpu:
@@ -53,6 +76,17 @@ class Torch(Peer):
         function, operands = self.function(case), self.operands(case)
         return self.into_new_array(case, lambda: function(*operands), lambda result: result.data_ptr())
 
+    def multiplier(self, case: ProductCase) -> Contender:
+        a, b, out = self.factors_and_output(case)
+        torch = self.torch
+        if fits_int_mm(case):
+            return self.into_output(lambda: torch._int_mm(a, b, out=out))
+        if a.ndim == 1:  # Otherwise PyTorch resizes the output.
+            a, out = a.unsqueeze(0), out.unsqueeze(-2 if b.ndim > 1 else 0)
+        if case.dtypes == {case.result_dtype}:
+            return self.into_output(lambda: torch.matmul(a, b, out=out))
+        return self.into_output(lambda: torch.matmul(a.to(out.dtype), b.to(out.dtype), out=out))
+
 
 class TorchCompile(Torch):
     """Inductor, with static shapes."""
@@ -72,10 +106,12 @@ class TorchCompile(Torch):
         self.compile_only = False
 
     @staticmethod
-    def accepts(case: AnyCase) -> bool:
+    def accepts(case: MemoryCase) -> bool:
         return compiles_in_time(case)
 
-    def prepare(self, case: AnyCase) -> None:
+    multiplies = staticmethod(Peer.multiplies)
+
+    def prepare(self, case: MemoryCase) -> None:
         # A kernel tunes its block sizes when it first runs, which has to wait until the device is quiet.
         def backend(graph: Any, inputs: Any) -> Callable[..., Any]:
             kernel = self.inductor(graph, inputs)

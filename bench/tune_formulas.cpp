@@ -147,7 +147,8 @@ int main(int count, char** words) try {
   }
   transom::bench::CaseTable const table = transom::bench::read_cases(words[1]);
   auto const* const cases = std::get_if<std::vector<transom::bench::ExpressionCase>>(&table);
-  if (cases == nullptr) throw std::invalid_argument("these cases are permutations, which are for tune_gpu");
+  if (cases == nullptr)
+    throw std::invalid_argument("these cases are no expressions; permutations are for tune_gpu");
   transom::gpu::tune_cases(*cases, count == 3 ? std::stoul(words[2]) : 8);
 } catch (std::exception const& error) {
   fmt::print(stderr, "tune_formulas: {}\n", error.what());

@@ -14,6 +14,7 @@
 #include "os/fail.hpp"
 #include "reference/verify.hpp"
 #include "transom/copy.hpp"
+#include "transom/matmul.hpp"
 
 namespace transom::bench {
 namespace {
@@ -80,6 +81,21 @@ std::vector<Contender> plain_copies(std::byte* to, std::byte const* from, std::s
           repeating([=] { parallel_stream_copy(to, from, bytes); })};
 }
 
+/// The median of each. They are sampled in turn.
+std::vector<double> seconds_of_each(std::vector<Contender> const& contenders, Device device) {
+  device::Timer timer(device);
+  std::vector<Sampler> samplers;
+  for (Contender const& contender : contenders) samplers.emplace_back(contender, device).calibrate(timer);
+  auto const deadline = std::chrono::steady_clock::now() + time_per_case;
+  for (int round = 0; round < max_rounds; ++round) {
+    if (round >= min_rounds && std::chrono::steady_clock::now() > deadline) break;
+    for (Sampler& sampler : samplers) sampler.sample(timer);
+  }
+  std::vector<double> medians(samplers.size());
+  std::ranges::transform(samplers, medians.begin(), &Sampler::median);
+  return medians;
+}
+
 }  // namespace
 
 Workbench::Workbench(Device device, std::size_t max_bytes)
@@ -102,7 +118,11 @@ void Workbench::load(ExpressionCase const& item) const {
   std::uint64_t seed = 0;
   for (ExpressionCase::Array const& operand : item.operands) {
     std::byte* const data = host_input_.data() + operand.offset;
-    fill_with_operands(data, operand.bytes(), operand.dtype, ++seed);
+    if (operand.largest) {
+      fill_with_small_integers(data, operand.bytes(), operand.dtype, *operand.largest, ++seed);
+    } else {
+      fill_with_operands(data, operand.bytes(), operand.dtype, ++seed);
+    }
     if (on_gpu()) device::upload(gpu_input_.data() + operand.offset, data, operand.bytes(), device());
   }
 }
@@ -115,6 +135,11 @@ Contender Workbench::transom_contender(Case const& item) const {
 Contender Workbench::transom_contender(ExpressionCase const& item) const {
   return repeating([out = item.out_view(output(), device()), expression = item.expression,
                     operands = item.in_views(input(), device())] { evaluate(out, expression, operands); });
+}
+
+Contender Workbench::transom_contender(ProductCase const& item) const {
+  return repeating([out = item.out_view(output(), device()), a = item.factor(0, input(), device()),
+                    b = item.factor(1, input(), device())] { matmul(out, a, b, {.dtype = out.dtype()}); });
 }
 
 std::optional<std::string> Workbench::run_and_check(Contender const& contender, std::size_t result_bytes,
@@ -178,24 +203,14 @@ std::optional<std::string> Workbench::find_peer_fault(ExpressionCase const& item
 
 Timing Workbench::time(std::size_t bytes, Contender const& contender) const {
   check_fits(bytes);
-  std::vector<Sampler> samplers;
-  for (Contender const& plain : plain_copies(output(), input(), bytes, device())) {
-    samplers.emplace_back(plain, device());
-  }
-  samplers.emplace_back(contender, device());
+  std::vector<Contender> contenders = plain_copies(output(), input(), bytes, device());
+  contenders.push_back(contender);
+  std::vector<double> const seconds = seconds_of_each(contenders, device());
+  return {.seconds = seconds.back(), .copy_seconds = *std::min_element(seconds.begin(), seconds.end() - 1)};
+}
 
-  device::Timer timer(device());
-  for (Sampler& sampler : samplers) sampler.calibrate(timer);
-  auto const deadline = std::chrono::steady_clock::now() + time_per_case;
-  for (int round = 0; round < max_rounds; ++round) {
-    if (round >= min_rounds && std::chrono::steady_clock::now() > deadline) break;
-    for (Sampler& sampler : samplers) sampler.sample(timer);
-  }
-
-  Timing timing{.seconds = samplers.back().median(), .copy_seconds = HUGE_VAL};
-  samplers.pop_back();
-  for (Sampler& plain : samplers) timing.copy_seconds = std::min(timing.copy_seconds, plain.median());
-  return timing;
+Timing Workbench::time(Contender const& contender) const {
+  return {.seconds = seconds_of_each({contender}, device()).front()};
 }
 
 }  // namespace transom::bench

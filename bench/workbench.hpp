@@ -25,7 +25,7 @@ struct Contender {
 /// Medians, for one call.
 struct Timing {
   double seconds = 0;
-  double copy_seconds = 0;
+  double copy_seconds = 0;  ///< 0 for a matrix product, which no copy is a yardstick for.
 
   [[nodiscard]] double fraction_of_copy() const { return copy_seconds / seconds; }
 };
@@ -43,9 +43,10 @@ class Workbench {
   /// Puts the case's operands in the input. A permutation needs none: it takes the bytes that are there.
   void load(ExpressionCase const& item) const;
 
-  /// `transom::copy` or `transom::evaluate` on these buffers.
+  /// `transom::copy`, `transom::evaluate` or `transom::matmul` on these buffers.
   [[nodiscard]] Contender transom_contender(Case const& item) const;
   [[nodiscard]] Contender transom_contender(ExpressionCase const& item) const;
+  [[nodiscard]] Contender transom_contender(ProductCase const& item) const;
 
   /// Poisons the output, runs once, and says what is wrong with the result, if anything is.
   [[nodiscard]] std::optional<std::string> find_fault(Case const& item, Contender const& contender) const;
@@ -59,6 +60,8 @@ class Workbench {
   /// Against a copy of the case's `bytes`. Look for a fault first: that also takes whatever a first call
   /// costs.
   [[nodiscard]] Timing time(std::size_t bytes, Contender const& contender) const;
+  /// Against nothing.
+  [[nodiscard]] Timing time(Contender const& contender) const;
 
  private:
   [[nodiscard]] bool on_gpu() const { return device().kind() != Device::Kind::cpu; }

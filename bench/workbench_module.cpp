@@ -22,10 +22,13 @@ namespace {
 using transom::bench::Case;
 using transom::bench::ExpressionCase;
 using transom::bench::parse_cases;
+using transom::bench::ProductCase;
 using transom::bench::Workbench;
 
 ExpressionCase parse_expression_case(char const* table) {
-  return std::get<std::vector<ExpressionCase>>(parse_cases(table, "the case")).front();
+  auto const cases = parse_cases(table, "the case");
+  if (auto const* const products = std::get_if<std::vector<ProductCase>>(&cases)) return products->front();
+  return std::get<std::vector<ExpressionCase>>(cases).front();
 }
 
 /// Null if `body` succeeds; else its message, which lasts until the next call.
@@ -70,7 +73,7 @@ TRANSOM_API char const* workbench_open(char const* device, std::size_t max_bytes
   });
 }
 
-/// `table` holds one expression. Gives JSON, which lasts until the next call.
+/// `table` holds one expression or product. Gives JSON, which lasts until the next call.
 TRANSOM_API char const* workbench_layout(char const* table, char const** json) {
   static std::string layout;
   return message_from([&] {
@@ -89,7 +92,7 @@ TRANSOM_API char const* workbench_load(WorkbenchHandle const* handle, char const
   return message_from([&] { handle->workbench->load(parse_expression_case(table)); });
 }
 
-/// `table` holds one case of either kind. `run` returns false, and `finish` null, if the peer failed.
+/// `table` holds one case of any kind. `run` returns false, and `finish` null, if the peer failed.
 TRANSOM_API char const* workbench_measure(WorkbenchHandle const* handle, char const* table, bool (*run)(int),
                                           void const* (*finish)(), transom::bench::Timing* timing) {
   auto const require = [](bool succeeded) {
@@ -105,6 +108,11 @@ TRANSOM_API char const* workbench_measure(WorkbenchHandle const* handle, char co
     };
     Workbench const& workbench = *handle->workbench;
     auto const cases = parse_cases(table, "the case");
+    if (auto const* const products = std::get_if<std::vector<ProductCase>>(&cases)) {
+      if (auto const fault = workbench.find_fault(products->front(), peer)) throw std::runtime_error(*fault);
+      *timing = workbench.time(peer);
+      return;
+    }
     auto const* const permutations = std::get_if<std::vector<Case>>(&cases);
     auto const fault = permutations != nullptr
                            ? workbench.find_fault(permutations->front(), peer)

@@ -9,7 +9,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cases import AnyCase
+from cases import AnyCase, ProductCase
 from libraries import PEERS
 from peer import Peer
 from workbench import Workbench
@@ -39,7 +39,8 @@ class Measurement(NamedTuple):
 def compile_case(peer: Peer, case: AnyCase) -> float:
     """Returns its seconds."""
     started = time.perf_counter()
-    peer.prepare(case)
+    if not isinstance(case, ProductCase):
+        peer.prepare(case)
     return time.perf_counter() - started
 
 

@@ -30,6 +30,12 @@ struct Score {
   Json description;
   std::optional<std::string> fault;  ///< A wrong result is not timed.
   bench::Timing timing;
+  std::optional<double> operations = std::nullopt;  ///< Of a matrix product.
+
+  /// In 10^12 operations a second, or else as a fraction of copy speed.
+  [[nodiscard]] double value() const {
+    return operations ? *operations / timing.seconds / 1e12 : timing.fraction_of_copy();
+  }
 };
 
 struct Summary {
@@ -37,13 +43,14 @@ struct Summary {
   Score const* worst;
 };
 
-bench::CaseTable select_cases(BenchArguments const& arguments) {
+bench::CaseTable select_cases(BenchArguments const& arguments, bool for_gpu) {
   auto cases = arguments.cases ? bench::read_cases(*arguments.cases == "-" ? "/dev/stdin" : *arguments.cases)
                                : bench::builtin_permutations();
   if (!arguments.suite) return cases;
   try {
     if (arguments.cases) return bench::cases_of_suite({cases}, *arguments.suite);
-    return bench::cases_of_suite({cases, bench::builtin_expressions()}, *arguments.suite);
+    return bench::cases_of_suite({cases, bench::builtin_expressions(), bench::builtin_products(for_gpu)},
+                                 *arguments.suite);
   } catch (Error const& error) {
     throw UsageError(error.what());
   }
@@ -56,21 +63,22 @@ std::optional<Summary> summarize(std::vector<Score> const& results) {
   Score const* worst = nullptr;
   for (Score const& result : results) {
     if (result.fault) continue;
-    double const fraction = result.timing.fraction_of_copy();
-    log_sum += std::log(fraction);
+    log_sum += std::log(result.value());
     ++count;
-    if (worst == nullptr || fraction < worst->timing.fraction_of_copy()) worst = &result;
+    if (worst == nullptr || result.value() < worst->value()) worst = &result;
   }
   if (worst == nullptr) return std::nullopt;
   return Summary{std::exp(log_sum / count), worst};
 }
 
-std::string heading(device::DeviceInfo const& info) {
+std::string heading(device::DeviceInfo const& info, bool of_products) {
   std::string const threads = info.device == Device::cpu()
                                   ? fmt::format(", {}, threads: {}", cpu::instruction_set(), num_threads())
                                   : "";
-  return fmt::format("{}: {}{}\n{:<20} {:<10} {:>8} {:>9} {:>8} {:>9} {:>8}\n", to_string(info.device),
-                     info.name, threads, "case", "dtype", "MB", "ms", "GB/s", "copy GB/s", "fraction");
+  std::string const rates = of_products ? fmt::format("{:>14}", "10^12 ops/s")
+                                        : fmt::format("{:>8} {:>9} {:>8}", "GB/s", "copy GB/s", "fraction");
+  return fmt::format("{}: {}{}\n{:<20} {:<10} {:>8} {:>9} {}\n", to_string(info.device), info.name, threads,
+                     "case", "dtype", "MB", "ms", rates);
 }
 
 std::string row(Score const& result) {
@@ -78,6 +86,8 @@ std::string row(Score const& result) {
   std::string const start =
       fmt::format("{:<20} {:<10} {:8.1f}", result.name, to_string(result.dtype), bytes / 1e6);
   if (result.fault) return fmt::format("{} {}\n", start, *result.fault);
+  if (result.operations)
+    return fmt::format("{} {:9.4f} {:14.4f}\n", start, result.timing.seconds * 1e3, result.value());
   double const gigabytes_moved = 2 * bytes / 1e9;
   bench::Timing const& timing = result.timing;
   return fmt::format("{} {:9.3f} {:8.1f} {:9.1f} {:8.3f}\n", start, timing.seconds * 1e3,
@@ -111,12 +121,23 @@ Score unscored(bench::ExpressionCase const& item) {
   return {item.name, first.dtype, item.bytes(), json, {}, {}};
 }
 
+Score unscored(bench::ProductCase const& item) {
+  Score score = unscored(static_cast<bench::ExpressionCase const&>(item));
+  score.description["result_dtype"] = to_string(item.result.dtype);
+  score.description["operations"] = item.operations();
+  score.operations = item.operations();
+  return score;
+}
+
 Json case_json(Score const& result) {
   Json json = result.description;
   json["bytes"] = result.bytes;
   json["verified"] = !result.fault;
   if (result.fault) {
     json["error"] = *result.fault;
+  } else if (result.operations) {
+    json["seconds"] = result.timing.seconds;
+    json["teraoperations_per_second"] = result.value();
   } else {
     json["seconds"] = result.timing.seconds;
     json["copy_seconds"] = result.timing.copy_seconds;
@@ -135,7 +156,7 @@ std::string json_report(device::DeviceInfo const& info, std::vector<Score> const
   }
   if (auto const summary = summarize(results)) {
     json["geometric_mean"] = summary->geometric_mean;
-    json["worst"] = summary->worst->timing.fraction_of_copy();
+    json["worst"] = summary->worst->value();
     json["worst_case"] = summary->worst->name;
   }
   for (Score const& result : results) json["cases"].push_back(case_json(result));
@@ -144,6 +165,7 @@ std::string json_report(device::DeviceInfo const& info, std::vector<Score> const
 
 template <class Case>
 void run_cases(std::vector<Case> const& cases, SharedOptions const& options) {
+  constexpr bool of_products = std::is_same_v<Case, bench::ProductCase>;
   device::DeviceInfo const info = device::describe(device::choose(options.device));
   // The table grows as the cases run. With --json it is only progress.
   auto const show = [&](std::string const& text) { options.json ? print_aside(text) : print(text); };
@@ -155,25 +177,28 @@ void run_cases(std::vector<Case> const& cases, SharedOptions const& options) {
   bench::Workbench const workbench =
       timed(setup_seconds, [&] { return bench::Workbench(info.device, max_bytes); });
 
-  show(heading(info));
+  show(heading(info, of_products));
   std::vector<Score> results;
   for (Case const& item : cases) {
-    if constexpr (std::is_same_v<Case, bench::ExpressionCase>) {
+    if constexpr (std::is_base_of_v<bench::ExpressionCase, Case>) {
       timed(setup_seconds, [&] { workbench.load(item); });
     }
     bench::Contender const contender = workbench.transom_contender(item);
     Score result = unscored(item);
     result.fault = timed(check_seconds, [&] { return workbench.find_fault(item, contender); });
-    if (!result.fault)
-      result.timing = timed(timing_seconds, [&] { return workbench.time(item.bytes(), contender); });
+    if (!result.fault) {
+      result.timing = timed(timing_seconds, [&] {
+        return of_products ? workbench.time(contender) : workbench.time(item.bytes(), contender);
+      });
+    }
     show(row(result));
     results.push_back(std::move(result));
   }
 
   if (auto const summary = summarize(results)) {
-    show(fmt::format("Fraction of copy speed: geometric mean {:.3f}, worst {:.3f} ({})\n",
-                     summary->geometric_mean, summary->worst->timing.fraction_of_copy(),
-                     summary->worst->name));
+    show(fmt::format("{}: geometric mean {:.3f}, worst {:.3f} ({})\n",
+                     of_products ? "10^12 operations a second" : "Fraction of copy speed",
+                     summary->geometric_mean, summary->worst->value(), summary->worst->name));
   }
   if (options.json) print(json_report(info, results));
   if (options.time) {
@@ -189,7 +214,8 @@ void run_cases(std::vector<Case> const& cases, SharedOptions const& options) {
 }  // namespace
 
 void run_bench(BenchArguments const& arguments, SharedOptions const& options) {
-  std::visit([&](auto const& cases) { run_cases(cases, options); }, select_cases(arguments));
+  bool const for_gpu = options.device != "auto" && options.device != "cpu";
+  std::visit([&](auto const& cases) { run_cases(cases, options); }, select_cases(arguments, for_gpu));
 }
 
 }  // namespace transom::cli

@@ -1,4 +1,5 @@
-// `transom bench`: each case checked, then scored as a fraction of the speed of a plain copy.
+// `transom bench`: each case checked, then scored as a fraction of the speed of a plain copy, or for a matrix
+// product in operations a second.
 #pragma once
 
 #include <optional>

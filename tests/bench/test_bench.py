@@ -48,7 +48,7 @@ def test_a_suite_narrows_the_table():
 def test_the_standard_cases_are_compiled_in():
     result = bench("--suite", "none")
     assert result.returncode == 2
-    assert "there is no suite 'none'; the suites are fused, matrix, sum, tensor, ttc" in result.stderr
+    assert "there is no suite 'none'; the suites are fused, matmul, matrix, sum, tensor, ttc" in result.stderr
     assert len(read_cases(STANDARD_CASES)) == 88
 
 
