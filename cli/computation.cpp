@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "device/stream.hpp"
 #include "device/transfer.hpp"
@@ -32,13 +33,19 @@ void verify_copy(ConstView const& result, ConstView const& in, Device device) {
 
 void run_timed(Computation const& computation, SharedOptions const& options, Report& report, Buffer const& to,
                std::span<ConstView const> inputs) {
-  Device const device = report.device;
+  // Nobody wants to wait this long twice, and what only a first run pays is then a small part of it.
+  constexpr double longest_warm_up_seconds = 3;
+  Device const device = to.device();
   View const out(to.data(), computation.dtype, computation.shape, device);
   if (options.time || options.json) {
     timed(report.seconds.warm_up, [&] {
       computation.run(out, inputs);
       device::synchronize(device);
     });
+    if (report.seconds.warm_up > longest_warm_up_seconds) {
+      report.seconds.compute += std::exchange(report.seconds.warm_up, 0);
+      return;
+    }
   }
   device::Timer timer(device);
   timer.start();
@@ -86,7 +93,7 @@ Buffer compute(Computation const& computation, SharedOptions const& options, Rep
   if (bytes == 0) return {};
 
   Buffer result = timed(report.seconds.start_up, [&] { return Buffer(bytes); });
-  if (report.device == Device::cpu()) {
+  if (report.device == Device::cpu() || computation.stays_on_host) {
     run_timed(computation, options, report, result, computation.inputs);
   } else {
     run_on_gpu(computation, options, report, result);

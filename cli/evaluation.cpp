@@ -1,9 +1,7 @@
-#include "eval_command.hpp"
+#include "evaluation.hpp"
 
 #include <algorithm>
 
-#include "bindings.hpp"
-#include "computation.hpp"
 #include "console.hpp"
 #include "input.hpp"
 #include "os/fail.hpp"
@@ -52,14 +50,6 @@ struct NpyOperand {
   std::size_t index;
   bool swapped;
 };
-
-Expression parse_expression(std::string const& text) {
-  try {
-    return Expression(text);
-  } catch (Error const& error) {
-    throw UsageError(error.what());
-  }
-}
 
 std::vector<NpyOperand> read_files(Job& job, std::span<Input> inputs, Bindings const& bindings,
                                    io::TextOptions const& options, Values& values) {
@@ -114,8 +104,9 @@ void add_named_values(std::vector<io::NamedValue> const& read, Expression const&
 
 void check_verdict(reference::Verdict const& verdict, Device device) {
   if (verdict.wrong > 0) {
-    fail(ErrorCode::device_failure, "verify: the result from {} differs from the reference loop's in {}: {}",
-         to_string(device), io::counted(verdict.wrong, "element"), verdict.example);
+    fail(ErrorCode::device_failure,
+         "verify: the result from {} differs from the reference loop's in {}{}: {}", to_string(device),
+         verdict.counted_all ? "" : "at least ", io::counted(verdict.wrong, "element"), verdict.example);
   }
   if (verdict.undecided > 0) {
     note(fmt::format("verify: {} could not be checked, since rounding errors could give them any value",
@@ -125,20 +116,16 @@ void check_verdict(reference::Verdict const& verdict, Device device) {
 
 }  // namespace
 
-void run_eval(EvalArguments const& arguments, SharedOptions const& options) {
-  Expression const expression = parse_expression(arguments.expression);
-  io::TextOptions const text = options_of(arguments.text);
-  check_delimiter_of_numbers(text);
-  auto const layout = layout_of(arguments.text);
-  Bindings const bindings = bind_names(expression, arguments.operands, layout);
-  check_output_name(arguments.output);
+void run_evaluation(Evaluation const& evaluation, SharedOptions const& options) {
+  auto const& [expression, bindings, text, layout, output, adapt] = evaluation;
+  check_output_name(output);
   std::vector<Input> inputs;
   inputs.reserve(bindings.files.size());
   for (Bindings::File const& file : bindings.files) inputs.emplace_back(file.path);
   std::optional<Input> stream;
   if (layout) stream.emplace(*bindings.stream_path);
 
-  Job job(arguments.output, options);
+  Job job(output, options);
   Values values{.arrays = {}, .scalars = bindings.scalars};
   std::vector<NpyOperand> const unloaded = read_files(job, inputs, bindings, text, values);
   if (layout) {
@@ -161,9 +148,10 @@ void run_eval(EvalArguments const& arguments, SharedOptions const& options) {
   auto const verify = [&](ConstView const& result, Device device) {
     check_verdict(reference::verify(result, expression, values.operands(values.views()), how), device);
   };
-  device::Buffer const result =
-      compute({.inputs = values.views(), .shape = shape, .dtype = dtype, .run = run, .verify = verify},
-              options, job.report());
+  Computation computation{
+      .inputs = values.views(), .shape = shape, .dtype = dtype, .run = run, .verify = verify};
+  if (adapt) adapt(computation, job);
+  device::Buffer const result = compute(computation, options, job.report());
   job.write({result.data(), dtype, shape}, values.separator());
   job.finish();
 }

@@ -10,19 +10,6 @@
 #include "io/number_text.hpp"
 
 namespace transom::cli {
-namespace {
-
-Report start(std::string const& device_name) {
-  Report report;
-  timed(report.seconds.start_up, [&] {
-    report.device = device::choose(device_name);
-    device::synchronize(
-        report.device);  // Makes the GPU's context now, so that no later step is charged for it.
-  });
-  return report;
-}
-
-}  // namespace
 
 void check_output_name(std::string const& path) {
   if (io::extension_of(path) != io::Extension::unsupported) return;
@@ -37,7 +24,17 @@ std::optional<char> separator_of(io::Extension extension) {
 }
 
 Job::Job(std::string const& output_path, SharedOptions const& options)
-    : options_(options), report_(start(options.device)), output_(output_path), format_(output_.extension()) {}
+    : options_(options), output_(output_path), format_(output_.extension()) {
+  start_device([&] { return device::choose(options.device); });
+}
+
+void Job::start_device(std::function<Device()> const& choose) {
+  timed(seconds().start_up, [&] {
+    report_.device = choose();
+    // Makes the GPU's context now, so that no later step is charged for it.
+    device::synchronize(report_.device);
+  });
+}
 
 bool Job::add_input(int descriptor, io::Format format) {
   if (!output_.replaces(descriptor)) return false;

@@ -1,6 +1,7 @@
 // One run of a command that makes an array: its device, its output and its report.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -25,6 +26,9 @@ class Job {
   [[nodiscard]] Output& output() { return output_; }
   [[nodiscard]] Report& report() { return report_; }
   [[nodiscard]] Timings& seconds() { return report_.seconds; }
+
+  /// In place of the one that the options name.
+  void start_device(std::function<Device()> const& choose);
 
   /// Says whether the output will replace the input that is open as `descriptor`. Such a file keeps its
   /// format, whatever it is called.

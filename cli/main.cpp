@@ -16,6 +16,7 @@
 #include "devices_command.hpp"
 #include "eval_command.hpp"
 #include "interruption.hpp"
+#include "matmul_command.hpp"
 #include "shared_options.hpp"
 #include "transom/threads.hpp"
 #include "transpose_command.hpp"
@@ -86,12 +87,18 @@ void add_output(CLI::App& command, std::string& output) {
 
 constexpr char const* text_group = "Reading text";
 
+void add_layout_option(CLI::App& command, TextArguments& text) {
+  command
+      .add_option("--read", text.layout,
+                  "Read sizes and arrays from one stream of numbers,\nsuch as 'm n A[m,n] B[n,m]'")
+      ->type_name("LAYOUT")
+      ->group(text_group);
+}
+
 void add_text_options(CLI::App& command, TextArguments& text) {
   auto const add = [&](char const* name, auto& value, char const* type, char const* help) {
     return command.add_option(name, value, help)->type_name(type)->group(text_group);
   };
-  add("--read", text.layout, "LAYOUT",
-      "Read sizes and arrays from one stream of numbers,\nsuch as 'm n A[m,n] B[n,m]'");
   add("--dtype", text.dtype, "T",
       "The dtype that numbers are read as or cast to.\nWith none, text is int64 if it is all integers, else "
       "float64");
@@ -102,6 +109,15 @@ void add_text_options(CLI::App& command, TextArguments& text) {
       ->allow_extra_args(false);
   add("--skip-rows", text.skip_rows, "N", "Skip just the first N lines, and look for no header")
       ->transform(CLI::Validator(check_count, ""));
+}
+
+void add_skip_columns(CLI::App& command, TextArguments& text) {
+  command
+      .add_option("--skip-columns", text.skip_columns,
+                  "Skip just the first N columns, and look for no labels")
+      ->type_name("N")
+      ->transform(CLI::Validator(check_count, ""))
+      ->group(text_group);
 }
 
 CLI::App& add_transpose(CLI::App& app, TransposeArguments& arguments, SharedOptions& options) {
@@ -117,6 +133,7 @@ CLI::App& add_transpose(CLI::App& app, TransposeArguments& arguments, SharedOpti
                   "The input's axes in their new order, as in NumPy.\n"
                   "With none, they are reversed")
       ->type_name("2,0,1");
+  add_layout_option(command, arguments.text);
   add_text_options(command, arguments.text);
   command.footer(
       "A table's cells may be separated by blanks, tabs, commas or semicolons,\n"
@@ -137,18 +154,38 @@ CLI::App& add_eval(CLI::App& app, EvalArguments& arguments, SharedOptions& optio
                   "standard input, or a number. With --read, a FILE alone is the stream")
       ->type_name("");
   add_output(command, arguments.output);
+  add_layout_option(command, arguments.text);
   add_text_options(command, arguments.text);
-  command
-      .add_option("--skip-columns", arguments.text.skip_columns,
-                  "Skip just the first N columns, and look for no labels")
-      ->type_name("N")
-      ->transform(CLI::Validator(check_count, ""))
-      ->group(text_group);
+  add_skip_columns(command, arguments.text);
   command.footer(
       "Examples:\n"
       "  transom eval '(A + B.T) * (B.T - A)' A=a.npy B=b.csv -o c.npy\n"
       "  transom eval '(A + B.T) * (B.T - A)' --read 'm n A[m,n] B[n,m]' < input.txt\n"
       "  transom eval 'sum((A - mean) ** 2, axis=0)' A=table.tsv mean=2.5");
+  return command;
+}
+
+CLI::App& add_matmul(CLI::App& app, MatmulArguments& arguments, SharedOptions& options) {
+  CLI::App& command = add_command(app, "matmul", "Multiply two matrices; integers are exact", options);
+  command.add_option("A", arguments.a, "A .npy or .mtx file, or a table of numbers; - is standard input")
+      ->type_name("")
+      ->required();
+  command.add_option("B", arguments.b, "Likewise")->type_name("")->required();
+  add_output(command, arguments.output);
+  command
+      .add_option(
+          "--memory", arguments.memory,
+          "Use at most this much of a GPU's memory, such as 40G.\nLarger matrices go through it in panels")
+      ->type_name("SIZE");
+  add_text_options(command, arguments.text);
+  add_skip_columns(command, arguments.text);
+  command.footer(
+      "Vectors and stacks of matrices multiply as in NumPy. Integers wrap in the\n"
+      "result's dtype, which --dtype can widen. With --device auto, a large product\n"
+      "goes to a GPU if there is one.\n\n"
+      "Examples:\n"
+      "  transom matmul a.csv b.csv\n"
+      "  transom matmul a.npy b.npy -o c.npy --dtype int32 --memory 20G --verify --time");
   return command;
 }
 
@@ -170,12 +207,13 @@ std::optional<std::string> hide_leading_minus(std::vector<std::string>& words, C
 }
 
 CLI::App& add_bench(CLI::App& app, BenchArguments& arguments, SharedOptions& options) {
-  CLI::App& command = add_command(app, "bench", "Time verified work against a plain copy", options);
+  CLI::App& command =
+      add_command(app, "bench", "Time verified transposes, expressions and products", options);
   command.add_option("--cases", arguments.cases, "A table of cases to use in place of the standard ones")
       ->type_name("FILE");
   command
       .add_option("--suite", arguments.suite,
-                  "Only this suite; matrix, tensor and ttc run by default, fused and sum do not")
+                  "Only this suite; matrix, tensor and ttc run by default,\nand fused, sum and matmul do not")
       ->type_name("NAME");
   return command;
 }
@@ -195,6 +233,8 @@ void run(int argc, char** argv) {
   CLI::App const& transpose = add_transpose(app, transpose_arguments, options);
   EvalArguments eval_arguments;
   CLI::App const& eval = add_eval(app, eval_arguments, options);
+  MatmulArguments matmul_arguments;
+  CLI::App const& matmul = add_matmul(app, matmul_arguments, options);
   CLI::App const& devices = add_command(app, "devices", "List the processors and GPUs", options);
   BenchArguments bench_arguments;
   CLI::App const& bench = add_bench(app, bench_arguments, options);
@@ -225,6 +265,7 @@ void run(int argc, char** argv) {
   if (transpose.parsed()) run_transpose(transpose_arguments, options);
   if (hidden_expression) eval_arguments.expression = *hidden_expression;
   if (eval.parsed()) run_eval(eval_arguments, options);
+  if (matmul.parsed()) run_matmul(matmul_arguments, options);
   if (devices.parsed()) run_devices(options);
   if (bench.parsed()) run_bench(bench_arguments, options);
 }

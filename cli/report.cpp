@@ -12,6 +12,10 @@ double gigabytes_per_second(Report const& report) {
              : 0;
 }
 
+double teraoperations_per_second(Report const& report) {
+  return report.seconds.compute > 0 ? 1e-12 * *report.operations / report.seconds.compute : 0;
+}
+
 std::string size_in_words(std::int64_t bytes) {
   if (bytes < 1'000'000) return fmt::format("{} bytes", bytes);
   return fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6);
@@ -53,12 +57,17 @@ std::string as_text(Report const& report) {
   bool const on_gpu = report.device != Device::cpu();
   add("start-up", seconds.start_up, on_gpu ? "driver and allocation" : "allocation");
   add("read", seconds.read);
-  add("transfer", seconds.transfer, on_gpu ? "to the GPU and back" : "none on the CPU");
+  add("transfer", seconds.transfer,
+      !on_gpu             ? "none on the CPU"
+      : report.operations ? "counted in compute, which it overlaps"
+                          : "to the GPU and back");
   add("warm-up", seconds.warm_up,
-      on_gpu ? "a first run: compiles or loads the kernel"
-             : "a first run: starts threads, touches new pages");
+      seconds.warm_up == 0 && seconds.compute > 0 ? "none: a long run is not repeated"
+      : on_gpu                                    ? "a first run: compiles or loads the kernel"
+                                                  : "a first run: starts threads, touches new pages");
   add("compute", seconds.compute,
-      fmt::format("{:.2f} GB/s, read plus written", gigabytes_per_second(report)));
+      report.operations ? fmt::format("{:.4g} x 10^12 operations a second", teraoperations_per_second(report))
+                        : fmt::format("{:.2f} GB/s, read plus written", gigabytes_per_second(report)));
   if (report.verified) add("verify", seconds.verify, "agrees with the reference loop's result");
   add("write", seconds.write);
   return text;
@@ -66,13 +75,16 @@ std::string as_text(Report const& report) {
 
 std::string as_json(Report const& report) {
   Timings const& seconds = report.seconds;
+  std::string const rate = report.operations ? fmt::format(R"("teraoperations_per_second": {}, )",
+                                                           teraoperations_per_second(report))
+                                             : "";
   return fmt::format(
       R"({{"device": "{}", {}, "output_shape": [{}], "dtype": "{}", "bytes": {}, )"
-      R"("verified": {}, "gigabytes_per_second": {}, "seconds": {{"start_up": {}, "read": {}, "transfer": {}, )"
+      R"("verified": {}, "gigabytes_per_second": {}, {}"seconds": {{"start_up": {}, "read": {}, "transfer": {}, )"
       R"("warm_up": {}, "compute": {}, "verify": {}, "write": {}}}}})"
       "\n",
       to_string(report.device), inputs_as_json(report), fmt::join(report.output_shape, ", "), report.element,
-      report.bytes, report.verified, gigabytes_per_second(report), seconds.start_up, seconds.read,
+      report.bytes, report.verified, gigabytes_per_second(report), rate, seconds.start_up, seconds.read,
       seconds.transfer, seconds.warm_up, seconds.compute, seconds.verify, seconds.write);
 }
 

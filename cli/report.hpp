@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,8 @@ struct Report {
   std::int64_t bytes = 0;
   /// The size of the inputs, of which each counts once, as in the benchmarks.
   std::int64_t bytes_read = 0;
+  /// Only for `matmul`, whose transfers overlap its arithmetic and so are part of that.
+  std::optional<double> operations = std::nullopt;
   bool verified = false;
   Timings seconds = {};
 };

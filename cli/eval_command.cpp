@@ -1,0 +1,28 @@
+#include "eval_command.hpp"
+
+#include "evaluation.hpp"
+
+namespace transom::cli {
+namespace {
+
+Expression parse_expression(std::string const& text) {
+  try {
+    return Expression(text);
+  } catch (Error const& error) {
+    throw UsageError(error.what());
+  }
+}
+
+}  // namespace
+
+void run_eval(EvalArguments const& arguments, SharedOptions const& options) {
+  Expression const expression = parse_expression(arguments.expression);
+  io::TextOptions const text = options_of(arguments.text);
+  check_delimiter_of_numbers(text);
+  auto const layout = layout_of(arguments.text);
+  run_evaluation(
+      {expression, bind_names(expression, arguments.operands, layout), text, layout, arguments.output},
+      options);
+}
+
+}  // namespace transom::cli

@@ -1,0 +1,27 @@
+// What `eval` and `matmul` share: reading an expression's operands, computing it, and writing the result.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "bindings.hpp"
+#include "computation.hpp"
+#include "io/notation.hpp"
+#include "job.hpp"
+
+namespace transom::cli {
+
+struct Evaluation {
+  Expression expression;
+  Bindings bindings;
+  io::TextOptions text;
+  std::optional<io::StreamLayout> layout;
+  std::string output;
+  /// May change how and where it is computed, once the operands have been read.
+  std::function<void(Computation& computation, Job& job)> adapt = {};
+};
+
+void run_evaluation(Evaluation const& evaluation, SharedOptions const& options);
+
+}  // namespace transom::cli

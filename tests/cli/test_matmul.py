@@ -1,0 +1,89 @@
+"""`transom matmul`, and `@` in `transom eval`."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+
+def save_integers(name, dtype, *shape):
+    info = np.iinfo(dtype)
+    array = np.random.default_rng(list(name.encode())).integers(info.min, info.max, shape, dtype)
+    np.save(name, array)
+    return array
+
+
+@pytest.fixture
+def _example():
+    Path("a.csv").write_text("1,2,3\n4,5,6\n")
+    Path("b.txt").write_text("10 11\n20 21\n30 31\n")
+
+
+@pytest.mark.usefixtures("_example")
+def test_the_worked_example(transom, device):
+    assert transom("matmul", "a.csv", "b.txt", "--device", device) == "140,146\n320,335\n"
+    assert transom("eval", "A @ B", "A=a.csv", "B=b.txt", "--device", device) == "140,146\n320,335\n"
+
+
+@pytest.mark.usefixtures("_example")
+def test_every_format_and_standard_input(transom):
+    transom("eval", "B", "B=b.txt", "-o", "b.mtx")
+    transom("matmul", "-", "b.mtx", "-o", "c.npy", "--dtype", "float32", piped="0.5 0 1\n")
+    result = np.load("c.npy")
+    assert (result.dtype, result.tolist()) == (np.float32, [[35, 36.5]])
+    assert transom("matmul", "-", "-", piped="1 2\n3 4\n") == "7 10\n15 22\n"
+
+
+def test_a_large_product_is_widened_verified_and_timed(transom, device):
+    a, b = save_integers("a.npy", "i1", 300, 170), save_integers("b.npy", "u1", 170, 210)
+    np.save("b.npy", np.asfortranarray(b))
+    options = ["--dtype", "int32", "--device", device, "--memory", "1.5MiB", "--verify", "--json"]
+    report = json.loads(transom("matmul", "a.npy", "b.npy", "-o", "c.npy", *options))
+    np.testing.assert_array_equal(np.load("c.npy"), np.matmul(a, b, dtype="i4"), strict=True)
+    assert report["input_shapes"] == {"A": [300, 170], "B": [170, 210]}
+    assert report["verified"]
+    operations = report["teraoperations_per_second"] * 1e12 * report["seconds"]["compute"]
+    assert operations == pytest.approx(2 * 300 * 170 * 210)
+
+
+def test_stacks_vectors_and_swapped_bytes_over_an_input(transom):
+    a, x = save_integers("a.npy", "i2", 2, 3, 4, 5), save_integers("x.npy", "i8", 5)
+    np.save("a.npy", a.astype(">i2"))
+    _, times = transom.run("matmul", "a.npy", "x.npy", "-o", "x.npy", "--time")
+    np.testing.assert_array_equal(np.load("x.npy"), a @ x, strict=True)
+    assert "on cpu" in times
+    assert "10^12 operations a second" in times
+
+
+def test_no_terms_give_zeros(transom):
+    np.save("a.npy", np.empty((2, 0)))
+    np.save("b.npy", np.empty((0, 3)))
+    assert transom("matmul", "a.npy", "b.npy") == "0.0 0.0 0.0\n" * 2
+
+
+def test_a_chain_in_eval_is_verified(transom, device):
+    a, b, c, d = (save_integers(f"{name}.npy", "i4", 170, 170) for name in "abcd")
+    operands = [f"{name.upper()}={name}.npy" for name in "abcd"]
+    _, notes = transom.run(
+        "eval", "(A + B.T) @ C @ D.T", *operands, "-o", "e.npy", "--verify", "--device", device
+    )
+    assert "verified" in notes
+    np.testing.assert_array_equal(np.load("e.npy"), (a + b.T) @ c @ d.T, strict=True)
+
+
+@pytest.mark.parametrize(
+    "size", ["", "0", "-1G", "G", "40X", "4GG", "4iB", "4Kxib", "1e9", "inf", "99999999T"]
+)
+def test_a_bad_memory_limit_is_refused_before_anything_is_opened(transom, size):
+    error = transom.error("matmul", "none.npy", "none.npy", "--memory", size, status=2)
+    assert f"--memory: '{size}' is not a size" in error
+
+
+@pytest.mark.usefixtures("_example")
+def test_mistakes_are_named_and_leave_the_old_output(transom, old_output):
+    error = transom.error("matmul", "a.csv", "a.csv", "-o", old_output)
+    assert "shapes (2, 3) and (2, 3) cannot be multiplied as matrices" in error
+    assert "cuda:999" in transom.error("matmul", "a.csv", "b.txt", "-o", old_output, "--device", "cuda:999")
+    assert "none.npy" in transom.error("matmul", "a.csv", "none.npy", "-o", old_output)
+    assert "B is required" in transom.error("matmul", "a.csv", status=2)
