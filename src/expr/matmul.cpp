@@ -11,6 +11,14 @@ Dims batch_of(Dims const& shape) { return {shape.begin(), shape.end() - 2}; }
 std::int64_t rows_of(Dims const& shape) { return shape[shape.size() - 2]; }
 std::int64_t columns_of(Dims const& shape) { return shape[shape.size() - 1]; }
 
+/// With one term there is nothing to add up, and a column times a row is just their broadcast.
+int outer_product_node(TreeBuilder& tree, int column, int row) {
+  int const term = tree.apply(Op::multiply, {column, row});
+  // A sum starts from +0, so it is never -0.
+  return tree.type(term) < Type::float16 ? term
+                                         : tree.apply(Op::add, {term, tree.constant(tree.type(term), {})});
+}
+
 /// Both have at least two axes.
 int matrices_node(TreeBuilder& tree, int a, int b, Dims const& shape) {
   Type const type = promote(tree.type(a), tree.type(b));
@@ -24,7 +32,9 @@ int matrices_node(TreeBuilder& tree, int a, int b, Dims const& shape) {
   tree.check_size(shape, working);
   if (terms == 0) return tree.constant(type, {}, shape);
   int const left = tree.cast(a, working);
-  return tree.cast(tree.multiply(left, tree.cast(b, working), shape), type);
+  int const right = tree.cast(b, working);
+  return tree.cast(terms == 1 ? outer_product_node(tree, left, right) : tree.multiply(left, right, shape),
+                   type);
 }
 
 }  // namespace

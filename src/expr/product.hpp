@@ -34,9 +34,9 @@ struct Matrices {
 /// stride of an axis of size 1 is made up to suit these rules.
 struct Product {
   Dims batch;      ///< Innermost first. Each is at least 2.
-  std::int64_t m;  ///< The output's rows. This and the next two are at least 1.
+  std::int64_t m;  ///< The output's rows. This and the next are at least 1.
   std::int64_t n;  ///< The output's columns.
-  std::int64_t k;
+  std::int64_t k;  ///< At least 2.
   Matrices out;
   Matrices a;
   Matrices b;
