@@ -1,6 +1,7 @@
 #include "reference/backend.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <numeric>
 
@@ -69,6 +70,22 @@ void compute_batch(expr::Program const& program, expr::Instruction const& instru
   }
 }
 
+/// A term of a matrix product may be fused with the sum, and then need not overflow where it does alone.
+void doubt_overflows(expr::Instruction const& term, std::span<Estimate const> earlier,
+                     std::span<Estimate> results) {
+  if (term.type < Type::float16) return;
+  auto const is_finite = [&](Estimate const& estimate) {
+    std::complex<double> const number = to_number(term.type, estimate.value);
+    return std::isfinite(number.real()) && std::isfinite(number.imag());
+  };
+  for (std::size_t at = 0; at < results.size(); ++at) {
+    if (!is_finite(results[at]) && is_finite(earlier[term.arguments[0] * batch_size + at]) &&
+        is_finite(earlier[term.arguments[1] * batch_size + at])) {
+      results[at].slack = unbounded;
+    }
+  }
+}
+
 }  // namespace
 
 std::byte* Backend::scratch(std::size_t bytes) { return scratch_.emplace_back(bytes).data(); }
@@ -80,9 +97,10 @@ void Backend::copy(LoopNest const& nest) {
 }
 
 void Backend::map(expr::Map const& step) {
-  run(step, axes_in_order(step.nest), [&](Places outputs, std::span<Estimate const> results) {
-    store(outputs, step.program.type(), results);
-  });
+  run(step, axes_in_order(step.nest), Order::pairwise,
+      [&](Places outputs, std::span<Estimate const> results) {
+        store(outputs, step.program.type(), results);
+      });
 }
 
 void Backend::reduce(expr::Reduction const& step) { fold(step, Order::pairwise); }
@@ -100,19 +118,20 @@ void Backend::fold(expr::Reduction const& step, Order order) {
   Type const type = step.program.type();
   Fold total(step.fold, type, order);
   std::int64_t missing = terms;
-  run({step.program, step.scalars, step.nest}, axes, [&](Places outputs, std::span<Estimate const> results) {
-    for (std::int64_t at = 0; at < std::ssize(results);) {
-      std::int64_t const count = std::min(missing, std::ssize(results) - at);
-      total.take(results.subspan(at, count));
-      at += count;
-      missing -= count;
-      if (missing > 0) break;
-      Estimate const cast = cast_estimate(type, step.output_type, total.result());
-      store(outputs.subspan(at - 1, 1), step.output_type, {&cast, 1});
-      total = Fold(step.fold, type, order);
-      missing = terms;
-    }
-  });
+  run({step.program, step.scalars, step.nest}, axes, order,
+      [&](Places outputs, std::span<Estimate const> results) {
+        for (std::int64_t at = 0; at < std::ssize(results);) {
+          std::int64_t const count = std::min(missing, std::ssize(results) - at);
+          total.take(results.subspan(at, count));
+          at += count;
+          missing -= count;
+          if (missing > 0) break;
+          Estimate const cast = cast_estimate(type, step.output_type, total.result());
+          store(outputs.subspan(at - 1, 1), step.output_type, {&cast, 1});
+          total = Fold(step.fold, type, order);
+          missing = terms;
+        }
+      });
 }
 
 void Backend::load(Places places, Type type, std::span<Estimate> elements) {
@@ -132,7 +151,7 @@ void Backend::store(Places places, Type type, std::span<Estimate const> elements
   }
 }
 
-void Backend::run(expr::Map const& step, Dims const& axes, Consumer const& consume) {
+void Backend::run(expr::Map const& step, Dims const& axes, Order order, Consumer const& consume) {
   auto const& [program, scalars, nest] = step;
   std::vector<Estimate> batches(program.instructions.size() * batch_size);
   std::vector<std::byte*> places;
@@ -152,6 +171,7 @@ void Backend::run(expr::Map const& step, Dims const& axes, Consumer const& consu
         std::ranges::fill(results, Estimate{value});
       }
     }
+    if (order == Order::any) doubt_overflows(program.instructions.back(), batches, results);
     locate(nest, nest.output(), axes, first, places);
     consume(places, results);
   }

@@ -35,7 +35,7 @@ class Backend : public expr::Backend {
   using Consumer = std::function<void(Places outputs, std::span<Estimate const> results)>;
 
   /// Runs the program at each point of the nest, with `axes[0]` as the innermost loop.
-  void run(expr::Map const& step, Dims const& axes, Consumer const& consume);
+  void run(expr::Map const& step, Dims const& axes, Order order, Consumer const& consume);
 
   std::vector<device::Buffer> scratch_;
 };

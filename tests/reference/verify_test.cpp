@@ -76,6 +76,11 @@ TEST(Verify, ScalesASumsToleranceByItsTermsEvenInsideAnExpression) {
   EXPECT_FALSE(accepts("sum(x)", {1, float_inf}, float_nan));
 }
 
+TEST(Verify, ATermOfAProductThatOverflowsMayHaveBeenFused) {
+  EXPECT_EQ(judge("x @ abs(x)", {-1.5e19F, 2e19F}, 1.75e38F).undecided, 1);
+  EXPECT_FALSE(accepts("x @ x", {1, float_inf}, 1.0F));
+}
+
 TEST(Verify, KeepsTheSlacksOfATemporaryThatIsCopiedOrUsedAgain) {
   std::vector<float> const x(8, 1e-7F);
   auto const check = [&](char const* text, float result) {
