@@ -10,6 +10,7 @@
 #include "computation.hpp"
 #include "console.hpp"
 #include "cpu/copy.hpp"
+#include "cpu/product/blas.hpp"
 #include "device/choice.hpp"
 #include "device/inventory.hpp"
 #include "transom/threads.hpp"
@@ -43,6 +44,11 @@ void try_transpose(Device device) {
   compute(copy_of(view(matrix.data(), {rows, columns}).transposed()), options, report);
 }
 
+/// It loads the library, which is why it is no part of the inventory.
+std::optional<std::string> blas_of(Device device) {
+  return device == Device::cpu() ? cpu::blas_description() : std::nullopt;
+}
+
 double gibibytes(std::int64_t bytes) { return static_cast<double>(bytes) / (1 << 30); }
 
 std::string as_text(DeviceInfo const& info, BackEnd const& back_end, bool verified) {
@@ -69,6 +75,7 @@ std::string as_text(DeviceInfo const& info, BackEnd const& back_end, bool verifi
   add("load", info.load ? fmt::format("{:.0f}%", *info.load * 100) : "unknown");
   if (!back_end.driver.empty()) add("driver", back_end.driver);
   if (!back_end.compiler.empty()) add("compiler", back_end.compiler);
+  add("BLAS", blas_of(info.device).value_or("none found: the portable kernel multiplies floats"));
   if (verified) add("verified", "a trial transpose equals the reference loop's");
   return text;
 }
@@ -119,6 +126,7 @@ Json as_json(std::vector<BackEnd> const& back_ends, bool verified) {
                                    {"multiprocessors", info.multiprocessors},
                                    {"limits", limits_as_json(info)},
                                    {"load", or_null(info.load)},
+                                   {"blas", or_null(blas_of(info.device))},
                                    {"available", is_usable(back_end)},
                                    {"verified", verified && is_usable(back_end)}});
     }

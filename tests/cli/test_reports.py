@@ -11,11 +11,11 @@ STEPS = ["start_up", "read", "transfer", "warm_up", "compute", "verify", "write"
 
 def test_version_and_help(transom):
     assert re.fullmatch(r"transom \d+\.\d+\.\d+\n", transom("--version"))
-    assert {"transpose", "eval", "devices"} <= set(transom("--help").split())
+    assert {"transpose", "eval", "matmul", "devices"} <= set(transom("--help").split())
     assert "a command is required" in transom.error(status=2)
 
 
-@pytest.mark.parametrize("command", ["transpose", "eval", "devices"])
+@pytest.mark.parametrize("command", ["transpose", "eval", "matmul", "devices"])
 def test_each_command_has_the_shared_options(transom, command):
     shared = {"--device", "--threads", "--verify", "--time", "--time-limit", "--json"}
     assert shared <= set(transom(command, "--help").split())
@@ -28,6 +28,7 @@ def test_devices_lists_each_device_and_why_a_back_end_is_absent(transom, invento
     for found in inventory["devices"]:
         assert f"{found['device']}: {found['name']}\n" in text
         assert found["architecture"] in text
+        assert f"BLAS             {found['blas'] or 'none found'}" in text
         assert found["memory_bytes"] > 0
         assert found["multiprocessors"] > 0
         assert all(limit > 0 for limit in found["limits"].values())
@@ -43,6 +44,12 @@ def test_devices_can_try_out_one_device(transom, device, gpus):
     assert found["device"] in (gpus if device == "gpu" else ["cpu"])
     assert found["verified"]
     assert report["seconds"]["start_up"] > 0
+
+
+def test_devices_says_when_floats_do_without_a_blas(transom, monkeypatch):
+    monkeypatch.setenv("TRANSOM_BLAS", "none")
+    assert "none found: the portable kernel multiplies floats" in transom("devices", "--device", "cpu")
+    assert json.loads(transom("devices", "--device", "cpu", "--json"))["devices"][0]["blas"] is None
 
 
 def test_threads_sets_the_limit(transom):
