@@ -1,2 +1,3 @@
 transom_add_test(expr
-  lowering_test.cpp number_test.cpp parser_test.cpp random_lowering_test.cpp recording_backend.cpp typing_test.cpp)
+  lowering_test.cpp number_test.cpp parser_test.cpp product_lowering_test.cpp
+  random_lowering_test.cpp recording_backend.cpp typing_test.cpp)

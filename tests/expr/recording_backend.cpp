@@ -1,5 +1,6 @@
 #include "recording_backend.hpp"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -104,6 +105,21 @@ void RecordingBackend::reduce(expr::Reduction const& step) {
   EXPECT_NE(std::ranges::count(step.nest.output().strides, 0), 0);
   record(std::string(expr::name_of(step.fold)) + "-reduce " + formula(step.program), step.nest);
   reference::Backend::reduce(step);
+}
+
+void RecordingBackend::multiply(expr::Product const& product) {
+  auto const& [batch, m, n, k, out, a, b] = product;
+  EXPECT_GE(k, 2);
+  EXPECT_LE(std::abs(out.column_stride), std::abs(out.row_stride));
+  expr::ProductAsSum const sum(product);
+  LoopNest const& nest = sum.step().nest;
+  check({sum.step().program, {}, nest}, false);
+  EXPECT_TRUE(std::ranges::all_of(nest.operands, has_aligned_elements));
+  record(
+      fmt::format("{}{}[{},{}] @ {}[{},{}]", batch.empty() ? "" : fmt::format("{} of ", product.batch_size()),
+                  expr::to_string(a.type), m, k, expr::to_string(b.type), k, n),
+      nest);
+  reference::Backend::multiply(product);
 }
 
 }  // namespace transom::test

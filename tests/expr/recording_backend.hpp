@@ -20,10 +20,12 @@ class RecordingBackend final : public reference::Backend {
   void copy(LoopNest const& nest) override;
   void map(expr::Map const& step) override;
   void reduce(expr::Reduction const& step) override;
+  void multiply(expr::Product const& product) override;
 
   bool aligned = false;
-  /// Such as "copy", "map add(i0, multiply(i1, s0))" or "add-reduce int64(i0)". A constant is "c", and a
-  /// value that has been spelt out once is "#" and its number.
+  /// Such as "copy", "map add(i0, multiply(i1, s0))", "add-reduce int64(i0)" or
+  /// "6 of int8[4,5] @ int8[5,6]". A constant is "c", and a value that has been spelt out once is "#" and its
+  /// number.
   std::vector<std::string> steps;
   std::vector<LoopNest> nests;
   std::vector<std::size_t> scratch_bytes;

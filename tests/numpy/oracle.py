@@ -14,6 +14,7 @@ OPERATORS = {
     ast.Add: (operator.add, np.add),
     ast.Sub: (operator.sub, np.subtract),
     ast.Mult: (operator.mul, np.multiply),
+    ast.MatMult: (operator.matmul, np.matmul),
     ast.Div: (operator.truediv, np.divide),
     ast.FloorDiv: (operator.floordiv, np.floor_divide),
     ast.Mod: (operator.mod, np.remainder),
@@ -147,7 +148,10 @@ class Oracle:
 
     def apply(self, function, ufunc, arguments):
         result = with_bfloat16(function, arguments, lambda stand_ins: loop_dtypes(ufunc, stand_ins))
-        if ufunc in (np.exp, np.log, np.power) and is_floating(result.dtype):
+        if ufunc is np.matmul and arguments[0].shape[-1] == 1:
+            # The sign of a lone term that underflows depends on whether it is fused with the sum's first 0.
+            result = np.where(result == 0, np.zeros_like(result), result)
+        if ufunc in (np.exp, np.log, np.power, np.matmul) and is_floating(result.dtype):
             self.exact = False
         if ufunc in (np.multiply, np.divide, np.sqrt, np.abs) and any(map(np.iscomplexobj, arguments)):
             self.exact = False

@@ -1,15 +1,12 @@
-"""Random expressions. Where Transom promises bits, they must be NumPy's.
-
-Elsewhere no fixed tolerance is sound, so both Transom's result and NumPy's must pass `reference::verify`,
-whose bounds follow the operands. That tests the bounds too.
-"""
+"""Random expressions, and a few that chance would miss."""
 
 import numpy as np
 import pytest
 
 import bridge
-from oracle import Oracle, differences, is_array
-from random_case import Case, describe
+from comparison import check_cases
+from oracle import Oracle, differences
+from random_case import Case
 
 # For each size, the number of cases. The large ones reach the tiled kernels and the threads. A GPU compiles a
 # kernel for each step of each case.
@@ -21,39 +18,13 @@ COUNTS = {
 }
 
 
-def check(back_end, case, seed):
-    """Returns the share of the elements that nothing could be said of."""
-    oracle = Oracle(case.operands, case.dtype)
-    expected = oracle(case.text).copy()
-    assert bridge.result(case.text, case.operands, case.dtype) == (expected.shape, expected.dtype)
-    saved = {name: value.copy() if is_array(value) else value for name, value in case.operands.items()}
-    out = case.output(expected.shape, expected.dtype)
-    print("  out:", describe(out))
-    arrays = [bridge.owner(value) for value in (out, *case.operands.values()) if is_array(value)]
-    memories = [array.copy() for array in arrays]
-    old_elements = out.copy()
-
-    actual = bridge.evaluate(back_end, case.text, case.operands, out, case.dtype, seed).copy()
-    out[...] = old_elements
-    assert all(map(np.array_equal, arrays, memories)), "a byte outside the output has changed"
-
-    if oracle.exact:
-        wrong = differences(actual, expected)
-        assert not wrong.any(), f"at {np.argwhere(wrong)[0]}: {actual[wrong][:5]}, not {expected[wrong][:5]}"
-        return 0
-    bridge.verify(expected, case.text, saved, case.dtype)
-    return bridge.verify(actual, case.text, saved, case.dtype) / max(actual.size, 1)
-
-
 def test_random_expressions(back_end, scale, capsys):
-    undecided = []
-    for size, count in COUNTS[back_end].items():
-        for seed in range(max(1, round(count * scale))):
-            case = Case(seed, size)
-            capsys.readouterr()  # Only the case that fails is shown.
-            print(f"Case({seed}, {size}): {case}")
-            undecided.append(check(back_end, case, seed))
-    assert np.mean(undecided) < 0.1  # It is about 0.03.
+    cases = [
+        (Case, (seed, size))
+        for size, count in COUNTS[back_end].items()
+        for seed in range(max(1, round(count * scale)))
+    ]
+    assert check_cases(back_end, cases, capsys) < 0.1  # It is about 0.03.
 
 
 @pytest.mark.parametrize("side", [2, 91, 512])
