@@ -1,9 +1,11 @@
 #include "emulator/backend.hpp"
 
+#include <algorithm>
 #include <variant>
 
 #include "emulator/copy_kernels.hpp"
 #include "emulator/formula_kernels.hpp"
+#include "emulator/product_kernels.hpp"
 #include "gpu/plan/copy_plan.hpp"
 #include "gpu/plan/map_plan.hpp"
 #include "gpu/plan/reduce_plan.hpp"
@@ -36,7 +38,18 @@ void Backend::reduce(expr::Reduction const& step) {
   if (partials != nullptr) reduce(gpu::NextRound(step, chosen, partials).step());
 }
 
-void Backend::multiply(expr::Product const& product) { reduce(expr::ProductAsSum(product).step()); }
+void Backend::multiply(expr::Product const& product) {
+  gpu::launch_product(product, plan(product), gpu_, *this);
+}
+
+void Backend::clear(std::byte* data, std::size_t bytes) { std::fill_n(data, bytes, std::byte{}); }
+void Backend::launch(gpu::PortableLaunch const& work) { run(work, random_()); }
+void Backend::launch(gpu::SplitLaunch const& work) { run(work, random_()); }
+void Backend::launch(gpu::TensorLaunch const& work) { run(work, random_()); }
+
+gpu::ProductPlan Backend::plan(expr::Product const& product) {
+  return gpu::plan_product(product, gpu_, 1 << 30);
+}
 
 gpu::FormulaPlan Backend::plan(expr::Map const& step) { return gpu::plan_map(step, gpu_); }
 gpu::FormulaPlan Backend::plan(expr::Reduction const& step) { return gpu::plan_reduction(step, gpu_); }

@@ -8,10 +8,11 @@
 #include "arch/gpu_limits.hpp"
 #include "expr/backend.hpp"
 #include "gpu/plan/formula_plan.hpp"
+#include "gpu/plan/product_launches.hpp"
 
 namespace transom::emulator {
 
-class Backend : public expr::Backend {
+class Backend : public expr::Backend, private gpu::ProductLauncher {
  public:
   explicit Backend(std::uint64_t seed) : random_(seed) {}
 
@@ -26,8 +27,14 @@ class Backend : public expr::Backend {
   /// The planner's choices for an H100. A test can make others.
   virtual gpu::FormulaPlan plan(expr::Map const& step);
   virtual gpu::FormulaPlan plan(expr::Reduction const& step);
+  virtual gpu::ProductPlan plan(expr::Product const& product);
 
  private:
+  void clear(std::byte* data, std::size_t bytes) override;
+  void launch(gpu::PortableLaunch const& work) override;
+  void launch(gpu::SplitLaunch const& work) override;
+  void launch(gpu::TensorLaunch const& work) override;
+
   arch::GpuLimits gpu_ = arch::h100();
   std::mt19937_64 random_;
   std::vector<std::vector<std::byte>> scratch_;

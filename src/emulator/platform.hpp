@@ -16,6 +16,8 @@ inline unsigned shuffle_xor(unsigned value, unsigned mask) {
   return emulator::shuffle(value, emulator::current_thread() ^ mask);
 }
 
+inline void set_bits(unsigned* bits, unsigned more) { *bits |= more; }
+
 inline unsigned funnel_shift(unsigned low, unsigned high, unsigned bits) {
   return static_cast<unsigned>((std::uint64_t{high} << 32 | low) >> bits);
 }

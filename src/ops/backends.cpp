@@ -1,11 +1,14 @@
 #include "ops/backends.hpp"
 
+#include <algorithm>
+
 #include "cpu/copy.hpp"
 #include "cpu/map.hpp"
 #include "cpu/product/multiply.hpp"
 #include "cpu/reduce.hpp"
 #include "gpu/copy.hpp"
 #include "gpu/map.hpp"
+#include "gpu/multiply.hpp"
 #include "gpu/reduce.hpp"
 
 namespace transom::ops {
@@ -40,6 +43,12 @@ void GpuBackend::reduce(expr::Reduction const& step) {
   gpu::reduce(queue_, step, [this](std::size_t bytes) { return scratch(bytes); });
 }
 
-void GpuBackend::multiply(expr::Product const& product) { reduce(expr::ProductAsSum(product).step()); }
+void GpuBackend::multiply(expr::Product const& product) {
+  auto const limit =
+      static_cast<std::int64_t>(std::min<std::size_t>(options().memory, std::int64_t{1} << 40));
+  with_own_scratch([&](auto const& scratch) {
+    gpu::multiply(queue_, product, limit != 0 ? limit : queue_.usual_scratch_bytes(), scratch);
+  });
+}
 
 }  // namespace transom::ops

@@ -24,7 +24,7 @@ void matmul(View const& out, ConstView const& a, ConstView const& b, Options con
 void prepare(Device device) {
   ops::check_device("prepare", device);
   if (device.kind() == Device::Kind::cpu) return;
-  gpu::Queue const queue(device, nullptr);
+  static_cast<void>(gpu::Queue(device, nullptr).blas());
 }
 
 }  // namespace transom

@@ -1,5 +1,5 @@
-// All that a kernel needs from the hardware, and the only header that speaks a vendor's language. On the
-// host, the emulator defines the same names before it includes a kernel.
+// All that a kernel needs from the hardware, and but for the tensor cores the only header that speaks a
+// vendor's language. On the host, the emulator defines the same names before it includes a kernel.
 #pragma once
 
 #include "gpu/kernels/chunk.cuh"
@@ -12,6 +12,8 @@
       transom_kernel(__grid_constant__ Arguments const arguments)
 
 #define TRANSOM_SHARED(name, bytes) __shared__ __align__(16) char name[bytes]
+/// More than 48 KiB can only be asked for at the launch.
+#define TRANSOM_LAUNCHED_SHARED(name) extern __shared__ __align__(128) char name[]
 
 namespace transom::kernels {
 
@@ -25,6 +27,11 @@ TRANSOM_INLINE void sync_block() { __syncthreads(); }
 /// What the thread whose number differs in the bits of `mask`, below 32, passes. All threads call it.
 TRANSOM_INLINE unsigned shuffle_xor(unsigned value, unsigned mask) {
   return __shfl_xor_sync(~0U, value, mask);
+}
+
+/// An atomic `|=`. Most callers find their bits set already, and only read.
+TRANSOM_INLINE void set_bits(unsigned* bits, unsigned more) {
+  if ((more & ~*static_cast<unsigned volatile*>(bits)) != 0) atomicOr(bits, more);
 }
 
 /// The low half of `high:low` shifted right.

@@ -50,6 +50,15 @@ double input_traffic(WordNest const& nest) {
   return bytes;
 }
 
+/// The bytes that arrive in registers for each term. A row that is broadcast comes from the cache, but comes.
+double held_bytes(WordNest const& nest) {
+  double bytes = 0;
+  for (int operand = 1; operand < nest.operand_count(); ++operand) {
+    bytes += nest.stride(operand, 0) != 0 ? nest.word(operand) : nest.traffic(operand);
+  }
+  return bytes;
+}
+
 /// The most rows, up to `most`, that can be joined: they must follow one another, and divide their axis. A
 /// multiple of a chunk comes first, since it keeps the loads aligned.
 int joinable_rows(WordNest const& nest, std::int64_t most) {
@@ -238,7 +247,7 @@ FormulaPlan plan_reduction(expr::Reduction const& step, arch::GpuLimits const& g
   // An H100 gains up to 3% from this much in flight in each thread. Staged tiles and a vector of totals leave
   // room for less.
   double const wanted =
-      (nest.staged.empty() && !is_kept(nest, 0) ? 256 : 128) / std::max(vector * input_traffic(nest), 1.0);
+      (nest.staged.empty() && !is_kept(nest, 0) ? 256 : 128) / std::max(vector * held_bytes(nest), 1.0);
   int passes = std::clamp(static_cast<int>(wanted), 1, std::min(max_passes, words / vector));
   for (passes = static_cast<int>(std::bit_floor<unsigned>(passes)); passes > 0; passes /= 2) {
     if (std::optional<FormulaPlan> const plan =

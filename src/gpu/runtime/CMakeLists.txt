@@ -17,4 +17,4 @@ add_dependencies(transom_engine transom_embedded_headers)
 
 target_sources(transom_engine PRIVATE
   ${embedded} disk_cache.cpp gpu.cpp kernel_cache.cpp queue.cpp runtime.cpp
-  cuda/driver.cpp cuda/nvml.cpp cuda/nvrtc.cpp cuda/nvrtc_search.cpp)
+  cuda/cublas.cpp cuda/driver.cpp cuda/nvml.cpp cuda/nvrtc.cpp cuda/search.cpp)

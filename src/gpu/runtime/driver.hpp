@@ -9,6 +9,7 @@
 #include <string>
 
 #include "arch/gpu_limits.hpp"
+#include "gpu/runtime/blas.hpp"
 #include "gpu/runtime/compiler.hpp"
 
 namespace transom::gpu {
@@ -21,6 +22,7 @@ struct Kernel {
 struct Launch {
   unsigned blocks = 0;
   unsigned threads = 0;
+  unsigned shared_bytes = 0;  ///< Besides any that the kernel declares with a size.
 };
 
 struct GpuProperties {
@@ -51,6 +53,10 @@ class Driver {
   [[nodiscard]] virtual GpuUsage usage(int device) const = 0;
   /// One whose code this driver can load on `device`. Throws `device_unavailable`, saying what to install.
   [[nodiscard]] virtual std::unique_ptr<Compiler> find_compiler(int device) const = 0;
+  /// The file of the vendor's BLAS, which is not loaded by this. Empty if none is installed.
+  [[nodiscard]] virtual std::string find_blas(int device) const = 0;
+  /// For the current context. Null if there is none that loads. It cannot be done during a capture.
+  [[nodiscard]] virtual std::unique_ptr<Blas> start_blas(int device) const = 0;
 
   /// Null if there is none.
   [[nodiscard]] virtual void* current_context() const = 0;
@@ -65,11 +71,16 @@ class Driver {
 
   /// Loads `image` for the rest of the context's life.
   [[nodiscard]] virtual Kernel load(std::string const& image, char const* function) const = 0;
+  /// Lets it be launched with more shared memory than `shared_bytes_per_block`.
+  virtual void allow_shared_bytes(Kernel kernel, unsigned bytes) const = 0;
   virtual void launch(Kernel kernel, Launch launch, void const* argument, void* stream) const = 0;
 
-  /// The two allocations give null if the GPU is full.
+  /// The allocations give null if there is no room.
   [[nodiscard]] virtual void* allocate(std::size_t bytes) const = 0;
   virtual void free(void* memory) const noexcept = 0;
+  /// Host memory that the GPU can copy to and from while the host goes on.
+  [[nodiscard]] virtual void* allocate_pinned(std::size_t bytes) const = 0;
+  virtual void free_pinned(void* memory) const noexcept = 0;
   /// A stream-ordered pool that keeps up to `kept_bytes` while it is idle.
   [[nodiscard]] virtual void* create_pool(int device, std::uint64_t kept_bytes) const = 0;
   [[nodiscard]] virtual void* allocate_from(void* pool, std::size_t bytes, void* stream) const = 0;
@@ -89,6 +100,9 @@ class Driver {
   [[nodiscard]] virtual void* create_event() const = 0;
   virtual void destroy_event(void* event) const noexcept = 0;
   virtual void record(void* event, void* stream) const = 0;
+  /// Makes the stream's later work wait for what was last recorded.
+  virtual void wait_in_stream(void* event, void* stream) const = 0;
+  virtual void wait_on_host(void* event) const = 0;
   /// Waits for `stop`.
   [[nodiscard]] virtual double seconds_between(void* start, void* stop) const = 0;
 };

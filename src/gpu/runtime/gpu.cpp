@@ -29,10 +29,8 @@ void* Gpu::scratch_pool() {
          "{} has no stream-ordered memory pools, so scratch memory needs an allocator in the options",
          to_string(device_));
   }
-  // Enough that repeated small calls do not map memory each time, and too little for anyone to miss.
-  constexpr std::uint64_t kept_bytes = 64 << 20;
   std::scoped_lock const lock(mutex_);
-  if (scratch_pool_ == nullptr) scratch_pool_ = driver_.create_pool(device_.index(), kept_bytes);
+  if (scratch_pool_ == nullptr) scratch_pool_ = driver_.create_pool(device_.index(), usual_scratch_bytes());
   return scratch_pool_;
 }
 

@@ -2,6 +2,7 @@
 // listing GPUs creates no context and needs no compiler.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <optional>
@@ -25,6 +26,12 @@ class Gpu {
 
   /// Throws `device_unavailable` if there is no compiler.
   [[nodiscard]] KernelCache& kernel_cache();
+
+  /// Mapping memory takes milliseconds, so the pool keeps up to this much of what calls have used. The driver
+  /// takes it back if the process needs it.
+  [[nodiscard]] std::int64_t usual_scratch_bytes() const {
+    return std::max<std::int64_t>(properties_.memory_bytes / 32, 64 << 20);
+  }
 
   /// Our own, because the default pool's settings and statistics belong to the application.
   [[nodiscard]] void* scratch_pool();

@@ -14,7 +14,7 @@ KernelCache::KernelCache(std::unique_ptr<Compiler> compiler, std::string target,
       key_prefix_(fmt::format("{}\n{}\n{}\n", compiler_->identity(), target_, embedded_headers_digest())),
       disk_(std::move(disk)) {}
 
-Kernel KernelCache::get(std::string const& source, Load const& load) {
+Kernel KernelCache::get(std::string const& source, Load const& load, char const* target_suffix) {
   return images_.with(source, [&](std::string& image) {
     if (!image.empty()) return load(image);
 
@@ -28,7 +28,7 @@ Kernel KernelCache::get(std::string const& source, Load const& load) {
         if (error.code() != ErrorCode::device_failure) throw;
       }
     }
-    image = compiler_->compile(source, target_);
+    image = compiler_->compile(source, target_ + target_suffix);
     disk_.store(key, image);
     return load(image);
   });

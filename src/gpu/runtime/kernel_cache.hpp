@@ -23,7 +23,8 @@ class KernelCache {
   [[nodiscard]] Compiler const& compiler() const { return *compiler_; }
 
   /// An image from disk that `load` rejects is compiled afresh and replaced.
-  Kernel get(std::string const& source, Load const& load);
+  /// `target_suffix` is the same whenever the source is.
+  Kernel get(std::string const& source, Load const& load, char const* target_suffix = "");
 
  private:
   std::unique_ptr<Compiler> compiler_;

@@ -22,11 +22,14 @@ arch::GpuLimits const& Queue::limits() const { return context_->gpu->properties(
 
 std::uint64_t Queue::context_id() const { return context_->id; }
 
-Kernel Queue::kernel(std::string const& source) const {
+Kernel Queue::kernel(std::string const& source, KernelNeeds needs) const {
   return context_->kernels.with(source, [&](Kernel& loaded) {
     if (loaded.function == nullptr) {
-      loaded = context_->gpu->kernel_cache().get(
-          source, [&](std::string const& image) { return driver_->load(image, "transom_kernel"); });
+      Kernel const kernel = context_->gpu->kernel_cache().get(
+          source, [&](std::string const& image) { return driver_->load(image, "transom_kernel"); },
+          needs.target_suffix);
+      if (needs.shared_bytes != 0) driver_->allow_shared_bytes(kernel, needs.shared_bytes);
+      loaded = kernel;
     }
     return loaded;
   });
@@ -39,6 +42,15 @@ void Queue::launch(Kernel kernel, Launch launch, void const* argument) const {
 void Queue::copy_bytes(void* to, void const* from, std::size_t bytes) const {
   if (bytes != 0) driver_->copy(to, from, bytes, stream_);
 }
+
+Blas const* Queue::blas() const {
+  std::scoped_lock const lock(context_->blas_mutex);
+  if (!context_->blas && !driver_->is_capturing(stream_))
+    context_->blas = driver_->start_blas(context_->gpu->device().index());
+  return context_->blas ? context_->blas->get() : nullptr;
+}
+
+std::int64_t Queue::usual_scratch_bytes() const { return context_->gpu->usual_scratch_bytes(); }
 
 void Queue::check_pointer(void const* pointer, char const* what) const {
   Gpu const& gpu = *context_->gpu;

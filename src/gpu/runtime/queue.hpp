@@ -13,6 +13,11 @@ namespace transom::gpu {
 
 struct Context;
 
+struct KernelNeeds {
+  unsigned shared_bytes = 0;       ///< At the launch.
+  char const* target_suffix = "";  ///< "a" for instructions that only this very generation has.
+};
+
 /// While it lives, the right context is current on this thread: the stream's own, else the caller's current
 /// one if that is on `device`, else the device's primary. Nothing here waits for the GPU, and all of it can
 /// be called while the stream is being captured.
@@ -30,13 +35,20 @@ class Queue {
 
   /// The `extern "C"` function `transom_kernel` of `source`, from the memory cache, the disk cache or the
   /// compiler. The source includes the embedded headers by their paths under src/.
-  [[nodiscard]] Kernel kernel(std::string const& source) const;
+  [[nodiscard]] Kernel kernel(std::string const& source, KernelNeeds needs = {}) const;
 
   /// Every kernel takes one struct by value; `argument` points at it.
   void launch(Kernel kernel, Launch launch, void const* argument) const;
 
   /// A device-to-device `memcpy`.
   void copy_bytes(void* to, void const* from, std::size_t bytes) const;
+
+  /// The vendor's BLAS, started if need be. Null if there is none, or it would have to start during a
+  /// capture.
+  [[nodiscard]] Blas const* blas() const;
+
+  /// What the private pool keeps between calls, and so the most scratch that a product takes unasked.
+  [[nodiscard]] std::int64_t usual_scratch_bytes() const;
 
   /// Throws `invalid_argument` if the GPU cannot reach `pointer`, since a kernel that faults takes its whole
   /// context with it. `what` begins the message, such as "copy: the input".
@@ -45,6 +57,8 @@ class Queue {
   /// From the GPU's private pool, for work queued between these two calls. Null if the GPU is full.
   [[nodiscard]] void* allocate_scratch(std::size_t bytes) const;
   void free_scratch(void* memory) const noexcept;
+
+  [[nodiscard]] void* stream() const { return stream_; }
 
   /// For what only the device layer does: plain allocation, events and waiting.
   [[nodiscard]] Driver const& driver() const { return *driver_; }

@@ -6,6 +6,7 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <unordered_map>
 
@@ -22,6 +23,8 @@ struct Context {
   void* handle = nullptr;
   Gpu* gpu = nullptr;
   SlotMap<Kernel> kernels;  ///< By source.
+  std::mutex blas_mutex;
+  std::optional<std::unique_ptr<Blas>> blas;  ///< Empty until it has been looked for.
 };
 
 class Runtime {

@@ -12,7 +12,7 @@ endforeach()
 
 # The vendor's headers are optional: a test whose header is missing says that it skipped.
 target_sources(test_gpu_runtime PRIVATE declarations_test.cpp)
-foreach(header IN ITEMS cuda nvrtc nvml)
+foreach(header IN ITEMS cuda nvrtc nvml cublas_v2)
   string(TOUPPER TRANSOM_${header}_INCLUDE_DIR folder)
   find_path(${folder} ${header}.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
   mark_as_advanced(${folder})

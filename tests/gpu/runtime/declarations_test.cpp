@@ -16,6 +16,9 @@
 #if __has_include(<nvml.h>)
 #include <nvml.h>
 #endif
+#if __has_include(<cublas_v2.h>)
+#include <cublas_v2.h>
+#endif
 
 namespace transom::gpu::cuda {
 namespace {
@@ -75,6 +78,15 @@ TEST(Declarations, MatchNvrtcsHeader) {
   static_assert(success == NVRTC_SUCCESS);
 #else
   GTEST_SKIP() << "skipped: nvrtc.h is not installed";
+#endif
+}
+
+TEST(Declarations, MatchTheHeaderOfCublas) {
+#if __has_include(<cublas_v2.h>)
+  TRANSOM_CUBLAS_FUNCTIONS(TRANSOM_CHECK_FUNCTION)
+  TRANSOM_CUBLAS_CONSTANTS(TRANSOM_CHECK_CONSTANT)
+#else
+  GTEST_SKIP() << "skipped: cublas_v2.h is not installed";
 #endif
 }
 

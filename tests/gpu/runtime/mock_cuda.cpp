@@ -196,6 +196,7 @@ Result cuEventDestroy_v2(Handle event) {
   return success;
 }
 Result cuEventRecord(Handle, Handle stream) { return stream_work(stream); }
+Result cuStreamWaitEvent(Handle stream, Handle, unsigned) { return stream_work(stream); }
 Result cuEventSynchronize(Handle) { return wait(); }
 Result cuEventElapsedTime(float* milliseconds, Handle, Handle) { return give(milliseconds, 250.0F); }
 
@@ -209,6 +210,7 @@ Result cuModuleLoadData(Handle* loaded, void const* image) {
 }
 Result cuModuleUnload(Handle) { return success; }
 Result cuModuleGetFunction(Handle* function, Handle loaded, char const*) { return give(function, loaded); }
+Result cuFuncSetAttribute(Handle, int, int) { return unsafe_during_capture(); }
 Result cuLaunchKernel(Handle function, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned,
                       unsigned, unsigned, Handle stream, void**, void**) {
   if (Result const refused = stream_work(stream)) return refused;
@@ -232,6 +234,11 @@ Result cuMemAlloc_v2(Address* memory, std::size_t bytes) {
 Result cuMemFree_v2(Address memory) {
   ++state.seen.waits;
   return release(memory);
+}
+Result cuMemHostAlloc(void** memory, std::size_t bytes, unsigned) { return give(memory, std::malloc(bytes)); }
+Result cuMemFreeHost(void* memory) {
+  std::free(memory);
+  return success;
 }
 Result cuMemPoolCreate(Handle* pool, PoolProperties const*) {
   *pool = &state;

@@ -1,4 +1,4 @@
-// The little that Transom uses of NVIDIA's three libraries, declared here so that building needs no toolkit.
+// The little that Transom uses of NVIDIA's libraries, declared here so that building needs no toolkit.
 // Each list gives our name, the exported symbol and its type, and a test holds every line against the
 // vendor's headers. All of it is in both CUDA 12 and 13.
 #pragma once
@@ -12,6 +12,7 @@ namespace transom::gpu::cuda {
 using Result = int;
 using Handle = void*;           ///< A context, stream, event, module, function, pool or program.
 using Address = std::uint64_t;  ///< CUdeviceptr.
+using Long = std::int64_t;
 using Uuid = std::array<unsigned char, 16>;
 
 /// CUmemPoolProps.
@@ -63,6 +64,7 @@ struct NvmlUtilization {
   X(pool_release_threshold,          CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,                        4)          \
   X(stream_non_blocking,             CU_STREAM_NON_BLOCKING,                                   1)          \
   X(capture_status_none,             CU_STREAM_CAPTURE_STATUS_NONE,                            0)          \
+  X(max_dynamic_shared_bytes,        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,          8)          \
   X(capture_mode_relaxed,            CU_STREAM_CAPTURE_MODE_RELAXED,                           2)
 
 #define TRANSOM_CUDA_FUNCTIONS(X)                                                                          \
@@ -92,16 +94,20 @@ struct NvmlUtilization {
   X(event_destroy,          cuEventDestroy_v2,                 Result(Handle))                             \
   X(event_record,           cuEventRecord,                     Result(Handle, Handle))                     \
   X(event_synchronize,      cuEventSynchronize,                Result(Handle))                             \
+  X(stream_wait_event,      cuStreamWaitEvent,                 Result(Handle, Handle, unsigned))           \
   X(event_elapsed_time,     cuEventElapsedTime,                Result(float*, Handle, Handle))             \
   X(module_load,            cuModuleLoadData,                  Result(Handle*, void const*))               \
   X(module_unload,          cuModuleUnload,                    Result(Handle))                             \
   X(module_function,        cuModuleGetFunction,               Result(Handle*, Handle, char const*))       \
+  X(function_set_attribute, cuFuncSetAttribute,                Result(Handle, int, int))                   \
   X(launch_kernel,          cuLaunchKernel,                    Result(Handle, unsigned, unsigned, unsigned,\
                                                                       unsigned, unsigned, unsigned,        \
                                                                       unsigned, Handle, void**, void**))   \
   X(memory_info,            cuMemGetInfo_v2,                   Result(std::size_t*, std::size_t*))         \
   X(allocate,               cuMemAlloc_v2,                     Result(Address*, std::size_t))              \
   X(free,                   cuMemFree_v2,                      Result(Address))                            \
+  X(allocate_pinned,        cuMemHostAlloc,                    Result(void**, std::size_t, unsigned))      \
+  X(free_pinned,            cuMemFreeHost,                     Result(void*))                              \
   X(pool_create,            cuMemPoolCreate,                   Result(Handle*, PoolProperties const*))     \
   X(pool_set_attribute,     cuMemPoolSetAttribute,             Result(Handle, int, void*))                 \
   X(pool_allocate,          cuMemAllocFromPoolAsync,           Result(Address*, std::size_t, Handle,       \
@@ -135,10 +141,37 @@ struct NvmlUtilization {
   X(device_by_uuid, nvmlDeviceGetHandleByUUID,     Result(char const*, Handle*))                           \
   X(memory,         nvmlDeviceGetMemoryInfo,       Result(Handle, NvmlMemory*))                            \
   X(utilization,    nvmlDeviceGetUtilizationRates, Result(Handle, NvmlUtilization*))
+
+#define TRANSOM_CUBLAS_CONSTANTS(X)                                                                        \
+  X(blas_out_of_memory,      CUBLAS_STATUS_ALLOC_FAILED,                       3)                          \
+  X(blas_as_it_is,           CUBLAS_OP_N,                                      0)                          \
+  X(blas_transposed,         CUBLAS_OP_T,                                      1)                          \
+  X(blas_float32,            CUDA_R_32F,                                       0)                          \
+  X(blas_float64,            CUDA_R_64F,                                       1)                          \
+  X(blas_float16,            CUDA_R_16F,                                       2)                          \
+  X(blas_complex64,          CUDA_C_32F,                                       4)                          \
+  X(blas_complex128,         CUDA_C_64F,                                       5)                          \
+  X(blas_bfloat16,           CUDA_R_16BF,                                      14)                         \
+  X(blas_sums_in_float32,    CUBLAS_COMPUTE_32F,                               68)                         \
+  X(blas_sums_in_float64,    CUBLAS_COMPUTE_64F,                               70)                         \
+  X(blas_any_algorithm,      CUBLAS_GEMM_DEFAULT,                              -1)                         \
+  X(blas_no_narrow_partials, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION, 16)
+
+#define TRANSOM_CUBLAS_FUNCTIONS(X)                                                                        \
+  X(create,        cublasCreate_v2,               Result(Handle*))                                         \
+  X(error_string,  cublasGetStatusString,         char const*(Result))                                     \
+  X(set_math_mode, cublasSetMathMode,             Result(Handle, int))                                     \
+  X(set_stream,    cublasSetStream_v2,            Result(Handle, Handle))                                  \
+  X(set_workspace, cublasSetWorkspace_v2,         Result(Handle, void*, std::size_t))                      \
+  X(multiply,      cublasGemmStridedBatchedEx_64, Result(Handle, int, int, Long, Long, Long, void const*,  \
+                                                         void const*, int, Long, Long,                     \
+                                                         void const*, int, Long, Long, void const*,        \
+                                                         void*, int, Long, Long, Long, int, int))
 // clang-format on
 
 #define TRANSOM_DECLARE_CONSTANT(name, symbol, value) inline constexpr int name = value;
 TRANSOM_CUDA_CONSTANTS(TRANSOM_DECLARE_CONSTANT)
+TRANSOM_CUBLAS_CONSTANTS(TRANSOM_DECLARE_CONSTANT)
 
 template <class Function>
 using Pointer = Function*;
@@ -151,6 +184,7 @@ using Pointer = Function*;
 // clang-format off
 struct DriverApi { TRANSOM_CUDA_FUNCTIONS(TRANSOM_DECLARE_FUNCTION) };
 struct NvrtcApi { TRANSOM_NVRTC_FUNCTIONS(TRANSOM_DECLARE_FUNCTION) };
+struct CublasApi { TRANSOM_CUBLAS_FUNCTIONS(TRANSOM_DECLARE_FUNCTION) };
 struct NvmlApi { TRANSOM_NVML_FUNCTIONS(TRANSOM_DECLARE_FUNCTION) };
 // clang-format on
 

@@ -6,8 +6,10 @@
 #include <vector>
 
 #include "gpu/runtime/cuda/api.hpp"
+#include "gpu/runtime/cuda/cublas.hpp"
 #include "gpu/runtime/cuda/nvml.hpp"
 #include "gpu/runtime/cuda/nvrtc.hpp"
+#include "gpu/runtime/cuda/search.hpp"
 #include "os/fail.hpp"
 #include "os/shared_library.hpp"
 
@@ -17,6 +19,13 @@ namespace {
 /// The driver gives its version as 1000 * major + 10 * minor.
 constexpr int major_of(int version) { return version / 1000; }
 std::string version_text(int version) { return fmt::format("{}.{}", major_of(version), version % 1000 / 10); }
+
+/// Later generations dropped `wgmma` again.
+arch::TensorCores tensor_cores_of(int capability) {
+  return capability == 90   ? arch::TensorCores::warpgroup
+         : capability >= 80 ? arch::TensorCores::warp
+                            : arch::TensorCores::none;
+}
 
 Address address_of(void const* pointer) { return std::bit_cast<Address>(pointer); }
 
@@ -75,7 +84,8 @@ class CudaDriver final : public Driver {
                        .max_threads_per_multiprocessor = attribute(device, max_threads_per_multiprocessor),
                        .shared_bytes_per_block = attribute(device, shared_bytes_per_block),
                        .shared_bytes_per_multiprocessor = attribute(device, shared_bytes_per_multiprocessor),
-                       .registers_per_multiprocessor = attribute(device, registers_per_multiprocessor)},
+                       .registers_per_multiprocessor = attribute(device, registers_per_multiprocessor),
+                       .tensor_cores = tensor_cores_of(capability(device))},
             .has_memory_pools = attribute(device, memory_pools_supported) != 0,
             .reaches_all_host_memory = attribute(device, pageable_memory_access) != 0};
   }
@@ -86,8 +96,17 @@ class CudaDriver final : public Driver {
   }
 
   [[nodiscard]] std::unique_ptr<Compiler> find_compiler(int device) const override {
-    // A driver loads no code from a later major version, and CUDA 13 dropped the GPUs before sm_75.
-    return find_nvrtc(capability(device) < 75 ? 12 : major_of(version_));
+    return find_nvrtc(newest_toolkit(device));
+  }
+
+  [[nodiscard]] std::string find_blas(int device) const override {
+    return locate_cublas(newest_toolkit(device));
+  }
+
+  [[nodiscard]] std::unique_ptr<Blas> start_blas(int device) const override {
+    RelaxedCapture const relaxed(api_);
+    std::string const library = find_blas(device);
+    return library.empty() ? nullptr : start_cublas(library);
   }
 
   [[nodiscard]] void* current_context() const override {
@@ -146,10 +165,16 @@ class CudaDriver final : public Driver {
     return kernel;
   }
 
+  void allow_shared_bytes(Kernel kernel, unsigned bytes) const override {
+    RelaxedCapture const relaxed(api_);
+    check(api_.function_set_attribute(kernel.function, max_dynamic_shared_bytes, static_cast<int>(bytes)),
+          "giving a kernel its shared memory");
+  }
+
   void launch(Kernel kernel, Launch launch, void const* argument, void* stream) const override {
     void* arguments = const_cast<void*>(argument);  // The driver only reads it.
-    check(api_.launch_kernel(kernel.function, launch.blocks, 1, 1, launch.threads, 1, 1, 0, stream,
-                             &arguments, nullptr),
+    check(api_.launch_kernel(kernel.function, launch.blocks, 1, 1, launch.threads, 1, 1, launch.shared_bytes,
+                             stream, &arguments, nullptr),
           "launching a kernel");
   }
 
@@ -163,6 +188,18 @@ class CudaDriver final : public Driver {
   void free(void* memory) const noexcept override {
     RelaxedCapture const relaxed(api_);
     api_.free(address_of(memory));
+  }
+
+  [[nodiscard]] void* allocate_pinned(std::size_t bytes) const override {
+    RelaxedCapture const relaxed(api_);
+    void* memory = nullptr;
+    Result const result = api_.allocate_pinned(&memory, bytes, 0);
+    return allocated(result, address_of(memory));
+  }
+
+  void free_pinned(void* memory) const noexcept override {
+    RelaxedCapture const relaxed(api_);
+    api_.free_pinned(memory);
   }
 
   [[nodiscard]] void* create_pool(int device, std::uint64_t kept_bytes) const override {
@@ -246,8 +283,14 @@ class CudaDriver final : public Driver {
     check(api_.event_record(event, stream), "recording an event");
   }
 
+  void wait_in_stream(void* event, void* stream) const override {
+    check(api_.stream_wait_event(stream, event, 0), "ordering two streams");
+  }
+
+  void wait_on_host(void* event) const override { check(api_.event_synchronize(event), "work on the GPU"); }
+
   [[nodiscard]] double seconds_between(void* start, void* stop) const override {
-    check(api_.event_synchronize(stop), "work on the GPU");
+    wait_on_host(stop);
     float milliseconds = 0;
     check(api_.event_elapsed_time(&milliseconds, start, stop), "timing work");
     return milliseconds / 1e3;
@@ -276,6 +319,11 @@ class CudaDriver final : public Driver {
 
   [[nodiscard]] int capability(int device) const {
     return 10 * attribute(device, capability_major) + attribute(device, capability_minor);
+  }
+
+  /// A driver loads no code from a later major version, and CUDA 13 dropped the GPUs before sm_75.
+  [[nodiscard]] int newest_toolkit(int device) const {
+    return capability(device) < 75 ? 12 : major_of(version_);
   }
 
   DriverApi api_;

@@ -52,7 +52,7 @@ LoadedNvrtc load(fs::path const& path) {
 
 int capability_of(std::string const& target) {
   int capability = 0;
-  char const* const end = target.data() + target.size();
+  char const* const end = target.data() + target.size() - (target.ends_with('a') ? 1 : 0);
   if (!target.starts_with("sm_") || std::from_chars(target.data() + 3, end, capability).ptr != end) {
     fail(ErrorCode::invalid_argument, "'{}' is not a CUDA target such as sm_90", target);
   }

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "gpu/runtime/compiler.hpp"
-#include "gpu/runtime/cuda/nvrtc_search.hpp"
+#include "gpu/runtime/cuda/search.hpp"
 
 namespace transom::gpu::cuda {
 

@@ -1,5 +1,5 @@
-// Where NVRTC is. The search only looks at file names, so that a process whose kernels are all cached never
-// loads it.
+// Where NVRTC and cuBLAS are. The search only looks at file names, so that a process whose kernels are all
+// cached never loads the compiler.
 #pragma once
 
 #include <filesystem>
@@ -13,5 +13,8 @@ inline constexpr int newest_nvrtc = 13;
 /// already loaded, the loader's path, toolkits, and conda and pip installations. Throws `device_unavailable`,
 /// saying what to install.
 std::filesystem::path locate_nvrtc(int newest_major);
+
+/// Likewise, with `$TRANSOM_CUBLAS`. Empty if there is none, or that is "none".
+std::filesystem::path locate_cublas(int newest_major);
 
 }  // namespace transom::gpu::cuda

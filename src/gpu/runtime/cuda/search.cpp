@@ -1,4 +1,4 @@
-#include "gpu/runtime/cuda/nvrtc_search.hpp"
+#include "gpu/runtime/cuda/search.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -22,7 +22,15 @@ std::string environment(char const* name) {
   return value != nullptr ? value : "";
 }
 
-std::string file_name(int major) { return fmt::format("libnvrtc.so.{}", major); }
+struct Wanted {
+  char const* library;
+  char const* variable;
+
+  [[nodiscard]] std::string file_name(int major) const { return fmt::format("lib{}.so.{}", library, major); }
+};
+
+constexpr Wanted the_compiler{"nvrtc", "TRANSOM_NVRTC"};
+constexpr Wanted the_blas{"cublas", "TRANSOM_CUBLAS"};
 
 bool is_file(fs::path const& path) {
   std::error_code absent;
@@ -78,45 +86,52 @@ Paths in_wheels(std::string const& name) {
       packages.insert(packages.end(), {python / "site-packages", python / "dist-packages"});
     }
   }
-  return files_under(packages, {"nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib"}, name);
+  return files_under(packages, {"nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib", "nvidia/cublas/lib"}, name);
 }
 
 /// Empty if there is none.
-fs::path search(int newest_major) {
+fs::path search(Wanted wanted, int newest_major) {
   for (auto const place : {already_loaded, os::loader_candidates, in_toolkits, in_wheels}) {
     for (int major = newest_major; major >= oldest_nvrtc; --major) {
-      if (Paths const files = place(file_name(major)); !files.empty()) return files.front();
+      if (Paths const files = place(wanted.file_name(major)); !files.empty()) return files.front();
     }
   }
   return {};
 }
 
-fs::path chosen_by_user(fs::path const& choice, int newest_major) {
+fs::path chosen_by_user(Wanted wanted, fs::path const& choice, int newest_major) {
   if (is_file(choice)) return choice;
   for (int major = newest_major; major >= oldest_nvrtc; --major) {
-    if (is_file(choice / file_name(major))) return choice / file_name(major);
+    if (is_file(choice / wanted.file_name(major))) return choice / wanted.file_name(major);
   }
-  fail(ErrorCode::device_unavailable, "$TRANSOM_NVRTC is {}, which is neither a file nor a folder with {}",
-       choice.string(), file_name(newest_major));
+  fail(ErrorCode::device_unavailable, "${} is {}, which is neither a file nor a folder with {}",
+       wanted.variable, choice.string(), wanted.file_name(newest_major));
 }
 
 }  // namespace
 
 fs::path locate_nvrtc(int newest_major) {
   newest_major = std::min(newest_major, newest_nvrtc);
-  if (std::string const choice = environment("TRANSOM_NVRTC"); !choice.empty()) {
-    return chosen_by_user(choice, newest_major);
+  if (std::string const choice = environment(the_compiler.variable); !choice.empty()) {
+    return chosen_by_user(the_compiler, choice, newest_major);
   }
-  if (fs::path found = search(newest_major); !found.empty()) return found;
+  if (fs::path found = search(the_compiler, newest_major); !found.empty()) return found;
 
-  fs::path const too_new = search(newest_nvrtc);
+  fs::path const too_new = search(the_compiler, newest_nvrtc);
   fail(
       ErrorCode::device_unavailable,
       "the kernel compiler {} was not found{}; install it with `pip install {}` or with the CUDA {} toolkit, "
       "or set $TRANSOM_NVRTC to its path",
-      file_name(newest_major),
+      the_compiler.file_name(newest_major),
       too_new.empty() ? "" : fmt::format(" ({} is too new for this driver or GPU)", too_new.string()),
       newest_major == 12 ? "nvidia-cuda-nvrtc-cu12" : "nvidia-cuda-nvrtc", newest_major);
+}
+
+fs::path locate_cublas(int newest_major) {
+  newest_major = std::min(newest_major, newest_nvrtc);
+  std::string const choice = environment(the_blas.variable);
+  if (choice.empty()) return search(the_blas, newest_major);
+  return choice == "none" ? fs::path() : chosen_by_user(the_blas, choice, newest_major);
 }
 
 }  // namespace transom::gpu::cuda

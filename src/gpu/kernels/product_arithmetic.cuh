@@ -1,0 +1,28 @@
+// The arithmetic of the portable product kernels. The emulator has its own, for types that it learns at run
+// time.
+#pragma once
+
+#include "portable/apply.hpp"
+#include "portable/product.hpp"
+
+namespace transom::kernels {
+
+using namespace portable;
+
+template <ProductTypes const& types>
+struct ProductArithmetic {
+  TRANSOM_INLINE static Value from_a(Value word) { return convert<types.a, types.sum>(word); }
+  TRANSOM_INLINE static Value from_b(Value word) { return convert<types.b, types.sum>(word); }
+  TRANSOM_INLINE static Value finish(Value sum) { return convert<types.sum, types.out>(sum); }
+
+  TRANSOM_INLINE static Value multiply_add(Value a, Value b, Value sum) {
+    constexpr Type type = types.sum;
+    if constexpr (is_float(type)) {
+      return pack(machine::fma(unpack<type>(a), unpack<type>(b), unpack<type>(sum)));
+    } else {
+      return apply<Op::add, type>(apply<Op::multiply, type>(a, b), sum);
+    }
+  }
+};
+
+}  // namespace transom::kernels

@@ -1,0 +1,88 @@
+#include "gpu/plan/product_cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "portable/scalar.hpp"
+
+namespace transom::gpu {
+namespace {
+
+using namespace portable;
+
+constexpr double memory_rate = 2.6e6;  ///< Bytes in a microsecond.
+constexpr double clock_rate = 1700;    ///< Cycles in a microsecond.
+constexpr double launch_time = 3;
+
+/// That a multiprocessor takes for one multiplication and addition.
+double multiply_add_cycles(Type sum) {
+  if (is_integer(sum)) return size_of(sum) == 8 ? 1.0 / 14 : 1.0 / 56;
+  return (is_complex(sum) ? 8.0 : 1.0) * size_of(part_type(sum)) / 400;
+}
+
+double tiled_time(ProductPlan const& plan, Type sum, double waves) {
+  ProductTile const& tile = plan.tile;
+  int const word = size_of(sum);
+  double const shared_reads =
+      product_threads / 32.0 * (divide_up(tile.thread_rows * word, 16) + tile.thread_columns * word / 4.0);
+  double const cycles_a_term = std::max(tile.rows * tile.columns * multiply_add_cycles(sum), shared_reads) +
+                               0.15 * (tile.rows + tile.columns);
+  auto const terms = static_cast<double>(round_up<std::int64_t>(std::min(plan.slice_terms, plan.panel.k), 4));
+  double const busy = waves * (terms * cycles_a_term + 300 + 0.1 * tile.rows * tile.columns) / clock_rate;
+  // A block that is alone on its multiprocessor waits for each of its loads.
+  return std::max(busy, 0.5 * std::ceil(terms / tile.depth)) + 0.1 * busy;
+}
+
+double tensor_time(expr::Product const& product, ProductPlan const& plan, double waves) {
+  int pairs = 0;
+  for (int i = 0; i < size_of(product.a.type); ++i) {
+    pairs += std::min(size_of(product.b.type), size_of(product.out.type) - i);
+  }
+  double const blocks = pairs * static_cast<double>(plan.slice_terms) / plane_side;
+  double const flushes = size_of(product.out.type) == 8 ? 8 : 1;
+  return waves *
+         (plan.method == ProductMethod::wgmma ? 0.7 * blocks + 4 * flushes : 0.8 * blocks + 2 * flushes);
+}
+
+}  // namespace
+
+BlockSides sides_of(ProductPlan const& plan) {
+  if (plan.method == ProductMethod::wgmma)
+    return {std::int64_t{plane_side} * plan.cluster, std::int64_t{plane_side} * 2};
+  if (plan.method == ProductMethod::mma) return {plane_side, plane_side};
+  return {plan.tile.rows, plan.tile.columns};
+}
+
+std::int64_t output_tiles(expr::Product const& product, ProductPlan const& plan) {
+  BlockSides const sides = sides_of(plan);
+  return matrices_in(plan.panel, product.out) * divide_up(plan.panel.m, sides.rows) *
+         divide_up(plan.panel.n, sides.columns);
+}
+
+double product_microseconds(expr::Product const& product, ProductPlan const& plan,
+                            arch::GpuLimits const& gpu) {
+  expr::Panel const& panel = plan.panel;
+  auto const bytes = [&](expr::Matrices const& stack, std::int64_t rows, std::int64_t columns) {
+    return static_cast<double>(matrices_in(panel, stack) * rows) * static_cast<double>(columns) *
+           size_of(stack.type);
+  };
+  double const inputs = bytes(product.a, panel.m, panel.k) + bytes(product.b, panel.k, panel.n);
+  double const memory = (inputs + bytes(product.out, panel.m, panel.n)) / memory_rate;
+  auto const waves = static_cast<double>(
+      divide_up<std::int64_t>(output_tiles(product, plan) * plan.slices * plan.cluster, gpu.multiprocessors));
+
+  ProductScratch const scratch = scratch_of(product, plan);
+  double time = launch_time;
+  if (uses_planes(plan.method)) {
+    double const splitting =
+        4 * launch_time + (inputs + static_cast<double>(scratch.bytes - scratch.a_planes)) / memory_rate;
+    time += splitting + std::max(memory, tensor_time(product, plan, waves));
+  } else {
+    time += std::max(memory, tiled_time(plan, sum_type_of(product), waves));
+  }
+  double const adding =
+      2 * launch_time + 2 * static_cast<double>(scratch.a_planes - scratch.partials) / memory_rate;
+  return time * static_cast<double>(panel_count(product, panel)) + (plan.slices > 1 ? adding : 0);
+}
+
+}  // namespace transom::gpu
