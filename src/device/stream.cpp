@@ -20,39 +20,34 @@ Stream::Stream(Device device) : device_(device) {
 
 Stream::~Stream() { release(device_, handle_, &gpu::Driver::destroy_stream); }
 
-Timer::Timer(Device device, void* stream) : device_(device), stream_(stream) {
-  if (!is_gpu(device)) return;
-  gpu::Queue const queue(device, stream);
-  try {
-    start_event_ = queue.driver().create_event();
-    stop_event_ = queue.driver().create_event();
-  } catch (...) {
-    destroy_events();
-    throw;
-  }
+Event::Event(Device device, void* stream) : device_(device) {
+  if (is_gpu(device)) handle_ = gpu::Queue(device, stream).driver().create_event();
 }
 
-Timer::~Timer() { destroy_events(); }
+Event::~Event() { release(device_, handle_, &gpu::Driver::destroy_event); }
 
-void Timer::destroy_events() noexcept {
-  release(device_, start_event_, &gpu::Driver::destroy_event);
-  release(device_, stop_event_, &gpu::Driver::destroy_event);
+void Event::record(void* stream) {
+  if (is_gpu(device_)) gpu::Queue(device_, stream).driver().record(handle_, stream);
+}
+
+void Event::wait() const {
+  if (is_gpu(device_)) gpu::Queue(device_, nullptr).driver().wait_on_host(handle_);
+}
+
+void Event::make_wait(void* stream) const {
+  if (is_gpu(device_)) gpu::Queue(device_, stream).driver().wait_in_stream(handle_, stream);
 }
 
 void Timer::start() {
-  if (is_gpu(device_)) {
-    gpu::Queue(device_, stream_).driver().record(start_event_, stream_);
-  } else {
-    started_ = std::chrono::steady_clock::now();
-  }
+  start_.record(stream_);
+  started_ = std::chrono::steady_clock::now();
 }
 
 double Timer::stop() {
   if (!is_gpu(device_))
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
-  gpu::Queue const queue(device_, stream_);
-  queue.driver().record(stop_event_, stream_);
-  return queue.driver().seconds_between(start_event_, stop_event_);
+  stop_.record(stream_);
+  return gpu::Queue(device_, stream_).driver().seconds_between(start_.handle(), stop_.handle());
 }
 
 }  // namespace transom::device

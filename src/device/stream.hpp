@@ -28,25 +28,43 @@ class Stream {
   void* handle_ = nullptr;
 };
 
+/// A point in one stream's work, for which the host or another stream can wait. Until it is recorded, neither
+/// does.
+class Event {
+ public:
+  /// It belongs to the context of `stream`.
+  explicit Event(Device device, void* stream = nullptr);
+  ~Event();
+  Event(Event const&) = delete;
+  Event& operator=(Event const&) = delete;
+
+  void record(void* stream);
+  void wait() const;
+  void make_wait(void* stream) const;
+
+  /// Null on the CPU.
+  [[nodiscard]] void* handle() const { return handle_; }
+
+ private:
+  Device device_;
+  void* handle_ = nullptr;
+};
+
 /// Times the work queued on one stream: by events on a GPU, by the steady clock on the CPU.
 class Timer {
  public:
-  explicit Timer(Device device, void* stream = nullptr);
-  ~Timer();
-  Timer(Timer const&) = delete;
-  Timer& operator=(Timer const&) = delete;
+  explicit Timer(Device device, void* stream = nullptr)
+      : device_(device), stream_(stream), start_(device, stream), stop_(device, stream) {}
 
   void start();
   /// Waits for the work queued since `start`, and returns its seconds.
   double stop();
 
  private:
-  void destroy_events() noexcept;
-
   Device device_;
   void* stream_;
-  void* start_event_ = nullptr;
-  void* stop_event_ = nullptr;
+  Event start_;
+  Event stop_;
   std::chrono::steady_clock::time_point started_;
 };
 

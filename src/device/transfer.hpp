@@ -13,7 +13,7 @@ void upload(void* to, void const* from, std::size_t bytes, Device device, void* 
 /// `device` to host, after the work already on `stream`. Returns when the bytes have arrived.
 void download(void* to, void const* from, std::size_t bytes, Device device, void* stream = nullptr);
 
-/// Within `device`. On a GPU it is only queued.
+/// Within `device`, or between it and pinned memory. On a GPU it is only queued.
 void copy_bytes(void* to, void const* from, std::size_t bytes, Device device, void* stream = nullptr);
 
 /// `memset` on `device`. On a GPU it is only queued.

@@ -10,6 +10,7 @@
 #include "gpu/map.hpp"
 #include "gpu/multiply.hpp"
 #include "gpu/reduce.hpp"
+#include "ops/stream_product.hpp"
 
 namespace transom::ops {
 
@@ -32,6 +33,7 @@ void CpuBackend::reduce(expr::Reduction const& step) {
 }
 
 void CpuBackend::multiply(expr::Product const& product) {
+  if (options().device.value_or(Device::cpu()) != Device::cpu()) return stream_product(product, options());
   with_own_scratch([&](auto const& scratch) { cpu::multiply(product, scratch); });
 }
 

@@ -98,13 +98,14 @@ bool output_may_overlap(Product const& product) {
          overlap_between(nest.extents, nest.output(), nest.input(1)) != Overlap::none;
 }
 
-}  // namespace
-
+/// The same product, with its output's rows as the runs.
 Product oriented(Product const& product) {
   auto const& [batch, m, n, k, out, a, b] = product;
   if (std::abs(out.column_stride) <= std::abs(out.row_stride)) return product;
   return {batch, n, m, k, out.transposed(), b.transposed(), a.transposed()};
 }
+
+}  // namespace
 
 void run_product(expr::Backend& backend, Temporaries& temporaries, View const& out, ConstView const& a,
                  ConstView const& b, std::int64_t terms) {

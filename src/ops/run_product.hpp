@@ -10,7 +10,4 @@ namespace transom::ops {
 void run_product(expr::Backend& backend, Temporaries& temporaries, View const& out, ConstView const& a,
                  ConstView const& b, std::int64_t terms);
 
-/// The same product, with its output's rows as the runs.
-[[nodiscard]] expr::Product oriented(expr::Product const& product);
-
 }  // namespace transom::ops

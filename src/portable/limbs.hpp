@@ -72,7 +72,7 @@ TRANSOM_INLINE void for_each_limb_product(int a_limbs, int b_limbs, int result_b
   int const lowest_wrapping = greater(result_bytes - 4, 0);
   TRANSOM_NO_UNROLL
   for (int diagonal = lesser(a_limbs + b_limbs - 2, result_bytes - 1); diagonal >= 0; --diagonal) {
-    bool const may_wrap = result_bytes <= 4 || diagonal >= lowest_wrapping;
+    bool const may_wrap = diagonal >= lowest_wrapping;
     int const last = lesser(diagonal, a_limbs - 1);
     unsigned room = exact_blocks;
     TRANSOM_NO_UNROLL

@@ -6,6 +6,7 @@
 
 #include "gpu/plan/copy_plan.hpp"
 #include "gpu/plan/kernel_source.hpp"
+#include "gpu/plan/product_source.hpp"
 #include "gpu/plan/staging.hpp"
 #include "gpu/runtime/cuda/nvrtc.hpp"
 #include "support/formula_planner.hpp"
@@ -37,8 +38,9 @@ class CompiledKernels : public testing::TestWithParam<char const*> {
     }
   }
 
-  void expect_compiles(std::string const& source) const {
-    EXPECT_NE(compiler_->compile(source, GetParam()).find("transom_kernel"), std::string::npos) << source;
+  void expect_compiles(std::string const& source, std::string const& suffix = "") const {
+    EXPECT_NE(compiler_->compile(source, GetParam() + suffix).find("transom_kernel"), std::string::npos)
+        << source;
   }
 
  private:
@@ -79,6 +81,21 @@ TEST_P(CompiledKernels, EveryKindOfFormulaCompiles) {
        }) {
     expect_compiles(test::FormulaPlanner(problem).launches.at(0).source);
   }
+}
+
+TEST_P(CompiledKernels, EveryKindOfProductCompiles) {
+  using portable::Type;
+  expect_compiles(kernel_source(
+      PortableLaunch{{Type::int8, Type::uint16, Type::uint64, Type::int64}, std::nullopt, {}, 1}));
+  expect_compiles(kernel_source(PortableLaunch{
+      {Type::bfloat16, Type::bfloat16, Type::float32, Type::bfloat16}, {{32, 32, 32, 2, 2, 1, 0}}, {}, 1}));
+  expect_compiles(kernel_source(SplitLaunch{{2, 0, 2}, {}, 1}));
+  std::string const target = GetParam();
+  if (target == "sm_75") return;
+  expect_compiles(kernel_source(TensorLaunch{ProductMethod::mma, {{2, 1}, {1, 0}, 4, 4, 1, 1}, {}, 1}));
+  if (target != "sm_90") return;
+  expect_compiles(kernel_source(TensorLaunch{ProductMethod::wgmma, {{8, 1}, {8, 1}, 8, 8, 1, 2}, {}, 1}),
+                  "a");
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, CompiledKernels, testing::Values("sm_75", "sm_80", "sm_90", "sm_100"));
