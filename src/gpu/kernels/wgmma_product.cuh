@@ -19,6 +19,10 @@ namespace transom::kernels {
 inline constexpr unsigned warpgroup = 128;
 inline constexpr unsigned stage_bytes = 3 * plane_block_bytes;
 
+/// After a shuffle the compiler knows that the whole warp agrees, and keeps the value rather than work it out
+/// again.
+TRANSOM_INLINE unsigned warp_uniform(unsigned value) { return __shfl_sync(~0U, value, 0); }
+
 /// One side's place in the ring of stages.
 struct Ring {
   unsigned base;
@@ -96,6 +100,8 @@ struct Consumer {
   /// idle.
   template <bool a_signed, bool b_signed>
   TRANSOM_INLINE void run(unsigned blocks) {
+    // If the loop could be skipped, the compiler would copy the sums after it, and so wait for every product.
+    __builtin_assume(blocks > 0);
     unsigned previous = 0;
     hopper::pin(sums);
     TRANSOM_NO_UNROLL
@@ -121,8 +127,7 @@ struct Consumer {
 
 template <TensorShape const& shape>
 TRANSOM_INLINE void consume(TensorArguments const& arguments, Limbs a_limbs, Limbs b_limbs, Ring ring) {
-  // Through a shuffle, the compiler knows that the whole warp agrees.
-  unsigned const warp = __shfl_sync(~0U, (thread_index(wgmma_threads) - warpgroup) / 32, 0);
+  unsigned const warp = warp_uniform((thread_index(wgmma_threads) - warpgroup) / 32);
   Consumer<shape> consumer{ring, warp / 4 * 64};
   for_each_item<shape>(arguments, [&](Item const& item, unsigned row_block) {
     bool adds = arguments.adds != 0;
@@ -150,7 +155,7 @@ TRANSOM_INLINE void consume(TensorArguments const& arguments, Limbs a_limbs, Lim
 template <TensorShape const& shape>
 TRANSOM_INLINE void wgmma_product(TensorArguments const& arguments, char* shared) {
   // The swizzle is by address, and repeats every 1,024 bytes.
-  Ring const ring{round_up(static_cast<unsigned>(__cvta_generic_to_shared(shared)), 1024U)};
+  Ring const ring{warp_uniform(round_up(static_cast<unsigned>(__cvta_generic_to_shared(shared)), 1024U))};
   unsigned const thread = thread_index(wgmma_threads);
   if (thread < wgmma_stages) {
     Ring const mine{ring.base, thread};
@@ -163,10 +168,10 @@ TRANSOM_INLINE void wgmma_product(TensorArguments const& arguments, char* shared
   hopper::sync_cluster();
 
   if (thread < warpgroup) {
-    hopper::give_up_registers<40>();
+    hopper::give_up_registers<56>();
     if (thread == 0) produce<shape>(arguments, a_limbs, b_limbs, ring);
   } else {
-    hopper::take_registers<232>();
+    hopper::take_registers<224>();
     consume<shape>(arguments, a_limbs, b_limbs, ring);
   }
   // A block must not end while the other can still arrive at its barriers.
