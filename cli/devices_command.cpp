@@ -13,6 +13,7 @@
 #include "cpu/product/blas.hpp"
 #include "device/choice.hpp"
 #include "device/inventory.hpp"
+#include "gpu/blas.hpp"
 #include "transom/threads.hpp"
 
 namespace transom::cli {
@@ -46,7 +47,7 @@ void try_transpose(Device device) {
 
 /// It loads the library, which is why it is no part of the inventory.
 std::optional<std::string> blas_of(Device device) {
-  return device == Device::cpu() ? cpu::blas_description() : std::nullopt;
+  return device == Device::cpu() ? cpu::blas_description() : gpu::blas_description(device);
 }
 
 double gibibytes(std::int64_t bytes) { return static_cast<double>(bytes) / (1 << 30); }
