@@ -15,6 +15,7 @@ class ProductCase(Case):
     def __init__(self, seed, size, depth):
         self.rng = np.random.default_rng([seed, size, depth])
         self.operands = {}
+        self.size = size
         self.spare = 1
         self.favourite = self.pick(DTYPES)
         self.dtype = self.pick(DTYPES) if self.chance(0.2) else None
@@ -34,7 +35,8 @@ class ProductCase(Case):
 
     def operand_shapes(self, shape):
         """Whose product has just this shape."""
-        k = self.terms
+        # Without a limit, each level of nesting would make the operands `k` times as large.
+        k = min(self.terms, max(2 * self.size // max(math.prod(shape), 1), 2))
         if not shape:
             return (k,), (k,)
         if len(shape) == 1 or self.chance(0.1):

@@ -66,6 +66,21 @@ def test_every_pair_of_dtypes(back_end):
             assert np.array_equal(actual, expected), (left, right)
 
 
+@pytest.mark.parametrize("dtype", [dtype for dtype in DTYPES if is_floating(dtype)], ids=str)
+def test_verify_accepts_a_large_product_and_finds_a_stale_tile(dtype):
+    rng = np.random.default_rng(0)
+    operands = {
+        "a": rng.normal(size=(200, 600)).astype(dtype),
+        "b": rng.normal(size=(600, 300)).astype(dtype),
+    }
+    wide = dtype if dtype.itemsize > 2 else np.float32
+    result = (operands["a"].astype(wide) @ operands["b"].astype(wide)).astype(dtype)
+    assert bridge.verify(result, "a @ b", operands) == 0
+    result[192:, 296:] = 0
+    with pytest.raises(AssertionError, match=r"element \(19\d, 29\d\) is 0"):
+        bridge.verify(result, "a @ b", operands)
+
+
 def test_the_worked_example(back_end):
     a, b = np.array([[1, 2, 3], [4, 5, 6]]), np.array([[10, 11], [20, 21], [30, 31]])
     assert product(back_end, a, b).tolist() == [[140, 146], [320, 335]]
