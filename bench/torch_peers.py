@@ -17,11 +17,11 @@ from workbench import Contender, Workbench
 MAX_INT32_OPERATIONS = 2e10
 
 
-def fits_int_mm(case: ProductCase) -> bool:
+def fits_int_mm(case: ProductCase, on_gpu: bool) -> bool:
     """`torch._int_mm` is the only product of integers that PyTorch has on a GPU."""
     a, b = case.shapes
     widens = case.dtypes == {"int8"} and case.result_dtype == "int32"
-    return widens and len(a) == len(b) == 2 and a[0] > 16 and b[0] % 8 == b[1] % 8 == 0
+    return widens and len(a) == len(b) == 2 and (not on_gpu or (a[0] > 16 and b[0] % 8 == b[1] % 8 == 0))
 
 
 class Torch(Peer):
@@ -45,7 +45,7 @@ class Torch(Peer):
         if case.result_dtype in BLAS_DTYPES:
             return True
         if on_gpu:
-            return "float" in case.result_dtype or fits_int_mm(case)
+            return "float" in case.result_dtype or fits_int_mm(case, on_gpu)
         limit = MAX_INT32_OPERATIONS if case.result_dtype == "int32" else MAX_PLAIN_OPERATIONS
         return case.operations <= limit
 
@@ -79,7 +79,7 @@ class Torch(Peer):
     def multiplier(self, case: ProductCase) -> Contender:
         a, b, out = self.factors_and_output(case)
         torch = self.torch
-        if fits_int_mm(case):
+        if fits_int_mm(case, self.workbench.on_gpu):
             return self.into_output(lambda: torch._int_mm(a, b, out=out))
         if a.ndim == 1:  # Otherwise PyTorch resizes the output.
             a, out = a.unsqueeze(0), out.unsqueeze(-2 if b.ndim > 1 else 0)
