@@ -10,11 +10,11 @@ namespace transom::io {
 
 std::optional<std::size_t> parse_byte_size(std::string_view text) {
   double bytes = 0;
-  char const* const end = text.data() + text.size();
-  auto const parsed = std::from_chars(text.data(), end, bytes, std::chars_format::fixed);
+  auto const parsed =
+      std::from_chars(text.data(), text.data() + text.size(), bytes, std::chars_format::fixed);
   if (parsed.ec != std::errc{}) return std::nullopt;
 
-  std::string unit(parsed.ptr, end);
+  std::string unit(text.substr(parsed.ptr - text.data()));
   std::ranges::transform(unit, unit.begin(), [](unsigned char letter) { return std::tolower(letter); });
   if (std::size_t const power = std::string_view("kmgt").find(unit[0]); power != unit.npos) {
     bytes = std::ldexp(bytes, 10 * static_cast<int>(power + 1));

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cmath>
 #include <cstring>
+#include <limits>
 #include <mutex>
 #include <numeric>
 #include <random>
@@ -85,11 +86,11 @@ class SharedFindings {
 
 /// Any integers, or else signs.
 template <class T>
-std::vector<Lanes<T>> random_vectors(std::int64_t length) {
+Vectors<T> random_vectors(std::int64_t length) {
   std::random_device entropy;
   std::seed_seq seeds{entropy(), entropy(), entropy(), entropy()};
   std::mt19937_64 random(seeds);
-  std::vector<Lanes<T>> vectors(length);
+  Vectors<T> vectors(length);
   for (Lanes<T>& lanes : vectors) {
     for (T& lane : lanes) {
       if constexpr (std::is_integral_v<T>) {
@@ -113,7 +114,7 @@ class ProductCheck {
         bound_(product.a, product.b, out_.type, threads) {}
 
   /// With no vectors, every row is judged.
-  void run(std::vector<Lanes<T>> const& vectors, SharedFindings& findings) const {
+  void run(Vectors<T> const& vectors, SharedFindings& findings) const {
     std::vector<std::int64_t> rows(out_.rows);
     std::iota(rows.begin(), rows.end(), 0);
     if (!vectors.empty()) keep_suspects(rows, discrepancies(vectors));
@@ -128,14 +129,15 @@ class ProductCheck {
   static constexpr bool is_exact = std::is_integral_v<T>;
 
   /// For each row; above 1 if rounding cannot explain it.
-  [[nodiscard]] std::vector<double> discrepancies(std::vector<Lanes<T>> vectors) const {
+  [[nodiscard]] std::vector<double> discrepancies(Vectors<T> vectors) const {
     if constexpr (!is_exact) {
       // A large column would hide the errors in a small one.
       for (std::int64_t column = 0; column < out_.columns; ++column) {
-        for (T& lane : vectors[column]) lane /= std::max(bound_.column_length(column), 0x1p-500);
+        for (T& lane : vectors[column])
+          lane /= std::max(bound_.column_length(column), std::numeric_limits<double>::min());
       }
     }
-    std::vector<Lanes<T>> inner(b_.rows);
+    Vectors<T> inner(b_.rows);
     for_each_band(b_.rows, threads_, [&](std::int64_t first) {
       std::ranges::copy(times_vectors<T>(b_.band(first, band_rows), vectors), &inner[first]);
     });
@@ -204,7 +206,7 @@ Findings check_product_in(expr::Product const& product, OperandSlacks const& sla
   // A tall and narrow result is a few rows of its transpose.
   bool const transpose = product.n < product.m && product.n <= few_rows;
   bool const judge_all = transpose || product.m <= few_rows;
-  auto const vectors = judge_all ? std::vector<Lanes<T>>() : random_vectors<T>(product.n);
+  auto const vectors = judge_all ? Vectors<T>() : random_vectors<T>(product.n);
   SharedFindings findings;
   for_each_of_batch(product, [&](std::int64_t index, int threads) {
     if (findings.any_wrong()) return;

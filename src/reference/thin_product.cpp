@@ -8,8 +8,9 @@
 #include "cpu/thread_pool.hpp"
 #include "portable/cast.hpp"
 
-// The loader picks among the clones before ThreadSanitizer has started, which it does not survive.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
+// The loader picks among the clones before a sanitizer has started, which it may not survive.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__) && \
+    !defined(__SANITIZE_ADDRESS__)
 #define TRANSOM_WIDEST_VECTORS [[gnu::target_clones("avx512f", "avx2", "default")]]
 #else
 #define TRANSOM_WIDEST_VECTORS
@@ -129,9 +130,9 @@ void add_strip(Strip<WideComplex> const& strip, Lanes<WideComplex> const* vector
 }
 
 /// `vectors_at(first, count)` points to those elements of the vectors.
-template <class T, class Vectors>
-std::vector<Lanes<T>> times(Matrix const& matrix, Vectors const& vectors_at) {
-  std::vector<Lanes<T>> sums(matrix.rows);
+template <class T, class Source>
+Vectors<T> times(Matrix const& matrix, Source const& vectors_at) {
+  Vectors<T> sums(matrix.rows);
   Strip<T> strip;
   for (std::int64_t first = 0; first < matrix.columns; first += strip.columns) {
     strip.load(matrix, first);
@@ -166,15 +167,14 @@ void band_norms(Matrix const& band, double special, double* norms) {
 }  // namespace
 
 template <class T>
-std::vector<Lanes<T>> times_vectors(Matrix const& matrix, std::span<Lanes<T> const> vectors) {
+Vectors<T> times_vectors(Matrix const& matrix, Vectors<T> const& vectors) {
   return times<T>(matrix, [&](std::int64_t first, std::int64_t) { return &vectors[first]; });
 }
 
 template <class T>
-std::vector<Lanes<T>> times_rows(Matrix const& matrix, Matrix const& other,
-                                 std::span<std::int64_t const> rows) {
+Vectors<T> times_rows(Matrix const& matrix, Matrix const& other, std::span<std::int64_t const> rows) {
   std::vector<T> run(std::min(matrix.columns, Strip<T>::most_columns));
-  std::vector<Lanes<T>> vectors(run.size());
+  Vectors<T> vectors(run.size());
   auto const widen = widener<T>(other.type);
   return times<T>(matrix, [&](std::int64_t first, std::int64_t count) {
     for (std::size_t lane = 0; lane < rows.size(); ++lane) {
@@ -194,9 +194,9 @@ std::vector<double> row_norms(Matrix const& matrix, double special, int threads)
   return norms;
 }
 
-#define TRANSOM_THIN_PRODUCTS(T)                                                          \
-  template std::vector<Lanes<T>> times_vectors(Matrix const&, std::span<Lanes<T> const>); \
-  template std::vector<Lanes<T>> times_rows<T>(Matrix const&, Matrix const&, std::span<std::int64_t const>);
+#define TRANSOM_THIN_PRODUCTS(T)                                       \
+  template Vectors<T> times_vectors(Matrix const&, Vectors<T> const&); \
+  template Vectors<T> times_rows<T>(Matrix const&, Matrix const&, std::span<std::int64_t const>);
 TRANSOM_THIN_PRODUCTS(std::uint32_t)
 TRANSOM_THIN_PRODUCTS(std::uint64_t)
 TRANSOM_THIN_PRODUCTS(double)

@@ -22,6 +22,9 @@ inline constexpr std::int64_t vector_count = 32;
 template <class T>
 struct alignas(64) Lanes : std::array<T, vector_count> {};
 
+template <class T>
+using Vectors = std::vector<Lanes<T>>;
+
 struct Matrix {
   std::byte const* data;
   portable::Type type;
@@ -45,12 +48,12 @@ inline constexpr std::int64_t band_rows = 128;
 
 /// `matrix @ vectors`.
 template <class T>
-[[nodiscard]] std::vector<Lanes<T>> times_vectors(Matrix const& matrix, std::span<Lanes<T> const> vectors);
+[[nodiscard]] Vectors<T> times_vectors(Matrix const& matrix, Vectors<T> const& vectors);
 
 /// `matrix @ other[rows].T`, for up to `vector_count` rows.
 template <class T>
-[[nodiscard]] std::vector<Lanes<T>> times_rows(Matrix const& matrix, Matrix const& other,
-                                               std::span<std::int64_t const> rows);
+[[nodiscard]] Vectors<T> times_rows(Matrix const& matrix, Matrix const& other,
+                                    std::span<std::int64_t const> rows);
 
 /// The Euclidean length of each row of floats, with `special` in place of an infinity or a NaN.
 [[nodiscard]] std::vector<double> row_norms(Matrix const& matrix, double special, int threads);
