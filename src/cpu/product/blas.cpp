@@ -90,8 +90,8 @@ BlasLibrary find_blas() {
     }
   }
   // libblas.so.3 is often the reference implementation, which is far slower than Transom's own kernels.
-  for (char const* const name :
-       {"libopenblas.so.0", "libopenblasp.so.0", "libmkl_rt.so.2", "libmkl_rt.so", "libblas.so.3"}) {
+  for (char const* const name : {"libopenblas.so.0", "libopenblasp.so.0", "libmkl_rt.so.3", "libmkl_rt.so.2",
+                                 "libmkl_rt.so", "libblas.so.3"}) {
     try {
       if (BlasLibrary library = open_blas(name); library.is_suitable) return library;
     } catch (Error const&) {

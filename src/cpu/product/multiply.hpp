@@ -14,7 +14,7 @@ namespace transom::cpu {
 void multiply(expr::Product const& product, std::function<std::byte*(std::size_t)> const& scratch);
 
 /// The same under a tuning of the caller's choice. Returns the route that it took.
-Route multiply(expr::Product const& product, std::function<std::byte*(std::size_t)> const& scratch,
+Route multiply(expr::Product const& given, std::function<std::byte*(std::size_t)> const& scratch,
                ProductTuning tuning);
 
 }  // namespace transom::cpu
