@@ -185,8 +185,8 @@ Blocking plan_blocking(expr::Product const& product, Route const& route, Product
 
   plan.expands = is_complex(route.factor) && route.method != Method::blas;
   Layouts const layouts = layouts_for(route.method, plan.expands);
-  bool const splits_pair = route.arithmetic == Arithmetic::int16_pairs;
-  bool const stages_a = splits_pair || !same_bits(product.a.type, route.factor) ||
+  bool const takes_pairs = route.arithmetic == Arithmetic::int16_pairs;
+  bool const stages_a = takes_pairs || !same_bits(product.a.type, route.factor) ||
                         !has_runs(product.a, product.m, product.k, layouts.a);
   bool const stages_b = plan.expands || !same_bits(product.b.type, route.factor) ||
                         !has_runs(product.b, product.k, product.n, layouts.b);
@@ -224,7 +224,7 @@ Blocking plan_blocking(expr::Product const& product, Route const& route, Product
                     plan.keeps_sums() ? plan.tile_columns : plan.block_columns, route.sum, layouts.sums);
   }
   if (route.method == Method::packed) {
-    std::int64_t const steps = splits_pair ? divide_up(plan.block_terms, 2) : scale * plan.block_terms;
+    std::int64_t const steps = takes_pairs ? divide_up(plan.block_terms, 2) : scale * plan.block_terms;
     plan.panel_bytes = steps * round_up(plan.block_columns * size_of(route.sum), widest_panel_bytes);
   }
   return plan;
