@@ -85,15 +85,10 @@ expr::Panel blas_panel(Product const& product) {
   return panel;
 }
 
-/// False if there is no BLAS, or it would be slow: on batches of tiny matrices, or for many short calls.
-bool multiply_by_blas(Queue const& queue, Product const& product, std::int64_t scratch_limit,
-                      ScratchSource const& scratch) {
-  constexpr std::int64_t alignment = 256;
-  // What NVIDIA advises for Hopper. With a workspace of its own, a call is the same on any stream and in a
-  // graph.
-  std::int64_t const workspace_bytes = std::min<std::int64_t>(32 << 20, scratch_limit - alignment);
-  if (portable::is_integer(product.out.type) || workspace_bytes < 16 << 10 ||
-      (is_tiny(product) && product.batch_size() > 1))
+/// False if there is no BLAS, or our own kernels are quicker: for a vector, tiny matrices or many short
+/// calls.
+bool multiply_by_blas(Queue const& queue, Product const& product) {
+  if (portable::is_integer(product.out.type) || product.m == 1 || product.n == 1 || is_tiny(product))
     return false;
   expr::Panel const panel = blas_panel(product);
   double const multiplications =
@@ -103,10 +98,8 @@ bool multiply_by_blas(Queue const& queue, Product const& product, std::int64_t s
       panel_count(product, panel) == 1 || multiplications >= 1e8 ? queue.blas() : nullptr;
   if (blas == nullptr) return false;
 
-  std::byte* workspace = scratch(workspace_bytes + alignment);
-  workspace += -reinterpret_cast<std::uintptr_t>(workspace) % alignment;
   for_each_panel(product, panel, [&](Product const& part, expr::Panel const& /*corner*/) {
-    blas->multiply(part, {workspace, static_cast<std::size_t>(workspace_bytes)}, queue.stream());
+    blas->multiply(part, queue.stream());
   });
   return true;
 }
@@ -116,7 +109,7 @@ bool multiply_by_blas(Queue const& queue, Product const& product, std::int64_t s
 void multiply(Queue const& queue, Product const& product, std::int64_t scratch_limit,
               ScratchSource const& scratch) {
   std::optional<ProductPlan> const forced = forced_plan(product, queue.limits(), scratch_limit);
-  if (!forced && multiply_by_blas(queue, product, scratch_limit, scratch)) return;
+  if (!forced && multiply_by_blas(queue, product)) return;
   QueueLauncher launcher(queue, scratch);
   launch_product(product, forced ? *forced : plan_product(product, queue.limits(), scratch_limit),
                  queue.limits(), launcher);

@@ -89,7 +89,7 @@ int words_per_thread(Program const& program) {
 
 int formula_registers(Program const& program, Tile const& tile) {
   int const totals = divide_up(tile.fold.accumulator_bytes, 4) << std::popcount(tile.fold.kept_words);
-  int const unpacked = totals == 0 ? 0 : vector_words(tile) / 2;
+  int const unpacked = totals != 0 && vector_words(tile) == chunk_bytes ? 8 : 0;
   return 4 * tile.operand_count + std::min(code_size(program) / 2, 64) + 2 * totals + unpacked;
 }
 

@@ -26,7 +26,7 @@ double microseconds_with_groups_of(Workload const& work, std::int64_t tiles) {
   // The next round has few blocks for the many groups of a few results, or else needs a third launch.
   double const long_sums =
       std::min(launch, tile_latency * groups * std::min(work.partial_bytes, 16.0) / 16384);
-  double const next_round = launch + long_sums + 4 * groups * work.partial_bytes / bytes_per_microsecond;
+  double const next_round = launch + long_sums + 6 * groups * work.partial_bytes / bytes_per_microsecond;
   return std::max(streaming, std::ceil(waves) * length * tile_latency) + (groups > 1 ? next_round : 0);
 }
 

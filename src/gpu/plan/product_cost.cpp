@@ -20,7 +20,7 @@ double multiply_add_cycles(Type sum) {
   return (is_complex(sum) ? 8.0 : 1.0) * size_of(part_type(sum)) / 400;
 }
 
-double tiled_time(ProductPlan const& plan, Type sum, double waves) {
+double tiled_time(ProductPlan const& plan, Type sum, double waves, double memory) {
   ProductTile const& tile = plan.tile;
   int const word = size_of(sum);
   double const shared_reads =
@@ -29,8 +29,10 @@ double tiled_time(ProductPlan const& plan, Type sum, double waves) {
                                0.15 * (tile.rows + tile.columns);
   auto const terms = static_cast<double>(round_up<std::int64_t>(std::min(plan.slice_terms, plan.panel.k), 4));
   double const busy = waves * (terms * cycles_a_term + 300 + 0.1 * tile.rows * tile.columns) / clock_rate;
-  // A block that is alone on its multiprocessor waits for each of its loads.
-  return std::max(busy, 0.5 * std::ceil(terms / tile.depth)) + 0.1 * busy;
+  // While a block waits for its loads, only the others on its multiprocessor can work.
+  double const together = std::min<double>(waves, resident_blocks(tile, sum));
+  double const waiting = 0.5 * std::ceil(terms / tile.depth) * waves / together;
+  return std::max({busy, memory, waiting}) + 0.5 * std::min(busy, memory) / together + 0.1 * busy;
 }
 
 double tensor_time(expr::Product const& product, ProductPlan const& plan, double waves) {
@@ -41,7 +43,7 @@ double tensor_time(expr::Product const& product, ProductPlan const& plan, double
   double const blocks = pairs * static_cast<double>(plan.slice_terms) / plane_side;
   double const flushes = size_of(product.out.type) == 8 ? 8 : 1;
   return waves *
-         (plan.method == ProductMethod::wgmma ? 0.7 * blocks + 4 * flushes : 0.8 * blocks + 2 * flushes);
+         (plan.method == ProductMethod::wgmma ? 0.65 * blocks + 4 * flushes : 0.7 * blocks + 2 * flushes);
 }
 
 }  // namespace
@@ -78,7 +80,7 @@ double product_microseconds(expr::Product const& product, ProductPlan const& pla
         4 * launch_time + (inputs + static_cast<double>(scratch.bytes - scratch.a_planes)) / memory_rate;
     time += splitting + std::max(memory, tensor_time(product, plan, waves));
   } else {
-    time += std::max(memory, tiled_time(plan, sum_type_of(product), waves));
+    time += tiled_time(plan, sum_type_of(product), waves, memory);
   }
   double const adding =
       2 * launch_time + 2 * static_cast<double>(scratch.a_planes - scratch.partials) / memory_rate;

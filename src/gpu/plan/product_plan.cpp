@@ -15,9 +15,12 @@ using namespace portable;
 using expr::Panel;
 using expr::Product;
 
-/// For sums of 4 bytes; wider ones get less depth. Squares first, then tiles for a few columns or a few rows.
+/// For sums of 4 bytes; wider ones get less depth. Those of depth 8 serve few terms too, where the time
+/// goes in writing; the last four are for a few columns or a few rows.
 constexpr auto product_menu = std::to_array<ProductTile>({
-    {128, 128, 16, 8, 8, 0, 0},
+    {128, 128, 8, 8, 8, 0, 0},
+    {64, 128, 8, 8, 4, 0, 0},
+    {32, 128, 8, 4, 4, 0, 0},
     {64, 64, 32, 4, 4, 0, 0},
     {32, 32, 32, 2, 2, 0, 0},
     {16, 16, 64, 1, 1, 0, 0},
@@ -129,6 +132,14 @@ ProductScratch scratch_of(Product const& product, ProductPlan const& plan) {
   return {alignment, a_planes, b_planes, end == alignment ? 0 : end + alignment};
 }
 
+int resident_blocks(ProductTile const& tile, expr::Type sum) {
+  int const loads = divide_up(tile.rows * tile.depth, product_threads) +
+                    divide_up(tile.columns * tile.depth, product_threads);
+  int const words =
+      tile.thread_rows * tile.thread_columns + tile.thread_rows + tile.thread_columns + 2 * loads;
+  return std::clamp(65536 / product_threads / (words * size_of(sum) / 4 + 26), 1, 5);
+}
+
 std::vector<ProductTile> product_tiles(Product const& product) {
   // The stride of an axis of size 1 is made up, and one of 0 has no runs.
   auto const along_terms = [&](std::int64_t term_stride, std::int64_t line_stride, std::int64_t lines) {
@@ -141,7 +152,7 @@ std::vector<ProductTile> product_tiles(Product const& product) {
   tiles.reserve(product_menu.size());
   for (ProductTile tile : product_menu) {
     if (tile.thread_rows * tile.thread_columns * units > 64) continue;
-    tile.depth /= units;
+    tile.depth = std::max(tile.depth / units, 4);
     tile.a_along_terms = along_terms(product.a.column_stride, product.a.row_stride, product.m);
     tile.b_along_terms = along_terms(product.b.row_stride, product.b.column_stride, product.n);
     tiles.push_back(tile);

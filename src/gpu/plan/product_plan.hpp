@@ -46,6 +46,9 @@ struct ProductScratch {
 /// The tiles that the portable kernel has for a product.
 [[nodiscard]] std::vector<portable::ProductTile> product_tiles(expr::Product const& product);
 
+/// How many blocks of the portable kernel a multiprocessor has registers for.
+[[nodiscard]] int resident_blocks(portable::ProductTile const& tile, expr::Type sum);
+
 /// Whether the matrices are smaller than any tile.
 [[nodiscard]] bool is_tiny(expr::Product const& product);
 

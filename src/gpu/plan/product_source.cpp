@@ -33,8 +33,7 @@ TRANSOM_KERNEL(product_threads, {}, ProductArguments) {{
 }}
 )",
                              tile.rows, tile.columns, tile.depth, tile.thread_rows, tile.thread_columns,
-                             tile.a_along_terms, tile.b_along_terms,
-                             tile.thread_rows * tile.thread_columns * size_of(sum) >= 256 ? 1 : 2);
+                             tile.a_along_terms, tile.b_along_terms, resident_blocks(tile, sum));
 }
 
 std::string kernel_source(SplitLaunch const& work) {

@@ -1,9 +1,6 @@
 // A vendor's BLAS, started in one context.
 #pragma once
 
-#include <cstddef>
-#include <span>
-
 #include "expr/product.hpp"
 
 namespace transom::gpu {
@@ -13,8 +10,8 @@ class Blas {
   virtual ~Blas() = default;
 
   /// Queues a product of floats, of whose batch at most one axis is longer than 1. It never lowers the
-  /// precision. `workspace` is aligned to 256 bytes. Many threads may call it at once.
-  virtual void multiply(expr::Product const& product, std::span<std::byte> workspace, void* stream) const = 0;
+  /// precision. Many threads may call it at once.
+  virtual void multiply(expr::Product const& product, void* stream) const = 0;
 };
 
 }  // namespace transom::gpu

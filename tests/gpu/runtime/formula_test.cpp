@@ -1,10 +1,13 @@
 // What expressions ask of the driver.
 #include <gtest/gtest.h>
 
+#include <array>
+
 #include "device/buffer.hpp"
 #include "device/stream.hpp"
 #include "gpu/runtime/fixtures.hpp"
 #include "transom/expression.hpp"
+#include "transom/matmul.hpp"
 
 namespace transom::test {
 namespace {
@@ -28,6 +31,27 @@ TEST_F(Formulas, AScalarOrAnAddressChangesWithoutANewKernel) {
     evaluate(floats({500, 400}), scale, {{"A", floats({400, 500})}, {"k", k}});
   EXPECT_EQ(mock->loads, 1);
   EXPECT_EQ(mock->launches, 3);
+}
+
+TEST_F(Formulas, WithoutABlasFloatsAreMultipliedByOurOwnKernel) {
+  ScopedVariable const no_blas("TRANSOM_CUBLAS", "none");
+  matmul(floats({70, 90}), floats({70, 30}), floats({30, 90}));
+  EXPECT_EQ(mock->launches, 1);
+}
+
+TEST_F(Formulas, AProductsOptionsAndForcedPathAreChecked) {
+  View const out = floats({4, 4});
+  View const in = floats({4, 4});
+  EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "only host operands move",
+                         [&] { matmul(out, in, in, {.device = Device::cpu()}); }));
+  std::array<float, 8> host{};
+  View const square = view(host.data(), {2, 2});
+  EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "a memory limit of 1000 bytes is too small", [&] {
+    matmul(view(&host[4], {2, 2}), square, square, {.device = Device::cuda(0), .memory = 1000});
+  }));
+  ScopedVariable const path("TRANSOM_GPU_PRODUCT", "fastest");
+  EXPECT_TRUE(
+      fails_with(ErrorCode::invalid_argument, "not wgmma, mma or portable", [&] { matmul(out, in, in); }));
 }
 
 TEST_F(Formulas, APlanForAMirrorIsNotUsedForTwoArrays) {

@@ -162,7 +162,6 @@ struct NvmlUtilization {
   X(error_string,  cublasGetStatusString,         char const*(Result))                                     \
   X(set_math_mode, cublasSetMathMode,             Result(Handle, int))                                     \
   X(set_stream,    cublasSetStream_v2,            Result(Handle, Handle))                                  \
-  X(set_workspace, cublasSetWorkspace_v2,         Result(Handle, void*, std::size_t))                      \
   X(multiply,      cublasGemmStridedBatchedEx_64, Result(Handle, int, int, Long, Long, Long, void const*,  \
                                                          void const*, int, Long, Long,                     \
                                                          void const*, int, Long, Long, void const*,        \

@@ -46,7 +46,7 @@ class Cublas final : public Blas {
     check(api_.set_math_mode(handle_, blas_no_narrow_partials), "setting the precision");
   }
 
-  void multiply(expr::Product const& product, std::span<std::byte> workspace, void* stream) const override {
+  void multiply(expr::Product const& product, void* stream) const override {
     auto const& [batch, m, n, k, out, a, b] = product;
     std::optional<std::size_t> axis;
     if (product.batch_size() > 1) axis = std::ranges::max_element(batch) - batch.begin();
@@ -59,7 +59,6 @@ class Cublas final : public Blas {
 
     std::scoped_lock const lock(mutex_);
     check(api_.set_stream(handle_, stream), "setting the stream");
-    check(api_.set_workspace(handle_, workspace.data(), workspace.size()), "setting the workspace");
     check(api_.multiply(handle_, left.operation, right.operation, n, m, k, &one, b.data, blas_type(b.type),
                         left.leading_dimension, left.batch_stride, a.data, blas_type(a.type),
                         right.leading_dimension, right.batch_stride, &zero, out.data, blas_type(out.type),
