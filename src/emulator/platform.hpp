@@ -43,6 +43,10 @@ inline void store_shared_if(bool condition, char* shared, int offset, Chunk cons
   if (condition) store(shared + offset, value, bytes);
 }
 
+inline void store_global_if(bool condition, char* to, Chunk const& value, int bytes) {
+  if (condition) store(to, value, bytes);
+}
+
 inline Chunk load_global(char const* from, int bytes) { return load(from, bytes); }
 inline Chunk load_global_if(bool condition, char const* from, int bytes) {
   return condition ? load(from, bytes) : Chunk{};

@@ -27,6 +27,7 @@ struct Stack {
 /// Where matrix `number` of the batch begins.
 TRANSOM_INLINE char* matrix_at(Stack const& stack, Batch const& batch, unsigned number) {
   char* data = stack.data;
+  if (number == 0) return data;  // Most products have no batch.
   TRANSOM_UNROLL
   for (int at = 0; at < batch_digits; ++at) {
     data += take_digit(number, batch.extents[at]) * stack.batch_strides[at];
@@ -57,8 +58,9 @@ struct ProductTile {
   int depth;
   int thread_rows;  ///< This and the next are one thread's share.
   int thread_columns;
-  int a_along_terms;  ///< Whether neighbouring threads load neighbouring terms, rather than rows.
-  int b_along_terms;
+  int a_along_terms = 0;  ///< Whether neighbouring threads load neighbouring terms, rather than rows.
+  int b_along_terms = 0;
+  int out_in_runs = 0;  ///< Whether the words of a row of the output follow one another.
 };
 
 inline constexpr int product_threads = 256;

@@ -61,23 +61,27 @@ TRANSOM_INLINE void store(char* to, Chunk const& value, int bytes) {
   if (bytes == 16) *reinterpret_cast<uint4*>(to) = {unit[0], unit[1], unit[2], unit[3]};
 }
 
+#define TRANSOM_STORE(instruction, address)                                                            \
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st." instruction "; }" ::"r"(int{condition}), \
+               address, "r"(value.unit[0]), "r"(value.unit[1]), "r"(value.unit[2]), "r"(value.unit[3]) \
+               : "memory")
+#define TRANSOM_STORE_IF(space, address)                                  \
+  if (bytes == 1) TRANSOM_STORE(space ".u8 [%1], %2", address);           \
+  if (bytes == 2) TRANSOM_STORE(space ".u16 [%1], %2", address);          \
+  if (bytes == 4) TRANSOM_STORE(space ".u32 [%1], %2", address);          \
+  if (bytes == 8) TRANSOM_STORE(space ".v2.u32 [%1], {%2, %3}", address); \
+  if (bytes == 16) TRANSOM_STORE(space ".v4.u32 [%1], {%2, %3, %4, %5}", address);
+
 /// A store to shared memory under a predicate. Given an `if`, the compiler moves the address arithmetic
 /// inside it, and so repeats for every store what could have been shared.
 TRANSOM_INLINE void store_shared_if(bool condition, char* shared, int offset, Chunk const& value, int bytes) {
   auto const to = static_cast<unsigned>(__cvta_generic_to_shared(shared)) + offset;
-  unsigned const* const unit = value.unit;
-#define TRANSOM_STORE(instruction)                                                                           \
-  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared" instruction "; }" ::"r"(int{condition}), \
-               "r"(to), "r"(unit[0]), "r"(unit[1]), "r"(unit[2]), "r"(unit[3])                               \
-               : "memory")
-  if (bytes == 1) TRANSOM_STORE(".u8 [%1], %2");
-  if (bytes == 2) TRANSOM_STORE(".u16 [%1], %2");
-  if (bytes == 4) TRANSOM_STORE(".u32 [%1], %2");
-  if (bytes == 8) TRANSOM_STORE(".v2.u32 [%1], {%2, %3}");
-  if (bytes == 16) TRANSOM_STORE(".v4.u32 [%1], {%2, %3, %4, %5}");
-#undef TRANSOM_STORE
+  TRANSOM_STORE_IF("shared", "r"(to))
 }
 
+/// The same for global memory.
+TRANSOM_INLINE void store_global_if(bool condition, char* to, Chunk const& value,
+                                    int bytes){TRANSOM_STORE_IF("global", "l"(to))}
 // A chunk asks L2 for the 256 bytes around it, which the next tile would want anyway: on an H100 that gains
 // 1 to 4% where runs are not aligned to them.
 #if __CUDA_ARCH__ >= 800

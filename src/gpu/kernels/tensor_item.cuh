@@ -82,7 +82,7 @@ TRANSOM_INLINE void flush_strip(TensorArguments const& arguments, Item const& it
           Chunk const wide{{static_cast<unsigned>(total), static_cast<unsigned>(total >> 32)}};
           insert_word(totals, step * word, extract_word(wide, 0, word), word);
         }
-        if (offset(at) < room) store(start + offset(at) * column_stride, totals, width * word);
+        store_global_if(offset(at) < room, start + offset(at) * column_stride, totals, width * word);
       }
     }
   }

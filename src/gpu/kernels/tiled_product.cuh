@@ -147,15 +147,16 @@ TRANSOM_INLINE void tiled_product(ProductArguments const& arguments, char* share
   }
 
   Stack const& out = arguments.out;
-  char* const corner = matrix_at(out, arguments.batch, number) + slice * arguments.slices.output_stride +
-                       (row + my_row) * out.row_stride + (column + my_column) * out.column_stride;
+  Int64 const column_stride = tile.out_in_runs != 0 ? size_of(types.out) : out.column_stride;
+  char* start = matrix_at(out, arguments.batch, number) + slice * arguments.slices.output_stride +
+                (row + my_row) * out.row_stride + (column + my_column) * column_stride;
   TRANSOM_UNROLL
-  for (int i = 0; i < tile.thread_rows; ++i) {
+  for (int i = 0; i < tile.thread_rows; ++i, start += out.row_stride) {
+    int const room = my_row + i < rows ? columns - my_column : 0;
     TRANSOM_UNROLL
     for (int j = 0; j < tile.thread_columns; ++j) {
-      if (my_row + i >= rows || my_column + j * across >= columns) continue;
-      store(corner + i * out.row_stride + j * across * out.column_stride, Arithmetic::finish(sums[i][j]),
-            size_of(types.out));
+      store_global_if(j * across < room, start + j * across * column_stride, Arithmetic::finish(sums[i][j]),
+                      size_of(types.out));
     }
   }
 }

@@ -16,7 +16,7 @@ constexpr double launch_time = 3;
 
 /// That a multiprocessor takes for one multiplication and addition.
 double multiply_add_cycles(Type sum) {
-  if (is_integer(sum)) return size_of(sum) == 8 ? 1.0 / 14 : 1.0 / 56;
+  if (is_integer(sum)) return size_of(sum) == 8 ? 1.0 / 14 : 1.0 / 62;
   return (is_complex(sum) ? 8.0 : 1.0) * size_of(part_type(sum)) / 400;
 }
 
@@ -26,13 +26,13 @@ double tiled_time(ProductPlan const& plan, Type sum, double waves, double memory
   double const shared_reads =
       product_threads / 32.0 * (divide_up(tile.thread_rows * word, 16) + tile.thread_columns * word / 4.0);
   double const cycles_a_term = std::max(tile.rows * tile.columns * multiply_add_cycles(sum), shared_reads) +
-                               0.15 * (tile.rows + tile.columns);
+                               0.08 * (tile.rows + tile.columns);
   auto const terms = static_cast<double>(round_up<std::int64_t>(std::min(plan.slice_terms, plan.panel.k), 4));
-  double const busy = waves * (terms * cycles_a_term + 300 + 0.1 * tile.rows * tile.columns) / clock_rate;
+  double const busy = waves * (terms * cycles_a_term + 700 + 0.04 * tile.rows * tile.columns) / clock_rate;
   // While a block waits for its loads, only the others on its multiprocessor can work.
   double const together = std::min<double>(waves, resident_blocks(tile, sum));
   double const waiting = 0.5 * std::ceil(terms / tile.depth) * waves / together;
-  return std::max({busy, memory, waiting}) + 0.5 * std::min(busy, memory) / together + 0.1 * busy;
+  return std::max({busy, memory, waiting}) + 0.15 * std::min(busy, memory);
 }
 
 double tensor_time(expr::Product const& product, ProductPlan const& plan, double waves) {
@@ -41,9 +41,10 @@ double tensor_time(expr::Product const& product, ProductPlan const& plan, double
     pairs += std::min(size_of(product.b.type), size_of(product.out.type) - i);
   }
   double const blocks = pairs * static_cast<double>(plan.slice_terms) / plane_side;
-  double const flushes = size_of(product.out.type) == 8 ? 8 : 1;
-  return waves *
-         (plan.method == ProductMethod::wgmma ? 0.65 * blocks + 4 * flushes : 0.7 * blocks + 2 * flushes);
+  // A result of 64 bits is flushed five times, and a narrow one in parts of sectors.
+  int const word = size_of(product.out.type);
+  double const storing = word == 8 ? 60 : word == 4 ? 6 : 9;
+  return waves * (plan.method == ProductMethod::wgmma ? 0.65 * blocks + storing : 0.7 * blocks + storing / 2);
 }
 
 }  // namespace

@@ -72,6 +72,7 @@ PortableLaunch portable_launch(Product const& panel, ProductPlan const& plan, Ty
   work.blocks = divide_up<unsigned>(arguments.elements, product_threads);
   if (plan.method == ProductMethod::direct) return work;
   work.tile = plan.tile;
+  work.tile->out_in_runs = panel.out.column_stride == size_of(panel.out.type) ? 1 : 0;
   arguments.slices = slices_for(panel, plan);
   arguments.column_tiles = Divider::by(divide_up<Int64>(panel.n, plan.tile.columns));
   arguments.row_tiles = Divider::by(divide_up<Int64>(panel.m, plan.tile.rows));

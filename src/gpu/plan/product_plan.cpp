@@ -18,16 +18,15 @@ using expr::Product;
 /// For sums of 4 bytes; wider ones get less depth. Those of depth 8 serve few terms too, where the time
 /// goes in writing; the last four are for a few columns or a few rows.
 constexpr auto product_menu = std::to_array<ProductTile>({
-    {128, 128, 8, 8, 8, 0, 0},
-    {64, 128, 8, 8, 4, 0, 0},
-    {32, 128, 8, 4, 4, 0, 0},
-    {64, 64, 32, 4, 4, 0, 0},
-    {32, 32, 32, 2, 2, 0, 0},
-    {16, 16, 64, 1, 1, 0, 0},
-    {128, 16, 32, 4, 2, 0, 0},
-    {256, 4, 32, 4, 1, 0, 0},
-    {16, 128, 32, 4, 2, 0, 0},
-    {4, 256, 32, 4, 1, 0, 0},
+    {128, 128, 8, 8, 8},
+    {64, 128, 8, 8, 4},
+    {64, 64, 32, 4, 4},
+    {32, 32, 32, 2, 2},
+    {16, 16, 64, 1, 1},
+    {128, 16, 32, 4, 2},
+    {256, 4, 32, 4, 1},
+    {16, 128, 32, 4, 2},
+    {4, 256, 32, 4, 1},
 });
 
 /// Halves the batch, or else the longest of these, to a multiple of what the tensor cores take. False if all

@@ -25,7 +25,7 @@ TRANSOM_KERNEL(product_threads, 4, ProductArguments) {
   }
   portable::ProductTile const& tile = *work.tile;
   return start + fmt::format(R"(__device__ constexpr ProductTile tile{{.rows = {}, .columns = {}, .depth = {},
-  .thread_rows = {}, .thread_columns = {}, .a_along_terms = {}, .b_along_terms = {}}};
+  .thread_rows = {}, .thread_columns = {}, .a_along_terms = {}, .b_along_terms = {}, .out_in_runs = {}}};
 
 TRANSOM_KERNEL(product_threads, {}, ProductArguments) {{
   TRANSOM_SHARED(shared, shared_bytes(tile, size_of(types.sum)));
@@ -33,7 +33,8 @@ TRANSOM_KERNEL(product_threads, {}, ProductArguments) {{
 }}
 )",
                              tile.rows, tile.columns, tile.depth, tile.thread_rows, tile.thread_columns,
-                             tile.a_along_terms, tile.b_along_terms, resident_blocks(tile, sum));
+                             tile.a_along_terms, tile.b_along_terms, tile.out_in_runs,
+                             resident_blocks(tile, sum));
 }
 
 std::string kernel_source(SplitLaunch const& work) {

@@ -101,7 +101,7 @@ TEST_P(GpuProduct, RandomShapesLayoutsAndValues) {
 }
 
 TEST_P(GpuProduct, WorstValuesWhereAccumulatorsOverflow) {
-  constexpr std::array<std::int64_t, 5> lengths{1, 16'513, 66'052, 131'073, 1'000'000};
+  constexpr std::array<std::int64_t, 6> lengths{1, 2, 16'513, 66'052, 131'073, 1'000'000};
   constexpr std::array<std::array<DType, 2>, 4> dtypes{
       {{int32, int32}, {uint8, uint64}, {int64, int64}, {uint64, uint64}}};
   constexpr std::array<std::uint64_t, 5> patterns{~0ULL, 1ULL << 63, ~0ULL >> 1, 0x8080808080808080,
