@@ -31,7 +31,8 @@ double tiled_time(ProductPlan const& plan, Type sum, double waves, double memory
   double const busy = waves * (terms * cycles_a_term + 700 + 0.04 * tile.rows * tile.columns) / clock_rate;
   // While a block waits for its loads, only the others on its multiprocessor can work.
   double const together = std::min<double>(waves, resident_blocks(tile, sum));
-  double const waiting = 0.5 * std::ceil(terms / tile.depth) * waves / together;
+  double const load_time = 0.5 + (tile.rows + tile.columns) * tile.depth * word / 40e3;
+  double const waiting = load_time * std::ceil(terms / tile.depth) * waves / together;
   return std::max({busy, memory, waiting}) + 0.15 * std::min(busy, memory);
 }
 
