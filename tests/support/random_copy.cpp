@@ -101,6 +101,23 @@ CopyProblem permutation(std::int64_t element_size, Dims const& shape, Dims const
   return {element_size, in.shape(), {out.byte_strides(), 0, bytes}, {in.byte_strides(), 0, bytes}};
 }
 
+Placement aligned_placement(Random& random, Dims const& shape, DType dtype, Dims const& order, bool strided) {
+  auto const size = static_cast<std::int64_t>(dtype.size());
+  std::int64_t const lead = strided ? size * one_of(random, {0, 1, 3, 16}) : 0;
+  Placement placement{.strides = shape, .first = lead, .bytes = lead + size};
+  std::int64_t stride = size;
+  for (std::int64_t const axis : order) {
+    if (strided && one_in(random, 5)) stride += size * one_of(random, {1, 3, 16});
+    std::int64_t const reach = stride * (shape[axis] - 1);
+    bool const reversed = strided && one_in(random, 8);
+    placement.strides[axis] = reversed ? -stride : stride;
+    placement.first += reversed ? reach : 0;
+    placement.bytes += reach;
+    stride *= shape[axis];
+  }
+  return placement;
+}
+
 CopyProblem random_copy(Random& random, std::int64_t max_bytes) {
   CopyProblem problem;
   problem.element_size = one_in(random, 5) ? one_of(random, {3, 5, 6, 12, 24, 32, 48, 100, 257})

@@ -55,6 +55,10 @@ enum class Layout { dense, strided, strided_or_broadcast };
 /// With the axes in any order.
 Placement random_placement(Random& random, Dims const& shape, std::int64_t element_size, Layout layout);
 
+/// With the axes in that order, innermost first. If `strided`, some are padded or reversed, but never
+/// misaligned.
+Placement aligned_placement(Random& random, Dims const& shape, DType dtype, Dims const& order, bool strided);
+
 /// A non-empty problem of roughly up to `max_bytes`. Half are permutations of dense arrays; the others have
 /// padding, steps, reversed, broadcast or overlapping axes, or odd alignment.
 CopyProblem random_copy(Random& random, std::int64_t max_bytes);

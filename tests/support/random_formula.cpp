@@ -23,24 +23,10 @@ DType random_dtype(Random& random) {
   return dtypes[random() % dtypes.size()];
 }
 
-/// Mostly in the common order of the axes, and dense. Elements are always aligned.
+/// Mostly in the common order of the axes, and dense.
 Placement place_array(Random& random, Dims const& shape, DType dtype, Dims order) {
   if (one_in(random, 2)) order = random_order(random, shape.size());
-  bool const strided = one_in(random, 3);
-  auto const size = static_cast<std::int64_t>(dtype.size());
-  std::int64_t const lead = strided ? size * one_of(random, {0, 1, 3, 16}) : 0;
-  Placement placement{.strides = shape, .first = lead, .bytes = lead + size};
-  std::int64_t stride = size;
-  for (std::int64_t const axis : order) {
-    if (strided && one_in(random, 5)) stride += size * one_of(random, {1, 3, 16});
-    std::int64_t const reach = stride * (shape[axis] - 1);
-    bool const reversed = strided && one_in(random, 8);
-    placement.strides[axis] = reversed ? -stride : stride;
-    placement.first += reversed ? reach : 0;
-    placement.bytes += reach;
-    stride *= shape[axis];
-  }
-  return placement;
+  return aligned_placement(random, shape, dtype, order, one_in(random, 3));
 }
 
 Placement dense_placement(DType dtype, Dims const& shape) {

@@ -57,31 +57,19 @@ std::vector<std::byte> product_values(Random& random, std::int64_t bytes, DType 
   return buffer;
 }
 
-/// The elements are aligned. Mostly the batch is outermost, as that is what reaches a back end unchanged.
-Placement place_matrices(Random& random, Dims const& shape, std::int64_t size, bool dense) {
+/// Mostly the batch is outermost, as that is what reaches a back end unchanged.
+Placement place_matrices(Random& random, Dims const& shape, DType dtype, bool dense) {
   Dims order;
   for (std::size_t axis = shape.size(); axis-- > 0;) order.push_back(static_cast<std::int64_t>(axis));
   if (!dense && one_in(random, 2)) std::swap(order[0], order[1]);
   if (!dense && one_in(random, 6)) order = random_order(random, shape.size());
-  bool const strided = !dense && one_in(random, 3);
-  std::int64_t const lead = strided ? size * one_of(random, {0, 1, 16}) : 0;
-  Placement placement{.strides = shape, .first = lead, .bytes = lead + size};
-  std::int64_t stride = size;
-  for (std::int64_t const axis : order) {
-    if (strided && one_in(random, 3)) stride += size * one_of(random, {1, 16});
-    bool const reversed = strided && one_in(random, 6);
-    placement.strides[axis] = reversed ? -stride : stride;
-    placement.first += reversed ? stride * (shape[axis] - 1) : 0;
-    placement.bytes += stride * (shape[axis] - 1);
-    stride *= shape[axis];
-  }
-  return placement;
+  return aligned_placement(random, shape, dtype, order, !dense && one_in(random, 3));
 }
 
 ProductProblem::Array product_array(Random& random, Dims shape, std::array<std::int64_t, 2> sides,
                                     DType dtype, Values values, bool dense) {
   for (std::int64_t const side : sides) shape.push_back(side);
-  Placement const placement = place_matrices(random, shape, static_cast<std::int64_t>(dtype.size()), dense);
+  Placement const placement = place_matrices(random, shape, dtype, dense);
   return {dtype, shape, placement, product_values(random, placement.bytes, dtype, values)};
 }
 

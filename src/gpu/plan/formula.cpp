@@ -89,8 +89,10 @@ int words_per_thread(Program const& program) {
 
 int formula_registers(Program const& program, Tile const& tile) {
   int const totals = divide_up(tile.fold.accumulator_bytes, 4) << std::popcount(tile.fold.kept_words);
-  int const unpacked = totals != 0 && vector_words(tile) == chunk_bytes ? 8 : 0;
-  return 4 * tile.operand_count + std::min(code_size(program) / 2, 64) + 2 * totals + unpacked;
+  // Sixteen bytes are unpacked together, into the room of the totals if there are many.
+  int const folding =
+      totals != 0 && vector_words(tile) == chunk_bytes ? std::max(2 * totals, 8) + 2 : 2 * totals;
+  return 4 * tile.operand_count + std::min(code_size(program) / 2, 64) + folding;
 }
 
 std::string formula_source(Formula const& formula) {

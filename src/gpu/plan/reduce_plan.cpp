@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
-#include <numeric>
 #include <utility>
 
 #include "gpu/plan/candidates.hpp"
 #include "gpu/plan/feeds.hpp"
 #include "gpu/plan/groups.hpp"
+#include "gpu/plan/joined_rows.hpp"
 #include "gpu/plan/lanes.hpp"
 #include "gpu/plan/reduce_box.hpp"
 #include "gpu/plan/walks.hpp"
@@ -34,15 +34,6 @@ Type accumulator_of(expr::Reduction const& step) {
   return terms_in_32_bits(step) > 0 || (type < Type::float16 && size_of(type) < 4) ? Type::int32 : type;
 }
 
-/// The input that moves the most bytes; the output if there is none.
-int largest_input(WordNest const& nest) {
-  int largest = nest.operand_count() > 1 ? 1 : output;
-  for (int operand = 2; operand < nest.operand_count(); ++operand) {
-    if (nest.traffic(operand) > nest.traffic(largest)) largest = operand;
-  }
-  return largest;
-}
-
 /// The bytes that are read for each term.
 double input_traffic(WordNest const& nest) {
   double bytes = 0;
@@ -59,42 +50,10 @@ double held_bytes(WordNest const& nest) {
   return bytes;
 }
 
-/// The most rows, up to `most`, that can be joined: they must follow one another, and divide their axis. A
-/// multiple of a chunk comes first, since it keeps the loads aligned.
-int joinable_rows(WordNest const& nest, std::int64_t most) {
-  if (!is_kept(nest, 0) || is_kept(nest, 1)) return 1;
-  for (int operand = 1; operand < nest.operand_count(); ++operand) {
-    if (!nest.continues(operand, 0, 1)) return 1;
-  }
-  std::int64_t const aligning = std::gcd(nest.extent(1), chunk_bytes);
-  std::int64_t rows = std::min(most, nest.extent(1) / 2) / aligning * aligning;
-  while (rows > 0 && nest.extent(1) % rows != 0) rows -= aligning;
-  return std::max(static_cast<int>(rows), 1);
-}
-
-/// Joining pays where rows of narrow words are too short for a vector, as RGB pixels are, and while the
-/// partial results stay a small part of the traffic.
-int rows_to_join(WordNest const& nest) {
-  int const word = nest.word(largest_input(nest));
-  std::int64_t const row_bytes = nest.extent(0) * word;
-  if (nest.rank() < 2 || word >= 4 || row_bytes >= 128 || row_bytes % chunk_bytes == 0) return 1;
-  int const rows = joinable_rows(nest, std::min(8192 / row_bytes, nest.extent(1) / 256));
-  return rows * row_bytes >= 2 * chunk_bytes ? rows : 1;
-}
-
-WordNest with_joined_rows(LoopNest nest, int rows) {
-  if (rows > 1) {
-    nest.extents[0] *= rows;
-    nest.extents[1] /= rows;
-    for (LoopNest::Operand& operand : nest.operands) operand.strides[1] *= rows;
-  }
-  return make_formula_nest(nest);
-}
-
 /// The words along axis 0 that a thread takes at a time: as many as one aligned load of the largest input
 /// brings. If that is under 4 bytes, it is better to shift whole chunks, unless the rows are short.
 int vector_for(WordNest const& nest, Type accumulator, int widest) {
-  int const lead = largest_input(nest);
+  int const lead = nest.largest_input();
   if (nest.stride(lead, 0) != nest.word(lead)) return 1;
   std::int64_t const row_bytes = nest.extent(0) * nest.word(lead);
   std::uint64_t bytes = chunk_bytes | nest.address(lead) | row_bytes;
@@ -134,7 +93,7 @@ Fold fold_for(WordNest const& nest, Box const& box, Tile const& tile, Lanes cons
 int least_lanes(WordNest const& nest, Tile const& tile) {
   constexpr int least_yield = 24;
   constexpr int cache_line = 128;
-  int const lead = largest_input(nest);
+  int const lead = nest.largest_input();
   int lanes = std::min<int>(tile.walks[output].accesses, shuffle_lanes);
   if (tile.walks[lead].access != Access::aligned || tile.walks[lead].feed != Feed::consecutive) return lanes;
   std::int64_t const pitch = nest.rank() > 1 ? nest.stride(lead, 1) : cache_line;

@@ -27,6 +27,14 @@ int WordNest::widest_input() const {
   return widest;
 }
 
+int WordNest::largest_input() const {
+  int largest = operand_count() > 1 ? input : portable::output;
+  for (int operand = 2; operand < operand_count(); ++operand) {
+    if (traffic(operand) > traffic(largest)) largest = operand;
+  }
+  return largest;
+}
+
 double WordNest::traffic(int operand) const {
   double bytes = word(operand);
   for (int axis = 0; axis < rank(); ++axis) {

@@ -35,6 +35,8 @@ struct WordNest {
   [[nodiscard]] int operand_count() const { return static_cast<int>(loops.operands.size()); }
   /// The widest word of any input; 1 if there is none.
   [[nodiscard]] int widest_input() const;
+  /// The input that moves the most bytes; the output if there is none.
+  [[nodiscard]] int largest_input() const;
   /// What an operand moves for each element of the nest: less than its word if it is broadcast.
   [[nodiscard]] double traffic(int operand) const;
   [[nodiscard]] std::int64_t extent(std::int64_t axis) const { return loops.extents[axis]; }

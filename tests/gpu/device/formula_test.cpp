@@ -6,9 +6,7 @@
 
 #include "device/stream.hpp"
 #include "device/transfer.hpp"
-#include "gpu/device/caller_api.hpp"
 #include "gpu/device/harness.hpp"
-#include "gpu/runtime/queue.hpp"
 #include "support/random_formula.hpp"
 
 namespace transom::test {
@@ -135,20 +133,8 @@ TEST_F(GpuFormula, ASumOfFloatsIsTheSameEveryTime) {
 }
 
 TEST_F(GpuFormula, AFirstSumIsCapturedWithItsScratch) {
-  gpu::cuda::CallerApi const api = gpu::cuda::load_caller_api();
   FormulaTrial const trial(dense_formula("A - sum(A.T ^ 77)", {{"A", int32, {700, 900}}}));
-  gpu::Queue const context(the_gpu, nullptr);
-  void* graph = nullptr;
-  void* executable = nullptr;
-  ASSERT_EQ(api.begin_capture(trial.stream(), 0), gpu::cuda::success);
-  trial.run();
-  ASSERT_EQ(api.end_capture(trial.stream(), &graph), gpu::cuda::success);
-  EXPECT_FALSE(trial.is_correct());
-  ASSERT_EQ(api.instantiate(&executable, graph, 0), gpu::cuda::success);
-  for (int replay = 0; replay < 2; ++replay) {
-    ASSERT_EQ(api.launch_graph(executable, trial.stream()), gpu::cuda::success);
-    EXPECT_TRUE(trial.is_correct());
-  }
+  expect_replays(trial.stream(), [&] { trial.run(); }, [&] { return trial.is_correct(); });
 }
 
 using LargeFormula = GpuTest;

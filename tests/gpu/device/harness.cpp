@@ -11,6 +11,8 @@
 #include <utility>
 
 #include "device/transfer.hpp"
+#include "gpu/device/caller_api.hpp"
+#include "gpu/runtime/queue.hpp"
 #include "gpu/runtime/runtime.hpp"
 #include "reference/copy.hpp"
 #include "transom/copy.hpp"
@@ -123,6 +125,23 @@ testing::AssertionResult Trial::output_equals(std::vector<std::byte> const& want
   return testing::AssertionFailure() << "output byte "
                                      << std::ranges::mismatch(found, wanted).in1 - found.begin()
                                      << " is wrong for " << to_string(problem_);
+}
+
+void expect_replays(void* stream, std::function<void()> const& run,
+                    std::function<testing::AssertionResult()> const& is_correct) {
+  gpu::cuda::CallerApi const api = gpu::cuda::load_caller_api();
+  gpu::Queue const context(the_gpu, nullptr);
+  void* graph = nullptr;
+  void* executable = nullptr;
+  ASSERT_EQ(api.begin_capture(stream, 0), gpu::cuda::success);
+  run();
+  ASSERT_EQ(api.end_capture(stream, &graph), gpu::cuda::success);
+  EXPECT_FALSE(is_correct());
+  ASSERT_EQ(api.instantiate(&executable, graph, 0), gpu::cuda::success);
+  for (int replay = 0; replay < 2; ++replay) {
+    ASSERT_EQ(api.launch_graph(executable, stream), gpu::cuda::success);
+    EXPECT_TRUE(is_correct());
+  }
 }
 
 testing::AssertionResult gpu_copies(CopyProblem const& problem, Buffers buffers, void* stream) {

@@ -63,6 +63,10 @@ class Trial {
   std::vector<std::byte> expected_;
 };
 
+/// Captures `run` from the stream, and expects the result to be right after each replay and not before.
+void expect_replays(void* stream, std::function<void()> const& run,
+                    std::function<testing::AssertionResult()> const& is_correct);
+
 /// One whole trial. An exception is a failure that names the problem.
 testing::AssertionResult gpu_copies(CopyProblem const& problem, Buffers buffers = Buffers::separate,
                                     void* stream = nullptr);

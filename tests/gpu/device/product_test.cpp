@@ -6,7 +6,6 @@
 
 #include "device/stream.hpp"
 #include "device/transfer.hpp"
-#include "gpu/device/caller_api.hpp"
 #include "gpu/device/harness.hpp"
 #include "gpu/runtime/queue.hpp"
 #include "reference/verify.hpp"
@@ -167,22 +166,10 @@ TEST_P(GpuProduct, LittleScratchMeansMorePanels) {
 }
 
 TEST_P(GpuProduct, AFirstProductIsCaptured) {
-  gpu::cuda::CallerApi const api = gpu::cuda::load_caller_api();
-  gpu::Queue const context(the_gpu, nullptr);
   Random random(1);
   auto const capture = [&](DType dtype) {
     ProductTrial const trial(dense_product(random, {{}, 130, 70, 300}, dtype, dtype, Values::any));
-    void* graph = nullptr;
-    void* executable = nullptr;
-    ASSERT_EQ(api.begin_capture(trial.stream(), 0), gpu::cuda::success);
-    trial.run();
-    ASSERT_EQ(api.end_capture(trial.stream(), &graph), gpu::cuda::success);
-    EXPECT_FALSE(trial.is_correct());
-    ASSERT_EQ(api.instantiate(&executable, graph, 0), gpu::cuda::success);
-    for (int replay = 0; replay < 2; ++replay) {
-      ASSERT_EQ(api.launch_graph(executable, trial.stream()), gpu::cuda::success);
-      EXPECT_TRUE(trial.is_correct());
-    }
+    expect_replays(trial.stream(), [&] { trial.run(); }, [&] { return trial.is_correct(); });
   };
   capture(int32);
   if (!takes_floats()) return;
