@@ -80,7 +80,11 @@ Computation copy_of(ConstView const& in) {
           .shape = in.shape(),
           .dtype = in.dtype(),
           .run = [](View const& out, std::span<ConstView const> inputs) { copy(out, inputs[0]); },
-          .verify = [in](ConstView const& result, Device device) { verify_copy(result, in, device); }};
+          .verify =
+              [in](ConstView const& result, Device device) {
+                verify_copy(result, in, device);
+                return 0;
+              }};
 }
 
 Buffer compute(Computation const& computation, SharedOptions const& options, Report& report) {
@@ -99,8 +103,9 @@ Buffer compute(Computation const& computation, SharedOptions const& options, Rep
     run_on_gpu(computation, options, report, result);
   }
   if (options.verify) {
-    timed(report.seconds.verify,
-          [&] { computation.verify({result.data(), computation.dtype, computation.shape}, report.device); });
+    ConstView const view(result.data(), computation.dtype, computation.shape);
+    report.undecided = timed(report.seconds.verify, [&] { return computation.verify(view, report.device); });
+    report.verified = report.undecided < view.size();
   }
   return result;
 }

@@ -20,8 +20,9 @@ struct Computation {
   /// Is given views on the device. It runs twice if times are asked for, so that the second is free of what
   /// only a first run pays, unless the first is long.
   std::function<void(View const& out, std::span<ConstView const> inputs)> run;
-  /// For `--verify`: throws unless the result agrees with the reference loop's.
-  std::function<void(ConstView const& result, Device device)> verify;
+  /// For `--verify`: throws unless the result agrees with the reference loop's. Returns how many elements
+  /// could not be checked.
+  std::function<std::int64_t(ConstView const& result, Device device)> verify;
   /// Whether `run` takes views in host memory, and itself moves them to the device and back.
   bool stays_on_host = false;
 };

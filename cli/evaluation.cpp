@@ -102,7 +102,8 @@ void add_named_values(std::vector<io::NamedValue> const& read, Expression const&
   }
 }
 
-void check_verdict(reference::Verdict const& verdict, Device device) {
+/// Returns how many elements could not be checked.
+std::int64_t check_verdict(reference::Verdict const& verdict, Device device) {
   if (verdict.wrong > 0) {
     fail(ErrorCode::device_failure,
          "verify: the result from {} differs from the reference loop's in {}{}: {}", to_string(device),
@@ -112,12 +113,13 @@ void check_verdict(reference::Verdict const& verdict, Device device) {
     note(fmt::format("verify: {} could not be checked, since rounding errors could give them any value",
                      io::counted(verdict.undecided, "element")));
   }
+  return verdict.undecided;
 }
 
 }  // namespace
 
 void run_evaluation(Evaluation const& evaluation, SharedOptions const& options) {
-  auto const& [expression, bindings, text, layout, output, adapt] = evaluation;
+  auto const& [expression, bindings, text, layout, output, adapt, result_for] = evaluation;
   check_output_name(output);
   std::vector<Input> inputs;
   inputs.reserve(bindings.files.size());
@@ -135,7 +137,8 @@ void run_evaluation(Evaluation const& evaluation, SharedOptions const& options) 
     refuse_options_of_tables(text);
   }
   Options const how{.dtype = text.dtype};
-  auto const [shape, dtype] = expression.result(values.operands(values.views()), how);
+  auto const [shape, dtype] =
+      result_for ? result_for(values.views(), how) : expression.result(values.operands(values.views()), how);
   job.check_result(shape, dtype);
   for (NpyOperand const& operand : unloaded) load(job, operand, values.arrays[operand.index].array);
 
@@ -146,7 +149,7 @@ void run_evaluation(Evaluation const& evaluation, SharedOptions const& options) 
     evaluate(out, expression, values.operands(places), how);
   };
   auto const verify = [&](ConstView const& result, Device device) {
-    check_verdict(reference::verify(result, expression, values.operands(values.views()), how), device);
+    return check_verdict(reference::verify(result, expression, values.operands(values.views()), how), device);
   };
   Computation computation{
       .inputs = values.views(), .shape = shape, .dtype = dtype, .run = run, .verify = verify};

@@ -20,6 +20,8 @@ struct Evaluation {
   std::string output;
   /// May change how and where it is computed, once the operands have been read.
   std::function<void(Computation& computation, Job& job)> adapt = {};
+  /// Takes the place of the expression's `result`, where the user wrote none that a message could point at.
+  std::function<Expression::Result(std::span<ConstView const> arrays, Options const& how)> result_for = {};
 };
 
 void run_evaluation(Evaluation const& evaluation, SharedOptions const& options);

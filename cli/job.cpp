@@ -87,7 +87,7 @@ void Job::finish() {
     (result_is_on_stdout ? print_aside : print)(as_json(report_));
   } else if (options_.time) {
     print_aside(as_text(report_));
-  } else if (options_.verify) {
+  } else if (report_.verified) {
     note(fmt::format("verified: the result from {} agrees with the reference loop's",
                      to_string(report_.device)));
   }

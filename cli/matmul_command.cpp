@@ -7,6 +7,8 @@
 #include "device/choice.hpp"
 #include "evaluation.hpp"
 #include "io/byte_size.hpp"
+#include "ops/evaluate.hpp"
+#include "ops/stream_product.hpp"
 #include "progress_bar.hpp"
 #include "transom/matmul.hpp"
 
@@ -16,8 +18,8 @@ namespace {
 /// 0 leaves it to the library.
 std::size_t memory_limit(std::optional<std::string> const& text) {
   if (!text) return 0;
-  if (auto const bytes = io::parse_byte_size(*text)) return *bytes;
-  throw UsageError(fmt::format("--memory: '{}' is not a size above 0, such as 512M or 40G", *text));
+  if (auto const bytes = io::parse_byte_size(*text); bytes >= ops::least_streaming_memory) return *bytes;
+  throw UsageError(fmt::format("--memory: '{}' is not a size of at least 1M, such as 512M or 40G", *text));
 }
 
 /// A file that is named twice is read once, which a pipe needs.
@@ -32,9 +34,13 @@ Bindings factors_in(std::string const& a, std::string const& b) {
   return bindings;
 }
 
-double count_operations(Computation const& product) {
+std::int64_t terms_of(Computation const& product) {
   ConstView const& a = product.inputs.front();
-  double operations = 2 * static_cast<double>(a.shape()[a.rank() - 1]);
+  return a.shape()[a.rank() - 1];
+}
+
+double count_operations(Computation const& product) {
+  double operations = 2 * static_cast<double>(terms_of(product));
   for (std::int64_t const extent : product.shape) operations *= static_cast<double>(extent);
   return operations;
 }
@@ -58,6 +64,7 @@ void run_matmul(MatmulArguments const& arguments, SharedOptions const& options) 
   auto const as_product = [&](Computation& product, Job& job) {
     if (options.device == "auto" && deserves_gpu(product))
       job.start_device([] { return device::find_gpu().value_or(Device::cpu()); });
+    if (terms_of(product) < 2) job.report().device = Device::cpu();  // With nothing to add, nothing moves.
     Device const device = job.report().device;
     job.report().operations = count_operations(product);
     product.stays_on_host = true;
@@ -71,8 +78,11 @@ void run_matmul(MatmulArguments const& arguments, SharedOptions const& options) 
               .progress_context = &bar});
     };
   };
+  auto const result_for = [](std::span<ConstView const> factors, Options const& how) {
+    return ops::matmul_result(factors.front(), factors.back(), how);
+  };
   run_evaluation({Expression("A @ B"), factors_in(arguments.a, arguments.b), text, std::nullopt,
-                  arguments.output, as_product},
+                  arguments.output, as_product, result_for},
                  options);
 }
 

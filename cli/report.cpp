@@ -16,6 +16,11 @@ double teraoperations_per_second(Report const& report) {
   return report.seconds.compute > 0 ? 1e-12 * *report.operations / report.seconds.compute : 0;
 }
 
+std::string rate_in_words(double teraoperations) {
+  return teraoperations >= 1 ? fmt::format("{:.1f} x 10^12 operations a second", teraoperations)
+                             : fmt::format("{:.2f} x 10^9 operations a second", 1e3 * teraoperations);
+}
+
 std::string size_in_words(std::int64_t bytes) {
   if (bytes < 1'000'000) return fmt::format("{} bytes", bytes);
   return fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6);
@@ -66,7 +71,7 @@ std::string as_text(Report const& report) {
       : on_gpu                                    ? "a first run: compiles or loads the kernel"
                                                   : "a first run: starts threads, touches new pages");
   add("compute", seconds.compute,
-      report.operations ? fmt::format("{:.4g} x 10^12 operations a second", teraoperations_per_second(report))
+      report.operations ? rate_in_words(teraoperations_per_second(report))
                         : fmt::format("{:.2f} GB/s, read plus written", gigabytes_per_second(report)));
   if (report.verified) add("verify", seconds.verify, "agrees with the reference loop's result");
   add("write", seconds.write);
@@ -78,14 +83,16 @@ std::string as_json(Report const& report) {
   std::string const rate = report.operations ? fmt::format(R"("teraoperations_per_second": {}, )",
                                                            teraoperations_per_second(report))
                                              : "";
+  std::string const undecided =
+      report.undecided > 0 ? fmt::format(R"("undecided": {}, )", report.undecided) : "";
   return fmt::format(
       R"({{"device": "{}", {}, "output_shape": [{}], "dtype": "{}", "bytes": {}, )"
-      R"("verified": {}, "gigabytes_per_second": {}, {}"seconds": {{"start_up": {}, "read": {}, "transfer": {}, )"
+      R"("verified": {}, {}"gigabytes_per_second": {}, {}"seconds": {{"start_up": {}, "read": {}, "transfer": {}, )"
       R"("warm_up": {}, "compute": {}, "verify": {}, "write": {}}}}})"
       "\n",
       to_string(report.device), inputs_as_json(report), fmt::join(report.output_shape, ", "), report.element,
-      report.bytes, report.verified, gigabytes_per_second(report), rate, seconds.start_up, seconds.read,
-      seconds.transfer, seconds.warm_up, seconds.compute, seconds.verify, seconds.write);
+      report.bytes, report.verified, undecided, gigabytes_per_second(report), rate, seconds.start_up,
+      seconds.read, seconds.transfer, seconds.warm_up, seconds.compute, seconds.verify, seconds.write);
 }
 
 }  // namespace transom::cli

@@ -32,6 +32,7 @@ struct Report {
   /// Only for `matmul`, whose transfers overlap its arithmetic and so are part of that.
   std::optional<double> operations = std::nullopt;
   bool verified = false;
+  std::int64_t undecided = 0;  ///< Elements that `--verify` could not check.
   Timings seconds = {};
 };
 

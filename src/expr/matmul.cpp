@@ -53,7 +53,7 @@ int product_node(TreeBuilder& tree, int a, int b) {
   Dims const left = tree.shape(a);
   Dims const right = tree.shape(b);
   if (columns_of(left) != rows_of(right)) {
-    refuse(fmt::format("the first has rows of {}, but the second has columns of {}", columns_of(left),
+    refuse(fmt::format("the first has {} columns, but the second has {} rows", columns_of(left),
                        rows_of(right)));
   }
   if (!shapes_agree(batch_of(left), batch_of(right))) refuse("the axes before the last two do not broadcast");

@@ -3,7 +3,6 @@
 #include <array>
 
 #include "expr/types.hpp"
-#include "portable/scalar.hpp"
 
 namespace transom::expr {
 namespace {
@@ -55,7 +54,7 @@ Matrices matrices_of(ConstView const& view) {
 
 ProductAsSum::ProductAsSum(Product const& product) : output_type_(product.out.type) {
   auto const& [batch, m, n, k, out, a, b] = product;
-  Type const sum = portable::is_half(out.type) ? Type::float32 : out.type;
+  Type const sum = product.sum_type();
   auto const add_factor = [&](int index, Type type) {
     auto& instructions = program_.instructions;
     instructions.push_back({.op = Op::input, .type = type, .index = index});

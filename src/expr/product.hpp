@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "expr/program.hpp"
+#include "portable/scalar.hpp"
 #include "transom/view.hpp"
 
 namespace transom::expr {
@@ -45,6 +46,14 @@ struct Product {
     std::int64_t size = 1;
     for (std::int64_t const extent : batch) size *= extent;
     return size;
+  }
+
+  /// What its terms are added in.
+  [[nodiscard]] Type sum_type() const { return portable::is_half(out.type) ? Type::float32 : out.type; }
+
+  /// The output's transpose, as `b` transposed times `a` transposed.
+  [[nodiscard]] Product transposed() const {
+    return {batch, n, m, k, out.transposed(), b.transposed(), a.transposed()};
   }
 
   /// Where matrix number `index` of one of the three begins.

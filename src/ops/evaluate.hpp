@@ -10,4 +10,7 @@ namespace transom::ops {
 void evaluate_with(expr::Backend& backend, View const& out, Expression const& expression, Operands operands,
                    Options const& options = {});
 
+/// What the output of `matmul` must be. It throws what that would for these operands.
+Expression::Result matmul_result(ConstView const& a, ConstView const& b, Options const& options);
+
 }  // namespace transom::ops

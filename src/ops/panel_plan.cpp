@@ -44,7 +44,7 @@ PanelPlan slots_for(Product const& product, Panel const& size) {
                  slots(product.out, &Panel::m, &Panel::n),
                  {}};
   if (size.k < product.k)
-    plan.sums = {plan.out.bytes * size_of(running_type(product)) / size_of(product.out.type), 2};
+    plan.sums = {plan.out.bytes * size_of(product.sum_type()) / size_of(product.out.type), 2};
   return plan;
 }
 
@@ -76,10 +76,6 @@ double seconds_for(Product const& product, Panel const& size) {
 }
 
 }  // namespace
-
-expr::Type running_type(Product const& product) {
-  return portable::is_half(product.out.type) ? expr::Type::float32 : product.out.type;
-}
 
 PanelPlan plan_panels(Product const& product, std::int64_t memory) {
   PanelPlan best;

@@ -23,9 +23,6 @@ struct PanelPlan {
   }
 };
 
-/// What panels of terms are added in.
-[[nodiscard]] expr::Type running_type(expr::Product const& product);
-
 /// The quickest plan within `memory` bytes, which are at least a few thousand.
 [[nodiscard]] PanelPlan plan_panels(expr::Product const& product, std::int64_t memory);
 

@@ -98,13 +98,6 @@ bool output_may_overlap(Product const& product) {
          overlap_between(nest.extents, nest.output(), nest.input(1)) != Overlap::none;
 }
 
-/// The same product, with its output's rows as the runs.
-Product oriented(Product const& product) {
-  auto const& [batch, m, n, k, out, a, b] = product;
-  if (std::abs(out.column_stride) <= std::abs(out.row_stride)) return product;
-  return {batch, n, m, k, out.transposed(), b.transposed(), a.transposed()};
-}
-
 }  // namespace
 
 void run_product(expr::Backend& backend, Temporaries& temporaries, View const& out, ConstView const& a,
@@ -129,7 +122,8 @@ void run_product(expr::Backend& backend, Temporaries& temporaries, View const& o
   bool const direct = is_usable(target) && !output_may_overlap(product);
   View const result = direct ? target : dense_like(target);
   product.out = expr::matrices_of(result);
-  backend.multiply(oriented(product));
+  bool const rows_are_runs = std::abs(product.out.column_stride) <= std::abs(product.out.row_stride);
+  backend.multiply(rows_are_runs ? product : product.transposed());
   if (!direct) backend.copy(make_copy_nest(target, result));
   for (void* const data : taken) temporaries.give_back(data);
 }

@@ -22,9 +22,10 @@ void check_output(std::string_view operation, expr::Tree const& tree, View const
   }
   check_device(operation, out.device());
   if (out.shape() != tree.shape() || out.dtype() != tree.dtype) {
-    fail(ErrorCode::invalid_argument, "{}: the result is {} of shape {}, but the output is {} of shape {}",
+    bool const only_dtype = operation == "matmul" && out.shape() == tree.shape();
+    fail(ErrorCode::invalid_argument, "{}: the result is {} of shape {}, but the output is {} of shape {}{}",
          operation, to_string(tree.dtype), to_string(tree.shape()), to_string(out.dtype()),
-         to_string(out.shape()));
+         to_string(out.shape()), only_dtype ? "; the dtype option sets the result's" : "");
   }
   if (has_bytes(out)) check_no_self_overlap(operation, out, make_loop_nest(out, {}));
 }
@@ -53,9 +54,6 @@ void run_tree(std::string_view operation, expr::Tree const& tree, View const& ou
 void run_tree(std::string_view operation, expr::Tree const& tree, View const& out, Options const& options) {
   check_options(operation, options, out.device());
   if (out.device().kind() == Device::Kind::cpu) {
-    // A GPU that was asked for and is absent is an error, even if there turns out to be nothing to multiply.
-    if (options.device.value_or(Device::cpu()) != Device::cpu())
-      gpu::Queue const probe(*options.device, nullptr);
     CpuBackend backend(options);
     run_tree(operation, tree, out, backend);
     return;

@@ -114,8 +114,7 @@ void stream_panels(Product const& product, PanelPlan const& plan, expr::Backend&
     View const target = panel.view_of_out();
     View const result(out.data(), target.dtype(), target.shape());
     auto const running = [&](int slot) {
-      return View(sums.data() + slot * plan.sums.bytes, expr::to_dtype(running_type(product)),
-                  target.shape());
+      return View(sums.data() + slot * plan.sums.bytes, expr::to_dtype(product.sum_type()), target.shape());
     };
 
     Product moved = panel;
@@ -136,16 +135,15 @@ void stream_panels(Product const& product, PanelPlan const& plan, expr::Backend&
 }
 
 void stream_product(Product const& product, Options const& options) {
-  constexpr std::size_t least_memory = 1 << 20;
-  if (options.memory != 0 && options.memory < least_memory) {
+  if (options.memory != 0 && options.memory < least_streaming_memory) {
     fail(ErrorCode::invalid_argument, "matmul: a memory limit of {} bytes is too small; the least is {}",
-         options.memory, least_memory);
+         options.memory, least_streaming_memory);
   }
   Device const gpu = options.device.value();
   device::Stream const stream(gpu);
   gpu::Queue const queue(gpu, stream.handle());
   // The BLAS and the kernels need some memory too.
-  std::size_t const available = std::max(queue.driver().free_memory_bytes() / 8 * 7, least_memory);
+  std::size_t const available = std::max(queue.driver().free_memory_bytes() / 8 * 7, least_streaming_memory);
   auto const memory =
       static_cast<std::int64_t>(options.memory != 0 ? std::min(options.memory, available) : available);
   std::int64_t const scratch = std::min(memory / 8, queue.usual_scratch_bytes());

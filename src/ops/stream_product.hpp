@@ -8,6 +8,8 @@
 
 namespace transom::ops {
 
+inline constexpr std::size_t least_streaming_memory = 1 << 20;
+
 /// On `options.device`, within `options.memory`. It returns when the output is complete.
 void stream_product(expr::Product const& product, Options const& options);
 

@@ -1,6 +1,7 @@
 #include "ops/validate.hpp"
 
 #include "core/overlap.hpp"
+#include "gpu/runtime/runtime.hpp"
 #include "os/fail.hpp"
 
 namespace transom::ops {
@@ -21,6 +22,8 @@ void check_options(std::string_view operation, Options const& options, Device de
          "{}: the device option is {}, but the operands are on {}; only host operands move", operation,
          to_string(*options.device), to_string(device));
   }
+  // A GPU that was asked for and is absent is an error, even if there turns out to be nothing to multiply.
+  if (*options.device != device && *options.device != Device::cpu()) gpu::Runtime::of(*options.device);
 }
 
 void check_devices(std::string_view operation, View const& out, ConstView const& in) {

@@ -53,7 +53,26 @@ def test_stacks_vectors_and_swapped_bytes_over_an_input(transom):
     _, times = transom.run("matmul", "a.npy", "x.npy", "-o", "x.npy", "--time")
     np.testing.assert_array_equal(np.load("x.npy"), a @ x, strict=True)
     assert "on cpu" in times
-    assert "10^12 operations a second" in times
+    assert " operations a second" in times
+
+
+def test_a_result_that_cannot_be_checked_is_not_called_verified(transom):
+    np.save("h.npy", np.random.default_rng(0).normal(size=(200, 200)).astype("f4") * 1e19)
+    arguments = ["matmul", "h.npy", "h.npy", "-o", "c.npy", "--verify"]
+    _, notes = transom.run(*arguments)
+    assert "40000 elements could not be checked" in notes
+    assert "verified" not in notes
+    report = json.loads(transom.run(*arguments, "--json")[0])
+    assert (report["verified"], report["undecided"]) == (False, 40000)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u2", "f2", "c8"])
+def test_a_long_stack_of_tiny_matrices(transom, dtype):
+    a, b = np.random.default_rng(0).integers(0, 12, (2, 100, 3, 3)).astype(dtype)
+    np.save("a.npy", a)
+    np.save("b.npy", b)
+    transom("matmul", "a.npy", "b.npy", "-o", "c.npy")
+    np.testing.assert_array_equal(np.load("c.npy"), a @ b, strict=True)
 
 
 def test_no_terms_give_zeros(transom):
@@ -73,7 +92,7 @@ def test_a_chain_in_eval_is_verified(transom, device):
 
 
 @pytest.mark.parametrize(
-    "size", ["", "0", "-1G", "G", "40X", "4GG", "4iB", "4Kxib", "1e9", "inf", "99999999T"]
+    "size", ["", "0", "40", "-1G", "G", "40X", "4GG", "4iB", "4Kxib", "1e9", "inf", "99999999T"]
 )
 def test_a_bad_memory_limit_is_refused_before_anything_is_opened(transom, size):
     error = transom.error("matmul", "none.npy", "none.npy", "--memory", size, status=2)
@@ -83,7 +102,8 @@ def test_a_bad_memory_limit_is_refused_before_anything_is_opened(transom, size):
 @pytest.mark.usefixtures("_example")
 def test_mistakes_are_named_and_leave_the_old_output(transom, old_output):
     error = transom.error("matmul", "a.csv", "a.csv", "-o", old_output)
-    assert "shapes (2, 3) and (2, 3) cannot be multiplied as matrices" in error
+    assert "matmul: shapes (2, 3) and (2, 3) cannot be multiplied as matrices" in error
+    assert "@" not in error
     assert "cuda:999" in transom.error("matmul", "a.csv", "b.txt", "-o", old_output, "--device", "cuda:999")
     assert "none.npy" in transom.error("matmul", "a.csv", "none.npy", "-o", old_output)
     assert "B is required" in transom.error("matmul", "a.csv", status=2)

@@ -88,8 +88,8 @@ TEST_F(ProductLowering, AMistakeIsShownAtItsOperator) {
   EXPECT_EQ(
       refusal("2 * A @ A", {{"A", array(1, int8, {2, 3})}}),
       with_carets("evaluate",
-                  "shapes (2, 3) and (2, 3) cannot be multiplied as matrices: the first has rows of 3, but "
-                  "the second has columns of 2",
+                  "shapes (2, 3) and (2, 3) cannot be multiplied as matrices: the first has 3 columns, but "
+                  "the second has 2 rows",
                   "2 * A @ A", "      ^"));
 }
 

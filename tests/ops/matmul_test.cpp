@@ -10,6 +10,7 @@
 #include "c_abi_helpers.hpp"
 #include "support/guarded_buffer.hpp"
 #include "support/throws.hpp"
+#include "transom/copy.hpp"
 
 namespace transom {
 namespace {
@@ -49,6 +50,8 @@ TEST(Matmul, NamesWhatIsWrongAndWritesNothing) {
                       "the output is on cpu, but b is on cuda:0"));
   EXPECT_TRUE(refused(view(memory.data(), {2, 2}, Device::cuda(0)), a, b, "only host operands move",
                       {.device = Device::cuda(1)}));
+  EXPECT_TRUE(test::throws([&] { copy(out, out, {.device = Device::cuda(999)}); }, "cuda:999",
+                           ErrorCode::device_unavailable));
   EXPECT_TRUE(test::throws([&] { matmul(out, a, b, {.device = Device::cuda(999)}); }, "cuda:999",
                            ErrorCode::device_unavailable));
   EXPECT_EQ(memory, Four{});

@@ -161,7 +161,7 @@ void choose_tiles(Blocking& blocking, expr::Product const& product, std::int64_t
 /// The parts do not depend on the number of threads, so neither does the order of a float sum.
 void choose_parts(Blocking& blocking, expr::Product const& product, ProductTuning const& tuning,
                   double work) {
-  Type const type = is_half(product.out.type) ? Type::float32 : product.out.type;
+  Type const type = product.sum_type();
   std::int64_t const part_bytes = product.batch_size() * product.m * product.n * size_of(type);
   std::int64_t const most =
       std::min({most_parts, most_parts_bytes / part_bytes, product.k / tuning.shortest_part,

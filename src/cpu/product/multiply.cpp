@@ -6,6 +6,7 @@
 
 #include "cpu/product/range.hpp"
 #include "cpu/product/tile_multiplier.hpp"
+#include "cpu/reduce.hpp"
 #include "cpu/thread_pool.hpp"
 #include "portable/scalar.hpp"
 #include "transom/threads.hpp"
@@ -21,14 +22,7 @@ Type signed_if_as_wide(Type type, Type out) {
 }
 
 expr::Product oriented(expr::Product const& given) {
-  expr::Product product = is_better_transposed(given) ? expr::Product{given.batch,
-                                                                      given.n,
-                                                                      given.m,
-                                                                      given.k,
-                                                                      given.out.transposed(),
-                                                                      given.b.transposed(),
-                                                                      given.a.transposed()}
-                                                      : given;
+  expr::Product product = is_better_transposed(given) ? given.transposed() : given;
   for (expr::Matrices* const stack : {&product.a, &product.b, &product.out})
     stack->type = signed_if_as_wide(stack->type, given.out.type);
   return product;
@@ -153,6 +147,7 @@ Route multiply(expr::Product const& given, std::function<std::byte*(std::size_t)
 }
 
 void multiply(expr::Product const& product, std::function<std::byte*(std::size_t)> const& scratch) {
+  if (is_better_as_sum(product)) return reduce(expr::ProductAsSum(product).step(), scratch);
   multiply(product, scratch, {.threads = num_threads()});
 }
 

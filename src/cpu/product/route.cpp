@@ -60,6 +60,14 @@ Route integer_route(expr::Product const& product, Method method, ValueBits bits,
 
 }  // namespace
 
+bool is_better_as_sum(expr::Product const& product) {
+  if (product.k == 1) return false;
+  bool const complex = is_complex(product.out.type);
+  bool const tiny = std::max({product.m, product.n, product.k}) <= thin && product.batch_size() >= 32;
+  if (tiny) return complex || std::min(size_of(product.a.type), size_of(product.b.type)) < 4;
+  return complex && std::min(product.m, product.n) == 1 && product.k >= shortest_dot;
+}
+
 bool is_better_transposed(expr::Product const& product) {
   // The vectors should follow the runs of the larger operand.
   if (product.n <= thin && product.m > 2 * thin) return product.k == 1 || !runs_along_rows(product.a);
@@ -90,7 +98,7 @@ int bits_worth_finding(expr::Product const& product, Method method, ProductTunin
 
 Route choose_route(expr::Product const& product, Method method, ValueBits bits, Abilities abilities) {
   if (is_integer(product.out.type)) return integer_route(product, method, bits, abilities);
-  Type const type = is_half(product.out.type) ? Type::float32 : product.out.type;
+  Type const type = product.sum_type();
   return {method == Method::blas && !abilities.blas ? Method::packed : method,
           part_type(type) == Type::float32 ? Arithmetic::float32 : Arithmetic::float64, type, type};
 }

@@ -42,6 +42,10 @@ struct Route {
   std::int64_t exact_terms = std::numeric_limits<std::int64_t>::max();
 };
 
+/// Whether the fused sum of `a * b` is quicker. It is for types that these kernels must convert first, where
+/// each converted element would be used only a few times.
+bool is_better_as_sum(expr::Product const& product);
+
 /// Whether to compute the output's transpose instead, as `b` transposed times `a` transposed.
 bool is_better_transposed(expr::Product const& product);
 

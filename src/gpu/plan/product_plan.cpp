@@ -110,7 +110,7 @@ bool has_method(arch::GpuLimits const& gpu, ProductMethod method) {
 expr::Type sum_type_of(Product const& product) {
   Type const type = product.out.type;
   if (is_integer(type)) return size_of(type) == 8 ? Type::uint64 : Type::uint32;
-  return is_half(type) ? Type::float32 : type;
+  return product.sum_type();
 }
 
 ProductScratch scratch_of(Product const& product, ProductPlan const& plan) {
