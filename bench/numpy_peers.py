@@ -129,14 +129,15 @@ class Jax(Peer):
 
     def __init__(self, workbench: Workbench) -> None:
         os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-        if not workbench.on_gpu:
-            os.environ["JAX_PLATFORMS"] = "cpu"
         import jax
 
         super().__init__(workbench)
+        if not workbench.on_gpu:
+            jax.config.update("jax_platforms", "cpu")
         jax.config.update("jax_enable_x64", True)
-        if workbench.on_gpu and jax.default_backend() != "gpu":
-            raise ImportError(f"JAX {jax.__version__} cannot use this GPU")
+        # Its results are read by their addresses, so they must be on the workbench's device.
+        if jax.default_backend() != ("gpu" if workbench.on_gpu else "cpu"):
+            raise ImportError(f"JAX {jax.__version__} cannot use this device")
         self.jax = jax
         self.version = jax.__version__
         self.compiled: dict[ExpressionCase, Callable[..., Any]] = {}

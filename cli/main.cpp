@@ -149,8 +149,8 @@ CLI::App& add_eval(CLI::App& app, EvalArguments& arguments, SharedOptions& optio
   CLI::App& command = add_command(app, "eval", "Evaluate an expression over arrays, in one pass", options);
   command.add_option("EXPR", arguments.expression, "An expression as in NumPy")->type_name("")->required();
   command
-      .add_option("NAME=FILE", arguments.operands,
-                  "An operand: a .npy or .mtx file, a table of numbers, - for\n"
+      .add_option("OPERAND", arguments.operands,
+                  "NAME=FILE, for a .npy or .mtx file, a table of numbers, - for\n"
                   "standard input, or a number. With --read, a FILE alone is the stream")
       ->type_name("");
   add_output(command, arguments.output);

@@ -132,7 +132,8 @@ int power_node(TreeBuilder& tree, Term const& a, Term const& b, Type type) {
   return tree.apply(Op::power, {base, converted(tree, b, type)});
 }
 
-/// NumPy makes arrays of the choices of `where` and then casts them, so an integer that is too large wraps.
+/// NumPy 2.4 makes arrays of the choices of `where` and then casts them, so an integer that is too large
+/// wraps.
 int choice_node(TreeBuilder& tree, Term const& term, Type type) {
   if (!is_python_integer(term)) return converted(tree, term, type);
   Type const own = own_type(term.number);

@@ -114,7 +114,7 @@ class Parser {
       if (lexer_.at("(")) {
         object = call(method_at(lexer_.site(name)), name, begin, object);
       } else {
-        Word const& word = attribute_at(lexer_.site(name));
+        Word const word = attribute_at(lexer_.site(name));
         object = add(word.form, word.op, name, begin, {object});
       }
     }

@@ -50,7 +50,7 @@ int value_of(Tree const& tree, int at, std::vector<Use> const& uses, PlanBuilder
 
 Plan lower(Tree const& tree) {
   std::vector<Use> uses(tree.root + 1);
-  uses[tree.root].placement.emplace();
+  uses.at(tree.root).placement.emplace();
   for (int at = tree.root; at >= 0; --at) {
     if (uses[at].placement) place_arguments(tree, at, uses);
   }

@@ -85,6 +85,16 @@ def with_bfloat16(function, arguments, dtypes_for):
     return cast(result, BFLOAT16) if output == np.float16 else result
 
 
+def wrapping_where(condition, choices):
+    """As up to NumPy 2.4. Later releases refuse a Python integer that does not fit."""
+    dtype = np.result_type(*choices)
+
+    def wrapped(value):
+        return np.asarray(value).astype(dtype) if type(value) is int and -(2**63) <= value < 2**64 else value
+
+    return np.where(condition, *map(wrapped, choices))
+
+
 def loop_dtypes(ufunc, arguments):
     kinds = (
         a.dtype if is_array(a) else np.dtype(bool) if isinstance(a, bool) else type(a) for a in arguments
@@ -169,7 +179,7 @@ class Oracle:
         if name == "where":
             condition = cast(first, np.dtype(bool))
             return with_bfloat16(
-                lambda *both: np.where(condition, *both), rest, lambda both: [np.result_type(*both)] * 3
+                lambda *both: wrapping_where(condition, both), rest, lambda both: [np.result_type(*both)] * 3
             )
         if name in ("sum", "min", "max"):
             return self.reduce(name, np.asarray(first), options)
