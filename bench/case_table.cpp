@@ -13,6 +13,7 @@
 #include <system_error>
 
 #include "core/dtype_names.hpp"
+#include "cpu/product/range.hpp"
 #include "expr/types.hpp"
 #include "os/fail.hpp"
 #include "portable/scalar.hpp"
@@ -113,11 +114,10 @@ ExpressionCase parse_expression(std::string_view line) {
 std::optional<std::uint64_t> parse_largest(std::string_view text, DType dtype) {
   if (text == "all") return std::nullopt;
   portable::Type const type = expr::to_type(dtype).value_or(portable::Type::boolean);
-  std::size_t const bits = 8 * dtype.size() - (portable::is_signed(type) ? 1 : 0);
   std::uint64_t largest = 0;
   auto const [end, error] = std::from_chars(text.data(), text.data() + text.size(), largest);
   bool const is_number = error == std::errc{} && end == text.data() + text.size();
-  if (!is_number || !portable::is_integer(type) || largest >> std::min<std::size_t>(bits, 63) != 0) {
+  if (!is_number || !portable::is_integer(type) || largest >> std::min(cpu::bits_of_type(type), 63) != 0) {
     fail(ErrorCode::io_failure, "the values are 'all' or a bound on integers, and '{}' is neither for {}",
          text, to_string(dtype));
   }

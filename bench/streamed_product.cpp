@@ -2,7 +2,6 @@
 // and checks the result.
 #include <fmt/core.h>
 
-#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <stdexcept>
@@ -10,6 +9,7 @@
 #include "bench/host_loops.hpp"
 #include "device/buffer.hpp"
 #include "device/choice.hpp"
+#include "device/stream.hpp"
 #include "io/byte_size.hpp"
 #include "io/npy_dtype.hpp"
 #include "reference/verify.hpp"
@@ -20,9 +20,10 @@ namespace {
 
 template <class Work>
 double seconds_for(Work const& work) {
-  auto const start = std::chrono::steady_clock::now();
+  device::Timer timer(Device::cpu());
+  timer.start();
   work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return timer.stop();
 }
 
 void stream_product(std::int64_t n, std::size_t memory, Device device) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "expr/promotion.hpp"
+#include "portable/scalar.hpp"
 
 namespace transom::expr {
 namespace {
@@ -115,7 +115,6 @@ int PlanBuilder::step_result(int value, std::optional<Fold> const& fold, Placeme
 }
 
 int PlanBuilder::factor(int value) {
-  auto const is_integer = [](Type type) { return category_of(type) == Category::integer; };
   // A back end widens an integer as it reads it. A bool can be any byte, so it is first made 0 or 1.
   Instruction const cast = nodes_[value].instruction;
   if (cast.op == Op::cast && is_integer(cast.type)) {

@@ -28,8 +28,7 @@ struct Matrices {
 /// - Integers: an input's type can be narrower than the output's, and of either sign. Its values are extended
 ///   as its own type says, and the sums wrap in the output's.
 /// - Floats: all three have one type, and each has a layout that BLAS takes: one stride is the element's
-/// size,
-///   and the other is at least what that spans. 16-bit floats are summed in float32 and rounded once.
+///   size, and the other is at least what that spans. 16-bit floats are summed in float32 and rounded once.
 ///
 /// The output's rows are its runs: `out.column_stride` is no larger in magnitude than `out.row_stride`. The
 /// stride of an axis of size 1 is made up to suit these rules.
@@ -37,7 +36,7 @@ struct Product {
   Dims batch;      ///< Innermost first. Each is at least 2.
   std::int64_t m;  ///< The output's rows. This and the next are at least 1.
   std::int64_t n;  ///< The output's columns.
-  std::int64_t k;  ///< At least 2.
+  std::int64_t k;  ///< At least 2, except in a panel.
   Matrices out;
   Matrices a;
   Matrices b;

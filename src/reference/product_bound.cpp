@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "expr/promotion.hpp"
 #include "portable/scalar.hpp"
 #include "reference/fold.hpp"
 
@@ -10,7 +11,7 @@ namespace transom::reference {
 
 ProductBound::ProductBound(Factor const& a, Factor const& b, Type type, int threads)
     : type_(type),
-      sum_type_(portable::is_half(type) ? Type::float32 : type),
+      sum_type_(expr::accumulator_type(type)),
       terms_(static_cast<double>(a.values.columns) * (portable::is_complex(type) ? 2 : 1)),
       rows_(measure(a, threads)),
       columns_(measure(b.transposed(), threads)) {}

@@ -55,8 +55,8 @@ class ProductBound {
                                 double epsilon) const;
 
   Type type_;
-  Type sum_type_;
-  double terms_;  ///< Real ones, of which a complex term has two in each part.
+  Type sum_type_;  ///< Matters only for floats.
+  double terms_;   ///< Real ones, of which a complex term has two in each part.
   Lengths rows_;
   Lengths columns_;
 };

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 
 namespace transom::cpu {
 
@@ -19,6 +20,11 @@ struct Block {
   }
 
   [[nodiscard]] Block transposed() const { return {data, columns, rows, column_stride, row_stride}; }
+
+  /// Whether a loop should go down its columns rather than along its rows.
+  [[nodiscard]] bool runs_down() const {
+    return columns == 1 || (rows > 1 && std::abs(row_stride) < std::abs(column_stride));
+  }
 
   /// Up to so many rows and columns: fewer where this block ends first.
   [[nodiscard]] Block part(std::int64_t row, std::int64_t column, std::int64_t most_rows,

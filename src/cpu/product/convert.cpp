@@ -1,7 +1,6 @@
 #include "cpu/product/convert.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <utility>
 
@@ -105,13 +104,11 @@ void Converter::convert_run(std::byte* to, std::byte const* from, std::int64_t c
 void Converter::operator()(Block to, Block from, bool add) const {
   // The loops follow the source's runs, unless those are too short to be worth a call.
   constexpr std::int64_t short_run = 8;
-  bool const runs_down =
-      from.columns == 1 || (from.rows > 1 && std::abs(from.row_stride) < std::abs(from.column_stride));
   auto const turn = [&] {
     to = to.transposed();
     from = from.transposed();
   };
-  if (runs_down) turn();
+  if (from.runs_down()) turn();
   if (to.row_stride == to.columns * to.column_stride &&
       from.row_stride == from.columns * from.column_stride) {
     to.columns = from.columns = to.rows * to.columns;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
-#include <cstdlib>
 #include <cstring>
 
 #include "cpu/product/block.hpp"
@@ -55,8 +54,7 @@ int bits_of_values(expr::Product const& product, expr::Matrices const& stack, st
   // What is broadcast is read once.
   Block whole = {nullptr, stack.row_stride == 0 ? 1 : rows, stack.column_stride == 0 ? 1 : columns,
                  stack.row_stride, stack.column_stride};
-  if (whole.columns == 1 || (whole.rows > 1 && std::abs(whole.row_stride) < std::abs(whole.column_stride)))
-    whole = whole.transposed();
+  if (whole.runs_down()) whole = whole.transposed();
   expr::Product distinct = product;
   for (std::size_t axis = 0; axis < product.batch.size(); ++axis) {
     if (stack.batch_strides[axis] == 0) distinct.batch[axis] = 1;
