@@ -31,12 +31,12 @@ void run(gpu::DirectPlan const& plan, std::uint64_t seed) {
 }
 
 void run(gpu::TileMirror const& work, std::uint64_t seed) {
-  launch({work.blocks, portable::mirror_threads, 2U * work.constants.bytes()}, seed,
+  launch({work.blocks, work.threads, work.constants.shared_bytes()}, seed,
          [&](char* shared) { kernels::mirror_tiles(work.constants, work.arguments, shared); });
 }
 
 void run(gpu::ElementSwap const& work, std::uint64_t seed) {
-  launch({work.blocks, portable::mirror_threads, 0}, seed,
+  launch({work.blocks, work.threads, 0}, seed,
          [&](char* /*shared*/) { kernels::swap_elements(work.constants, work.arguments); });
 }
 

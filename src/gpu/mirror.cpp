@@ -16,7 +16,7 @@ void for_each_launch(Queue const& queue, Squares const& squares, Visit const& vi
 
 void mirror(Queue const& queue, Squares const& squares) {
   for_each_launch(queue, squares, [&](Kernel kernel, auto const& work) {
-    queue.launch(kernel, {work.blocks, portable::mirror_threads}, &work.arguments);
+    queue.launch(kernel, {work.blocks, work.threads}, &work.arguments);
   });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "portable/arithmetic.hpp"
+#include "portable/tile.hpp"
 
 namespace transom::portable {
 
@@ -19,20 +20,43 @@ struct CirclePair {
         is_repeat(2 * distance == n && index >= distance) {}
 };
 
-inline constexpr int mirror_threads = 256;
-inline constexpr int max_mirror_passes = 16;
+inline constexpr int max_mirror_loads = 6;
 
 /// Compiled in.
 struct MirrorTile {
-  int element_bytes;
-  int access_bytes;  ///< A multiple of the element, and at least 4. Every row starts on a multiple of it.
-  int side;          ///< In elements. A row is a power of two, and at least 128 bytes.
+  int element_bytes;  ///< 1, 2, 4, 8 or 16. Every row starts on a multiple of it.
+  int side;           ///< In elements.
+  int threads;
 
-  [[nodiscard]] TRANSOM_INLINE constexpr int bytes() const { return side * side * element_bytes; }
+  [[nodiscard]] TRANSOM_INLINE constexpr int row_bytes() const { return side * element_bytes; }
+  [[nodiscard]] TRANSOM_INLINE constexpr int chunk_elements() const { return chunk_bytes / element_bytes; }
+  [[nodiscard]] TRANSOM_INLINE constexpr int lanes() const { return side / chunk_elements(); }
+  /// A row that is not aligned lies in one chunk more than it fills.
+  [[nodiscard]] TRANSOM_INLINE constexpr int rows_loaded_together() const {
+    return threads / (lanes() + 1) / chunk_elements() * chunk_elements();
+  }
+
+  /// Neighbouring lanes gather from rows that are a chunk's elements apart. An odd number of chunks between
+  /// those keeps them in different banks.
+  [[nodiscard]] TRANSOM_INLINE constexpr unsigned staged_bytes(unsigned rows) const {
+    unsigned const gaps = chunk_elements() == 1 ? 0 : rows / chunk_elements();
+    return (rows * (lanes() + 1) + gaps) * chunk_bytes;
+  }
+  [[nodiscard]] TRANSOM_INLINE constexpr unsigned shared_bytes() const { return 2 * staged_bytes(side); }
+
+  /// Whether the threads cover it in whole passes, with rows that are aligned alike in each.
+  [[nodiscard]] TRANSOM_INLINE constexpr bool is_valid() const {
+    int const rows = threads / lanes();
+    int const rows_of_ends = threads * element_bytes / sector_bytes;
+    return threads % lanes() == 0 && side % rows == 0 && rows * element_bytes % sector_bytes == 0 &&
+           (rows_of_ends > side || side % rows_of_ends == 0) && side <= threads &&
+           side <= rows_loaded_together() * max_mirror_loads;
+  }
 };
 
 struct MirrorTileArguments {
   char* data;
+  char const* end;  ///< Of the last row of the last matrix.
   Uint64 row_stride;
   Uint64 stack_stride;
   unsigned side;
@@ -40,6 +64,7 @@ struct MirrorTileArguments {
   Divider tiles;  ///< Along a side.
 };
 
+inline constexpr int swap_threads = 256;
 inline constexpr int swaps_per_thread = 4;
 
 /// Compiled in. The two elements of a pair lie equally far from a multiple of `wide`. Where that is not 0,

@@ -60,9 +60,8 @@ class CompilingBackend final : public emulator::Backend {
                       item.axes, ops::gpu_in_place_tuning(static_cast<std::int64_t>(item.bytes())));
     auto const mirror = [&](Squares const& squares) {
       gpu::MirrorLaunch const first = gpu::plan_mirror(squares).front();
-      auto const* const tiles = std::get_if<gpu::TileMirror>(&first);
-      bool const wide = (tiles != nullptr ? tiles->constants.access_bytes
-                                          : std::get<gpu::ElementSwap>(first).constants.wide) == 16;
+      auto const* const swaps = std::get_if<gpu::ElementSwap>(&first);
+      bool const wide = swaps == nullptr || swaps->constants.wide == 16;
       compile(std::visit([](auto const& work) { return gpu::kernel_source(work.constants); }, first), wide,
               wide);
     };

@@ -54,6 +54,11 @@ TEST_P(InPlace, EveryShapeUpTo40By40) {
   }
 }
 
+TEST_P(InPlace, SquaresOfEveryAlignment) {
+  for (InPlaceProblem const& problem : squares_of_every_alignment())
+    ASSERT_TRUE(permutes_in_place(problem, backend()));
+}
+
 TEST_P(InPlace, RandomProblemsWithLittleScratch) {
   Random random(8);
   for (int trial = 0; trial < 300; ++trial)

@@ -47,6 +47,21 @@ std::vector<InPlaceProblem> every_matrix(std::int64_t side) {
   return problems;
 }
 
+std::vector<InPlaceProblem> squares_of_every_alignment() {
+  Random random(12);
+  std::vector<InPlaceProblem> problems;
+  for (auto const& [size, tile] : {std::pair{1, 128}, {2, 96}, {4, 64}, {8, 32}, {16, 32}}) {
+    int const in_sector = 32 / size;
+    for (int rest = 0; rest <= in_sector; ++rest) {
+      for (std::int64_t const side : {one_of(random, {1, 2}) * tile - rest, std::int64_t{2} * tile + rest}) {
+        std::int64_t const offset = between(random, 0, in_sector - 1) * size;
+        problems.push_back({size, {side <= tile ? 3 : 1, side, side}, {0, 2, 1}, 0, offset});
+      }
+    }
+  }
+  return problems;
+}
+
 InPlaceProblem random_in_place(Random& random, std::int64_t bytes) {
   std::int64_t const size = one_of(random, {1, 1, 2, 3, 4, 4, 8, 16, 24, 100, 272, 1500});
   std::int64_t const elements = std::max<std::int64_t>(between(random, bytes / 8, bytes) / size, 4);

@@ -32,6 +32,10 @@ testing::AssertionResult permutes_in_place(InPlaceProblem const& problem, InPlac
 /// Every shape up to `side` x `side`, with room for about a sixth of it.
 std::vector<InPlaceProblem> every_matrix(std::int64_t side);
 
+/// Stacks of squares of a few GPU tiles, whose rows start at each place in a sector, and whose last tile is
+/// anything from one element to whole.
+std::vector<InPlaceProblem> squares_of_every_alignment();
+
 /// Matrices, stacks of squares and tensors, of up to about so many bytes.
 InPlaceProblem random_in_place(Random& random, std::int64_t bytes);
 

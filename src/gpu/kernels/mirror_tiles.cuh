@@ -1,6 +1,10 @@
 // Transposes square matrices in place. A block takes a tile and its image across the diagonal into shared
 // memory, and writes each, transposed, where the other was. Every byte is read once and written once, as in a
 // copy.
+//
+// Rows may start anywhere. A copy lets its tiles overlap so that each writes whole sectors, but here a block
+// must write exactly what it read. So it loads the aligned chunks that cover a row, and ignores what is its
+// neighbours'. It stores the row's whole sectors in chunks, and its two ragged ends by elements.
 #pragma once
 
 #include "gpu/kernels/platform.cuh"
@@ -10,22 +14,7 @@ namespace transom::kernels {
 
 using namespace portable;
 
-inline constexpr unsigned mirror_line_bytes = 128;
-
-/// Where in a tile an access begins.
-struct MirrorAccess {
-  unsigned row;
-  unsigned byte;
-};
-
-/// Neighbouring lanes gather one column from rows that are an access's elements apart. Each such group of
-/// rows is shuffled in its own way, so the lanes meet in no bank.
-TRANSOM_INLINE unsigned staged_offset(MirrorTile const& tile, unsigned row, unsigned byte) {
-  unsigned const group = row / (tile.access_bytes / tile.element_bytes);
-  return row * tile.side * tile.element_bytes + (byte ^ group * tile.access_bytes % mirror_line_bytes);
-}
-
-/// One of the two tiles. It may reach past the matrix.
+/// One of a block's two tiles, less what lies outside the matrix.
 struct MirrorSide {
   char* corner;
   unsigned rows;
@@ -34,29 +23,156 @@ struct MirrorSide {
   TRANSOM_INLINE MirrorSide(MirrorTile const& tile, MirrorTileArguments const& arguments, unsigned matrix,
                             unsigned tile_row, unsigned tile_column)
       : corner(arguments.data + matrix * arguments.stack_stride +
-               tile_row * tile.side * arguments.row_stride + tile_column * tile.side * tile.element_bytes),
-        rows(arguments.side - tile_row * tile.side),
-        row_bytes((arguments.side - tile_column * tile.side) * tile.element_bytes) {}
+               tile_row * tile.side * arguments.row_stride + tile_column * tile.row_bytes()),
+        rows(lesser<unsigned>(arguments.side - tile_row * tile.side, tile.side)),
+        row_bytes(lesser<unsigned>(arguments.side - tile_column * tile.side, tile.side) *
+                  tile.element_bytes) {}
 
-  /// Neighbouring lanes cover 128 bytes of a row. They begin where a sector does, and those that this puts
-  /// before the row take its end instead, so only a row's two ends are sectors written in part.
-  [[nodiscard]] TRANSOM_INLINE MirrorAccess access(MirrorTile const& tile, Uint64 row_stride,
-                                                   int pass) const {
-    unsigned const lanes = mirror_line_bytes / tile.access_bytes;
-    unsigned const width = tile.side * tile.element_bytes;
-    unsigned const lines = width / mirror_line_bytes;
-    unsigned row = thread_index(mirror_threads);
-    unsigned const lane = take_digit(row, lanes);
-    // A thread's rows are a whole number of sectors apart.
-    auto const past_sector = static_cast<unsigned>(reinterpret_cast<Uint64>(corner) + row * row_stride) % 32;
-    return {row + pass / lines * (mirror_threads / lanes),
-            (pass % lines * mirror_line_bytes + lane * tile.access_bytes - past_sector) % width};
-  }
-
-  [[nodiscard]] TRANSOM_INLINE bool has(MirrorAccess at) const {
-    return at.row < rows && at.byte < row_bytes;
+  /// Of a row's whole sectors, which begin at `head`.
+  [[nodiscard]] TRANSOM_INLINE unsigned body_bytes(unsigned head) const {
+    return (row_bytes - lesser(head, row_bytes)) / sector_bytes * sector_bytes;
   }
 };
+
+/// Rows that are a sector's elements apart are aligned alike, and so are the two tiles. A thread keeps to
+/// such rows, and works out their addresses once.
+struct MirrorBlock {
+  MirrorTile const& tile;
+  MirrorTileArguments const& arguments;
+  MirrorSide const* sides;  ///< An array here would keep the whole struct out of registers.
+  char* shared;
+
+  /// The low bits of a row's address.
+  [[nodiscard]] TRANSOM_INLINE unsigned phase(unsigned row) const {
+    return static_cast<unsigned>(reinterpret_cast<Uint64>(sides[0].corner) + row * arguments.row_stride);
+  }
+  /// The bytes of a row before its first whole sector.
+  [[nodiscard]] TRANSOM_INLINE unsigned head(unsigned row) const { return -phase(row) % sector_bytes; }
+  /// Where a row's first element is in a staged tile.
+  [[nodiscard]] TRANSOM_INLINE unsigned staged(unsigned row) const {
+    return tile.staged_bytes(row) + phase(row) % chunk_bytes;
+  }
+  [[nodiscard]] TRANSOM_INLINE char* stage(int side) const {
+    return shared + side * tile.staged_bytes(tile.side);
+  }
+};
+
+/// The rows of a side that can be loaded in chunks: those of the array's first and last may reach outside it.
+struct ChunkedRows {
+  unsigned begin;
+  unsigned end;
+
+  TRANSOM_INLINE ChunkedRows(MirrorBlock const& block, MirrorSide const& own) {
+    char const* const after = own.corner + (own.rows - 1) * block.arguments.row_stride + own.row_bytes;
+    begin = own.corner - block.phase(0) % chunk_bytes < block.arguments.data ? 1 : 0;
+    end = own.rows - (after + -reinterpret_cast<Uint64>(after) % chunk_bytes > block.arguments.end ? 1 : 0);
+  }
+};
+
+TRANSOM_INLINE void stage_by_elements(MirrorBlock const& block, int side, unsigned row) {
+  MirrorSide const& own = block.sides[side];
+  int const size = block.tile.element_bytes;
+  unsigned const byte = thread_index(block.tile.threads) * size;
+  if (byte >= own.row_bytes) return;
+  store(block.stage(side) + block.staged(row) + byte,
+        load_global(own.corner + row * block.arguments.row_stride + byte, size), size);
+}
+
+/// Coalesced. All loads come first, so that they are in flight together.
+TRANSOM_INLINE void stage_sides(MirrorBlock const& block) {
+  MirrorTile const& tile = block.tile;
+  unsigned row = thread_index(tile.threads);
+  unsigned const byte = take_digit(row, tile.lanes() + 1) * chunk_bytes;
+  unsigned const shift = block.phase(row) % chunk_bytes;
+  int const step = tile.rows_loaded_together();
+  bool const has_row = row < static_cast<unsigned>(step);
+  ChunkedRows const rows[2] = {{block, block.sides[0]}, {block, block.sides[1]}};
+
+  Chunk loaded[2][max_mirror_loads];
+  TRANSOM_UNROLL
+  for (int side = 0; side < 2; ++side) {
+    MirrorSide const& own = block.sides[side];
+    TRANSOM_UNROLL
+    for (int down = 0; down < tile.side; down += step) {
+      bool const is_wanted = has_row && row + down >= rows[side].begin && row + down < rows[side].end &&
+                             byte < own.row_bytes + shift;
+      char const* const from = own.corner + (row + down) * block.arguments.row_stride + byte - shift;
+      loaded[side][down / step] = load_global_if(is_wanted, from, chunk_bytes);
+    }
+  }
+  TRANSOM_UNROLL
+  for (int side = 0; side < 2; ++side) {
+    TRANSOM_UNROLL
+    for (int down = 0; down < tile.side; down += step) {
+      auto const place = static_cast<int>(tile.staged_bytes(row) + byte + tile.staged_bytes(down));
+      store_shared_if(has_row && row + down >= rows[side].begin && row + down < rows[side].end,
+                      block.stage(side), place, loaded[side][down / step], chunk_bytes);
+    }
+    if (rows[side].begin != 0) stage_by_elements(block, side, 0);
+    if (rows[side].end != block.sides[side].rows) stage_by_elements(block, side, rows[side].end);
+  }
+}
+
+/// A row of one side is a column of the other.
+///
+/// What a lane gathers first lies equally far into a staged chunk for every row, so the rows of a warp would
+/// meet in the same banks. They are taken a word's elements apart, and each begins at another word.
+TRANSOM_INLINE void write_sectors(MirrorBlock const& block) {
+  MirrorTile const& tile = block.tile;
+  int const size = tile.element_bytes;
+  int const word = greater(size, 4);
+  unsigned rest = thread_index(tile.threads);
+  unsigned const lane = take_digit(rest, tile.lanes());
+  unsigned const turn = take_digit(rest, chunk_bytes / word) * word;
+  unsigned const row = turn / size + rest % (word / size) + rest / (word / size) * tile.chunk_elements();
+  unsigned const head = block.head(row);
+  // A lane that is past the last sector stores nothing, but must not read past the tile.
+  unsigned const byte = lesser<unsigned>(head + lane * chunk_bytes, tile.row_bytes() - chunk_bytes);
+
+  unsigned places[chunk_bytes];
+  TRANSOM_UNROLL
+  for (int step = 0; step < tile.chunk_elements(); ++step)
+    places[step] = block.staged((byte + (turn + step * size) % chunk_bytes) / size) + row * size;
+  TRANSOM_UNROLL
+  for (int side = 0; side < 2; ++side) {
+    MirrorSide const& own = block.sides[side];
+    TRANSOM_UNROLL
+    for (int down = 0; down < tile.side; down += tile.threads / tile.lanes()) {
+      Chunk chunk{};
+      TRANSOM_UNROLL
+      for (int step = 0; step < tile.chunk_elements(); ++step)
+        insert_word(chunk, step * size, load(block.stage(1 - side) + places[step] + down * size, size), size);
+      if ((turn & 4) != 0) chunk = {chunk.unit[3], chunk.unit[0], chunk.unit[1], chunk.unit[2]};
+      if ((turn & 8) != 0) chunk = {chunk.unit[2], chunk.unit[3], chunk.unit[0], chunk.unit[1]};
+      store_global_if(row + down < own.rows && lane * chunk_bytes < own.body_bytes(head),
+                      own.corner + (row + down) * block.arguments.row_stride + byte, chunk, chunk_bytes);
+    }
+  }
+}
+
+/// Writes a sector's worth, from `first` on, of the bytes that lie before and after each row's whole sectors.
+/// Each end is then one request to L2, whose partly written sectors are what bounds this kernel.
+TRANSOM_INLINE void write_ends(MirrorBlock const& block, unsigned first) {
+  MirrorTile const& tile = block.tile;
+  int const size = tile.element_bytes;
+  int const lanes = sector_bytes / size;
+  unsigned row = thread_index(tile.threads);
+  unsigned const loose = first + take_digit(row, lanes) * size;
+  if (row >= static_cast<unsigned>(tile.side)) return;
+  TRANSOM_UNROLL
+  for (int side = 0; side < 2; ++side) {
+    MirrorSide const& own = block.sides[side];
+    TRANSOM_UNROLL
+    for (int down = 0; down < tile.side; down += tile.threads / lanes) {
+      unsigned const head = block.head(row + down % lanes);
+      unsigned const byte = loose < head ? loose : loose + own.body_bytes(head);
+      unsigned const place = block.staged(byte / size % tile.side) + (row + down) * size;
+      store_global_if(row + down < own.rows && byte < own.row_bytes,
+                      own.corner + (row + down) * block.arguments.row_stride + byte,
+                      load(block.stage(1 - side) + place, size), size);
+    }
+  }
+}
 
 TRANSOM_INLINE void mirror_tiles(MirrorTile const& tile, MirrorTileArguments const& arguments, char* shared) {
   unsigned matrix = block_index();
@@ -64,51 +180,18 @@ TRANSOM_INLINE void mirror_tiles(MirrorTile const& tile, MirrorTileArguments con
   unsigned const index = take_digit(matrix, arguments.tiles);
   CirclePair const pair(arguments.tiles.divisor, index, distance);
   if (pair.is_repeat) return;
+  // On the diagonal they are one tile, which is written twice.
   MirrorSide const sides[2] = {{tile, arguments, matrix, pair.first, pair.second},
                                {tile, arguments, matrix, pair.second, pair.first}};
-  int const passes = tile.bytes() / tile.access_bytes / mirror_threads;
-
-  // Coalesced. All loads come first, so that they are in flight together.
-  Chunk loaded[2][max_mirror_passes];
-  TRANSOM_UNROLL
-  for (int side = 0; side < 2; ++side) {
-    TRANSOM_UNROLL
-    for (int pass = 0; pass < passes; ++pass) {
-      MirrorAccess const at = sides[side].access(tile, arguments.row_stride, pass);
-      char const* const from = sides[side].corner + at.row * arguments.row_stride + at.byte;
-      loaded[side][pass] = load_global_if(sides[side].has(at), from, tile.access_bytes);
-    }
-  }
-  TRANSOM_UNROLL
-  for (int side = 0; side < 2; ++side) {
-    TRANSOM_UNROLL
-    for (int pass = 0; pass < passes; ++pass) {
-      MirrorAccess const at = sides[side].access(tile, arguments.row_stride, pass);
-      store(shared + side * tile.bytes() + staged_offset(tile, at.row, at.byte), loaded[side][pass],
-            tile.access_bytes);
-    }
-  }
+  MirrorBlock const block{tile, arguments, sides, shared};
+  stage_sides(block);
   sync_block();
+  write_sectors(block);
 
-  // A row of one side is a column of the other. On the diagonal they are one tile, which is written twice.
-  TRANSOM_UNROLL
-  for (int side = 0; side < 2; ++side) {
-    char const* const other = shared + (1 - side) * tile.bytes();
-    TRANSOM_UNROLL
-    for (int pass = 0; pass < passes; ++pass) {
-      MirrorAccess const at = sides[side].access(tile, arguments.row_stride, pass);
-      Chunk chunk{};
-      TRANSOM_UNROLL
-      for (int step = 0; step < tile.access_bytes / tile.element_bytes; ++step) {
-        unsigned const place =
-            staged_offset(tile, at.byte / tile.element_bytes + step, at.row * tile.element_bytes);
-        insert_word(chunk, step * tile.element_bytes, load(other + place, tile.element_bytes),
-                    tile.element_bytes);
-      }
-      char* const to = sides[side].corner + at.row * arguments.row_stride + at.byte;
-      store_global_if(sides[side].has(at), to, chunk, tile.access_bytes);
-    }
-  }
+  // A row's two ends make one sector together, unless the edge of the matrix has cut it short.
+  bool const is_cut = (sides[0].row_bytes | sides[1].row_bytes) % sector_bytes != 0;
+  if (is_cut || (block.head(0) | block.head(1)) != 0) write_ends(block, 0);
+  if (is_cut) write_ends(block, sector_bytes);
 }
 
 }  // namespace transom::kernels

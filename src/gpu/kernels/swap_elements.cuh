@@ -41,7 +41,7 @@ TRANSOM_INLINE Swap swap_of(SwapWords const& words, SwapArguments const& argumen
 }
 
 TRANSOM_INLINE void swap_elements(SwapWords const& words, SwapArguments const& arguments) {
-  unsigned const first = block_index() * mirror_threads * swaps_per_thread + thread_index(mirror_threads);
+  unsigned const first = block_index() * swap_threads * swaps_per_thread + thread_index(swap_threads);
   Swap swaps[swaps_per_thread];
   Chunk wide[swaps_per_thread][2];
   Chunk narrow[swaps_per_thread][2];
@@ -49,7 +49,7 @@ TRANSOM_INLINE void swap_elements(SwapWords const& words, SwapArguments const& a
   // All loads first, so that they are in flight together.
   TRANSOM_UNROLL
   for (int pass = 0; pass < swaps_per_thread; ++pass) {
-    Swap const& swap = swaps[pass] = swap_of(words, arguments, first + pass * mirror_threads);
+    Swap const& swap = swaps[pass] = swap_of(words, arguments, first + pass * swap_threads);
     TRANSOM_UNROLL
     for (int side = 0; side < 2; ++side) {
       wide[pass][side] = load_global_if(swap.is_wide, swap.places[side], words.wide);

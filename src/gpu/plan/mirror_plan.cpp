@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <optional>
 
@@ -20,30 +21,38 @@ int common_word(Bytes... bytes) {
   return 1 << std::countr_zero((Uint64{16} | ... | static_cast<Uint64>(bytes)));
 }
 
+/// The fastest on an H100 of those whose pair fits in 48 KiB.
+constexpr std::array mirror_tiles{MirrorTile{1, 128, 512}, MirrorTile{2, 96, 384}, MirrorTile{4, 64, 512},
+                                  MirrorTile{8, 32, 256}, MirrorTile{16, 32, 512}};
+static_assert(std::ranges::all_of(mirror_tiles, [](MirrorTile tile) {
+  return tile.is_valid() && tile.shared_bytes() <= 48 << 10;
+}));
+
 std::optional<MirrorTile> mirror_tile_for(Squares const& squares) {
-  int const access =
-      common_word(reinterpret_cast<std::uintptr_t>(squares.data), squares.row_stride,
-                  squares.side * squares.element_bytes, squares.count == 1 ? 0 : squares.stack_stride);
-  if (!squares.has_dense_rows() || access < 4 || access % squares.element_bytes != 0) return std::nullopt;
-  auto const element = static_cast<int>(squares.element_bytes);
-  // The largest of which two fit in 32 KiB.
-  int const side = element == 1 ? 128 : element <= 4 ? 64 : 32;
+  int const word = common_word(reinterpret_cast<std::uintptr_t>(squares.data), squares.row_stride,
+                               squares.count == 1 ? 0 : squares.stack_stride);
+  if (!squares.has_dense_rows() || word % squares.element_bytes != 0) return std::nullopt;
+  MirrorTile const tile = mirror_tiles[std::countr_zero(static_cast<Uint64>(squares.element_bytes))];
   // Tiles that are mostly outside the matrix keep too few bytes in flight.
-  if (3 * squares.side < 2 * portable::round_up<std::int64_t>(squares.side, side)) return std::nullopt;
-  return MirrorTile{.element_bytes = element, .access_bytes = access, .side = side};
+  if (3 * squares.side < 2 * portable::round_up<std::int64_t>(squares.side, tile.side)) return std::nullopt;
+  return tile;
 }
 
 TileMirror plan_tile_mirror(Squares const& squares, MirrorTile tile) {
   auto const tiles = static_cast<unsigned>(divide_up<std::int64_t>(squares.side, tile.side));
   unsigned const distances = tiles / 2 + 1;
+  auto* const data = reinterpret_cast<char*>(squares.data);
   return {tile,
-          {.data = reinterpret_cast<char*>(squares.data),
+          {.data = data,
+           .end = data + (squares.count - 1) * squares.stack_stride +
+                  (squares.side - 1) * squares.row_stride + squares.side * squares.element_bytes,
            .row_stride = static_cast<Uint64>(squares.row_stride),
            .stack_stride = static_cast<Uint64>(squares.stack_stride),
            .side = static_cast<unsigned>(squares.side),
            .distances = Divider::by(distances),
            .tiles = Divider::by(tiles)},
-          static_cast<unsigned>(squares.count * tiles * distances)};
+          static_cast<unsigned>(squares.count * tiles * distances),
+          static_cast<unsigned>(tile.threads)};
 }
 
 void plan_swaps(Squares const& squares, std::int64_t limit, std::vector<MirrorLaunch>& launches) {
@@ -84,7 +93,8 @@ void plan_swaps(Squares const& squares, std::int64_t limit, std::vector<MirrorLa
                      .words = Divider::by(words_each),
                      .distances = Divider::by(squares.side / 2),
                      .count = Divider::by(squares.count)},
-                    divide_up<unsigned>(swaps, portable::mirror_threads * portable::swaps_per_thread)});
+                    divide_up<unsigned>(swaps, portable::swap_threads * portable::swaps_per_thread),
+                    portable::swap_threads});
   }
 }
 
@@ -105,25 +115,24 @@ std::vector<MirrorLaunch> plan_mirror(Squares const& squares, std::int64_t swap_
 }
 
 std::string kernel_source(MirrorTile const& tile) {
-  // The narrowest accesses are so many that their addresses need the registers of fewer blocks.
-  int const resident_blocks = tile.access_bytes == 4 ? 2 : 4;
+  int const resident_blocks = tile.threads > 256 ? 3 : 4;
   return fmt::format(R"(#include "gpu/kernels/mirror_tiles.cuh"
 using namespace transom::kernels;
 
-TRANSOM_KERNEL(mirror_threads, {}, MirrorTileArguments) {{
-  constexpr MirrorTile tile{{.element_bytes = {}, .access_bytes = {}, .side = {}}};
-  TRANSOM_SHARED(shared, 2 * tile.bytes());
+TRANSOM_KERNEL({2}, {3}, MirrorTileArguments) {{
+  constexpr MirrorTile tile{{.element_bytes = {0}, .side = {1}, .threads = {2}}};
+  TRANSOM_SHARED(shared, tile.shared_bytes());
   mirror_tiles(tile, arguments, shared);
 }}
 )",
-                     resident_blocks, tile.element_bytes, tile.access_bytes, tile.side);
+                     tile.element_bytes, tile.side, tile.threads, resident_blocks);
 }
 
 std::string kernel_source(portable::SwapWords const& words) {
   return fmt::format(R"(#include "gpu/kernels/swap_elements.cuh"
 using namespace transom::kernels;
 
-TRANSOM_KERNEL(mirror_threads, 3, SwapArguments) {{
+TRANSOM_KERNEL(swap_threads, 3, SwapArguments) {{
   constexpr SwapWords words{{.wide = {}, .narrow = {}}};
   swap_elements(words, arguments);
 }}

@@ -15,6 +15,7 @@ struct MirrorLaunchOf {
   Constants constants;
   Arguments arguments;
   unsigned blocks;
+  unsigned threads;
 };
 
 using TileMirror = MirrorLaunchOf<portable::MirrorTile, portable::MirrorTileArguments>;

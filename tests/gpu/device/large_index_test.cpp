@@ -142,7 +142,8 @@ TEST_F(LargeIndex, FewerThan2To31ElementsInMoreThan4GiB) { expect_correct(revers
 TEST_F(LargeIndex, ThreeAxesReversed) { expect_correct(reversal(2, {5800, 5800, 64})); }
 
 TEST_F(LargeIndex, InPlaceAcross4GiB) {
-  for (CopyProblem const& problem : {reversal(4, {32772, 32772}), reversal(2, {40009, 60013})}) {
+  for (CopyProblem const& problem :
+       {reversal(4, {32772, 32772}), reversal(1, {65551, 65551}), reversal(2, {40009, 60013})}) {
     device::Buffer const array = buffer_if_room(problem.in.bytes);
     if (array.size() == 0) GTEST_SKIP() << "skipped, for want of GPU memory";
     fill_with_pattern(array);

@@ -66,7 +66,7 @@ TEST_P(CompiledKernels, EveryKindOfCopyCompiles) {
 }
 
 TEST_P(CompiledKernels, BothMirrorsCompile) {
-  expect_compiles(kernel_source(portable::MirrorTile{.element_bytes = 2, .access_bytes = 16, .side = 64}));
+  expect_compiles(kernel_source(portable::MirrorTile{.element_bytes = 2, .side = 96, .threads = 384}));
   expect_compiles(kernel_source(portable::SwapWords{.wide = 16, .narrow = 4}));
 }
 

@@ -19,18 +19,13 @@ TEST(EmulatedMirror, EveryShapeUpTo40By40) {
     ASSERT_TRUE(permutes_in_place(problem, emulated_mirrors()));
 }
 
-TEST(EmulatedMirror, EveryKindOfTile) {
-  for (std::int64_t const size : {1, 2, 4, 8, 16}) {
-    std::int64_t const tile = size == 1 ? 128 : size <= 4 ? 64 : 32;
-    for (std::int64_t const access : {4, 8, 16}) {
-      if (access < size) continue;
-      for (std::int64_t const tiles : {1, 2, 3, 4}) {
-        std::int64_t const side = tiles * tile - access / size;
-        Squares const squares{nullptr, side, size, side * size, size, 1, 0};
-        EXPECT_EQ(std::get<gpu::TileMirror>(gpu::plan_mirror(squares).at(0)).constants.access_bytes, access);
-        EXPECT_TRUE(permutes_in_place({size, {1 + tiles % 2, side, side}, {0, 2, 1}, 0}, emulated_mirrors()));
-      }
-    }
+TEST(EmulatedMirror, EveryAlignmentOfEveryTile) {
+  for (InPlaceProblem const& problem : squares_of_every_alignment()) {
+    std::int64_t const size = problem.element_bytes;
+    std::int64_t const side = problem.shape[1];
+    Squares const squares{nullptr, side, size, side * size, size, 1, 0};
+    ASSERT_TRUE(std::holds_alternative<gpu::TileMirror>(gpu::plan_mirror(squares).at(0))) << side;
+    ASSERT_TRUE(permutes_in_place(problem, emulated_mirrors()));
   }
 }
 
