@@ -77,8 +77,7 @@ void swap_elements(Squares const& squares) {
 struct MirrorPlan {
   explicit MirrorPlan(Squares const& given) : squares(given) {
     std::int64_t const size = squares.element_bytes;
-    // Two tiles, their copies and the two that are being fetched share the second level of cache.
-    constexpr std::int64_t tile_bytes = 32 << 10;
+    constexpr std::int64_t tile_bytes = 16 << 10;  // The fastest on Zen 4.
     while (side * side * size * 4 <= tile_bytes) side *= 2;
     side = std::min(side, squares.side);
     tiles = divide_up(squares.side, side);
@@ -104,8 +103,8 @@ struct MirrorPlan {
   std::array<std::array<GatherPlan, 2>, 2> gathers;
 };
 
-/// Gathers a tile and its image into the cache, while it fetches the next two, and writes each over the
-/// other.
+/// Gathers a tile and its image into the cache, and writes each over the other while it fetches the next two.
+/// To fetch during the gathers instead is a tenth slower.
 class alignas(2 * line_bytes) TileMirrorer {
  public:
   static std::int64_t scratch_bytes(MirrorPlan const& plan) { return 2 * plan.side * plan.pitch; }
@@ -120,17 +119,9 @@ class alignas(2 * line_bytes) TileMirrorer {
       if (!tiles) continue;
       auto const next = number + 1 < numbers.end ? tiles_at(number + 1) : std::nullopt;
       int const count = (*tiles)[0].corner == (*tiles)[1].corner ? 1 : 2;
-      for (int at = 0; at < count; ++at) {
-        Tile const& tile = (*tiles)[at];
-        ahead_ = next ? (*next)[at] : Tile();
-        gather(*tile.gather, stages_[at], tile.corner, {advance, this});
-      }
-      for (int at = 0; at < count; ++at) {
-        Tile const& tile = (*tiles)[count - 1 - at];
-        for (std::int64_t row = 0; row < tile.rows; ++row)
-          std::memcpy(tile.corner + row * plan_.squares.row_stride, stages_[at] + row * plan_.pitch,
-                      tile.row_bytes);
-      }
+      for (int at = 0; at < count; ++at) gather(*(*tiles)[at].gather, stages_[at], (*tiles)[at].corner);
+      for (int at = 0; at < count; ++at)
+        write((*tiles)[count - 1 - at], stages_[at], next ? (*next)[at] : Tile());
     }
   }
 
@@ -156,21 +147,21 @@ class alignas(2 * line_bytes) TileMirrorer {
     return {{tile(pair.first, pair.second), tile(pair.second, pair.first)}};
   }
 
-  static void advance(void* state, std::int64_t bytes) {
-    auto& self = *static_cast<TileMirrorer*>(state);
-    Tile& tile = self.ahead_;
-    for (; bytes > 0 && tile.rows > 0; bytes -= tile.row_bytes) {
-      for (std::int64_t byte = 0; byte < tile.row_bytes; byte += line_bytes)
-        __builtin_prefetch(tile.corner + byte, 1, 2);
-      __builtin_prefetch(tile.corner + tile.row_bytes - 1, 1, 2);
-      tile.corner += self.plan_.squares.row_stride;
-      --tile.rows;
+  void write(Tile const& tile, std::byte const* stage, Tile const& ahead) const {
+    std::int64_t const stride = plan_.squares.row_stride;
+    for (std::int64_t row = 0; row < tile.rows; ++row) {
+      if (row < ahead.rows) {
+        std::byte const* const wanted = ahead.corner + row * stride;
+        for (std::int64_t byte = 0; byte < ahead.row_bytes; byte += line_bytes)
+          __builtin_prefetch(wanted + byte, 1, 2);
+        __builtin_prefetch(wanted + ahead.row_bytes - 1, 1, 2);
+      }
+      std::memcpy(tile.corner + row * stride, stage + row * plan_.pitch, tile.row_bytes);
     }
   }
 
   MirrorPlan const& plan_;
   std::array<std::byte*, 2> stages_{};
-  Tile ahead_;
 };
 
 }  // namespace
