@@ -217,7 +217,7 @@ void Exchange::move_data(Arrays const& arrays, std::int64_t message_bytes, int t
                               is_cut ? with_byte_axis(source) : source,
                               *staging_,
                               message_bytes,
-                              {device, arrays.options.stream, threads, arrays.out.size() * size}});
+                              {device, arrays.options.stream, threads, arrays.out.size() * size, stores_}});
   });
   is_broken_ = true;  // It stays so if the transport throws.
   std::exception_ptr const failure = pipeline->run();

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "exchange/layout.hpp"
+#include "exchange/store_choice.hpp"
 #include "exchange/transport.hpp"
 #include "transom/options.hpp"
 
@@ -47,6 +48,7 @@ class TRANSOM_PRIVATE_API Exchange {
   int most_threads_ = 1;
   bool is_broken_ = false;
   std::unique_ptr<Staging> staging_;
+  StoreChoice stores_;
 };
 
 }  // namespace transom::exchange

@@ -1,5 +1,7 @@
 #include "exchange/staging.hpp"
 
+#include <chrono>
+
 #include "cpu/copy.hpp"
 #include "cpu/machine.hpp"
 #include "cpu/plan/arithmetic.hpp"
@@ -29,7 +31,22 @@ Staging::~Staging() {
   if (memory_ != buffer_.data()) device::release(device_, memory_, &gpu::Driver::free_pinned);
 }
 
-void Copier::copy(View const& out, ConstView const& in, bool is_final) const {
+void Copier::pack(View const& slot, ConstView const& in) const {
+  // A short message says more of the time to plan a copy than of its stores.
+  constexpr std::int64_t least_timed_bytes = 64 << 10;
+  std::int64_t const bytes = slot.size() * static_cast<std::int64_t>(slot.dtype().size());
+  if (device != Device::cpu() || bytes < least_timed_bytes) return copy(slot, in, false);
+  auto const started = std::chrono::steady_clock::now();
+  copy(slot, in, stores.streams());
+  stores.record(bytes, std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count());
+}
+
+void Copier::unpack(View const& out, ConstView const& in) const {
+  // The piece is small, but the output that it is of may be far larger than the cache.
+  copy(out, in, device == Device::cpu() && cpu::tune_here(output_bytes, threads).streaming);
+}
+
+void Copier::copy(View const& out, ConstView const& in, bool streams) const {
   LoopNest const nest = make_copy_nest(out, in);
   if (device != Device::cpu()) {
     gpu::copy(gpu::Queue(device, stream), nest);
@@ -38,8 +55,7 @@ void Copier::copy(View const& out, ConstView const& in, bool is_final) const {
   constexpr std::int64_t too_few_to_plan = 512;
   if (out.size() <= too_few_to_plan) return cpu::copy_unplanned(nest);
   cpu::Tuning tuning = cpu::tune_here(out.size() * static_cast<std::int64_t>(out.dtype().size()), threads);
-  // The piece is small, but the output that it is of may be far larger than the cache.
-  tuning.staged = tuning.streaming = is_final && cpu::tune_here(output_bytes, threads).streaming;
+  tuning.staged = tuning.streaming = streams;
   cpu::copy(nest, tuning);
 }
 

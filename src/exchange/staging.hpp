@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "device/buffer.hpp"
+#include "exchange/store_choice.hpp"
 #include "transom/view.hpp"
 
 namespace transom::exchange {
@@ -35,12 +36,13 @@ struct Copier {
   int threads;
   /// Of the whole output, which decides whether it goes past the cache.
   std::int64_t output_bytes;
+  StoreChoice& stores;
 
-  void pack(View const& slot, ConstView const& in) const { copy(slot, in, false); }
-  void unpack(View const& out, ConstView const& in) const { copy(out, in, true); }
+  void pack(View const& slot, ConstView const& in) const;
+  void unpack(View const& out, ConstView const& in) const;
 
  private:
-  void copy(View const& out, ConstView const& in, bool is_final) const;
+  void copy(View const& out, ConstView const& in, bool streams) const;
 };
 
 }  // namespace transom::exchange

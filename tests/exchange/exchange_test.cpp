@@ -87,6 +87,25 @@ TEST_P(Exchanges, EqualThePermutationInOneProcess) {
   }
 }
 
+TEST(LongExchanges, AreRightWithBothKindsOfStores) {
+  Dims const shape{1501, 1203};
+  std::vector<std::byte> data(cpu::volume(shape) * 4);
+  fill_random(data, 0);
+  ConstView const whole(data.data(), int32, shape);
+  on_ranks(2, Device::cpu(), false, [&](Transport& transport) {
+    Box const in = exchange::block_of(shape, {2, 1}, transport.rank());
+    Box const out = exchange::block_of({shape[1], shape[0]}, {2, 1}, transport.rank());
+    std::vector<std::byte> const given = part_of(whole, in);
+    std::vector<std::byte> found(cpu::volume(out.extents) * 4);
+    // Some 14 messages each way, which are long enough to be timed.
+    Exchange(transport, [&] { return exchange::Layout{shape, {1, 0}, in, out, 1 << 20}; }).run([&] {
+      return exchange::Arrays{
+          View(found.data(), int32, out.extents), ConstView(given.data(), int32, in.extents), {}};
+    });
+    EXPECT_TRUE(found == part_of(whole.transposed(), out));
+  });
+}
+
 INSTANTIATE_TEST_SUITE_P(On, Exchanges, testing::Values("cpu", "gpu"), device_name);
 
 TEST(ExchangeErrors, AreTheSameOnEveryRank) {
