@@ -17,7 +17,7 @@ class RunReader {
     }
     std::size_t const bytes = std::min<std::size_t>(merge.buffer_bytes, run.bytes);
     window_ = std::make_unique<Window>(
-        Window{merge.file->from(run.offset), std::string(bytes + most_length_bytes, '\0'), 0});
+        Window{merge.file->from(run.offset), std::string(bytes + most_length_bytes, '\0'), merge.discards});
     next_ = end_ = window_->buffer.data();
   }
 
@@ -42,16 +42,23 @@ class RunReader {
   struct Window {
     os::RandomFile file;
     std::string buffer;
-    std::int64_t read;
+    bool discards;
+    std::int64_t read = 0;
+    std::int64_t discarded = 0;
   };
 
   void read_more() {
-    auto& [file, buffer, read] = *window_;
+    auto& [file, buffer, discards, read, discarded] = *window_;
     std::size_t const kept = end_ - next_;
     std::memmove(buffer.data(), next_, kept);
     std::size_t const count = std::min<std::size_t>(buffer.size() - kept, run_->bytes - read);
     file.read(read, std::as_writable_bytes(std::span(buffer).subspan(kept, count)));
     read += static_cast<std::int64_t>(count);
+    constexpr std::int64_t least_hole_bytes = 1 << 20;
+    if (discards && count > 0 && (read - discarded >= least_hole_bytes || read == run_->bytes)) {
+      file.discard(discarded, read - discarded);
+      discarded = read;
+    }
     if (read < run_->bytes) file.will_read(read, std::ssize(buffer));
     next_ = buffer.data();
     end_ = next_ + kept + count;

@@ -11,6 +11,8 @@ struct Merge {
   os::RandomFile const* file;  ///< Of those that are not in memory.
   std::size_t buffer_bytes;    ///< For each of those.
   std::string_view fill;
+  /// Whether what has been read of the file is freed, so that its pages of the cache can hold the result.
+  bool discards = true;
   /// Is told now and then how many of the runs' bytes have been merged.
   std::function<void(std::int64_t)> progress = [](std::int64_t) {};
 

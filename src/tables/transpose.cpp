@@ -87,6 +87,8 @@ class Transposer {
     std::int64_t total = 0;
     for (Run const& run : runs) total += run.bytes;
     Merge all = merge_of(runs);
+    // Some file systems write a range out before they free it, which a small file is otherwise spared.
+    all.discards = total >= std::int64_t{1} << 30;
     all.progress = [&](std::int64_t done) { room_.progress(std::min(done, total), total); };
     LineWriter out(sink, joint, block_bytes_in(room_.memory));
     all.into(out);
@@ -148,7 +150,6 @@ class Transposer {
     for (std::span<Run const> rest = stored_; !rest.empty();) {
       std::span<Run const> const group = rest.first(std::min(rest.size(), most_runs()));
       longer.push_back(store(group));
-      file_->discard(group.front().offset, group.back().offset + group.back().bytes - group.front().offset);
       rest = rest.subspan(group.size());
     }
     stored_ = std::move(longer);
