@@ -1,7 +1,7 @@
 """The peers by name, and which of them are scored on each kind of device."""
 
 from cases import AnyCase, Case, ProductCase
-from matrix_peers import CuBlas, OpenBlas, OpenCV
+from matrix_peers import CuBlas, Mkl, OpenBlas, OpenCV
 from numpy_peers import CuPy, CuPyFuse, Jax, NumExpr, NumPy
 from peer import Peer
 from torch_peers import Torch, TorchCompile
@@ -17,11 +17,12 @@ PEERS: dict[str, type[Peer]] = {
     "cublas": CuBlas,
     "opencv": OpenCV,
     "openblas": OpenBlas,
+    "mkl": Mkl,
 }
 
 # Strongest first, since a run that is cut short keeps what it has.
 GPU_PEERS = ["torch.compile", "jax", "cupy.fuse", "cublas", "torch", "cupy"]
-CPU_PEERS = ["numexpr", "torch", "opencv", "openblas", "numpy"]
+CPU_PEERS = ["numexpr", "torch", "mkl", "opencv", "openblas", "numpy"]
 # Scored on the CPU only when asked for by name.
 CPU_COMPILERS = ["torch.compile", "jax"]
 

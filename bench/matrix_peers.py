@@ -120,6 +120,39 @@ class OpenBlas(Blas):
         return self.into_output(partial(self.routine("imatcopy", matrix), array, matrix.columns, matrix.rows))
 
 
+class Mkl(Blas):
+    class Complex(ctypes.Structure):
+        _fields_ = (("real", ctypes.c_double), ("imag", ctypes.c_double))
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(workbench)
+        wheels = sorted(Path(sys.prefix).glob("lib/libmkl_rt.so*"))
+        self.library = load_library(["libmkl_rt.so", *map(str, wheels)])
+        self.library.MKL_Set_Num_Threads(workbench.threads)
+        text = ctypes.create_string_buffer(256)
+        self.library.MKL_Get_Version_String(text, len(text))
+        self.version = text.value.decode().partition("Version ")[2].split()[0].partition("-")[0]
+
+    @staticmethod
+    def works_in_place(case: Case) -> bool:
+        return True
+
+    def routine(self, name: str, matrix: Matrix, *arguments: ctypes.c_void_p | int) -> Contender:
+        function = getattr(self.library, f"MKL_{self.letter(matrix).upper()}{name}")
+        one = {4: ctypes.c_float(1), 8: ctypes.c_double(1), 16: self.Complex(1, 0)}[matrix.element_bytes]
+        rest = (matrix.rows, matrix.columns, one, *arguments)
+        wide = [ctypes.c_size_t(value) if isinstance(value, int) else value for value in rest]
+        return self.into_output(partial(function, ctypes.c_char(b"R"), ctypes.c_char(b"T"), *wide))
+
+    def transposer(self, case: Case) -> Contender:
+        matrix, (source, out) = matrix_of(case), self.pointers()
+        return self.routine("omatcopy", matrix, source, matrix.columns, out, matrix.rows)
+
+    def in_place_transposer(self, case: Case) -> Contender:
+        matrix, (_, array) = matrix_of(case), self.pointers()
+        return self.routine("imatcopy", matrix, array, matrix.columns, matrix.rows)
+
+
 class CuBlas(Blas):
     AS_IS = 0
     TRANSPOSE = 1

@@ -27,6 +27,7 @@ TITLES = {
     "cublas": "cuBLAS geam",
     "opencv": "OpenCV",
     "openblas": "OpenBLAS",
+    "mkl": "MKL",
 }
 
 
