@@ -28,6 +28,11 @@ def compilations(tmp_path_factory):
         }
 
 
+def parts_of(command, heading):
+    """What it prints of each file. These tools take longer to start than to read one."""
+    return re.split(heading, subprocess.check_output(command, text=True), flags=re.MULTILINE)[1:]
+
+
 @pytest.mark.xdist_group("code_objects")
 @pytest.mark.parametrize("target", TARGETS)
 def test_no_kernel_spills_and_each_is_as_wide_as_its_plan(compilations, target):
@@ -38,10 +43,11 @@ def test_no_kernel_spills_and_each_is_as_wide_as_its_plan(compilations, target):
     kernels = [line.split("\t") for line in result.stdout.splitlines()]
     assert sum(wide_loads == wide_stores == "1" for _, wide_loads, wide_stores, _ in kernels) > 50
 
+    files = [file for file, *_ in kernels]
+    all_notes = parts_of(["llvm-readelf-19", "--notes", *files], "^File: ")
+    all_code = parts_of(["llvm-objdump-19", "--disassemble", *files], ":\tfile format ")
     faults = []
-    for file, wide_loads, wide_stores, case in kernels:
-        notes = subprocess.check_output(["llvm-readelf-19", "--notes", file], text=True)
-        code = subprocess.check_output(["llvm-objdump-19", "--disassemble", file], text=True)
+    for (_, wide_loads, wide_stores, case), notes, code in zip(kernels, all_notes, all_code, strict=True):
         assert f"amdhsa--{target}" in notes
         if scratch := int(re.search(r"\.private_segment_fixed_size: +(\d+)", notes)[1]):
             faults.append(f"{case} keeps {scratch} bytes in scratch")
