@@ -7,8 +7,9 @@ function(transom_group_by_folder target)
   list(FILTER sources INCLUDE REGEX "\\.cpp$")
   foreach(source IN LISTS sources)
     cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${base})
-    if(NOT EXISTS ${source})
-      continue()  # It is generated.
+    cmake_path(IS_PREFIX PROJECT_BINARY_DIR ${source} is_generated)
+    if(is_generated)
+      continue()
     endif()
     # Highway compiles a kernel for each instruction set by including its whole file again.
     file(STRINGS ${source} includes_itself REGEX "^#define HWY_TARGET_INCLUDE")
