@@ -65,6 +65,7 @@ void bind(nb::module_& module) {
   module.def("devices", &usable_devices);
   module.def("choose_device", &choose_device);
   module.def("parse_byte_size", &io::parse_byte_size);
+  module.def("num_threads", &num_threads);
   module.def("set_num_threads", &set_num_threads);
   module.def("set_python_path", &gpu::set_python_path);
 }

@@ -28,6 +28,7 @@ __all__ = [
     "devices",
     "evaluate",
     "matmul",
+    "num_threads",
     "set_num_threads",
     "sum",
     "transpose",
@@ -129,9 +130,9 @@ def matmul(
 ) -> Any:
     """The matrix product `a @ b`. Integers are exact, and wrap in the result's dtype.
 
-    `dtype` casts both first, so int8 with `dtype="int32"` gives int32. `device`, such as "cuda:0" or "gpu",
-    is where to multiply host arrays: they go there and back in panels. `memory`, in bytes or as "40G", is
-    the most GPU memory that the product takes for itself.
+    `dtype` casts both first, as `astype` does, so int8 with `dtype="int32"` gives int32. `device`, such as
+    "cuda:0" or "gpu", is where to multiply host arrays: they go there and back in panels. `memory`, in bytes
+    or as "40G", is the most GPU memory that the product takes for itself.
     """
     where = None if device is None else str(device)
     return _route(a, b, out).matmul(a, b, out, _dtype_name(dtype), where, memory or 0)
@@ -150,6 +151,11 @@ class DeviceInfo:
 def devices() -> list[DeviceInfo]:
     """The CPU, and then every GPU. This starts the GPU drivers; `transom devices` says why one is absent."""
     return [DeviceInfo(*fields) for fields in _core.devices()]
+
+
+def num_threads() -> int:
+    """The most threads that an operation on the CPU uses."""
+    return _core.num_threads()
 
 
 def set_num_threads(n: int) -> None:

@@ -16,7 +16,7 @@ def _stream_for(array: Any, place: Place) -> int | None:
 
 def _check_can_make(like: Any, advice: str = "") -> None:
     if not dlpack_device(*like.__dlpack_device__()).is_cpu and not hasattr(like, "__array_namespace__"):
-        raise TypeError(f"there is no standard way to make a {type(like).__name__} on a GPU{advice}")
+        raise TypeError(f"there is no standard way to make a new {type(like).__name__} on a GPU{advice}")
 
 
 class DLPack(Library):

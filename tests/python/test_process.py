@@ -139,6 +139,7 @@ def test_the_thread_limit_holds():
         import os, numpy as np, transom
         def threads_after(limit):
             transom.set_num_threads(limit)
+            assert transom.num_threads() == limit
             transom.transpose(np.ones((3000, 3000)))
             return len(os.listdir("/proc/self/task"))
         print(threads_after(1), threads_after(3))
