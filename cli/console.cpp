@@ -35,6 +35,7 @@ int write_all(int descriptor, std::string_view text) noexcept {
 std::mutex status_mutex;
 std::size_t status_length = 0;
 std::atomic<bool> has_status_ended = false;
+std::atomic<bool> is_pipe_broken = false;
 
 }  // namespace
 
@@ -48,9 +49,12 @@ void print(std::string_view text) {
   static bool const on_terminal = ::isatty(STDOUT_FILENO) != 0;
   if (on_terminal && !has_status_ended.exchange(true)) erase_status();
   if (int const error = write_all(STDOUT_FILENO, text)) {
+    is_pipe_broken = error == EPIPE;
     fail(ErrorCode::io_failure, "cannot write standard output: {}", std::generic_category().message(error));
   }
 }
+
+bool has_reader_gone() { return is_pipe_broken; }
 
 void print_aside(std::string_view text) noexcept { write_all(STDERR_FILENO, text); }
 

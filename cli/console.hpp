@@ -13,6 +13,9 @@ void hold_closed_streams();
 /// To standard output. Throws `io_failure` on a full disk or a closed pipe.
 void print(std::string_view text);
 
+/// Whether that has failed because its reader wanted no more, as `head` does.
+bool has_reader_gone();
+
 /// To standard error. A failure is ignored, since there is nowhere left to report it.
 void print_aside(std::string_view text) noexcept;
 

@@ -66,6 +66,20 @@ struct NpyOperand {
   bool swapped;
 };
 
+/// Text that a dtype cannot hold is refused, but an array is cast without a look at its values.
+void note_lost_parts(std::string_view name, DType from, DType to) {
+  using enum DType::Kind;
+  auto const is_whole = [](DType dtype) {
+    return dtype.kind() == signed_integer || dtype.kind() == unsigned_integer;
+  };
+  char const* const lost = from.kind() == complex && to.kind() != complex && to.kind() != boolean
+                               ? "imaginary parts"
+                           : !is_whole(from) && from.kind() != boolean && is_whole(to) ? "fractions"
+                                                                                       : nullptr;
+  if (lost != nullptr)
+    note(fmt::format("{} holds {}, so --dtype {} drops any {}", name, to_string(from), to_string(to), lost));
+}
+
 std::vector<NpyOperand> read_files(Job& job, std::span<Input> inputs, Bindings const& bindings,
                                    io::TextOptions const& options, Values& values) {
   std::vector<NpyOperand> unloaded;
@@ -83,6 +97,7 @@ std::vector<NpyOperand> read_files(Job& job, std::span<Input> inputs, Bindings c
            "{} holds elements of dtype {}, which can be transposed but not computed with", input.name(),
            io::excerpt(element.descr));
     }
+    if (options.dtype) note_lost_parts(input.name(), element.dtype, *options.dtype);
     unloaded.push_back({.input = &input, .index = values.arrays.size(), .swapped = element.swapped});
     values.arrays.push_back({names, {.view = layout.view_at(&layout), .owner = nullptr}});
   }

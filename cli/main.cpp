@@ -29,7 +29,7 @@ int main(int argc, char** argv) {
   } catch (std::bad_alloc const&) {
     print_aside("transom: out of memory\n");
   } catch (std::exception const& error) {
-    note(error.what());
+    if (!has_reader_gone()) note(error.what());
   }
   return status_failure;
 }

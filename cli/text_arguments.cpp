@@ -10,7 +10,7 @@ namespace transom::cli {
 namespace {
 
 char parse_delimiter(std::string_view text) {
-  if (text == "tab") return '\t';
+  if (text == "tab" || text == "\\t") return '\t';
   if (text == "blanks") return ' ';
   if (text.size() != 1 || static_cast<unsigned char>(text[0]) > '\x7f') {
     throw UsageError(fmt::format("--delimiter: '{}' is not one ASCII character, tab or blanks", text));

@@ -71,12 +71,13 @@ def main() -> None:
     )
     device = "gpu" if probe.returncode == 0 else "cpu"
     if device == "cpu":
-        print(f"\nRunning on the CPU. {probe.stderr.strip()}")
+        print(f"\nRunning on the CPU, since no GPU is usable. `{transom} devices` says why.")
 
     a, transposed, b, fused = (build / f"demo{name}.npy" for name in ["", "-transposed", "-b", "-fused"])
     show_transpose(transom, device, a, transposed)
     show_expression(transom, device, a, b, fused)
-    print(f"\nThe files are {a}, {transposed}, {b} and {fused}.")
+    for file in (a, transposed, b, fused):
+        file.unlink()
 
 
 if __name__ == "__main__":

@@ -38,13 +38,14 @@ void add_layout_option(CLI::App& command, TextArguments& text) {
       ->group(text_group);
 }
 
-void add_text_options(CLI::App& command, TextArguments& text) {
-  auto const add = [&](char const* name, auto& value, char const* type, char const* help) {
+void add_text_options(CLI::App& command, TextArguments& text,
+                      char const* use_of_dtype = "are read as or cast to") {
+  auto const add = [&](char const* name, auto& value, char const* type, std::string const& help) {
     return command.add_option(name, value, help)->type_name(type)->group(text_group);
   };
   add("--dtype", text.dtype, "T",
-      "The dtype that numbers are read as or cast to.\nWith none, text is int64 if it is all integers, else "
-      "float64");
+      std::string("The dtype that numbers ") + use_of_dtype +
+          ".\nWith none, text is int64 if it is all integers, else float64");
   add("--delimiter", text.delimiter, "C",
       "What separates cells: one character, tab or blanks.\nWith none, it is guessed");
   add("--decimal", text.decimal, "C", "The decimal mark: . or ,");
@@ -109,7 +110,7 @@ void add_transpose(Grammar& grammar) {
   add_memory_options(command, arguments.memory);
   add_kernel_options(command, arguments.kernel, "transpose");
   add_layout_option(command, arguments.text);
-  add_text_options(command, arguments.text);
+  add_text_options(command, arguments.text, "in text or a raw file are read as");
   add_skip_columns(command, arguments.text);
   add_cell_options(command, arguments.cells);
   command.footer(

@@ -1,5 +1,8 @@
 #include "grammar/command_line.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <sstream>
 
@@ -9,6 +12,27 @@
 #include "transom/threads.hpp"
 
 namespace transom::cli {
+namespace {
+
+/// CLI11 lists such words backwards, and does not say what was probably meant.
+std::string explain_extra_words(CLI::App const& app) {
+  std::vector<std::string> const words = app.remaining(true);
+  std::string message = fmt::format("not expected: {}", fmt::join(words, " "));
+  if (words.empty() || words[0].starts_with('-')) return message;
+  if (app.get_subcommands().empty()) {
+    std::vector<std::string> names;
+    for (CLI::App const* const command : app.get_subcommands({})) names.push_back(command->get_name());
+    return fmt::format("'{}' is not a command; they are {}", words[0], fmt::join(names, ", "));
+  }
+  CLI::App const& command = *app.get_subcommands().front();
+  CLI::Option const* const axes = command.get_option_no_throw("--axes");
+  if (axes != nullptr && axes->count() > 0 && words[0].find_first_not_of("0123456789,") == std::string::npos)
+    return message + "; --axes takes one word, such as 2,0,1";
+  CLI::Option const* const output = command.get_option_no_throw("--output");
+  return output != nullptr && output->count() == 0 ? message + "; an output file follows -o" : message;
+}
+
+}  // namespace
 
 void run_command_line(std::vector<std::string> words) {
   Grammar grammar;
@@ -27,6 +51,10 @@ void run_command_line(std::vector<std::string> words) {
   add_lessons(grammar);
   add_questions(grammar);
 
+  if (!words.empty() && words[0] == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
   for (auto const& rewrite : grammar.rewrites) rewrite(words);
   std::ranges::reverse(words);  // As CLI11 wants them.
   try {
@@ -36,6 +64,8 @@ void run_command_line(std::vector<std::string> words) {
     app.exit(request, help_or_version);
     print(help_or_version.str());
     return;
+  } catch (CLI::ExtrasError const&) {
+    throw UsageError(explain_extra_words(app));
   } catch (CLI::ParseError const& error) {
     throw UsageError(error.what());
   }

@@ -14,7 +14,7 @@ void add_ladder(Grammar& grammar) {
       ->required();
   command
       .add_option(
-          "--size", arguments.sizes,
+          "--size,--shape", arguments.sizes,
           "N or MxN; for matmul also MxNxK; for add and sum, the\nnumber of elements. May be repeated")
       ->type_name("SIZE")
       ->allow_extra_args(false);
@@ -42,7 +42,7 @@ void add_explain(Grammar& grammar) {
       ->type_name("");
   command.add_option("OPERAND", arguments.operands, "NAME=SHAPE, or NAME=SHAPE:DTYPE")->type_name("");
   command
-      .add_option("--shape", arguments.shape,
+      .add_option("--shape,--size", arguments.shape,
                   "Of every operand that has none of its own; with --kernel,\nthe ladder's --size")
       ->type_name("4096x1024");
   command

@@ -20,7 +20,8 @@ void add_bench(Grammar& grammar) {
       ->type_name("FILE");
   command
       .add_option("--suite", arguments.suite,
-                  "Only this suite; matrix, tensor and ttc run by default,\nand fused, sum and matmul do not")
+                  "Only this suite; matrix, tensor and ttc run by default,\nand inplace, fused, sum and "
+                  "matmul do not")
       ->type_name("NAME");
 }
 

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "gpu/plan/candidates.hpp"
+#include "io/malformed.hpp"
 #include "portable/tile_map.hpp"
 
 namespace transom::explain {
@@ -66,7 +67,7 @@ std::string describe_box(Tile const& tile) {
                                    : fmt::format("({} + a halo of {})", edge.extent, edge.halo));
   }
   std::ranges::reverse(edges);
-  return fmt::format("{} words of {} bytes", fmt::join(edges, " x "), tile.walks[output].word);
+  return fmt::format("{} words of {}", fmt::join(edges, " x "), io::counted(tile.walks[output].word, "byte"));
 }
 
 std::string describe_walk(Tile const& tile, int operand) {
@@ -78,8 +79,8 @@ std::string describe_walk(Tile const& tile, int operand) {
            : walk.feed == Feed::repeated  ? "straight to registers, one word for a whole run"
                                           : "straight to registers, a word at a time";
   }
-  return fmt::format("{} {} of {} bytes, {} bytes a thread at a time{}{}", walk.rows,
-                     walk.rows == 1 ? "run" : "runs", walk.run_bytes, walk.access_bytes,
+  return fmt::format("{} of {}, {} a thread at a time{}{}", io::counted(walk.rows, "run"),
+                     io::counted(walk.run_bytes, "byte"), io::counted(walk.access_bytes, "byte"),
                      walk.access == Access::shifted ? ", moved to aligned addresses" : "",
                      operand == output ? "" : ", into shared memory");
 }

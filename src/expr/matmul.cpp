@@ -53,8 +53,8 @@ int product_node(TreeBuilder& tree, int a, int b) {
   Dims const left = tree.shape(a);
   Dims const right = tree.shape(b);
   if (columns_of(left) != rows_of(right)) {
-    refuse(fmt::format("the first has {} columns, but the second has {} rows", columns_of(left),
-                       rows_of(right)));
+    refuse(fmt::format("the first has {} column{}, but the second has {} row{}", columns_of(left),
+                       columns_of(left) == 1 ? "" : "s", rows_of(right), rows_of(right) == 1 ? "" : "s"));
   }
   if (!shapes_agree(batch_of(left), batch_of(right))) refuse("the axes before the last two do not broadcast");
 

@@ -52,11 +52,12 @@ void JointFinder::inspect(Band const& band, std::span<Row const> rows, bool cont
       bool const is_padded = (column > 0 || continues_row) && has_tab_after_each_;
       if (is_padded && wanted == '\t') has_excused_tab_ = true;
       if (written_.is_one_cell(is_padded ? cell.substr(1) : cell)) return;
-      fail(ErrorCode::io_failure, "line {}: the cell '{}' {}; give -o another extension", rows[index].line,
+      fail(ErrorCode::io_failure, "line {}: the cell '{}' {}; give {}-o another extension", rows[index].line,
            io::excerpt(cell),
            io::contains(cell, wanted)
                ? fmt::format("holds the output's separator, a {}", wanted == ',' ? "comma" : "tab")
-               : "could not be read back from the output");
+               : "could not be read back from the output",
+           Syntax{wanted, true}.is_one_cell(cell) ? "--quotes, or " : "");
     });
   }
 }

@@ -53,6 +53,22 @@ char guess_separator(io::TextWindow& window, Options const& options, io::Notify 
   return letter;
 }
 
+/// A table that lacks the given separator is one column, which is seldom meant if it has a usual one.
+void note_absent_separator(char given, std::string_view text, io::Notify const& notify) {
+  text = text.substr(0, io::sample_bytes);
+  std::string_view const first_cell = text.substr(0, text.find_first_of("\r\n\""));
+  std::size_t const other = first_cell.find_first_of("\t,;");
+  if (given == ' ' || other == first_cell.npos || io::contains(text, given)) return;
+  notify(fmt::format("no --delimiter {} was found, so each line is one cell; the first has {}",
+                     as_argument(given), io::name_of_separator(first_cell[other])));
+}
+
+bool has_empty_cell(Band const& band, Band::Cells row) {
+  bool found = false;
+  band.for_each_cell(row, [&](std::string_view cell, std::int64_t /*column*/) { found |= cell.empty(); });
+  return found;
+}
+
 }  // namespace
 
 Reader::Reader(io::Source source, Options const& options, io::Notify notify, std::size_t window_bytes)
@@ -79,6 +95,7 @@ Syntax Reader::start() {
     skipped_lines_ += skip_line(window_) ? 1 : 0;
   std::string_view const text = window_.fill(std::clamp(window_bytes_, io::sample_bytes, usual_band_bytes));
   if (window_.is_last() && skipped_lines_ == 0) io::suggest_layout(text, notify_);
+  if (options_.delimiter) note_absent_separator(*options_.delimiter, text, notify_);
   constexpr std::size_t affordable_bytes = std::size_t{2} << 20;
   return Syntax::of(
       separator ? *separator
@@ -90,7 +107,11 @@ std::size_t Reader::advance() {
   do {
     std::size_t const wanted = band_threads() * std::max(usual_band_bytes, least_band_rows * longest_row_);
     batch_ = &finder_.next(std::min(wanted, window_bytes_), window_bytes_);
-    if (batch_->rows.empty()) return 0;
+    if (batch_->rows.empty()) {
+      if (row_count_ == 1 && first_row_has_empty_cell_)
+        notify_("the result is one column, so its empty cells are blank lines, which many readers skip");
+      return 0;
+    }
     choose_rows();
   } while (rows_.empty());
   std::size_t const bytes = rows_.back().text.end() - rows_.front().text.begin();
@@ -149,6 +170,7 @@ void Reader::for_each_band(std::function<void(Band const&, std::size_t)> const& 
   for (std::exception_ptr const& failure : failures) {
     if (failure) std::rethrow_exception(failure);
   }
+  if (row_count_ == 0) first_row_has_empty_cell_ |= has_empty_cell(bands_[0], bands_[0].rows[0]);
   if (batch_->is_part()) return count_part();
   row_count_ += std::ssize(rows_);
   for (Band const& band : std::span(bands_).first(band_count_))

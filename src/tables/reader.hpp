@@ -57,6 +57,7 @@ class Reader {
   std::int64_t columns_ = 0;
   std::int64_t skipped_blank_line_ = 0;  ///< The first that no note has told of.
   bool has_noted_blank_line_ = false;
+  bool first_row_has_empty_cell_ = false;
 };
 
 }  // namespace transom::tables

@@ -87,11 +87,11 @@ def test_a_disk_that_fills_part_way(transom, old_output):
     assert f"cannot write {old_output}: File too large" in error
 
 
-def test_a_closed_pipe(transom):
+def test_a_closed_pipe_fails_in_silence(transom):
     reader, writer = os.pipe()
     os.close(reader)
     with os.fdopen(writer, "wb") as pipe:
-        assert "Broken pipe" in transom.error("transpose", "in.npy", stdout=pipe)
+        assert transom.run("transpose", "in.npy", stdout=pipe, status=1) == ("", "")
 
 
 def test_closed_standard_streams(transom):
@@ -150,3 +150,21 @@ def test_an_input_that_shrinks_while_it_is_mapped(transom):
         os.truncate("in.npy", 4096)
         late.write(b"1\n")
     assert "shrank" in transom.finish(process, status=1)[1]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("transpos in.npy", "'transpos' is not a command; they are transpose, eval, matmul"),
+        ("transpose in.npy out.npy", "not expected: out.npy; an output file follows -o"),
+        ("transpose in.npy --axes 0 3 1 2", "not expected: 3 1 2; --axes takes one word"),
+        ("transpose in.npy --quick", "not expected: --quick\n"),
+    ],
+)
+def test_extra_words_are_explained(transom, words, message):
+    assert message in transom.error(*words.split(), status=2)
+
+
+def test_help_is_a_command_too(transom):
+    assert transom("help") == transom("--help")
+    assert transom("help", "eval") == transom("eval", "--help")

@@ -107,3 +107,13 @@ def test_mistakes_are_named_and_leave_the_old_output(transom, old_output):
     assert "cuda:999" in transom.error("matmul", "a.csv", "b.txt", "-o", old_output, "--device", "cuda:999")
     assert "none.npy" in transom.error("matmul", "a.csv", "none.npy", "-o", old_output)
     assert "B is required" in transom.error("matmul", "a.csv", status=2)
+
+
+@pytest.mark.parametrize(
+    ("value", "dtype", "lost"), [(1.5, "int64", "fractions"), (1 + 2j, "float32", "imaginary parts")]
+)
+def test_a_cast_that_drops_parts_of_numbers_gets_a_note(transom, value, dtype, lost):
+    np.save("a.npy", [[value]])
+    out, errors = transom.run("matmul", "a.npy", "a.npy", "--dtype", dtype)
+    assert float(out) == 1
+    assert f"--dtype {dtype} drops any {lost}" in errors

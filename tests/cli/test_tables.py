@@ -284,3 +284,26 @@ def test_bad_usage_is_reported_before_any_question(typed, arguments):
 
 def test_a_dash_reads_a_terminal_without_questions(typed):
     assert typed("1 2\n3 4\n\x04", "-") == ("1 3\n2 4\n", "")
+
+
+def test_a_tab_may_be_written_with_a_backslash(transom):
+    assert transom("transpose", "--delimiter", "\\t", piped="a,b\tc\nd,e\tf\n") == "a,b\td,e\nc\tf\n"
+
+
+def test_a_delimiter_that_is_absent_gets_a_note(transom):
+    out, errors = transom.run("transpose", "--delimiter", ";", piped="1,2\n3,4\n")
+    assert out == "1,2;3,4\n"
+    assert "no --delimiter ';' was found" in errors
+
+
+def test_empty_cells_that_become_blank_lines_get_a_note(transom):
+    out, errors = transom.run("transpose", piped="1,,3\n")
+    assert out == "1\n\n3\n"
+    assert "empty cells are blank lines" in errors
+    assert transom("transpose", piped="1,,3\n4,5,6\n") == "1,4\n,5\n3,6\n"
+
+
+def test_a_cell_that_tabs_need_quotes_for_names_the_option(transom):
+    assert "give --quotes" in transom.error("transpose", "-o", "x.tsv", piped='"a\nb",c\nd,e\n')
+    transom("transpose", "-o", "x.tsv", "--quotes", piped='"a\nb",c\nd,e\n')
+    assert Path("x.tsv").read_text() == '"a\nb"\td\nc\te\n'
