@@ -2,6 +2,8 @@
 
 import dataclasses
 import json
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 from bench_programs import BUILD, run, script, use_mock_driver
@@ -105,9 +107,7 @@ def test_each_view_is_hoisted_once():
     assert formula.views == {"view0": "A", "view1": "B.T", "view2": "transpose(A, (1, 0)).mT"}
 
 
-@pytest.mark.parametrize("name", ["numpy", "numexpr", "torch", "jax"])
-def test_a_peer_is_right_on_every_standard_case(name):
-    pytest.importorskip(name)
+def check_standard_cases(name):
     cases = [case for case in SMALL_STANDARD if PEERS[name].accepts(case)]
     assert len(cases) >= 10
     peer = PEERS[name](Workbench(BUILD, "cpu", cases))
@@ -115,6 +115,14 @@ def test_a_peer_is_right_on_every_standard_case(name):
         peer.prepare(case)
         peer.workbench.load(case)
         assert peer.workbench.measure(case, peer.contender(case)).seconds > 0
+
+
+@pytest.mark.parametrize("name", ["numpy", "numexpr", "torch", "jax"])
+def test_a_peer_is_right_on_every_standard_case(name):
+    """In a process of its own, as a peer is scored: JAX chooses its device once, for every later test."""
+    pytest.importorskip(name)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        pool.submit(check_standard_cases, name).result()
 
 
 @pytest.mark.parametrize(
