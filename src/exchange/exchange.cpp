@@ -152,10 +152,11 @@ void Exchange::check(Arrays const& arrays) const {
     fail(ErrorCode::invalid_argument, "execute: the output overlaps the input, or is interleaved with it");
 }
 
-std::int64_t Exchange::message_bytes_for(Device device) const {
-  // A message stays in the cache of the cores that pack it. On a GPU it must outlast a launch and a wait.
-  std::int64_t const wanted =
-      device == Device::cpu() ? std::int64_t{std::min(most_threads_, 16)} * 256 << 10 : 8 << 20;
+std::int64_t Exchange::message_bytes_for(Device device, bool is_streamed) const {
+  // A message stays in the cache of the cores that pack it, or else is better larger, for its longer runs. On
+  // a GPU it must outlast a launch and a wait.
+  std::int64_t const for_a_thread = is_streamed ? 512 << 10 : 256 << 10;
+  std::int64_t const wanted = device == Device::cpu() ? std::min(most_threads_, 16) * for_a_thread : 8 << 20;
   return layout_.memory == 0 ? wanted
                              : std::min<std::int64_t>(
                                    wanted, layout_.memory / slot_count / cpu::line_bytes * cpu::line_bytes);
@@ -168,18 +169,21 @@ void Exchange::run(std::function<Arrays()> const& arrays) {
   std::string type;
   int threads = 1;
   // Each becomes the least that any rank has, so a negative finds the greatest.
-  std::array<std::int64_t, 3> agreed{};
+  std::array<std::int64_t, 5> agreed{};
   transport_.together(
       [&] {
         check(given.emplace(arrays()));
         type = given->type_name.empty() ? to_string(given->in.dtype()) : given->type_name;
         threads = std::min(most_threads_, num_threads());
         auto const digest = static_cast<std::int64_t>(std::hash<std::string>()(type) / 2);
-        agreed = {digest, -digest, -message_bytes_for(given->in.device())};
+        Device const device = given->in.device();
+        agreed = {digest, -digest, stores_.prefers_streaming() ? 1 : 0, -message_bytes_for(device, false),
+                  -message_bytes_for(device, true)};
       },
       agreed);
   if (agreed[0] != -agreed[1]) require_same("execute", type);
-  if (given->in.dtype().size() != 0) move_data(*given, -agreed[2], threads);
+  bool const all_stream = agreed[2] == 1;
+  if (given->in.dtype().size() != 0) move_data(*given, -agreed[all_stream ? 4 : 3], threads);
 }
 
 void Exchange::move_data(Arrays const& arrays, std::int64_t message_bytes, int threads) {

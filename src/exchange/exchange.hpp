@@ -39,7 +39,7 @@ class TRANSOM_PRIVATE_API Exchange {
   void require_same(char const* operation, std::string const& own);
   void find_routes();
   void check(Arrays const& arrays) const;
-  [[nodiscard]] std::int64_t message_bytes_for(Device device) const;
+  [[nodiscard]] std::int64_t message_bytes_for(Device device, bool is_streamed) const;
   void move_data(Arrays const& arrays, std::int64_t message_bytes, int threads);
 
   Transport& transport_;
