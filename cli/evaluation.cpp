@@ -6,6 +6,7 @@
 #include "expr/parser.hpp"
 #include "input.hpp"
 #include "ops/evaluate.hpp"
+#include "os/counted.hpp"
 #include "os/fail.hpp"
 #include "reference/verify.hpp"
 #include "rung_computation.hpp"
@@ -72,12 +73,12 @@ void note_lost_parts(std::string_view name, DType from, DType to) {
   auto const is_whole = [](DType dtype) {
     return dtype.kind() == signed_integer || dtype.kind() == unsigned_integer;
   };
-  char const* const lost = from.kind() == complex && to.kind() != complex && to.kind() != boolean
-                               ? "imaginary parts"
-                           : !is_whole(from) && from.kind() != boolean && is_whole(to) ? "fractions"
-                                                                                       : nullptr;
-  if (lost != nullptr)
-    note(fmt::format("{} holds {}, so --dtype {} drops any {}", name, to_string(from), to_string(to), lost));
+  auto const drops = [&](char const* parts) {
+    note(fmt::format("{} holds {}, so --dtype {} drops any {}", name, to_string(from), to_string(to), parts));
+  };
+  if (from.kind() == boolean || to.kind() == boolean) return;
+  if (from.kind() == complex && to.kind() != complex) return drops("imaginary parts");
+  if (!is_whole(from) && is_whole(to)) drops("fractions");
 }
 
 std::vector<NpyOperand> read_files(Job& job, std::span<Input> inputs, Bindings const& bindings,
@@ -153,11 +154,11 @@ std::int64_t check_verdict(reference::Verdict const& verdict, Device device) {
   if (verdict.wrong > 0) {
     fail(ErrorCode::device_failure,
          "verify: the result from {} differs from the reference loop's in {}{}: {}", to_string(device),
-         verdict.counted_all ? "" : "at least ", io::counted(verdict.wrong, "element"), verdict.example);
+         verdict.counted_all ? "" : "at least ", counted(verdict.wrong, "element"), verdict.example);
   }
   if (verdict.undecided > 0) {
     note(fmt::format("verify: {} could not be checked, since rounding errors could give them any value",
-                     io::counted(verdict.undecided, "element")));
+                     counted(verdict.undecided, "element")));
   }
   return verdict.undecided;
 }

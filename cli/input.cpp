@@ -5,6 +5,7 @@
 #include "io/lines.hpp"
 #include "io/matrix_market.hpp"
 #include "io/numeric_table.hpp"
+#include "os/counted.hpp"
 #include "progress_bar.hpp"
 
 namespace transom::cli {
@@ -107,9 +108,8 @@ void Input::check_size(std::size_t file_bytes) {
   if (std::exchange(is_size_checked_, true)) return;
   if (format_ == io::Format::raw && file_bytes != layout_->bytes()) {
     io::malformed("it holds {}, but shape {} of {} takes {}",
-                  io::counted(static_cast<std::int64_t>(file_bytes), "byte"),
-                  to_string(layout_->header.shape), to_string(layout_->header.element.dtype),
-                  layout_->bytes());
+                  counted(static_cast<std::int64_t>(file_bytes), "byte"), to_string(layout_->header.shape),
+                  to_string(layout_->header.element.dtype), layout_->bytes());
   }
   std::size_t const trailing = layout_->trailing_bytes(file_bytes);
   if (trailing == 0) return;

@@ -8,7 +8,7 @@
 #include <span>
 
 #include "gpu/plan/candidates.hpp"
-#include "io/malformed.hpp"
+#include "os/counted.hpp"
 #include "portable/tile_map.hpp"
 
 namespace transom::explain {
@@ -67,7 +67,7 @@ std::string describe_box(Tile const& tile) {
                                    : fmt::format("({} + a halo of {})", edge.extent, edge.halo));
   }
   std::ranges::reverse(edges);
-  return fmt::format("{} words of {}", fmt::join(edges, " x "), io::counted(tile.walks[output].word, "byte"));
+  return fmt::format("{} words of {}", fmt::join(edges, " x "), counted(tile.walks[output].word, "byte"));
 }
 
 std::string describe_walk(Tile const& tile, int operand) {
@@ -79,8 +79,8 @@ std::string describe_walk(Tile const& tile, int operand) {
            : walk.feed == Feed::repeated  ? "straight to registers, one word for a whole run"
                                           : "straight to registers, a word at a time";
   }
-  return fmt::format("{} of {}, {} a thread at a time{}{}", io::counted(walk.rows, "run"),
-                     io::counted(walk.run_bytes, "byte"), io::counted(walk.access_bytes, "byte"),
+  return fmt::format("{} of {}, {} a thread at a time{}{}", counted(walk.rows, "run"),
+                     counted(walk.run_bytes, "byte"), counted(walk.access_bytes, "byte"),
                      walk.access == Access::shifted ? ", moved to aligned addresses" : "",
                      operand == output ? "" : ", into shared memory");
 }

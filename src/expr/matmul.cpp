@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "expr/promotion.hpp"
+#include "os/counted.hpp"
 
 namespace transom::expr {
 namespace {
@@ -53,8 +54,8 @@ int product_node(TreeBuilder& tree, int a, int b) {
   Dims const left = tree.shape(a);
   Dims const right = tree.shape(b);
   if (columns_of(left) != rows_of(right)) {
-    refuse(fmt::format("the first has {} column{}, but the second has {} row{}", columns_of(left),
-                       columns_of(left) == 1 ? "" : "s", rows_of(right), rows_of(right) == 1 ? "" : "s"));
+    refuse(fmt::format("the first has {}, but the second has {}", counted(columns_of(left), "column"),
+                       counted(rows_of(right), "row")));
   }
   if (!shapes_agree(batch_of(left), batch_of(right))) refuse("the axes before the last two do not broadcast");
 

@@ -26,11 +26,6 @@ template <class... Values>
 /// Takes a remark on how a file was read, wherever that was a choice that its owner may not expect.
 using Notify = std::function<void(std::string const&)>;
 
-/// "1 cell", "2 cells".
-inline std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 /// A piece of a file that is fit for a message: short, and with no control characters to upset a terminal.
 inline std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 40;

@@ -6,6 +6,7 @@
 
 #include "io/near_numbers.hpp"
 #include "io/separator.hpp"
+#include "os/counted.hpp"
 
 namespace transom::io {
 namespace {

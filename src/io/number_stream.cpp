@@ -12,6 +12,7 @@
 #include "io/malformed.hpp"
 #include "io/npy_dtype.hpp"
 #include "io/pieces.hpp"
+#include "os/counted.hpp"
 #include "os/growing_memory.hpp"
 #include "transom/threads.hpp"
 

@@ -10,6 +10,7 @@
 #include "cpu/thread_pool.hpp"
 #include "device/buffer.hpp"
 #include "io/separator.hpp"
+#include "os/counted.hpp"
 #include "transom/threads.hpp"
 
 namespace transom::io {

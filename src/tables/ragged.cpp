@@ -4,6 +4,7 @@
 
 #include "io/malformed.hpp"
 #include "io/separator.hpp"
+#include "os/counted.hpp"
 #include "tables/band.hpp"
 
 namespace transom::tables {
@@ -65,8 +66,8 @@ void fail_ragged(std::span<RowLength const> top, RowLength odd, Syntax syntax, O
     advice += "; if quoted cells hold tabs or line breaks, give --quotes";
   if (advice.empty() || odd.cells < first.cells) advice += "; --fill TEXT lengthens short rows";
   io::malformed("line {} has {}, but line {} has {} (separated by {}){}", odd.line,
-                io::counted(odd.cells, "cell"), first.line, first.cells,
-                io::name_of_separator(syntax.separator), advice);
+                counted(odd.cells, "cell"), first.line, first.cells, io::name_of_separator(syntax.separator),
+                advice);
 }
 
 }  // namespace transom::tables

@@ -5,6 +5,7 @@
 
 #include "device/buffer.hpp"
 #include "device/transfer.hpp"
+#include "gpu/plan/mirror_plan.hpp"
 #include "portable/arithmetic.hpp"
 #include "reference/copy.hpp"
 
@@ -50,7 +51,9 @@ std::vector<InPlaceProblem> every_matrix(std::int64_t side) {
 std::vector<InPlaceProblem> squares_of_every_alignment() {
   Random random(12);
   std::vector<InPlaceProblem> problems;
-  for (auto const& [size, tile] : {std::pair{1, 128}, {2, 96}, {4, 64}, {8, 32}, {16, 32}}) {
+  for (portable::MirrorTile const& mirror : gpu::mirror_tiles) {
+    int const size = mirror.element_bytes;
+    int const tile = mirror.side;
     int const in_sector = 32 / size;
     for (int rest = 0; rest <= in_sector; ++rest) {
       for (std::int64_t const side : {one_of(random, {1, 2}) * tile - rest, std::int64_t{2} * tile + rest}) {

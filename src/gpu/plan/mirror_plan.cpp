@@ -21,9 +21,6 @@ int common_word(Bytes... bytes) {
   return 1 << std::countr_zero((Uint64{16} | ... | static_cast<Uint64>(bytes)));
 }
 
-/// The fastest on an H100 of those whose pair fits in 48 KiB.
-constexpr std::array mirror_tiles{MirrorTile{1, 128, 512}, MirrorTile{2, 96, 384}, MirrorTile{4, 64, 512},
-                                  MirrorTile{8, 32, 256}, MirrorTile{16, 32, 512}};
 static_assert(std::ranges::all_of(mirror_tiles, [](MirrorTile tile) {
   return tile.is_valid() && tile.shared_bytes() <= 48 << 10;
 }));

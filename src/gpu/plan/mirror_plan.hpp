@@ -1,6 +1,7 @@
 // Chooses between the two kernels that mirror squares, and gives their launches and their source.
 #pragma once
 
+#include <array>
 #include <string>
 #include <variant>
 #include <vector>
@@ -9,6 +10,10 @@
 #include "portable/mirror.hpp"
 
 namespace transom::gpu {
+
+/// For each size of element, the fastest on an H100 of those whose pair fits in 48 KiB.
+inline constexpr std::array<portable::MirrorTile, 5> mirror_tiles{
+    {{1, 128, 512}, {2, 96, 384}, {4, 64, 512}, {8, 32, 256}, {16, 32, 512}}};
 
 template <class Constants, class Arguments>
 struct MirrorLaunchOf {
