@@ -46,13 +46,13 @@ class PythonTransport final : public exchange::Transport {
     comm_.attr("Allreduce")(mpi_.attr("IN_PLACE"), buffer(std::as_bytes(values), "INT64_T"),
                             mpi_.attr("MIN"));
   }
-  void start_send(int slot, std::span<std::byte> bytes, int peer) override {
+  void start_send(int slot, std::span<std::byte const> bytes, int peer, int tag) override {
     nb::gil_scoped_acquire const gil;
-    requests_[slot] = comm_.attr("Isend")(buffer(bytes), peer, 0);
+    requests_[slot] = comm_.attr("Isend")(buffer(bytes), peer, tag);
   }
-  void start_receive(int slot, std::span<std::byte> bytes, int peer) override {
+  void start_receive(int slot, std::span<std::byte> bytes, int peer, int tag) override {
     nb::gil_scoped_acquire const gil;
-    requests_[slot] = comm_.attr("Irecv")(buffer(bytes), peer, 0);
+    requests_[slot] = comm_.attr("Irecv")(buffer(bytes), peer, tag);
   }
   std::optional<int> finished(bool waits) override {
     nb::gil_scoped_acquire const gil;

@@ -1,1 +1,1 @@
-target_sources(transom_engine PRIVATE exchange.cpp layout.cpp pipeline.cpp staging.cpp transport.cpp)
+target_sources(transom_engine PRIVATE exchange.cpp layout.cpp outboxes.cpp pipeline.cpp staging.cpp transport.cpp)

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "core/permutation.hpp"
+#include "cpu/machine.hpp"
 #include "cpu/plan/arithmetic.hpp"
 #include "exchange/pipeline.hpp"
 #include "gpu/runtime/queue.hpp"
@@ -56,12 +57,16 @@ bool may_overlap(ConstView const& a, ConstView const& b) {
   return range(a).first < range(b).second && range(b).first < range(a).second;
 }
 
-bool sends_from_gpu(Transport const& transport, Device device) {
-  char const* const chosen = std::getenv("TRANSOM_MPI_GPU_AWARE");
-  if (device == Device::cpu()) return false;
-  if (chosen == nullptr || *chosen == '\0') return transport.is_gpu_aware(device);
+std::optional<bool> switch_in_environment(char const* name) {
+  char const* const chosen = std::getenv(name);
+  if (chosen == nullptr || *chosen == '\0') return std::nullopt;
   if (std::string_view const word = chosen; word == "0" || word == "1") return word == "1";
-  fail(ErrorCode::invalid_argument, "execute: $TRANSOM_MPI_GPU_AWARE is '{}', not 0 or 1", chosen);
+  fail(ErrorCode::invalid_argument, "execute: ${} is '{}', not 0 or 1", name, chosen);
+}
+
+bool sends_from_gpu(Transport const& transport, Device device) {
+  return device != Device::cpu() &&
+         switch_in_environment("TRANSOM_MPI_GPU_AWARE").value_or(transport.is_gpu_aware(device));
 }
 
 /// Messages that were under way when the transport failed may yet be read from it, or written to it.
@@ -86,6 +91,9 @@ Exchange::Exchange(Transport& transport, std::function<Layout()> const& layout) 
   find_routes();
   os::Placement const own = os::Placement::own();
   most_threads_ = os::fair_share_of_processors(own, transport_.gather<os::Placement>({&own, 1}));
+  std::int64_t negated = -most_threads_;
+  transport_.minimum({&negated, 1});
+  most_threads_of_any_ = static_cast<int>(-negated);
 }
 
 Exchange::~Exchange() {
@@ -152,11 +160,12 @@ void Exchange::check(Arrays const& arrays) const {
     fail(ErrorCode::invalid_argument, "execute: the output overlaps the input, or is interleaved with it");
 }
 
-std::int64_t Exchange::message_bytes_for(Device device, bool is_streamed) const {
-  // A message stays in the cache of the cores that pack it, or else is better larger, for its longer runs. On
-  // a GPU it must outlast a launch and a wait.
-  std::int64_t const for_a_thread = is_streamed ? 512 << 10 : 256 << 10;
-  std::int64_t const wanted = device == Device::cpu() ? std::min(most_threads_, 16) * for_a_thread : 8 << 20;
+std::int64_t Exchange::message_bytes_for(Way way) const {
+  // A message that MPI copies must stay in the cache of the cores at each end. One that is shared gains more
+  // from its longer runs. On a GPU it must outlast a launch and a wait.
+  std::int64_t const for_a_thread = way == Way::shared ? 1 << 20 : 256 << 10;
+  std::int64_t const wanted =
+      way == Way::with_gpus ? 8 << 20 : std::min<std::int64_t>(most_threads_of_any_ * for_a_thread, 4 << 20);
   return layout_.memory == 0 ? wanted
                              : std::min<std::int64_t>(
                                    wanted, layout_.memory / slot_count / cpu::line_bytes * cpu::line_bytes);
@@ -169,26 +178,47 @@ void Exchange::run(std::function<Arrays()> const& arrays) {
   std::string type;
   int threads = 1;
   // Each becomes the least that any rank has, so a negative finds the greatest.
-  std::array<std::int64_t, 5> agreed{};
+  std::array<std::int64_t, 3> agreed{};
   transport_.together(
       [&] {
         check(given.emplace(arrays()));
         type = given->type_name.empty() ? to_string(given->in.dtype()) : given->type_name;
         threads = std::min(most_threads_, num_threads());
         auto const digest = static_cast<std::int64_t>(std::hash<std::string>()(type) / 2);
-        Device const device = given->in.device();
-        agreed = {digest, -digest, stores_.prefers_streaming() ? 1 : 0, -message_bytes_for(device, false),
-                  -message_bytes_for(device, true)};
+        agreed = {digest, -digest, static_cast<std::int64_t>(best_way_for(given->in.device()))};
       },
       agreed);
-  if (agreed[0] != -agreed[1]) require_same("execute", type);
-  bool const all_stream = agreed[2] == 1;
-  if (given->in.dtype().size() != 0) move_data(*given, -agreed[all_stream ? 4 : 3], threads);
+  auto const [least_digest, negated_greatest_digest, way] = agreed;
+  if (least_digest != -negated_greatest_digest) require_same("execute", type);
+  if (given->in.dtype().size() == 0) return;
+  change_to(static_cast<Way>(way));
+  move_data(*given, threads);
 }
 
-void Exchange::move_data(Arrays const& arrays, std::int64_t message_bytes, int threads) {
+Exchange::Way Exchange::best_way_for(Device device) const {
+  bool const may_share = switch_in_environment("TRANSOM_MPI_SHARED_MEMORY").value_or(true) && !cannot_share_;
+  if (device != Device::cpu()) return Way::with_gpus;
+  return may_share ? Way::shared : Way::copied;
+}
+
+void Exchange::change_to(Way way) {
+  if (way == way_) return;
+  staging_.reset();
+  way_ = way == Way::shared ? Way::copied : way;
+  if (way != Way::shared) return;
+  std::unique_ptr<Outboxes> outboxes = Outboxes::connect(transport_, routes_, message_bytes_for(way));
+  cannot_share_ = outboxes == nullptr;
+  if (cannot_share_) return;
+  std::unique_ptr<Staging> staging;
+  transport_.together([&] { staging = std::make_unique<Staging>(std::move(outboxes)); });
+  staging_ = std::move(staging);
+  way_ = way;
+}
+
+void Exchange::move_data(Arrays const& arrays, int threads) {
   Device const device = arrays.in.device();
   auto const size = static_cast<std::int64_t>(arrays.in.dtype().size());
+  std::int64_t const message_bytes = message_bytes_for(way_);
   std::int64_t slot_bytes = 0;
   for (std::vector<Transfer> const* const transfers : {&routes_.sends, &routes_.receives}) {
     for (Transfer const& transfer : *transfers)
@@ -198,10 +228,12 @@ void Exchange::move_data(Arrays const& arrays, std::int64_t message_bytes, int t
   Routes in_bytes;
   Dims axes = layout_.axes;
   transport_.together([&] {
-    if (!staging_ || !staging_->serves(arrays.in.device(), slot_bytes)) {
+    if (!staging_ || !staging_->serves(device, slot_bytes)) {
       staging_.reset();
       staging_ = std::make_unique<Staging>(device, sends_from_gpu(transport_, device), slot_bytes);
     }
+    bool const streams =
+        device == Device::cpu() && cpu::tune_here(arrays.out.size() * size, threads).streaming;
     // A block with nothing in it is never touched, and its view may have any shape.
     HeldBlock target{arrays.out.size() == 0 ? arrays.out : arrays.out.transposed(inverse_of(axes)),
                      layout_.out.begin};
@@ -221,7 +253,7 @@ void Exchange::move_data(Arrays const& arrays, std::int64_t message_bytes, int t
                               is_cut ? with_byte_axis(source) : source,
                               *staging_,
                               message_bytes,
-                              {device, arrays.options.stream, threads, arrays.out.size() * size, stores_}});
+                              {device, arrays.options.stream, threads, streams, stores_}});
   });
   is_broken_ = true;  // It stays so if the transport throws.
   std::exception_ptr const failure = pipeline->run();

@@ -35,17 +35,26 @@ class TRANSOM_PRIVATE_API Exchange {
   void run(std::function<Arrays()> const& arrays);
 
  private:
+  /// How messages travel. The ranks take the first that any of them needs.
+  enum class Way : std::uint8_t { with_gpus, copied, shared };
+
   /// Fails, naming the lowest rank whose text is not that of rank 0.
   void require_same(char const* operation, std::string const& own);
   void find_routes();
   void check(Arrays const& arrays) const;
-  [[nodiscard]] std::int64_t message_bytes_for(Device device, bool is_streamed) const;
-  void move_data(Arrays const& arrays, std::int64_t message_bytes, int threads);
+  [[nodiscard]] Way best_way_for(Device device) const;
+  /// Every rank calls it with the same. Where memory cannot be shared, the way becomes `copied`.
+  void change_to(Way way);
+  [[nodiscard]] std::int64_t message_bytes_for(Way way) const;
+  void move_data(Arrays const& arrays, int threads);
 
   Transport& transport_;
   Layout layout_;
   Routes routes_;
   int most_threads_ = 1;
+  int most_threads_of_any_ = 1;
+  Way way_ = Way::copied;
+  bool cannot_share_ = false;
   bool is_broken_ = false;
   std::unique_ptr<Staging> staging_;
   StoreChoice stores_;

@@ -1,6 +1,9 @@
 // Every rank takes its sends, and its receives, in the order of their turns. The earliest message that is
 // unfinished anywhere is then the earliest at both of its ends, and has been started at both. So there is no
 // deadlock, however uneven the blocks are.
+//
+// Between ranks that share memory, a message stays in the sender's slot. The transport carries a notice of
+// which slot that is, and then a receipt, which frees it. The transport's own barriers order the memory.
 #include "exchange/pipeline.hpp"
 
 #include <array>
@@ -48,57 +51,99 @@ View part_of(HeldBlock const& block, Box const& box) {
   return {data, view.dtype(), box.extents, view.byte_strides(), view.device()};
 }
 
+constexpr int message_tag = 0;
+/// Receipts come in the order in which messages were unpacked, so each names its slot.
+constexpr int receipt_tag(int outbox_slot) { return 1 + outbox_slot; }
+
+class Run : Pipeline {
+ public:
+  explicit Run(Pipeline const& pipeline) : Pipeline(pipeline) {}
+
+  std::exception_ptr to_the_end() {
+    for (int slot = 0; slot < slot_count; ++slot) refill(slot);
+    while (unfinished_ > 0 || !kept_.is_done()) {
+      if (auto const slot = unfinished_ > 0 ? transport.finished(kept_.is_done()) : std::nullopt) {
+        advance(*slot);
+        continue;
+      }
+      // What stays on this rank fills the time in which nothing has arrived.
+      Box const box = kept_.next().box;
+      attempt([&] { copier.unpack(part_of(out, box), part_of(in, box)); });
+    }
+    return failure_;
+  }
+
+ private:
+  enum class Awaits : std::uint8_t { data, notice, receipt };
+
+  struct Slot {
+    Transfer message;
+    Awaits awaits = Awaits::data;
+  };
+
+  static bool is_receive(int slot) { return slot < slots_each_way; }
+
+  /// Starts the next message, if there is one.
+  void refill(int slot) {
+    Messages& messages = is_receive(slot) ? receives_ : sends_;
+    if (messages.is_done()) return;
+    ++unfinished_;
+    Transfer const& message = slots_[slot].message = messages.next();
+    bool const is_shared = staging.outboxes_with(message.peer) != nullptr;
+    slots_[slot].awaits = is_shared ? Awaits::notice : Awaits::data;
+    std::span const data(staging.slot(slot), cpu::volume(message.box.extents) * in.view.dtype().size());
+    std::span<std::byte> const notice = staging.notice(slot);
+    if (is_receive(slot))
+      return transport.start_receive(slot, is_shared ? notice : data, message.peer, message_tag);
+    // A message is in C order, so it is the receiver that transposes, from a cache.
+    View const packed(data.data(), in.view.dtype(), message.box.extents, in.view.device());
+    attempt([&] { copier.pack(packed, part_of(in, message.box)); });
+    notice[0] = static_cast<std::byte>(slot - slots_each_way);
+    transport.start_send(slot, is_shared ? notice : data, message.peer, message_tag);
+  }
+
+  /// What the slot awaited has finished.
+  void advance(int slot) {
+    auto& [message, awaits] = slots_[slot];
+    if (awaits == Awaits::notice) {
+      awaits = Awaits::receipt;
+      std::span<std::byte> const nothing = staging.notice(slot).first(0);
+      if (!is_receive(slot))
+        return transport.start_receive(slot, nothing, message.peer, receipt_tag(slot - slots_each_way));
+      auto const theirs = static_cast<int>(staging.notice(slot)[0]);
+      unpack(message.box, staging.outboxes_with(message.peer)->slot_of(message.peer, theirs));
+      return transport.start_send(slot, nothing, message.peer, receipt_tag(theirs));
+    }
+    if (awaits == Awaits::data && is_receive(slot)) unpack(message.box, staging.slot(slot));
+    --unfinished_;
+    refill(slot);
+  }
+
+  void unpack(Box const& box, std::byte const* data) {
+    attempt([&] {
+      copier.unpack(part_of(out, box), ConstView(data, in.view.dtype(), box.extents, in.view.device()));
+    });
+  }
+
+  template <class Copy>
+  void attempt(Copy const& copy) {
+    try {
+      if (!failure_) copy();
+    } catch (std::exception const&) {
+      failure_ = std::current_exception();
+    }
+  }
+
+  Messages sends_{routes.sends, *this, message_bytes};
+  Messages receives_{routes.receives, *this, message_bytes};
+  Messages kept_{routes.kept, *this, 8 * message_bytes};
+  std::array<Slot, slot_count> slots_;
+  int unfinished_ = 0;
+  std::exception_ptr failure_;
+};
+
 }  // namespace
 
-std::exception_ptr Pipeline::run() const {
-  std::exception_ptr failure;
-  auto const attempt = [&](auto const& copy) {
-    try {
-      if (!failure) copy();
-    } catch (std::exception const&) {
-      failure = std::current_exception();
-    }
-  };
-  // A message is in C order, so it is the receiver that transposes, from its cache.
-  auto const in_slot = [&](int slot, Box const& box) {
-    return View(staging.slot(slot), in.view.dtype(), box.extents, in.view.device());
-  };
-  auto const bytes_in_slot = [&](int slot, Box const& box) {
-    return std::span(staging.slot(slot), cpu::volume(box.extents) * in.view.dtype().size());
-  };
-
-  Messages sends(routes.sends, *this, message_bytes);
-  Messages receives(routes.receives, *this, message_bytes);
-  Messages kept(routes.kept, *this, 8 * message_bytes);
-  std::array<Box, slots_each_way> expected;
-  int unfinished = 0;
-  auto const refill = [&](int slot) {
-    bool const is_receive = slot < slots_each_way;
-    Messages& messages = is_receive ? receives : sends;
-    if (messages.is_done()) return;
-    Transfer const message = messages.next();
-    ++unfinished;
-    if (is_receive)
-      return transport.start_receive(slot, bytes_in_slot(slot, expected[slot] = message.box), message.peer);
-    attempt([&] { copier.pack(in_slot(slot, message.box), part_of(in, message.box)); });
-    transport.start_send(slot, bytes_in_slot(slot, message.box), message.peer);
-  };
-
-  for (int slot = 0; slot < slot_count; ++slot) refill(slot);
-  while (unfinished > 0 || !kept.is_done()) {
-    std::optional<int> const slot = unfinished > 0 ? transport.finished(kept.is_done()) : std::nullopt;
-    // What stays on this rank fills the time in which nothing has arrived.
-    if (!slot) {
-      Box const box = kept.next().box;
-      attempt([&] { copier.unpack(part_of(out, box), part_of(in, box)); });
-      continue;
-    }
-    --unfinished;
-    if (*slot < slots_each_way)
-      attempt([&] { copier.unpack(part_of(out, expected[*slot]), in_slot(*slot, expected[*slot])); });
-    refill(*slot);
-  }
-  return failure;
-}
+std::exception_ptr Pipeline::run() const { return Run(*this).to_the_end(); }
 
 }  // namespace transom::exchange

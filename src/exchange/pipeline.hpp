@@ -21,7 +21,7 @@ struct Pipeline {
   Dims const& axes;
   HeldBlock out;
   HeldBlock in;
-  Staging const& staging;
+  Staging& staging;
   std::int64_t message_bytes;
   Copier copier;
 

@@ -27,8 +27,20 @@ Staging::Staging(Device device, bool on_device, std::int64_t slot_bytes)
          to_string(device));
 }
 
+Staging::Staging(std::unique_ptr<Outboxes> outboxes)
+    : device_(Device::cpu()),
+      slot_bytes_(outboxes->slot_bytes()),
+      buffer_(slots_each_way * slot_bytes_),
+      memory_(buffer_.data()),
+      outboxes_(std::move(outboxes)) {}
+
 Staging::~Staging() {
   if (memory_ != buffer_.data()) device::release(device_, memory_, &gpu::Driver::free_pinned);
+}
+
+std::byte* Staging::slot(int number) const {
+  return outboxes_ && number >= slots_each_way ? outboxes_->own_slot(number - slots_each_way)
+                                               : memory_ + number * slot_bytes_;
 }
 
 void Copier::pack(View const& slot, ConstView const& in) const {
@@ -39,11 +51,6 @@ void Copier::pack(View const& slot, ConstView const& in) const {
   auto const started = std::chrono::steady_clock::now();
   copy(slot, in, stores.streams());
   stores.record(bytes, std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count());
-}
-
-void Copier::unpack(View const& out, ConstView const& in) const {
-  // The piece is small, but the output that it is of may be far larger than the cache.
-  copy(out, in, device == Device::cpu() && cpu::tune_here(output_bytes, threads).streaming);
 }
 
 void Copier::copy(View const& out, ConstView const& in, bool streams) const {

@@ -17,9 +17,6 @@ class StoreChoice {
   /// For the next message.
   [[nodiscard]] bool streams() const { return is_trial() ? number_ >= trial_messages : streams_; }
 
-  /// What the last trial found.
-  [[nodiscard]] bool prefers_streaming() const { return streams_; }
-
   /// How long the next message took.
   void record(std::int64_t bytes, double seconds) {
     if (is_trial()) paces_[number_] = seconds / static_cast<double>(bytes);

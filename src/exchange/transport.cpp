@@ -5,6 +5,7 @@
 #include <new>
 #include <string_view>
 
+#include "os/cpu_limits.hpp"
 #include "os/fail.hpp"
 
 namespace transom::exchange {
@@ -35,6 +36,10 @@ std::optional<Failure> attempt(std::function<void()> const& work) {
 }
 
 }  // namespace
+
+std::uint64_t Transport::machine() const {
+  return std::hash<std::string_view>()(os::Placement::own().host.data());
+}
 
 void Transport::together(std::function<void()> const& work, std::span<std::int64_t> values) {
   std::optional<Failure> const own = attempt(work);

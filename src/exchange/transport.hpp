@@ -24,6 +24,8 @@ class TRANSOM_PRIVATE_API Transport {
 
   [[nodiscard]] virtual int rank() const = 0;
   [[nodiscard]] virtual int size() const = 0;
+  /// The same for the ranks that may share memory. By default it stands for the host's name.
+  [[nodiscard]] virtual std::uint64_t machine() const;
   /// Whether messages may lie in that GPU's memory.
   [[nodiscard]] virtual bool is_gpu_aware(Device device) const = 0;
 
@@ -33,10 +35,10 @@ class TRANSOM_PRIVATE_API Transport {
   /// Replaces each with the least that any rank has.
   virtual void minimum(std::span<std::int64_t> values) = 0;
 
-  // Messages between two ranks arrive in order. Each is under 2 GiB, and has one of the slots until it has
-  // finished.
-  virtual void start_send(int slot, std::span<std::byte> bytes, int peer) = 0;
-  virtual void start_receive(int slot, std::span<std::byte> bytes, int peer) = 0;
+  // Messages with one tag between two ranks arrive in order. Each is under 2 GiB, and has one of the slots
+  // until it has finished.
+  virtual void start_send(int slot, std::span<std::byte const> bytes, int peer, int tag) = 0;
+  virtual void start_receive(int slot, std::span<std::byte> bytes, int peer, int tag) = 0;
   /// The slot of some message that has finished.
   virtual std::optional<int> finished(bool waits) = 0;
 

@@ -77,12 +77,14 @@ void Communicator::minimum(std::span<std::int64_t> values) {
         "MPI_Allreduce");
 }
 
-void Communicator::start_send(int slot, std::span<std::byte> bytes, int peer) {
-  check(MPI_Isend(bytes.data(), count_of(bytes), MPI_BYTE, peer, 0, handle_, &requests_[slot]), "MPI_Isend");
+void Communicator::start_send(int slot, std::span<std::byte const> bytes, int peer, int tag) {
+  check(MPI_Isend(bytes.data(), count_of(bytes), MPI_BYTE, peer, tag, handle_, &requests_[slot]),
+        "MPI_Isend");
 }
 
-void Communicator::start_receive(int slot, std::span<std::byte> bytes, int peer) {
-  check(MPI_Irecv(bytes.data(), count_of(bytes), MPI_BYTE, peer, 0, handle_, &requests_[slot]), "MPI_Irecv");
+void Communicator::start_receive(int slot, std::span<std::byte> bytes, int peer, int tag) {
+  check(MPI_Irecv(bytes.data(), count_of(bytes), MPI_BYTE, peer, tag, handle_, &requests_[slot]),
+        "MPI_Irecv");
 }
 
 std::optional<int> Communicator::finished(bool waits) {

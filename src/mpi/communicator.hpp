@@ -30,8 +30,8 @@ class Communicator final : public exchange::Transport {
   void all_gather(std::span<std::byte const> own, std::span<std::byte> all) override;
   void broadcast(std::span<std::byte> bytes, int root) override;
   void minimum(std::span<std::int64_t> values) override;
-  void start_send(int slot, std::span<std::byte> bytes, int peer) override;
-  void start_receive(int slot, std::span<std::byte> bytes, int peer) override;
+  void start_send(int slot, std::span<std::byte const> bytes, int peer, int tag) override;
+  void start_receive(int slot, std::span<std::byte> bytes, int peer, int tag) override;
   std::optional<int> finished(bool waits) override;
 
  private:

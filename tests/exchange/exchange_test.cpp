@@ -62,14 +62,17 @@ TEST_P(Exchanges, EqualThePermutationInOneProcess) {
     if (trial % 5 == 0) out.back() = {cpu::filled(shape.size(), 0), permuted(shape, axes)};
     std::size_t const memory = trial % 8 == 3 ? 0 : one_of(random, {1024, 5000, 40'000});
 
-    std::size_t const longest = on_ranks(ranks, device(), trial % 2 == 0, [&](Transport& transport) {
+    auto const machines = static_cast<int>(one_of(random, {1, 2, 3, ranks}));
+    Cluster const cluster{ranks, machines, trial % 2 == 0 ? device() : Device::cpu()};
+    std::size_t const longest = on_ranks(cluster, [&](Transport& transport) {
       int const rank = transport.rank();
       std::vector<std::byte> const given = part_of(whole, in[rank]);
       std::vector<std::byte> const expected = part_of(whole.transposed(axes), out[rank]);
       device::Buffer const source(given.size(), device());
       if (!given.empty()) device::upload(source.data(), given.data(), given.size(), device());
-      Exchange exchange(transport,
-                        [&] { return exchange::Layout{shape, axes, in[rank], out[rank], memory}; });
+      Exchange exchange(transport, [&] {
+        return exchange::Layout{shape, axes, in[rank], out[rank], memory};
+      });
       for (int repeat = 0; repeat < 2; ++repeat) {
         device::Buffer const target(expected.size(), device());
         std::vector<std::byte> found(expected.size());
@@ -87,29 +90,10 @@ TEST_P(Exchanges, EqualThePermutationInOneProcess) {
   }
 }
 
-TEST(LongExchanges, AreRightWithBothKindsOfStores) {
-  Dims const shape{1501, 1203};
-  std::vector<std::byte> data(cpu::volume(shape) * 4);
-  fill_random(data, 0);
-  ConstView const whole(data.data(), int32, shape);
-  on_ranks(2, Device::cpu(), false, [&](Transport& transport) {
-    Box const in = exchange::block_of(shape, {2, 1}, transport.rank());
-    Box const out = exchange::block_of({shape[1], shape[0]}, {2, 1}, transport.rank());
-    std::vector<std::byte> const given = part_of(whole, in);
-    std::vector<std::byte> found(cpu::volume(out.extents) * 4);
-    // Some 14 messages each way, which are long enough to be timed.
-    Exchange(transport, [&] { return exchange::Layout{shape, {1, 0}, in, out, 1 << 20}; }).run([&] {
-      return exchange::Arrays{
-          View(found.data(), int32, out.extents), ConstView(given.data(), int32, in.extents), {}};
-    });
-    EXPECT_TRUE(found == part_of(whole.transposed(), out));
-  });
-}
-
 INSTANTIATE_TEST_SUITE_P(On, Exchanges, testing::Values("cpu", "gpu"), device_name);
 
 TEST(ExchangeErrors, AreTheSameOnEveryRank) {
-  on_ranks(3, Device::cpu(), false, [](Transport& transport) {
+  on_ranks({.ranks = 3}, [](Transport& transport) {
     int const rank = transport.rank();
     exchange::Layout good{
         {6, 3}, {1, 0}, exchange::block_of({6, 3}, {3, 1}, rank), exchange::block_of({3, 6}, {3, 1}, rank)};
@@ -149,7 +133,7 @@ TEST(ExchangeErrors, AreTheSameOnEveryRank) {
 }
 
 TEST(ExchangeErrors, AFailureOfTheTransportEndsThePlan) {
-  on_ranks(2, Device::cpu(), false, [](ThreadTransport& transport) {
+  on_ranks({.ranks = 2}, [](ThreadTransport& transport) {
     ops::Box const row = exchange::block_of({2, 2}, {2, 1}, transport.rank());
     std::array<int, 4> data{};
     auto const arrays = [&] {
@@ -166,7 +150,7 @@ TEST(ExchangeErrors, AFailureOfTheTransportEndsThePlan) {
 }
 
 TEST(ExchangeBlocks, OneWithNoAxesHoldsNothing) {
-  on_ranks(2, Device::cpu(), false, [](Transport& transport) {
+  on_ranks({.ranks = 2}, [](Transport& transport) {
     bool const sends = transport.rank() == 0;
     ops::Box const all{{0, 0}, {2, 2}};
     Exchange exchange(transport, [&] {

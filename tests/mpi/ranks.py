@@ -1,9 +1,11 @@
 """What every rank runs in test_plans.py. The first argument names a function."""
 
 import contextlib
+import os
 import signal
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -122,6 +124,28 @@ def interruptions():
         with contextlib.suppress(ValueError):  # On a slow machine the alarm comes before the first message.
             plan.execute(a)
     assert np.array_equal(plan.execute(a + 1), whole.T[part] + 1)
+
+
+def sharing():
+    whole = np.arange(81).reshape(9, 9)
+    part = block(whole.shape, (comm.size, 1), comm.rank)
+
+    def outboxes():
+        return Path("/proc/self/maps").read_text().count("memfd:transom")
+
+    def outboxes_after_a_run(setting):
+        os.environ["TRANSOM_MPI_SHARED_MEMORY"] = setting if comm.rank == 1 else ""
+        assert np.array_equal(plan.execute(whole[part]), whole.T[part])
+        return outboxes()
+
+    with Plan(comm, whole.shape, None, part, part) as plan:
+        assert [outboxes_after_a_run(setting) for setting in ("", "0", "1")] == [comm.size, 0, comm.size]
+        assert not any("memfd:transom" in os.path.realpath(file) for file in Path("/proc/self/fd").iterdir())
+        with pytest.raises(
+            ValueError, match=r"rank 1: execute: \$TRANSOM_MPI_SHARED_MEMORY is 'no', not 0 or 1"
+        ):
+            outboxes_after_a_run("no")
+    assert outboxes() == 0
 
 
 def on_a_gpu():

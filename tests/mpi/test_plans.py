@@ -15,9 +15,20 @@ def need_gpu():
         pytest.skip("CuPy finds no GPU")
 
 
+@pytest.fixture(params=["shared", "sent"])
+def _each_way(request, monkeypatch):
+    """Without shared memory, the ranks of one machine do as those of many would."""
+    monkeypatch.setenv("TRANSOM_MPI_SHARED_MEMORY", "" if request.param == "shared" else "0")
+
+
+@pytest.mark.usefixtures("_each_way")
 @pytest.mark.parametrize("ranks", [1, 2, 3, 4])
 def test_random_problems_equal_the_result_in_one_process(ranks):
     assert python(ranks, RANKS, "random_problems") == "passed\n"
+
+
+def test_memory_is_shared_unless_some_rank_declines():
+    assert python(3, RANKS, "sharing") == "passed\n"
 
 
 @pytest.mark.parametrize("ranks", [2, 3])
@@ -35,6 +46,7 @@ def test_gpu_arrays_on_ranks_that_share_an_empty_kernel_cache(tmp_path):
     assert list(tmp_path.rglob("*.transom-kernel"))
 
 
+@pytest.mark.usefixtures("_each_way")
 @pytest.mark.parametrize("library", ["numpy", "cupy"])
 def test_over_2_gib_between_two_ranks(library):
     if library == "cupy":
