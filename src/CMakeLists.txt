@@ -7,6 +7,14 @@ target_link_libraries(transom_engine PUBLIC fmt::fmt hwy::hwy Threads::Threads $
 add_library(transom_tools STATIC)
 target_link_libraries(transom_tools PUBLIC transom_engine PRIVATE ZLIB::ZLIB)
 
+# An instrumented build spends a fifth of its time on these. In any other they would defeat ccache.
+if(TRANSOM_SANITIZE)
+  foreach(library IN ITEMS transom_engine transom_tools)
+    target_precompile_headers(${library} PRIVATE <algorithm> <atomic> <cmath> <filesystem> <functional> <map> <mutex>
+      <numeric> <optional> <span> <string> <thread> <variant> <vector> <fmt/format.h> <fmt/ranges.h>)
+  endforeach()
+endif()
+
 include(${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake)
 
 add_subdirectory(os)

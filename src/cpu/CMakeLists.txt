@@ -13,3 +13,9 @@ target_sources(transom_engine PRIVATE
 set_source_files_properties(${inner_loops}
   TARGET_DIRECTORY transom_engine
   PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-fno-tree-slp-vectorize;-falign-loops=32")
+
+# They take the caller's bytes at any address.
+if(TRANSOM_SANITIZE MATCHES address)
+  set_property(SOURCE ${inner_loops} TARGET_DIRECTORY transom_engine APPEND PROPERTY COMPILE_OPTIONS -fsanitize=alignment)
+  target_link_options(transom_engine PUBLIC -fsanitize=alignment)
+endif()
