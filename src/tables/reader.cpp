@@ -30,9 +30,10 @@ std::string as_argument(char letter) {
 char guess_separator(io::TextWindow& window, Options const& options, io::Notify const& notify,
                      std::size_t most_bytes) {
   auto const has_enough_lines = [&](std::string_view text) {
+    char const line_end = io::contains(text, '\n') ? '\n' : '\r';
     std::size_t lines = 0;
     for (std::size_t at = 0, end = 0; lines < io::sample_lines; at = end + 1) {
-      end = text.find(io::contains(text, '\n') ? '\n' : '\r', at);
+      end = text.find(line_end, at);
       if (end == text.npos) return false;
       lines +=
           end - at > 1 && (options.comment.empty() || !text.substr(at).starts_with(options.comment)) ? 1 : 0;
