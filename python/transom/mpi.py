@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from transom import _core, _direct
@@ -50,9 +50,9 @@ class _Layout(NamedTuple):
 def _layout(
     shape: Sequence[int], axes: Sequence[int] | None, source: Any, target: Any, memory: int | str | None
 ) -> _Layout:
-    order = range(len(shape))[::-1] if axes is None else axes
+    order = tuple(reversed(range(len(shape))) if axes is None else axes)
     if sorted(axis + len(shape) if axis < 0 else axis for axis in order) != list(range(len(shape))):
-        raise ValueError(f"plan: axes {tuple(order)} are not a permutation of {len(shape)} axes")
+        raise ValueError(f"plan: axes {order} are not a permutation of {len(shape)} axes")
     held = _bounds("source", source, "array", shape)
     wanted = _bounds("target", target, "result", [shape[axis] for axis in order])
     return _Layout(shape, order, *held, *wanted, _direct.byte_size("plan", memory or 0))
@@ -78,7 +78,7 @@ class Plan:
     ) -> None:
         from transom._communicator import Communicator
 
-        layout = partial(_layout, shape, axes, source, target, memory)
+        layout = cache(partial(_layout, shape, axes, source, target, memory))
         self._communicator = Communicator(comm)
         self._exchange: _core.Exchange | None = _core.Exchange(self._communicator, layout)
         self._target_shape = tuple(layout().target_shape)

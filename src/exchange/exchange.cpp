@@ -91,9 +91,11 @@ Exchange::Exchange(Transport& transport, std::function<Layout()> const& layout) 
   find_routes();
   os::Placement const own = os::Placement::own();
   most_threads_ = os::fair_share_of_processors(own, transport_.gather<os::Placement>({&own, 1}));
-  std::int64_t negated = -most_threads_;
-  transport_.minimum({&negated, 1});
-  most_threads_of_any_ = static_cast<int>(-negated);
+  std::array<std::int64_t, 2> negated{-most_threads_, 0};
+  for (Transfer const& transfer : routes_.sends)
+    negated[1] = std::min(negated[1], -cpu::volume(transfer.box.extents));
+  transport_.minimum(negated);
+  greatest_ = {.threads = -negated[0], .transfer = -negated[1]};
 }
 
 Exchange::~Exchange() {
@@ -165,10 +167,15 @@ std::int64_t Exchange::message_bytes_for(Way way) const {
   // from its longer runs. On a GPU it must outlast a launch and a wait.
   std::int64_t const for_a_thread = way == Way::shared ? 1 << 20 : 256 << 10;
   std::int64_t const wanted =
-      way == Way::with_gpus ? 8 << 20 : std::min<std::int64_t>(most_threads_of_any_ * for_a_thread, 4 << 20);
+      way == Way::with_gpus ? 8 << 20 : std::min<std::int64_t>(greatest_.threads * for_a_thread, 4 << 20);
   return layout_.memory == 0 ? wanted
                              : std::min<std::int64_t>(
                                    wanted, layout_.memory / slot_count / cpu::line_bytes * cpu::line_bytes);
+}
+
+std::int64_t Exchange::slot_bytes_for(Way way, DType dtype) const {
+  auto const largest = greatest_.transfer * static_cast<std::int64_t>(dtype.size());
+  return cpu::round_up(std::min(largest, message_bytes_for(way)), cpu::line_bytes);
 }
 
 void Exchange::run(std::function<Arrays()> const& arrays) {
@@ -188,50 +195,46 @@ void Exchange::run(std::function<Arrays()> const& arrays) {
         agreed = {digest, -digest, static_cast<std::int64_t>(best_way_for(given->in.device()))};
       },
       agreed);
-  auto const [least_digest, negated_greatest_digest, way] = agreed;
-  if (least_digest != -negated_greatest_digest) require_same("execute", type);
-  if (given->in.dtype().size() == 0) return;
-  change_to(static_cast<Way>(way));
-  move_data(*given, threads);
+  if (agreed[0] != -agreed[1]) require_same("execute", type);
+  DType const dtype = given->in.dtype();
+  if (dtype.size() == 0) return;
+  auto way = static_cast<Way>(agreed[2]);
+  if (way == Way::shared && !share_slots(slot_bytes_for(way, dtype))) way = Way::copied;
+  move_data(*given, way, threads);
 }
 
-Exchange::Way Exchange::best_way_for(Device device) const {
-  bool const may_share = switch_in_environment("TRANSOM_MPI_SHARED_MEMORY").value_or(true) && !cannot_share_;
+Exchange::Way Exchange::best_way_for(Device device) {
   if (device != Device::cpu()) return Way::with_gpus;
-  return may_share ? Way::shared : Way::copied;
+  return switch_in_environment("TRANSOM_MPI_SHARED_MEMORY").value_or(true) ? Way::shared : Way::copied;
 }
 
-void Exchange::change_to(Way way) {
-  if (way == way_) return;
+bool Exchange::share_slots(std::int64_t slot_bytes) {
+  if (cannot_share_ || slot_bytes == 0) return false;
+  if (staging_ && staging_->is_shared() && staging_->serves(Device::cpu(), slot_bytes)) return true;
   staging_.reset();
-  way_ = way == Way::shared ? Way::copied : way;
-  if (way != Way::shared) return;
-  std::unique_ptr<Outboxes> outboxes = Outboxes::connect(transport_, routes_, message_bytes_for(way));
+  std::unique_ptr<Outboxes> outboxes = Outboxes::connect(transport_, routes_, slot_bytes);
   cannot_share_ = outboxes == nullptr;
-  if (cannot_share_) return;
-  std::unique_ptr<Staging> staging;
+  if (cannot_share_) return false;
+  std::unique_ptr<Staging> staging;  // Every rank keeps one, or none does.
   transport_.together([&] { staging = std::make_unique<Staging>(std::move(outboxes)); });
   staging_ = std::move(staging);
-  way_ = way;
+  return true;
 }
 
-void Exchange::move_data(Arrays const& arrays, int threads) {
+void Exchange::make_private_slots(Device device, std::int64_t slot_bytes) {
+  if (staging_ && !staging_->is_shared() && staging_->serves(device, slot_bytes)) return;
+  staging_.reset();
+  staging_ = std::make_unique<Staging>(device, sends_from_gpu(transport_, device), slot_bytes);
+}
+
+void Exchange::move_data(Arrays const& arrays, Way way, int threads) {
   Device const device = arrays.in.device();
   auto const size = static_cast<std::int64_t>(arrays.in.dtype().size());
-  std::int64_t const message_bytes = message_bytes_for(way_);
-  std::int64_t slot_bytes = 0;
-  for (std::vector<Transfer> const* const transfers : {&routes_.sends, &routes_.receives}) {
-    for (Transfer const& transfer : *transfers)
-      slot_bytes = std::max(slot_bytes, std::min(cpu::volume(transfer.box.extents) * size, message_bytes));
-  }
   std::optional<Pipeline> pipeline;
   Routes in_bytes;
   Dims axes = layout_.axes;
   transport_.together([&] {
-    if (!staging_ || !staging_->serves(device, slot_bytes)) {
-      staging_.reset();
-      staging_ = std::make_unique<Staging>(device, sends_from_gpu(transport_, device), slot_bytes);
-    }
+    if (way != Way::shared) make_private_slots(device, slot_bytes_for(way, arrays.in.dtype()));
     bool const streams =
         device == Device::cpu() && cpu::tune_here(arrays.out.size() * size, threads).streaming;
     // A block with nothing in it is never touched, and its view may have any shape.
@@ -252,7 +255,7 @@ void Exchange::move_data(Arrays const& arrays, int threads) {
                               is_cut ? with_byte_axis(target) : target,
                               is_cut ? with_byte_axis(source) : source,
                               *staging_,
-                              message_bytes,
+                              message_bytes_for(way),
                               {device, arrays.options.stream, threads, streams, stores_}});
   });
   is_broken_ = true;  // It stays so if the transport throws.

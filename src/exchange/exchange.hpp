@@ -42,18 +42,24 @@ class TRANSOM_PRIVATE_API Exchange {
   void require_same(char const* operation, std::string const& own);
   void find_routes();
   void check(Arrays const& arrays) const;
-  [[nodiscard]] Way best_way_for(Device device) const;
-  /// Every rank calls it with the same. Where memory cannot be shared, the way becomes `copied`.
-  void change_to(Way way);
+  [[nodiscard]] static Way best_way_for(Device device);
+  // These two are the same on every rank.
   [[nodiscard]] std::int64_t message_bytes_for(Way way) const;
-  void move_data(Arrays const& arrays, int threads);
+  [[nodiscard]] std::int64_t slot_bytes_for(Way way, DType dtype) const;
+  /// Every rank calls it, and all get the same answer to whether they could.
+  bool share_slots(std::int64_t slot_bytes);
+  void make_private_slots(Device device, std::int64_t slot_bytes);
+  void move_data(Arrays const& arrays, Way way, int threads);
 
   Transport& transport_;
   Layout layout_;
   Routes routes_;
   int most_threads_ = 1;
-  int most_threads_of_any_ = 1;
-  Way way_ = Way::copied;
+  /// Among all the ranks.
+  struct {
+    std::int64_t threads;
+    std::int64_t transfer;  ///< In elements.
+  } greatest_{};
   bool cannot_share_ = false;
   bool is_broken_ = false;
   std::unique_ptr<Staging> staging_;

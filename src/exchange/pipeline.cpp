@@ -3,7 +3,8 @@
 // deadlock, however uneven the blocks are.
 //
 // Between ranks that share memory, a message stays in the sender's slot. The transport carries a notice of
-// which slot that is, and then a receipt, which frees it. The transport's own barriers order the memory.
+// which slot that is, and then a receipt, which frees it. The transport's own barriers order the memory,
+// once a copy has flushed its streaming stores, as each does before it returns.
 #include "exchange/pipeline.hpp"
 
 #include <array>

@@ -4,7 +4,6 @@
 
 #include "cpu/copy.hpp"
 #include "cpu/machine.hpp"
-#include "cpu/plan/arithmetic.hpp"
 #include "device/release.hpp"
 #include "device/stream.hpp"
 #include "exchange/transport.hpp"
@@ -14,7 +13,7 @@
 namespace transom::exchange {
 
 Staging::Staging(Device device, bool on_device, std::int64_t slot_bytes)
-    : device_(device), slot_bytes_(cpu::round_up(slot_bytes, cpu::line_bytes)) {
+    : device_(device), slot_bytes_(slot_bytes) {
   std::size_t const bytes = slot_count * slot_bytes_;
   if (device == Device::cpu() || on_device || bytes == 0) {
     buffer_ = device::Buffer(bytes, device);

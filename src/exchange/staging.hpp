@@ -27,6 +27,7 @@ class Staging {
   [[nodiscard]] bool serves(Device device, std::int64_t slot_bytes) const {
     return device == device_ && slot_bytes <= slot_bytes_;
   }
+  [[nodiscard]] bool is_shared() const { return outboxes_ != nullptr; }
   [[nodiscard]] std::byte* slot(int number) const;
   /// One byte, for the transport to carry in place of a message that is shared.
   [[nodiscard]] std::span<std::byte> notice(int number) { return {&notices_[number], 1}; }

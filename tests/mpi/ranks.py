@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import resource
 import signal
 import sys
 import time
@@ -74,7 +75,7 @@ def failures():
     with pytest.raises(TypeError, match="communicator"):
         Plan(None, shape, None, *blocks)
 
-    plan, whole = Plan(comm, shape, None, *blocks), np.arange(96).reshape(shape)
+    plan, whole = Plan(comm, shape, reversed(range(2)), *blocks), np.arange(96).reshape(shape)
     a = whole[blocks[0]]
     for odd, message in [
         (a.T, last + ".*has shape"),
@@ -131,21 +132,42 @@ def sharing():
     part = block(whole.shape, (comm.size, 1), comm.rank)
 
     def outboxes():
-        return Path("/proc/self/maps").read_text().count("memfd:transom")
+        lines = [line for line in Path("/proc/self/maps").read_text().splitlines() if "memfd:transom" in line]
+        bounds = [line.split()[0].split("-") for line in lines]
+        return [int(end, 16) - int(begin, 16) for begin, end in bounds]
 
-    def outboxes_after_a_run(setting):
+    def run(plan, setting="", dtype="i8"):
         os.environ["TRANSOM_MPI_SHARED_MEMORY"] = setting if comm.rank == 1 else ""
-        assert np.array_equal(plan.execute(whole[part]), whole.T[part])
-        return outboxes()
+        result = plan.execute(whole[part].astype(dtype))
+        assert np.array_equal(result, whole.T[part].astype(dtype))
 
     with Plan(comm, whole.shape, None, part, part) as plan:
-        assert [outboxes_after_a_run(setting) for setting in ("", "0", "1")] == [comm.size, 0, comm.size]
+        # An outbox is as small as the array allows, and grows with the dtype.
+        page = resource.getpagesize()
+        for setting, dtype, sizes in [
+            ("", "i8", [page]),
+            ("0", "i8", []),
+            ("1", "i8", [page]),
+            ("", "S16384", [4 * 9 * 16384]),
+        ]:
+            run(plan, setting, dtype)
+            assert outboxes() == sizes * comm.size
         assert not any("memfd:transom" in os.path.realpath(file) for file in Path("/proc/self/fd").iterdir())
         with pytest.raises(
             ValueError, match=r"rank 1: execute: \$TRANSOM_MPI_SHARED_MEMORY is 'no', not 0 or 1"
         ):
-            outboxes_after_a_run("no")
-    assert outboxes() == 0
+            run(plan, "no")
+    assert not outboxes()
+
+    # With one descriptor left, a rank can make its own outbox but cannot open another.
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with Plan(comm, whole.shape, None, part, part) as plan:
+        os.close(lowest_free := os.dup(0))
+        if comm.rank == 1:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (lowest_free + 1, limits[1]))
+        run(plan)
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+        assert not outboxes()
 
 
 def on_a_gpu():

@@ -27,7 +27,7 @@ def test_random_problems_equal_the_result_in_one_process(ranks):
     assert python(ranks, RANKS, "random_problems") == "passed\n"
 
 
-def test_memory_is_shared_unless_some_rank_declines():
+def test_memory_is_shared_unless_some_rank_declines_or_cannot():
     assert python(3, RANKS, "sharing") == "passed\n"
 
 
