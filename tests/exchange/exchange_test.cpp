@@ -70,9 +70,8 @@ TEST_P(Exchanges, EqualThePermutationInOneProcess) {
       std::vector<std::byte> const expected = part_of(whole.transposed(axes), out[rank]);
       device::Buffer const source(given.size(), device());
       if (!given.empty()) device::upload(source.data(), given.data(), given.size(), device());
-      Exchange exchange(transport, [&] {
-        return exchange::Layout{shape, axes, in[rank], out[rank], memory};
-      });
+      Exchange exchange(transport,
+                        [&] { return exchange::Layout{shape, axes, in[rank], out[rank], memory}; });
       for (int repeat = 0; repeat < 2; ++repeat) {
         device::Buffer const target(expected.size(), device());
         std::vector<std::byte> found(expected.size());

@@ -18,9 +18,7 @@ class Slabs {
 
   Slabs(exchange::Transport& transport, std::size_t memory)
       : own_(exchange::block_of({side, side}, {transport.size(), 1}, transport.rank())),
-        exchange_(transport, [&] {
-          return exchange::Layout{{side, side}, {1, 0}, own_, own_, memory};
-        }) {}
+        exchange_(transport, [&] { return exchange::Layout{{side, side}, {1, 0}, own_, own_, memory}; }) {}
 
   /// The values differ from call to call.
   bool transposes_on(Device device) {
