@@ -165,8 +165,9 @@ TRANSOM_INLINE void store_global_if(bool condition, char* to, Chunk const& value
 }
 
 // A chunk asks L2 for the 256 bytes around it, which the next tile would want anyway: on an H100 that gains
-// 1 to 4% where runs are not aligned to them.
-#if __CUDA_ARCH__ >= 800
+// 1 to 4% where runs are not aligned to them. A kernel that only reads does without: on an H200 the request
+// would cost it up to 7%.
+#if __CUDA_ARCH__ >= 800 && !defined(TRANSOM_NO_PREFETCH)
 #define TRANSOM_CHUNK ".L2::256B.v4.u32"
 #else
 #define TRANSOM_CHUNK ".v4.u32"

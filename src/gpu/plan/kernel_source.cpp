@@ -101,7 +101,7 @@ TRANSOM_KERNEL(tile.threads, {}, TileArguments<2>) {{
 std::string kernel_source(Tile const& tile, Formula const& formula, arch::GpuLimits const& gpu) {
   std::vector<int> inputs(tile.operand_count - 1);
   std::iota(inputs.begin(), inputs.end(), 1);
-  return fmt::format(R"(#include "gpu/kernels/tile_{0}.cuh"
+  return fmt::format(R"({6}#include "gpu/kernels/tile_{0}.cuh"
 #include "portable/apply.hpp"
 using namespace transom::kernels;
 
@@ -115,7 +115,8 @@ TRANSOM_KERNEL(tile.threads, {3}, FormulaArguments<tile.operand_count>) {{
 )",
                      formula.fold ? "reduce" : "evaluate", describe(tile), formula_source(formula),
                      resident_blocks(tile, gpu, formula_registers(formula.program, tile)),
-                     index_type(tile.index_bits), fmt::join(inputs, ", "));
+                     index_type(tile.index_bits), fmt::join(inputs, ", "),
+                     formula.fold ? "#define TRANSOM_NO_PREFETCH\n" : "");
 }
 
 std::string kernel_source(Direct const& direct) {

@@ -42,6 +42,11 @@ class CompiledKernels : public testing::TestWithParam<char const*> {
         << source;
   }
 
+  /// A GPU newer than NVRTC gets PTX.
+  [[nodiscard]] std::string ptx_of(std::string const& source) const {
+    return compiler_->compile(source, "sm_990");
+  }
+
  private:
   std::unique_ptr<Compiler> compiler_;
 };
@@ -103,6 +108,17 @@ TEST_P(CompiledKernels, EveryKindOfProductCompiles) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, CompiledKernels, testing::Values("sm_75", "sm_80", "sm_90", "sm_100"));
+
+using CompiledLoads = CompiledKernels;
+
+TEST_F(CompiledLoads, PrefetchExceptInReductions) {
+  auto const prefetches = [&](char const* text) {
+    test::FormulaPlanner const planner(test::dense_formula(text, {{"A", float32, {2048, 2048}}}));
+    return ptx_of(planner.launches.at(0).source).find("L2::256B") != std::string::npos;
+  };
+  EXPECT_TRUE(prefetches("A.T + 1"));
+  EXPECT_FALSE(prefetches("sum(A, axis=1)"));
+}
 
 }  // namespace
 }  // namespace transom::gpu
