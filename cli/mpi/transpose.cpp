@@ -123,11 +123,14 @@ void move_elements(mpi::Communicator& world, LoopNest nest, SharedFile const& ou
 /// The first rank's. It has a name from the start, so that the others can open it.
 class NamedOutput {
  public:
-  NamedOutput(std::string const& path, std::string const& header, std::int64_t bytes)
-      : file_(checked(path), 0666, os::AtomicFile::Naming::at_once) {
+  explicit NamedOutput(std::string const& path)
+      : path_(path), file_(checked(path), 0666, os::AtomicFile::Naming::at_once) {
     if (!file_.is_atomic()) fail(ErrorCode::io_failure, "cannot write {}: it is not a regular file", path);
     remove_if_interrupted(file_.temporary_path().native());
-    os::RandomFile(file_.descriptor(), path).reserve(std::ssize(header) + bytes);
+  }
+
+  void begin(std::string const& header, std::int64_t bytes) {
+    os::RandomFile(file_.descriptor(), path_).reserve(std::ssize(header) + bytes);
     file_.write(header);
   }
 
@@ -146,6 +149,7 @@ class NamedOutput {
     return path;
   }
 
+  std::string path_;
   os::AtomicFile file_;
 };
 
@@ -178,10 +182,15 @@ void transpose_together(mpi::Communicator& world, DistributedTranspose const& ar
   std::array<char, 4096> temporary{};
   world.together([&] {
     if (world.rank() != 0) return;
-    output.emplace(arguments.output, header, layout.bytes());
+    output.emplace(arguments.output);
     output->temporary_path().native().copy(temporary.data(), temporary.size() - 1);
   });
   world.broadcast(std::as_writable_bytes(std::span(temporary)), 0);
+  // Once one rank has ended, the launcher may kill the others before they have handled their own signals.
+  world.together([&] { remove_if_interrupted(temporary.data()); });
+  world.together([&] {
+    if (output) output->begin(header, layout.bytes());
+  });
   {
     SharedFile const in(world, arguments.input, arguments.input, static_cast<std::int64_t>(layout.offset),
                         false);

@@ -1,5 +1,7 @@
 """`transom-mpi transpose`."""
 
+import os
+import signal
 import time
 from pathlib import Path
 
@@ -38,11 +40,11 @@ def test_the_result_is_numpys(ranks, shape, axes, dtype, order, memory):
 
 @pytest.fixture
 def _old_output():
-    np.save("a.npy", np.zeros((3000, 3000), "f4"))
+    np.save("a.npy", np.ones((3000, 3000), "f4"))
     Path("out.npy").write_bytes(b"precious")
     yield
     assert Path("out.npy").read_bytes() == b"precious"
-    assert not list(Path().glob(".*"))
+    assert not [*Path().glob(".*"), *Path().glob("*.npy?*")]
 
 
 @pytest.mark.usefixtures("_old_output")
@@ -68,21 +70,34 @@ def test_failures_end_every_rank_with_one_message():
     assert "rank 2: cannot write out.npy" in error(*usual, ":", "-n", "1", *limited, *usual)
 
 
-@pytest.mark.usefixtures("_old_output")
-def test_an_interrupted_job_leaves_the_old_output():
-    job = start(
-        2,
-        *TRANSPOSE,
-        "a.npy",
-        "-o",
-        "out.npy",
-        "--memory",
-        "1K",
-        environment={"OMPI_MCA_odls_base_sigkill_timeout": "1"},
-    )
-    while not any(file.stat().st_size for file in Path().glob(".transom-*.tmp")):
+def slow_job():
+    """Two ranks that have begun to write. Their process IDs are in `first` and `second`."""
+
+    def rank(name):
+        slow = [*TRANSPOSE, "a.npy", "-o", "out.npy", "--memory", "1K"]
+        return ["sh", "-c", f'echo $$ >{name}; exec "$0" "$@"', *slow]
+
+    patient = {"OMPI_MCA_odls_base_sigkill_timeout": "1"}
+    job = start(1, *rank("first"), ":", "-n", "1", *rank("second"), environment=patient)
+    while not any(1 in np.fromfile(file, "f4", 1000) for file in Path().glob(".transom-*.tmp")):
         assert job.poll() is None
         time.sleep(0.01)
+    return job
+
+
+@pytest.mark.usefixtures("_old_output")
+def test_an_interrupted_job_leaves_the_old_output():
+    job = slow_job()
     job.terminate()
+    job.communicate(timeout=SECONDS)
+    assert job.returncode != 0
+
+
+@pytest.mark.usefixtures("_old_output")
+@pytest.mark.parametrize("killed", ["first", "second"])
+def test_any_rank_removes_the_unfinished_file(killed):
+    """Open MPI kills the rest as soon as one has ended, perhaps before they have handled their signal."""
+    job = slow_job()
+    os.kill(int(Path(killed).read_text()), signal.SIGKILL)
     job.communicate(timeout=SECONDS)
     assert job.returncode != 0
