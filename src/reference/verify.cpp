@@ -53,6 +53,16 @@ Dims index_of(ConstView const& view, std::ptrdiff_t offset) {
   return index;
 }
 
+/// Opaque elements are compared as bytes, along one more axis.
+ConstView as_numbers(ConstView const& view) {
+  if (expr::to_type(view.dtype())) return view;
+  Dims shape = view.shape();
+  Dims strides = view.byte_strides();
+  shape.push_back(static_cast<std::int64_t>(view.dtype().size()));
+  strides.push_back(1);
+  return {view.data(), uint8, shape, strides};
+}
+
 std::string describe_difference(Type type, Value actual, Estimate const& expected) {
   std::string text = fmt::format("is {}, but should be {}", describe_value(type, actual),
                                  describe_value(type, expected.value));
@@ -267,7 +277,7 @@ class Verifier final : public Backend {
 Verdict verify(ConstView const& result, Expression const& expression, Operands operands,
                Options const& options) {
   Temporaries temporaries;
-  Verifier verifier(result, temporaries);
+  Verifier verifier(as_numbers(result), temporaries);
   View const never_written(const_cast<void*>(result.data()), result.dtype(), result.shape(),
                            result.byte_strides());
   ops::evaluate_with(verifier, never_written, expression, operands, options);

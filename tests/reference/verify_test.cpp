@@ -45,6 +45,15 @@ TEST(Verify, DemandsTheBitsThatArePromised) {
   EXPECT_FALSE(accepts("x.astype(int64)", {0x1p60}, (std::int64_t{1} << 60) + 1));
 }
 
+TEST(Verify, ComparesOpaqueElementsByteByByte) {
+  auto const matrix = [](char const* bytes) { return ConstView(bytes, DType::opaque(3), {2, 2}); };
+  auto const verdict_on = [&](char const* result) {
+    return verify(matrix(result), Expression("x.T"), {{"x", matrix("abcdefghijkl")}});
+  };
+  EXPECT_EQ(verdict_on("abcghidefjkl").wrong, 0);
+  EXPECT_EQ(verdict_on("abcghidxfjkl").example, "element (1, 0, 1) is 120, but should be 101");
+}
+
 TEST(Verify, AllowsAFunctionItsErrorAndNoMore) {
   EXPECT_TRUE(accepts("exp(x)", {1}, steps_from(std::exp(1.0F), 4)));
   EXPECT_FALSE(accepts("exp(x)", {1}, steps_from(std::exp(1.0F), 20)));
