@@ -14,6 +14,8 @@
 #include <thread>
 #include <vector>
 
+#include "os/float_mode.hpp"
+
 namespace transom::cpu {
 namespace {
 
@@ -103,6 +105,7 @@ class Pool {
 
   void serve() {
     pthread_setname_np(pthread_self(), "transom");
+    os::IeeeMode const ieee;  // A new thread inherits its creator's mode too.
     std::unique_lock lock(mutex_);
     while (true) {
       loop_opened_.wait(lock, [&] { return stopped_ || !open_loops_.empty(); });

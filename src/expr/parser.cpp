@@ -13,6 +13,7 @@
 #include "expr/settings.hpp"
 #include "expr/vocabulary.hpp"
 #include "os/fail.hpp"
+#include "os/float_mode.hpp"
 
 namespace transom::expr {
 namespace {
@@ -223,6 +224,7 @@ Syntax parse(std::string_view text) {
     fail(ErrorCode::invalid_argument, "expression: the text has {} bytes, and the limit is {}", text.size(),
          max_text_bytes);
   }
+  os::IeeeMode const ieee;
   return Parser(text).whole();
 }
 

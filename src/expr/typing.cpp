@@ -8,6 +8,7 @@
 #include "expr/matmul.hpp"
 #include "expr/vocabulary.hpp"
 #include "os/fail.hpp"
+#include "os/float_mode.hpp"
 
 namespace transom::expr {
 namespace {
@@ -164,6 +165,7 @@ Tree type_tree(Syntax const& syntax, Operands operands, std::optional<DType> dty
   if (dtype && !is_valid(*dtype)) {
     fail(ErrorCode::invalid_argument, "{}: there is no dtype of {}", operation, to_string(*dtype));
   }
+  os::IeeeMode const ieee;
   return Typing(syntax, operands, dtype).tree(operation);
 }
 

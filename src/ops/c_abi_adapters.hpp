@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "os/fail.hpp"
+#include "os/float_mode.hpp"
 #include "os/private_api.hpp"
 #include "transom/operand.hpp"
 #include "transom/options.hpp"
@@ -21,6 +22,7 @@ TRANSOM_PRIVATE_API transom_status failure(transom_status status, char const* me
 
 template <class Body>
 transom_status status_of(Body const& body) noexcept {
+  os::IeeeMode const ieee;
   try {
     body();
     return TRANSOM_OK;

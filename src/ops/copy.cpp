@@ -9,6 +9,7 @@
 #include "gpu/runtime/queue.hpp"
 #include "ops/validate.hpp"
 #include "os/fail.hpp"
+#include "os/float_mode.hpp"
 
 namespace transom {
 namespace {
@@ -74,6 +75,7 @@ void copy_with(View const& out, ConstView const& in, Options const& options, Run
 }  // namespace
 
 void copy(View const& out, ConstView const& in, Options const& options) {
+  os::IeeeMode const ieee;  // Plans are scored in floating point.
   ops::check_options("copy", options, out.device());
   ops::check_devices("copy", out, in);
   check_dtypes(out, in, options);

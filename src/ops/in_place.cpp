@@ -11,6 +11,7 @@
 #include "gpu/plan/mirror_plan.hpp"
 #include "ops/validate.hpp"
 #include "os/fail.hpp"
+#include "os/float_mode.hpp"
 #include "transom/transpose_inplace.hpp"
 
 namespace transom {
@@ -91,6 +92,7 @@ void move_in_place(View const& array, Dims const& axes, Options const& options, 
 }  // namespace
 
 View transpose_inplace(View const& array, Axes const& axes, Options const& options) {
+  os::IeeeMode const ieee;
   ops::check_device(in_place_name, array.device());
   ops::check_options(in_place_name, options, array.device());
   if (options.dtype && *options.dtype != array.dtype()) {

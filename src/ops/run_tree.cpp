@@ -7,6 +7,7 @@
 #include "ops/run_plan.hpp"
 #include "ops/validate.hpp"
 #include "os/fail.hpp"
+#include "os/float_mode.hpp"
 
 namespace transom::ops {
 namespace {
@@ -47,11 +48,13 @@ void check_pointers(std::string_view operation, expr::Tree const& tree, View con
 }  // namespace
 
 void run_tree(std::string_view operation, expr::Tree const& tree, View const& out, expr::Backend& backend) {
+  os::IeeeMode const ieee;
   check_output(operation, tree, out);
   if (has_bytes(out)) run_plan(backend, expr::lower(tree), out);
 }
 
 void run_tree(std::string_view operation, expr::Tree const& tree, View const& out, Options const& options) {
+  os::IeeeMode const ieee;
   check_options(operation, options, out.device());
   if (out.device().kind() == Device::Kind::cpu) {
     CpuBackend backend(options);

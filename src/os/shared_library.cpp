@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "os/fail.hpp"
+#include "os/float_mode.hpp"
 
 namespace transom::os {
 namespace {
@@ -46,10 +47,15 @@ std::vector<fs::path> ldconfig_entries(std::string const& name) {
   return files;
 }
 
+void* open_library(std::string const& name) {
+  IeeeMode const
+      ieee;  // A library may set another as it loads, and threads that it starts would inherit ours.
+  return ::dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
+}
+
 }  // namespace
 
-SharedLibrary::SharedLibrary(std::string name)
-    : name_(std::move(name)), handle_(::dlopen(name_.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
+SharedLibrary::SharedLibrary(std::string name) : name_(std::move(name)), handle_(open_library(name_)) {
   if (handle_ != nullptr) return;
   char const* const why = ::dlerror();  // NOLINT(concurrency-mt-unsafe): it is kept per thread.
   fail(ErrorCode::device_unavailable, "{}", why != nullptr ? why : name_.c_str());

@@ -14,6 +14,7 @@
 #include "ops/backends.hpp"
 #include "ops/evaluate.hpp"
 #include "os/fail.hpp"
+#include "os/float_mode.hpp"
 #include "portable/scalar.hpp"
 #include "reference/backend.hpp"
 #include "reference/freivalds.hpp"
@@ -276,6 +277,7 @@ class Verifier final : public Backend {
 
 Verdict verify(ConstView const& result, Expression const& expression, Operands operands,
                Options const& options) {
+  os::IeeeMode const ieee;
   Temporaries temporaries;
   Verifier verifier(as_numbers(result), temporaries);
   View const never_written(const_cast<void*>(result.data()), result.dtype(), result.shape(),

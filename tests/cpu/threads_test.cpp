@@ -1,4 +1,6 @@
 #include "transom/threads.hpp"
+#include "support/odd_float_mode.hpp"
+#include "support/runtime_checks.hpp"
 
 #include <dlfcn.h>
 #include <gtest/gtest.h>
@@ -198,6 +200,28 @@ TEST_F(ThreadCount, RefusesNonsense) {
   EXPECT_THROW(set_num_threads(-1), Error);
   for (char const* const value : {"many", "-2", "4x", "99999999999999"})
     EXPECT_THROW(count_with_variable(value), Error) << value;
+}
+
+TEST(ThreadPoolDeathTest, WorkersDoNotInheritTheFloatingPointMode) {
+  test::expect_in_new_process([] {
+    auto const on_both_threads = [](auto const& body) {
+      std::latch both(2);
+      cpu::parallel_for(2, 2, [&](std::int64_t) {
+        both.arrive_and_wait();
+        body();
+      });
+    };
+    {
+      test::OddFloatMode const mode;
+      on_both_threads([] {});
+    }
+    std::atomic<int> right = 0;
+    on_both_threads([&] {
+      float const volatile subnormal = 0x1p-140F;
+      if (subnormal * 0x1p100F == 0x1p-40F && 1 + subnormal == 1) ++right;
+    });
+    return right == 2;
+  });
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
+#include <iostream>
 #include <optional>
 #include <string>
 
@@ -47,6 +48,18 @@ template <class Predicate>
 void expect_in_new_process(Predicate const& holds) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(std::exit(holds() ? 0 : 1), testing::ExitedWithCode(0), "");
+}
+
+/// The same for a `test()` that makes its own assertions.
+template <class Test>
+void test_in_new_process(Test const& test) {
+  expect_in_new_process([&] {
+    test();
+    // GoogleTest prints nothing here, but shows what the process wrote to stderr.
+    testing::TestResult const& result = *testing::UnitTest::GetInstance()->current_test_info()->result();
+    for (int part = 0; part < result.total_part_count(); ++part) std::cerr << result.GetTestPartResult(part);
+    return !testing::Test::HasFailure();
+  });
 }
 
 /// A different kernel for each `number`.
