@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 #include <limits>
 #include <thread>
 
@@ -12,6 +13,8 @@
 #include "portable/scalar.hpp"
 #include "product_check.hpp"
 #include "support.hpp"
+#include "support/runtime_checks.hpp"
+#include "support/temporary_folder.hpp"
 #include "support/throws.hpp"
 
 namespace transom::test {
@@ -281,6 +284,24 @@ TEST(CpuProductDeathTest, TakesItsBlasFromTheEnvironment) {
   };
   EXPECT_EXIT(with_blas("none", does_without), testing::ExitedWithCode(0), "");
   EXPECT_EXIT(with_blas("libm.so.6", complains), testing::ExitedWithCode(0), "");
+}
+
+TEST(CpuProductDeathTest, TakesTheBlasThatNumPy1HasLoaded) {
+  // Files that do not load hide the machine's own.
+  TemporaryFolder const hidden;
+  for (char const* const name : {"libopenblas.so.0", "libopenblasp.so.0", "libmkl_rt.so.3", "libmkl_rt.so.2",
+                                 "libmkl_rt.so", "libblas.so.3"})
+    std::ofstream(hidden.path() / name) << "no library";
+  char const* const usual = std::getenv("LD_LIBRARY_PATH");
+  std::string const folders = hidden.path().string() + (usual != nullptr ? std::string(":") + usual : "");
+  ScopedVariable const path("LD_LIBRARY_PATH", folders.c_str());
+  ScopedVariable const unchosen("TRANSOM_BLAS", nullptr);
+  expect_in_new_process([&] {
+    std::filesystem::remove_all(hidden.path());  // This process's copy; its loader has its parent's.
+    return dlopen(TRANSOM_WHEEL_BLAS, RTLD_LAZY) != nullptr &&
+           cpu::blas_description().value_or("").starts_with(TRANSOM_WHEEL_BLAS) &&
+           multiplies_floats_on_threads(Method::blas);
+  });
 }
 
 TEST_F(Fork, ChildMultiplies) {

@@ -50,13 +50,24 @@ bool try_bind(os::SharedLibrary const& file, Function*& function, char const* sy
   }
 }
 
-/// The OpenBLAS in NumPy's wheels has names of its own, so as to clash with no other.
-constexpr std::string_view numpy_blas = "libscipy_openblas64_";
+struct Renaming {
+  char const* prefix;
+  char const* suffix;
+
+  std::string operator()(char const* usual) const { return prefix + std::string(usual) + suffix; }
+};
+
+/// The OpenBLAS in a wheel has names of its own, so as to clash with no other: NumPy 1's, NumPy 2's, SciPy's.
+Renaming renaming_of(os::SharedLibrary const& file) {
+  for (Renaming const renaming : {Renaming{"", "64_"}, {"scipy_", "64_"}, {"scipy_", ""}}) {
+    if (void (*found)() = nullptr; try_bind(file, found, renaming("cblas_sgemm").c_str())) return renaming;
+  }
+  return {"", ""};
+}
 
 BlasLibrary open_blas(std::string const& name) {
   os::SharedLibrary const file(name);
-  bool const is_renamed = std::filesystem::path(name).filename().native().starts_with(numpy_blas);
-  auto const symbol = [&](std::string const& usual) { return is_renamed ? "scipy_" + usual + "64_" : usual; };
+  Renaming const symbol = renaming_of(file);
   BlasLibrary library{.description = name};
   file.bind(library.sgemm, symbol("cblas_sgemm").c_str());
   file.bind(library.dgemm, symbol("cblas_dgemm").c_str());
@@ -103,7 +114,7 @@ BlasLibrary find_blas() {
   std::vector<std::string> names{"libopenblas.so.0", "libopenblasp.so.0", "libmkl_rt.so.3",
                                  "libmkl_rt.so.2",   "libmkl_rt.so",      "libblas.so.3"};
   for (std::filesystem::path const& loaded : os::loaded_libraries()) {
-    if (loaded.filename().native().starts_with(numpy_blas)) names.push_back(loaded);
+    if (loaded.filename().native().find("openblas") != std::string::npos) names.push_back(loaded);
   }
   for (std::string const& name : names) {
     try {
