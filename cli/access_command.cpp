@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <tuple>
 #include <vector>
 
 #include "access_drawing.hpp"
@@ -193,27 +194,65 @@ BlockPlace place_of(AccessArguments const& arguments, hardware::Architecture con
       arguments.block ? parse_dim3("--block", *arguments.block) : hardware::Dim3{gpu.warp_size};
   if (auto const reason = arch::why_impossible(gpu, block))
     throw UsageError(fmt::format("--block: on {}, {}", gpu.name, *reason));
-  hardware::Dim3 const index = parse_index3("--block-index", arguments.block_index);
+  hardware::Dim3 const index = parse_index3("--block-index", arguments.block_index.value_or("0"));
   hardware::Dim3 const most = arguments.grid ? parse_dim3("--grid", *arguments.grid) : gpu.max_grid;
   if (index.x >= most.x || index.y >= most.y || index.z >= most.z) {
     throw UsageError(
-        fmt::format("--block-index: {} is outside a grid of {}", arguments.block_index, dim3_text(most)));
+        fmt::format("--block-index: {} is outside a grid of {}", *arguments.block_index, dim3_text(most)));
   }
-  return {.grid = arguments.grid ? most : hardware::Dim3{index.x + 1, index.y + 1, index.z + 1},
+  return {.grid = most,
           .block = block,
           .block_index = index,
-          .warp_size = gpu.warp_size};
+          .warp_size = gpu.warp_size,
+          .is_grid_given = arguments.grid.has_value(),
+          .is_block_given = arguments.block.has_value()};
+}
+
+/// The first warp and the first block stand in for those that were left out, unless others cost otherwise.
+void require_what_matters(AccessArguments const& arguments, BlockAccess const& access,
+                          BlockPlace const& place) {
+  auto const cost_of = [&](BlockAccess const& any) {
+    AccessTally const tally = tally_access(any, requests_of(any), arguments.memory == "shared");
+    return std::tuple(tally.mean, tally.fewest_mean, tally.most_ways);
+  };
+  auto const differs = [&, usual = cost_of(access)](BlockPlace const& other) {
+    try {
+      return usual != cost_of({access.gpu, evaluate_index(arguments.index, other, largest_index),
+                               access.bytes, access.is_store});
+    } catch (UsageError const&) {
+      return false;  // The index was not written for that launch.
+    }
+  };
+  BlockPlace other = place;
+  for (; !arguments.block && other.block.x <= access.gpu.max_threads_per_block;
+       other.block.x += place.warp_size) {
+    if (differs(other))
+      throw UsageError(
+          fmt::format("the answer for one warp is not that for a block of {}; give --block", other.block.x));
+  }
+  // A pattern of addresses comes round again within a sector, or a row of banks.
+  std::int64_t const period = std::max(access.gpu.sector_bytes, access.gpu.banks);
+  for (auto const axis : {&hardware::Dim3::x, &hardware::Dim3::y, &hardware::Dim3::z}) {
+    other = place;
+    while (!arguments.block_index && ++(other.block_index.*axis) < std::min(period, place.grid.*axis)) {
+      auto const [x, y, z] = other.block_index;
+      if (differs(other))
+        throw UsageError(fmt::format(
+            "the answer for block 0,0,0 is not that for block {},{},{}; give --block-index", x, y, z));
+    }
+  }
 }
 
 }  // namespace
 
 void run_access(AccessArguments const& arguments, SharedOptions const& options) {
   hardware::Architecture const gpu = chosen_gpu(arguments.arch, options);
-  BlockAccess const access{
-      .gpu = gpu,
-      .indices = evaluate_index(arguments.index, place_of(arguments, gpu), largest_index),
-      .bytes = arguments.bytes,
-      .is_store = arguments.is_store};
+  BlockPlace const place = place_of(arguments, gpu);
+  BlockAccess const access{.gpu = gpu,
+                           .indices = evaluate_index(arguments.index, place, largest_index),
+                           .bytes = arguments.bytes,
+                           .is_store = arguments.is_store};
+  as_usage([&] { require_what_matters(arguments, access, place); });
   auto const report = arguments.memory == "shared" ? report_shared : report_global;
   print(as_usage([&] { return report(access, options.json); }));
 }

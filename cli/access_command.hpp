@@ -12,9 +12,10 @@ struct AccessArguments {
   std::string memory;  ///< "shared" or "global".
   std::string index;
   std::optional<std::string> arch;
-  std::optional<std::string> block;  ///< With none, one warp.
-  std::optional<std::string> grid;   ///< With none, it ends at the block.
-  std::string block_index = "0";
+  // Each of these three must be given if the answer depends on it.
+  std::optional<std::string> block;
+  std::optional<std::string> grid;
+  std::optional<std::string> block_index;
   int bytes = 4;
   bool is_store = false;
 };

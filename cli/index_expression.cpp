@@ -95,6 +95,17 @@ std::optional<std::int64_t> value_of_name(std::string_view name, std::int64_t th
   return name.back() == 'z' ? std::optional(value.z) : std::nullopt;
 }
 
+void require_size_for(std::string_view name, BlockPlace const& place) {
+  bool const needs_block = name.starts_with("blockDim.") || name == "ty" || name == "tz" ||
+                           name == "threadIdx.y" || name == "threadIdx.z";
+  if (needs_block && !place.is_block_given)
+    throw UsageError(
+        fmt::format("INDEX has {}, so the answer depends on the block; give --block, such as 32x8", name));
+  if (name.starts_with("gridDim.") && !place.is_grid_given)
+    throw UsageError(
+        fmt::format("INDEX has {}, so the answer depends on the grid; give --grid, such as 64x64", name));
+}
+
 class IndexParser {
  public:
   IndexParser(std::string_view text, BlockPlace const& place) : text_(text), place_(place) {}
@@ -102,6 +113,7 @@ class IndexParser {
   IndexValues whole() {
     IndexValues values = conditional();
     if (!rest().empty()) refuse("an operator was expected");
+    for (std::string_view const name : names_) require_size_for(name, place_);
     return values;
   }
 
@@ -199,6 +211,7 @@ class IndexParser {
       if (!value) refuse(fmt::format("'{}' is not a known name", token));
       values[thread].number = *value;
     }
+    if (!is_number) names_.push_back(token);
     at_ += token.size();
     return values;
   }
@@ -220,6 +233,7 @@ class IndexParser {
   BlockPlace place_;
   std::size_t at_ = 0;
   std::vector<std::int64_t> pitches_;
+  std::vector<std::string_view> names_;
 };
 
 }  // namespace

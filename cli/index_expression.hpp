@@ -14,6 +14,8 @@ struct BlockPlace {
   hardware::Dim3 block;
   hardware::Dim3 block_index;
   int warp_size;
+  bool is_grid_given;
+  bool is_block_given;
 };
 
 struct BlockIndices {
@@ -22,8 +24,9 @@ struct BlockIndices {
   std::vector<std::int64_t> pitches;
 };
 
-/// In 64 signed bits. Throws `UsageError` for bad syntax, and if a thread divides by zero, overflows, or ends
-/// with an index that is negative or above `largest`.
+/// In 64 signed bits. Throws `UsageError` for bad syntax, for a name that means nothing without a size that
+/// was not given, and if a thread divides by zero, overflows, or ends with an index that is negative or above
+/// `largest`.
 BlockIndices evaluate_index(std::string_view text, BlockPlace const& place, std::int64_t largest);
 
 }  // namespace transom::cli

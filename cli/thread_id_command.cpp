@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 #include "arch/launches.hpp"
 #include "architecture.hpp"
 #include "console.hpp"
@@ -13,7 +15,9 @@ void run_thread_id(ThreadIdArguments const& arguments, SharedOptions const& opti
   using hardware::Dim3;
   Dim3 const grid = parse_dim3("--grid", arguments.grid);
   Dim3 const block = parse_dim3("--block", arguments.block);
-  Dim3 const block_index = parse_index3("--block-index", arguments.block_index);
+  if (!arguments.block_index && std::max({grid.x, grid.y, grid.z}) > 1)
+    throw UsageError("the grid has more than one block, so the answer depends on which; give --block-index");
+  Dim3 const block_index = parse_index3("--block-index", arguments.block_index.value_or("0"));
   Dim3 const thread_index = parse_index3("--thread-index", arguments.thread_index);
   std::int64_t const id =
       as_usage([&] { return hardware::thread_id(grid, block, block_index, thread_index); });

@@ -1,6 +1,7 @@
 // `transom thread-id`: one thread's number among all of a launch.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "shared_options.hpp"
@@ -10,7 +11,7 @@ namespace transom::cli {
 struct ThreadIdArguments {
   std::string grid = "1";
   std::string block;
-  std::string block_index = "0";
+  std::optional<std::string> block_index;
   std::string thread_index;
 };
 

@@ -68,7 +68,7 @@ void add_thread_id(Grammar& grammar) {
   command.add_option("--grid", arguments.grid, "gridDim, such as 4x3. With none, one block")
       ->type_name("SIZES");
   command.add_option("--block", arguments.block, "blockDim, such as 8x4x2")->type_name("SIZES")->required();
-  command.add_option("--block-index", arguments.block_index, "blockIdx. With none, the first")
+  command.add_option("--block-index", arguments.block_index, "blockIdx, if the grid has more than one block")
       ->type_name("X,Y,Z");
   command.add_option("--thread-index", arguments.thread_index, "threadIdx")->type_name("X,Y,Z")->required();
   command.footer(
@@ -88,17 +88,15 @@ void add_access(Grammar& grammar) {
       ->type_name("")
       ->required();
   add_arch_option(command, arguments.arch);
-  command.add_option("--block", arguments.block, "blockDim, such as 32x8. With none, one warp")
-      ->type_name("SIZES");
+  command.add_option("--block", arguments.block, "blockDim, such as 32x8")->type_name("SIZES");
   add_number(command, "--bytes", arguments.bytes, "The size of an element, 1 to 16; 4 by default", 1, 16);
   command.add_flag("--store", arguments.is_store, "The threads write; by default they read");
-  command.add_option("--block-index", arguments.block_index, "blockIdx. With none, the first")
-      ->type_name("X,Y,Z");
-  command.add_option("--grid", arguments.grid, "gridDim. With none, it ends at that block")
-      ->type_name("SIZES");
+  command.add_option("--block-index", arguments.block_index, "blockIdx")->type_name("X,Y,Z");
+  command.add_option("--grid", arguments.grid, "gridDim, such as 64x64")->type_name("SIZES");
   command.footer(
       "An index may use tx, ty, tz, bx, by, bz, tid, lane, warp and warpSize; threadIdx,\n"
-      "blockIdx, blockDim and gridDim with .x, .y or .z; and C's integer operators.\n\n"
+      "blockIdx, blockDim and gridDim with .x, .y or .z; and C's integer operators.\n"
+      "--block, --grid and --block-index are needed only where the answer depends on them.\n\n"
       "Examples:\n"
       "  transom access shared 'tx * 32 + ty' --block 32x8 --bytes 4\n"
       "  transom access global 'tx * 4096 + ty' --block 32x8 --bytes 4");

@@ -153,6 +153,20 @@ def test_an_index_means_what_it_does_in_c(access, truth):
     assert access("global", f"({truth}) * tid", *place)["sectors_per_request"] == 4
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "tx+1",
+        "32-tid",
+        "blockIdx.x*blockDim.x+threadIdx.x+1 --block 256",
+        "bx*1001+tx+1 --grid 1",
+        "bx*1001+tx --block-index 1",
+    ],
+)
+def test_a_launch_that_makes_no_difference_can_be_left_out(access, words):
+    assert access("global", *words.split())["sectors_per_request"] == 5
+
+
 def test_the_drawings_put_lanes_on_banks_and_sectors(transom):
     def rows(memory, index):
         return [line.split() for line in transom("access", memory, index, "--arch", "sm_90").splitlines()]
@@ -175,6 +189,13 @@ def test_the_drawings_put_lanes_on_banks_and_sectors(transom):
         ("launch 100000000 --arch sm_13", "the largest is 65535 x 65535"),
         ("thread-id --block 8x4 --thread-index 8,0", "to 7,3,0"),
         ("access shared tx --arch sm_35", "5.0 and later"),
+        ("thread-id --grid 4 --block 8 --thread-index 1", "give --block-index"),
+        ("access shared threadIdx.x*17+threadIdx.y", "has threadIdx.y, so the answer depends on the block"),
+        ("access shared tx*blockDim.x", "give --block,"),
+        ("access shared tx*gridDim.x --block 32", "give --grid"),
+        ("access shared lane*(warp+1) --arch 9.0", "a block of 64; give --block"),
+        ("access shared tx*(bx+1) --block 32 --arch 9.0", "block 1,0,0; give --block-index"),
+        ("access global by*1001+tx --block 32 --arch 9.0", "block 0,1,0; give --block-index"),
         ("access local tx", "shared,global"),
         ("access shared tx --bytes 17", "1 to 16"),
         ("access shared tx --arch 9.0 --block 64x64", "over the 1024"),
