@@ -46,7 +46,7 @@ void run_ladder(LadderArguments const& arguments, SharedOptions const& options) 
   std::vector<classics::Sizes> const all_sizes = ladder_sizes(ladder, arguments.sizes, venue);
   for (classics::Sizes const& sizes : all_sizes) {
     for (Rung const* const rung : rungs)
-      check_launch({ladder, *rung, launch}, {ladder.task, ladder.dtype, {.sizes = sizes}}, venue.limits);
+      check_launch({ladder, *rung, launch}, {ladder.task, ladder.dtype, {.sizes = sizes}}, venue);
   }
 
   nlohmann::ordered_json report = ladder_as_json(ladder, venue);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "architecture.hpp"
 #include "device/choice.hpp"
@@ -13,6 +14,26 @@ namespace transom::cli {
 using classics::Ladder;
 using classics::Rung;
 using classics::Task;
+
+namespace {
+
+constexpr double most_emulator_steps = 1 << 27;
+constexpr int seconds_at_most_steps = 20;  ///< Roughly, on one core.
+
+/// A step is an element, a thread, or eight of the multiplications that whole blocks make.
+double emulator_steps(Rung const& rung, classics::Problem const& problem,
+                      std::optional<classics::Launch> const& launch) {
+  auto const volume = [](hardware::Dim3 const& sizes) { return 1.0 * sizes.x * sizes.y * sizes.z; };
+  auto const [m, n, k] = problem.arrays.sizes;
+  double const threads = launch ? volume(launch->grid) * volume(launch->block) : 0;
+  double results = std::max(volume({m, n}), threads);
+  if (problem.task != Task::matmul) return results;
+  if (launch && rung.kernel->cover == classics::Cover::tiles)
+    results = volume(launch->grid) * rung.kernel->span * rung.kernel->span;
+  return std::max({results, results * k / 8, volume({m, k}), volume({k, n})});
+}
+
+}  // namespace
 
 Ladder const& ladder_named(std::string_view name) {
   auto const found = std::ranges::find(classics::ladders(), name, &Ladder::name);
@@ -68,8 +89,22 @@ std::string sizes_text(classics::Sizes const& sizes, Task task) {
   return dim3_text({sizes.m, sizes.n, sizes.k}, task == Task::matmul ? 3 : 2);
 }
 
-void check_launch(RungChoice const& choice, classics::Problem const& problem, arch::GpuLimits const& gpu) {
-  if (choice.rung.kernel) as_usage([&] { plan_launch(choice.rung, problem, gpu, choice.launch); });
+void check_launch(RungChoice const& choice, classics::Problem const& problem, classics::Venue const& venue) {
+  std::optional<classics::Launch> launch;
+  if (choice.rung.kernel)
+    as_usage([&] { launch = plan_launch(choice.rung, problem, venue.limits, choice.launch); });
+  double const excess = emulator_steps(choice.rung, problem, launch) / most_emulator_steps;
+  if (!venue.emulates(choice.rung) || excess <= 1) return;
+  Task const task = problem.task;
+  bool const is_vector = task == Task::add || task == Task::sum;
+  int const enough = is_vector ? 1 << 27 : task == Task::matmul ? 1024 : 8192;
+  throw UsageError(fmt::format(
+      "no GPU is in use, and emulating {} at {}{} would take about {:.0f} seconds of processor time, where "
+      "the limit "
+      "is {}. A size of {} would do{}, and the rung transom-cpu takes any",
+      choice.rung.name, sizes_text(problem.arrays.sizes, task), choice.launch.grid ? " with that grid" : "",
+      std::ceil(excess * seconds_at_most_steps), seconds_at_most_steps, enough,
+      choice.launch.grid || choice.launch.block ? " under the rung's own launch" : ""));
 }
 
 }  // namespace transom::cli

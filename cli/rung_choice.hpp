@@ -39,7 +39,7 @@ classics::Venue choose_venue(SharedOptions const& options, std::optional<std::st
 classics::Sizes parse_sizes(std::string_view option, std::string_view text, classics::Task task);
 std::string sizes_text(classics::Sizes const& sizes, classics::Task task);
 
-/// `plan_launch`, whose refusals are bad usage.
-void check_launch(RungChoice const& choice, classics::Problem const& problem, arch::GpuLimits const& gpu);
+/// Refuses what `plan_launch` does, and what would keep the emulator busy for long.
+void check_launch(RungChoice const& choice, classics::Problem const& problem, classics::Venue const& venue);
 
 }  // namespace transom::cli

@@ -63,7 +63,7 @@ void use_rung(RungChoice const& choice, std::span<ConstView const> operands, Com
   if (rung.kernel || rung.kind == classics::Rung::Kind::plain_loop) kernel_type(task, dtype);
   classics::Venue venue;
   job.start_device([&] { return (venue = venue_for(rung, job.options())).memory_for(rung); });
-  if (problem.arrays.sizes.m > 0 && problem.arrays.sizes.n > 0) check_launch(choice, problem, venue.limits);
+  if (problem.arrays.sizes.m > 0 && problem.arrays.sizes.n > 0) check_launch(choice, problem, venue);
   Report& report = job.report();
   report.kernel = rung.name;
   report.emulated = venue.emulates(rung);

@@ -140,6 +140,12 @@ def test_a_rung_multiplies_files(transom, device, kernel, dtype, terms):
         ("ladder fused --size 2x3x4", "only matmul takes three"),
         ("ladder sum --arch sm_99", "sm_90"),
         ("ladder sum --arch sm_13", "5.0"),
+        ("ladder matmul --size 4096", "A size of 1024 would do"),
+        ("ladder matmul --size 1x1x10000000 --kernel tiled-32", "emulating tiled-32 at 1 x 1 x 10000000"),
+        ("ladder fused --size 64 --size 20000 --kernel transom", "A size of 8192 would do"),
+        ("ladder sum --size 1000000000", "A size of 134217728 would do"),
+        ("transpose a.npy --kernel naive --grid 30000x30000", "with that grid"),
+        ("matmul tall.npy wide.npy -o c.npy --kernel naive", "emulating naive at 30000 x 30000 x 1"),
         ("ladder sum --block 64", "--kernel must name"),
         ("transpose a.npy --kernel memcpy", "only a ceiling"),
         ("transpose a.npy --kernel naive --axes 0,1", "1,0"),
@@ -161,7 +167,8 @@ def test_a_rung_multiplies_files(transom, device, kernel, dtype, terms):
     ],
 )
 def test_what_cannot_work_says_what_would(transom, words, message):
-    for name, shape in {"a": (3, 3), "row": (1, 3), "cube": (2, 2, 2)}.items():
+    shapes = {"a": (3, 3), "row": (1, 3), "cube": (2, 2, 2), "tall": (30000, 1), "wide": (1, 30000)}
+    for name, shape in shapes.items():
         saved(name, small(shape, "i4"))
     assert message in transom.error(*words.split(), "--device", "cpu", status=2)
 
