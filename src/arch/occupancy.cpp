@@ -4,7 +4,6 @@
 #include <array>
 
 #include "os/fail.hpp"
-#include "os/float_mode.hpp"
 #include "transom/hardware.hpp"
 
 namespace transom::hardware {
@@ -50,7 +49,6 @@ void count_shared_memory(Architecture const& gpu, std::int64_t bytes, Occupancy&
 }  // namespace
 
 Occupancy occupancy(Architecture const& gpu, BlockUse const& block) {
-  os::IeeeMode const ieee;
   if (block.threads < 1 || block.registers < 0 || block.shared_bytes < 0) {
     fail(ErrorCode::invalid_argument,
          "occupancy: a block needs a thread and no negative use, but has {} threads, {} registers and {} "

@@ -54,13 +54,13 @@ void run_tree(std::string_view operation, expr::Tree const& tree, View const& ou
 }
 
 void run_tree(std::string_view operation, expr::Tree const& tree, View const& out, Options const& options) {
-  os::IeeeMode const ieee;
   check_options(operation, options, out.device());
   if (out.device().kind() == Device::Kind::cpu) {
     CpuBackend backend(options);
     run_tree(operation, tree, out, backend);
     return;
   }
+  os::IeeeMode const ieee;
   check_output(operation, tree, out);
   // Made even for an empty array, so that an absent device is always an error.
   gpu::Queue const queue(out.device(), options.stream);
