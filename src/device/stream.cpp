@@ -21,7 +21,7 @@ Stream::Stream(Device device) : device_(device) {
 Stream::~Stream() { release(device_, handle_, &gpu::Driver::destroy_stream); }
 
 Event::Event(Device device, void* stream) : device_(device) {
-  if (is_gpu(device)) handle_ = gpu::Queue(device, stream).driver().create_event();
+  if (is_gpu(device)) handle_ = gpu::Queue(device, stream).driver().create_event(gpu::Timing::on);
 }
 
 Event::~Event() { release(device_, handle_, &gpu::Driver::destroy_event); }

@@ -66,10 +66,11 @@ std::optional<int> registers_in(std::string_view image) {
   return is_amd ? registers_in_code_object(image) : registers_in_cubin(image);
 }
 
-RegisterCounter::RegisterCounter(arch::GpuLimits const& gpu) {
+RegisterCounter::RegisterCounter(arch::GpuLimits const& gpu) : usable_(gpu) {
   try {
     cache_.emplace(gpu.vendor == hardware::Vendor::nvidia ? gpu::cuda::find_nvrtc() : gpu::hip::find_hiprtc(),
                    gpu.target, gpu::DiskCache(gpu::default_cache_folder()));
+    usable_ = cache_->compiler().usable_part(gpu);
   } catch (Error const& error) {
     if (error.code() != ErrorCode::device_unavailable) throw;
   }
@@ -77,10 +78,7 @@ RegisterCounter::RegisterCounter(arch::GpuLimits const& gpu) {
 
 std::optional<int> RegisterCounter::count(std::string const& source, char const* target_suffix) {
   std::optional<int> registers;
-  auto const read = [&](std::string const& image) {
-    registers = registers_in(image);
-    return gpu::Kernel{};
-  };
+  auto const read = [&](std::string const& image) { registers = registers_in(image); };
   try {
     if (cache_) cache_->get(source, read, target_suffix);
   } catch (Error const& error) {

@@ -14,10 +14,14 @@ class RegisterCounter {
  public:
   explicit RegisterCounter(arch::GpuLimits const& gpu);
 
+  /// The GPU, less what its compiler cannot use.
+  [[nodiscard]] arch::GpuLimits const& gpu() const { return usable_; }
+
   /// Empty if no compiler is installed that makes machine code for the GPU.
   std::optional<int> count(std::string const& source, char const* target_suffix);
 
  private:
+  arch::GpuLimits usable_;
   std::optional<gpu::KernelCache> cache_;
 };
 

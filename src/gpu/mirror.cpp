@@ -15,13 +15,13 @@ void for_each_launch(Queue const& queue, Squares const& squares, Visit const& vi
 }  // namespace
 
 void mirror(Queue const& queue, Squares const& squares) {
-  for_each_launch(queue, squares, [&](Kernel kernel, auto const& work) {
+  for_each_launch(queue, squares, [&](Kernel const& kernel, auto const& work) {
     queue.launch(kernel, {work.blocks, work.threads}, &work.arguments);
   });
 }
 
 void prepare(Queue const& queue, Squares const& squares) {
-  for_each_launch(queue, squares, [](Kernel /*kernel*/, auto const& /*work*/) {});
+  for_each_launch(queue, squares, [](Kernel const& /*kernel*/, auto const& /*work*/) {});
 }
 
 }  // namespace transom::gpu

@@ -66,33 +66,36 @@ std::optional<ProductPlan> forced_plan(Product const& product, arch::GpuLimits c
       plan_product(product, name == "mma" ? ProductMethod::mma : ProductMethod::wgmma, gpu, scratch_limit);
   if (!plan) {
     fail(ErrorCode::device_unavailable,
-         "matmul: $TRANSOM_GPU_PRODUCT is {}, which {} cannot do in {} bytes of scratch", name, gpu.target,
-         scratch_limit);
+         "matmul: $TRANSOM_GPU_PRODUCT is {}, which {} cannot do with this compiler and {} bytes of scratch",
+         name, gpu.target, scratch_limit);
   }
   return plan;
 }
 
-/// False if there is no BLAS, or it is not wanted.
+/// False if there is no BLAS, it is not wanted, or it declines. The whole output must then be written again.
 bool multiply_by_blas(Queue const& queue, Product const& product) {
   std::optional<expr::Panel> const panel = plan_blas(product);
   Blas const* const blas = panel ? queue.blas() : nullptr;
-  if (blas == nullptr || !blas->takes(Gemm(product))) return false;
+  if (blas == nullptr) return false;
 
+  bool taken = true;
   for_each_panel(product, *panel, [&](Product const& part, expr::Panel const& /*corner*/) {
-    blas->multiply(Gemm(part), queue.stream());
+    taken = taken && blas->multiply(Gemm(part), queue.stream());
   });
-  return true;
+  return taken;
 }
 
 }  // namespace
 
 void multiply(Queue const& queue, Product const& product, std::int64_t scratch_limit,
               ScratchSource const& scratch) {
-  std::optional<ProductPlan> const forced = forced_plan(product, queue.limits(), scratch_limit);
+  // Floats use no tensor cores of ours, and with a BLAS they need no compiler.
+  arch::GpuLimits const& gpu =
+      portable::is_integer(product.out.type) ? queue.compiler_limits() : queue.limits();
+  std::optional<ProductPlan> const forced = forced_plan(product, gpu, scratch_limit);
   if (!forced && multiply_by_blas(queue, product)) return;
   QueueLauncher launcher(queue, scratch);
-  launch_product(product, forced ? *forced : plan_product(product, queue.limits(), scratch_limit),
-                 queue.limits(), launcher);
+  launch_product(product, forced ? *forced : plan_product(product, gpu, scratch_limit), gpu, launcher);
 }
 
 std::optional<std::string> blas_description(Device device) {

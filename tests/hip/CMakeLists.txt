@@ -1,4 +1,4 @@
-transom_add_test(hip adapter_test.cpp declarations_test.cpp installed_test.cpp)
+transom_add_test(hip adapter_test.cpp declarations_test.cpp installed_test.cpp rocblas_test.cpp)
 
 # It has the real library's name, so it stays in a folder that no loader searches.
 add_library(mock_hip SHARED mock_hip.cpp)

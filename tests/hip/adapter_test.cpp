@@ -5,11 +5,10 @@
 #include <filesystem>
 
 #include "device/buffer.hpp"
+#include "device/scratch.hpp"
 #include "device/stream.hpp"
-#include "gpu/runtime/hip/driver.hpp"
 #include "gpu/runtime/hip/hiprtc.hpp"
-#include "hip/mock_hip.hpp"
-#include "os/shared_library.hpp"
+#include "hip/fixture.hpp"
 #include "support/runtime_checks.hpp"
 #include "support/temporary_folder.hpp"
 #include "transom/copy.hpp"
@@ -18,26 +17,6 @@ namespace transom::test {
 namespace {
 
 namespace fs = std::filesystem;
-
-class HipAdapter : public testing::Test {
- protected:
-  HipAdapter() {
-    MockHip* (*find_mock)() = nullptr;
-    library.bind(find_mock, "mock_hip");
-    library.bind(reset_device, "hipDeviceReset");
-    mock = find_mock();
-    *mock = {};
-  }
-
-  ~HipAdapter() override { reset_device(); }
-
-  [[nodiscard]] std::unique_ptr<gpu::Driver> start() const { return gpu::hip::start_driver(file); }
-
-  fs::path const file = fs::read_symlink("/proc/self/exe").parent_path() / "mock-hip/libamdhip64.so";
-  os::SharedLibrary const library{file};
-  MockHip* mock = nullptr;
-  int (*reset_device)() = nullptr;
-};
 
 TEST_F(HipAdapter, EachReleaseGivesTheTargetAndTheWidthOfAWave) {
   for (auto const& [version, text] :
@@ -62,16 +41,33 @@ TEST_F(HipAdapter, AnOldReleaseIsRefusedByName) {
   EXPECT_TRUE(fails_with(ErrorCode::device_unavailable, "ROCm 5.1; install 5.2", [&] { return start(); }));
 }
 
-TEST_F(HipAdapter, WithoutPoolsScratchIsFreedAfterItsStream) {
-  mock->has_pools = false;
+TEST_F(HipAdapter, ScratchComesFromAPoolOnlyWhereThatIsSound) {
+  struct Case {
+    int version;
+    bool has_pools;
+    int device;
+    bool takes_pool;
+  };
+  for (Case const given : {Case{50'221'153, false, 0, false}, Case{60'342'134, true, 1, true},
+                           Case{70'253'211, true, 0, true}, Case{70'253'211, true, 1, false}}) {
+    test_in_new_process([&] {
+      mock->version = given.version;
+      mock->has_pools = given.has_pools;
+      ScopedVariable const runtime("TRANSOM_HIP", file.c_str());
+      EXPECT_NE(device::Scratch(100, Device::hip(given.device), {}).data(), nullptr);
+      EXPECT_EQ(mock->pools, given.takes_pool ? 1 : 0);
+      EXPECT_EQ(mock->waits, given.takes_pool ? 0 : 1);
+      EXPECT_EQ(mock->allocations, 1U) << "the byte that shows a reset";
+    });
+  }
+}
+
+TEST_F(HipAdapter, AnotherGpusMemoryIsRefusedUnlessTheyCanBePeers) {
   std::unique_ptr const driver = start();
-  void* const pool = driver->create_pool(0, 0);
-  driver->free_to_pool(driver->allocate_from(pool, 100, nullptr), nullptr);
-  EXPECT_EQ(mock->waits, 1);
-  EXPECT_EQ(mock->allocations, 0U);
-  mock->capturing = true;
-  EXPECT_TRUE(fails_with(ErrorCode::device_unavailable, "needs an allocator",
-                         [&] { return driver->allocate_from(pool, 100, nullptr); }));
+  void* const on_the_first = driver->allocate(1);
+  EXPECT_EQ(driver->classify(on_the_first, 1), gpu::PointerKind::on_another_gpu);
+  mock->are_peers = true;
+  EXPECT_EQ(driver->classify(on_the_first, 1), gpu::PointerKind::reachable);
 }
 
 TEST_F(HipAdapter, AFullGpuLeavesNoErrorForTheCallerToFind) {

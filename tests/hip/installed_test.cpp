@@ -48,7 +48,7 @@ TEST(RocmSearch, AWrongVariableIsNamed) {
   EXPECT_TRUE(fails_with(ErrorCode::device_unavailable, "$TRANSOM_HIP is",
                          [] { return gpu::hip::locate_runtime(); }));
   ScopedVariable const none("TRANSOM_ROCBLAS", "none");
-  EXPECT_EQ(gpu::hip::locate_rocblas("/usr/lib/libamdhip64.so"), "");
+  EXPECT_EQ(gpu::hip::locate_rocblas("/usr/lib/libamdhip64.so", "gfx90a"), "");
 }
 
 }  // namespace

@@ -5,7 +5,9 @@
 #include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <filesystem>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "gpu/runtime/hip/api.hpp"
@@ -17,14 +19,45 @@ namespace {
 
 transom::test::MockHip mock;
 std::map<void const*, std::uint64_t> buffer_ids;
+std::map<void const*, int> buffer_devices;
 std::uint64_t last_buffer_id = 0;
 std::deque<std::string> modules;
-std::deque<int> stream_devices;
+
+/// The products that must end before whatever follows a stream or an event.
+using Past = std::set<int>;
+
+struct Stream {
+  int device = 0;
+  bool is_destroyed = false;
+  Past past;
+};
+
+struct BlasHandle {
+  Handle stream = nullptr;
+  int last_product = 0;
+};
+
+std::deque<Stream> streams(1);  ///< The first is the null stream.
+std::deque<Past> events;
+std::deque<BlasHandle> blas_handles;
+
+Stream& stream_of(Handle stream) { return stream != nullptr ? *static_cast<Stream*>(stream) : streams[0]; }
+
+char const* target_of(int device) { return device == 0 ? "gfx90a" : "gfx1030"; }
+
+/// As rocBLAS's tensile_host.cpp looks for it.
+bool finds_catalogue() {
+  std::string const target = target_of(mock.current_device);
+  std::filesystem::path folder = mock.rocblas_kernels;
+  if (exists(folder / target)) folder /= target;
+  return exists(folder / ("TensileLibrary_lazy_" + target + ".dat")) ||
+         exists(folder / ("TensileLibrary_" + target + ".dat")) || exists(folder / "TensileLibrary.dat");
+}
 
 Result failure(Result error) { return mock.last_error = error; }
 
 template <class T, class Value>
-Result give(T* to, Value value) {
+Result give(T* to, Value const& value) {
   *to = value;
   return success;
 }
@@ -48,6 +81,7 @@ Result hipGetLastError() { return std::exchange(mock.last_error, success); }
 Result hipGetDeviceCount(int* count) { return give(count, 2); }
 Result hipGetDevice(int* device) { return give(device, mock.current_device); }
 Result hipSetDevice(int device) { return give(&mock.current_device, device); }
+Result hipDeviceCanAccessPeer(int* can, int, int) { return give(can, mock.are_peers ? 1 : 0); }
 Result hipDeviceTotalMem(std::size_t* bytes, int) { return give(bytes, std::size_t{1} << 30); }
 Result hipMemGetInfo(std::size_t* unused, std::size_t* total) { return give(unused, *total = 1 << 30); }
 
@@ -74,12 +108,21 @@ Result hipDeviceReset() {
 }
 
 Result hipStreamCreateWithFlags(Handle* stream, unsigned) {
-  return give(stream, &stream_devices.emplace_back(mock.current_device));
+  return give(stream, &streams.emplace_back(Stream{mock.current_device, false, {}}));
 }
-int hipGetStreamDeviceId(Handle stream) { return *static_cast<int*>(stream); }
+int hipGetStreamDeviceId(Handle stream) { return stream_of(stream).device; }
+Result hipStreamDestroy(Handle stream) { return give(&stream_of(stream).is_destroyed, true); }
 Result hipStreamSynchronize(Handle) { return give(&mock.waits, mock.waits + 1); }
 Result hipDeviceSynchronize() { return hipStreamSynchronize(nullptr); }
 Result hipStreamIsCapturing(Handle, int* status) { return give(status, mock.capturing); }
+
+Result hipEventCreateWithFlags(Handle* event, unsigned) { return give(event, &events.emplace_back()); }
+Result hipEventRecord(Past* event, Handle stream) { return give(event, stream_of(stream).past); }
+Result hipEventQuery(Handle) { return mock.is_busy ? 600 : success; }
+Result hipStreamWaitEvent(Handle stream, Past const* event, unsigned) {
+  stream_of(stream).past.insert(event->begin(), event->end());
+  return success;
+}
 
 Result hipModuleLoadData(Handle* module, char const* image) {
   ++mock.loads;
@@ -96,6 +139,7 @@ Result hipModuleLaunchKernel(Handle function, unsigned, unsigned, unsigned, unsi
 Result hipMalloc(void** memory, std::size_t bytes) {
   if (bytes > 1 << 30) return failure(error_out_of_memory);
   buffer_ids[*memory = std::aligned_alloc(256, (bytes + 255) / 256 * 256)] = ++last_buffer_id;
+  buffer_devices[*memory] = mock.current_device;
   return give(&mock.allocations, buffer_ids.size());
 }
 Result hipFree(void* memory) {
@@ -104,9 +148,12 @@ Result hipFree(void* memory) {
   return give(&mock.allocations, buffer_ids.size());
 }
 Result hipMemPoolCreate(Handle* pool, PoolProperties const*) {
+  ++mock.pools;
   return mock.has_pools ? give(pool, &mock) : failure(error_invalid_value);
 }
 Result hipMallocFromPoolAsync(void** memory, std::size_t bytes, Handle pool, Handle) {
+  // As is reported of ROCm 7 on Radeons.
+  if (mock.version >= 70'000'000 && mock.current_device == 1) return failure(error_out_of_memory);
   return pool == &mock ? hipMalloc(memory, bytes) : failure(error_invalid_value);
 }
 Result hipFreeAsync(void* memory, Handle) { return hipFree(memory); }
@@ -115,19 +162,39 @@ Result hipPointerGetAttribute(std::uint64_t* id, int, void* memory) {
   return buffer_ids.contains(memory) ? give(id, buffer_ids[memory]) : failure(error_invalid_value);
 }
 Result hipPointerGetAttributes(PointerAttributes* attributes, void* memory) {
-  if (buffer_ids.contains(memory)) return give(&attributes->device_pointer, memory);
+  if (buffer_ids.contains(memory))
+    return give(attributes, PointerAttributes{.device = buffer_devices[memory], .device_pointer = memory});
   return mock.version < 60'000'000 ? failure(error_invalid_value) : success;
+}
+
+Result rocblas_create_handle(Handle* handle) {
+  if (mock.capturing) return blas_out_of_memory;  // It allocates its workspace.
+  ++mock.blas_handles;
+  return give(handle, &blas_handles.emplace_back());
+}
+char const* rocblas_status_to_string(Result) { return "rocblas_status_mock"; }
+Result rocblas_set_stream(BlasHandle* handle, Handle stream) {
+  // It asks whether the old one is capturing, and waits for nothing.
+  if (stream != handle->stream && stream_of(handle->stream).is_destroyed) ++mock.uses_of_dead_streams;
+  return give(&handle->stream, stream);
+}
+Result rocblas_gemm_strided_batched_ex(BlasHandle* handle, int, int, int, int, int, void const*, void const*,
+                                       int, int, Long, void const*, int, int, Long, void const*, void const*,
+                                       int, int, Long, void*, int, int, Long, int, int, int, int, unsigned) {
+  if (!finds_catalogue()) std::abort();
+  Past& past = stream_of(handle->stream).past;
+  if (mock.is_busy && handle->last_product != 0 && !past.contains(handle->last_product))
+    ++mock.workspace_races;
+  handle->last_product = ++mock.blas_products;
+  past.insert(handle->last_product);
+  return success;
 }
 
 // The rest succeed, and do nothing.
 Result hipDeviceGetName(char*, int, int) { return success; }
 Result hipDeviceGetPCIBusId(char*, int, int) { return success; }
-Result hipStreamDestroy(Handle) { return success; }
-Result hipStreamWaitEvent(Handle, Handle, unsigned) { return success; }
 Result hipThreadExchangeStreamCaptureMode(int*) { return success; }
-Result hipEventCreateWithFlags(Handle*, unsigned) { return success; }
 Result hipEventDestroy(Handle) { return success; }
-Result hipEventRecord(Handle, Handle) { return success; }
 Result hipEventSynchronize(Handle) { return success; }
 Result hipEventElapsedTime(float*, Handle, Handle) { return success; }
 Result hipModuleUnload(Handle) { return success; }
@@ -136,5 +203,6 @@ Result hipHostFree(void*) { return success; }
 Result hipMemPoolSetAttribute(Handle, int, void*) { return success; }
 Result hipMemcpyAsync(void*, void const*, std::size_t, int, Handle) { return success; }
 Result hipMemsetAsync(void*, int, std::size_t, Handle) { return success; }
+Result rocblas_set_atomics_mode(Handle, int) { return success; }
 }
 // NOLINTEND(readability-identifier-naming)

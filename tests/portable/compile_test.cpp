@@ -2,10 +2,14 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <optional>
+
 #include "expr/types.hpp"
 #include "gpu/runtime/cuda/nvrtc.hpp"
 #include "gpu/runtime/hip/hiprtc.hpp"
 #include "portable/apply.hpp"
+#include "support/oldest_nvrtc.hpp"
+#include "support/runtime_checks.hpp"
 #include "transom/error.hpp"
 
 namespace transom::portable {
@@ -35,6 +39,12 @@ std::string kernel_with_everything_on(Type type) {
 class CompiledArithmetic : public testing::TestWithParam<char const*> {};
 
 TEST_P(CompiledArithmetic, EveryOperationAndCastCompiles) {
+  std::optional<test::ScopedVariable> oldest;
+  if (GetParam() == std::string_view("sm_50")) {
+    test::skip_without_oldest_nvrtc();
+    if (IsSkipped()) return;
+    oldest.emplace("TRANSOM_NVRTC", test::oldest_nvrtc().c_str());
+  }
   std::unique_ptr<gpu::Compiler> compiler;
   try {
     compiler = std::string_view(GetParam()).starts_with("gfx")
@@ -51,7 +61,8 @@ TEST_P(CompiledArithmetic, EveryOperationAndCastCompiles) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Targets, CompiledArithmetic, testing::Values("sm_75", "sm_80", "sm_90", "gfx90a"));
+INSTANTIATE_TEST_SUITE_P(Targets, CompiledArithmetic,
+                         testing::Values("sm_75", "sm_80", "sm_90", "sm_50", "gfx90a"));
 
 }  // namespace
 }  // namespace transom::portable

@@ -8,9 +8,14 @@
 template <class T>
 using Global = T* __restrict__;
 
-/// An array in shared memory.
 template <class T, int rows, int columns>
-using Shared = T[rows][columns];
+struct ArrayOf {
+  using Type = T[rows][columns];
+};
+
+/// An array in shared memory. NVRTC 12.0 to 12.2 crash on an alias that names the array itself.
+template <class T, int rows, int columns>
+using Shared = typename ArrayOf<T, rows, columns>::Type;
 
 #endif
 

@@ -11,10 +11,15 @@
 #define TRANSOM_KERNEL(threads, resident_blocks, Arguments) \
   extern "C" __global__ void __launch_bounds__(threads) transom_kernel(Arguments const arguments)
 #else
+#if __CUDA_ARCH__ >= 700
 /// Arguments stay in the constant bank, even where their address is taken.
+#define TRANSOM_GRID_CONSTANT __grid_constant__
+#else
+#define TRANSOM_GRID_CONSTANT
+#endif
 #define TRANSOM_KERNEL(threads, resident_blocks, Arguments)              \
   extern "C" __global__ void __launch_bounds__(threads, resident_blocks) \
-      transom_kernel(__grid_constant__ Arguments const arguments)
+      transom_kernel(TRANSOM_GRID_CONSTANT Arguments const arguments)
 #endif
 
 #define TRANSOM_SHARED(name, bytes) __shared__ __attribute__((aligned(16))) char name[bytes]

@@ -1,7 +1,9 @@
 // A vendor's BLAS, started in one context.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <vector>
 
 #include "expr/product.hpp"
 
@@ -34,15 +36,32 @@ struct Gemm {
   portable::Value zero{};
 };
 
+/// Notices the variables that make a BLAS compute with less precision than a call asks for.
+class PrecisionWatch {
+ public:
+  struct Variable {
+    char const* name;
+    portable::Type lowers;  ///< And the complex type that has it as its parts.
+  };
+
+  /// Made before the library starts.
+  explicit PrecisionWatch(std::vector<Variable> variables);
+
+  /// Whether one of them is set for that type, or has been: the library need not read them again.
+  [[nodiscard]] bool is_lowered(portable::Type type) const;
+
+ private:
+  std::vector<Variable> variables_;
+  mutable std::atomic<unsigned> lowered_types_ = 0;  ///< A bit for each.
+};
+
 class Blas {
  public:
   virtual ~Blas() = default;
 
-  /// Whether it has room for sizes so large.
-  [[nodiscard]] virtual bool takes(Gemm const& /*gemm*/) const { return true; }
-
-  /// Queues it, and never lowers the precision. Many threads may call it at once.
-  virtual void multiply(Gemm const& gemm, void* stream) const = 0;
+  /// Queues it, or returns false if the library cannot do it, or not with the full precision. Many threads
+  /// may call it at once.
+  [[nodiscard]] virtual bool multiply(Gemm const& gemm, void* stream) const = 0;
 };
 
 }  // namespace transom::gpu

@@ -4,6 +4,8 @@
 
 #include <string>
 
+#include "arch/gpu_limits.hpp"
+
 namespace transom::gpu {
 
 class Compiler {
@@ -15,6 +17,9 @@ class Compiler {
 
   /// Changes whenever the code that it makes might: it covers the library and the options.
   [[nodiscard]] virtual std::string identity() const = 0;
+
+  /// That GPU, less what this cannot compile for.
+  [[nodiscard]] virtual arch::GpuLimits usable_part(arch::GpuLimits gpu) const { return gpu; }
 
   /// An image that the driver can load, for a target such as "sm_90". The source may include the embedded
   /// headers. Needs no GPU, and many threads may call it at once. Throws `device_failure` with the log.

@@ -15,8 +15,9 @@
 
 namespace transom::gpu {
 
-/// A kernel loaded into one context. It stays valid for as long as that context lives.
-struct Kernel {
+/// An image that is loaded into one context, and its kernel.
+struct Module {
+  void* handle = nullptr;
   void* function = nullptr;
 };
 
@@ -33,8 +34,8 @@ struct GpuProperties {
   std::string name;
   std::int64_t memory_bytes = 0;
   arch::GpuLimits limits;
-  bool has_memory_pools = false;
-  bool pools_outlive_contexts = false;
+  bool has_memory_pools = false;         ///< That can be trusted.
+  bool has_one_context = false;          ///< At a time, and its pools end with it.
   bool reaches_all_host_memory = false;  ///< Even what `malloc` gave, as with HMM or on Grace Hopper.
 };
 
@@ -43,6 +44,8 @@ struct GpuUsage {
   std::optional<double> load;
   std::optional<std::int64_t> free_memory_bytes;
 };
+
+enum class Timing { off, on };
 
 enum class PointerKind { reachable, on_another_gpu, unknown };
 
@@ -58,7 +61,7 @@ class Driver {
   [[nodiscard]] virtual GpuUsage usage(int device) const = 0;
   /// One whose code this driver can load on `device`. Throws `device_unavailable`, saying what to install.
   [[nodiscard]] virtual std::unique_ptr<Compiler> find_compiler(int device) const = 0;
-  /// The file of the vendor's BLAS, which is not loaded by this. Empty if none is installed.
+  /// The file of the vendor's BLAS, which is not loaded by this. Empty if none can serve that GPU.
   [[nodiscard]] virtual std::string find_blas(int device) const = 0;
   /// For the current context. Null if there is none that loads. It cannot be done during a capture.
   [[nodiscard]] virtual std::unique_ptr<Blas> start_blas(int device) const = 0;
@@ -74,11 +77,12 @@ class Driver {
   virtual void push_context(void* context) const = 0;
   virtual void pop_context() const noexcept = 0;
 
-  /// Loads `image` for the rest of the context's life.
-  [[nodiscard]] virtual Kernel load(std::string const& image, char const* function) const = 0;
+  [[nodiscard]] virtual Module load(std::string const& image, char const* function) const = 0;
+  /// No launch of it may be unfinished, or in a graph.
+  virtual void unload(Module module) const noexcept = 0;
   /// Lets it be launched with more shared memory than `shared_bytes_per_block`.
-  virtual void allow_shared_bytes(Kernel kernel, unsigned bytes) const = 0;
-  virtual void launch(Kernel kernel, Launch launch, void const* argument, void* stream) const = 0;
+  virtual void allow_shared_bytes(Module module, unsigned bytes) const = 0;
+  virtual void launch(Module module, Launch launch, void const* argument, void* stream) const = 0;
 
   /// The allocations give null if there is no room.
   [[nodiscard]] virtual void* allocate(std::size_t bytes) const = 0;
@@ -104,9 +108,11 @@ class Driver {
   /// Waits for all its streams.
   virtual void synchronize_context() const = 0;
 
-  [[nodiscard]] virtual void* create_event() const = 0;
+  [[nodiscard]] virtual void* create_event(Timing timing) const = 0;
   virtual void destroy_event(void* event) const noexcept = 0;
   virtual void record(void* event, void* stream) const = 0;
+  /// Whether the GPU is past what was last recorded. It does not wait.
+  [[nodiscard]] virtual bool has_happened(void* event) const noexcept = 0;
   /// Makes the stream's later work wait for what was last recorded.
   virtual void wait_in_stream(void* event, void* stream) const = 0;
   virtual void wait_on_host(void* event) const = 0;

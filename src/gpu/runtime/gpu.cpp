@@ -1,7 +1,5 @@
 #include "gpu/runtime/gpu.hpp"
 
-#include "os/fail.hpp"
-
 namespace transom::gpu {
 
 void* Gpu::primary_context() {
@@ -23,14 +21,16 @@ KernelCache& Gpu::kernel_cache() {
   return *kernel_cache_;
 }
 
-void* Gpu::scratch_pool(std::uint64_t context_id) {
-  if (!properties_.has_memory_pools) {
-    fail(ErrorCode::device_unavailable,
-         "{} has no stream-ordered memory pools, so scratch memory needs an allocator in the options",
-         to_string(device_));
-  }
+arch::GpuLimits const& Gpu::compiler_limits() {
+  Compiler const& compiler = kernel_cache().compiler();
   std::scoped_lock const lock(mutex_);
-  if (scratch_pool_ == nullptr || (!properties_.pools_outlive_contexts && context_id != pool_context_id_)) {
+  if (!compiler_limits_) compiler_limits_ = compiler.usable_part(properties_.limits);
+  return *compiler_limits_;
+}
+
+void* Gpu::scratch_pool(std::uint64_t context_id) {
+  std::scoped_lock const lock(mutex_);
+  if (scratch_pool_ == nullptr || (properties_.has_one_context && context_id != pool_context_id_)) {
     scratch_pool_ = driver_.create_pool(device_.index(), usual_scratch_bytes());
     pool_context_id_ = context_id;
   }

@@ -27,13 +27,17 @@ class Gpu {
   /// Throws `device_unavailable` if there is no compiler.
   [[nodiscard]] KernelCache& kernel_cache();
 
+  /// The GPU's limits, less what its compiler cannot use. Throws as `kernel_cache` does.
+  [[nodiscard]] arch::GpuLimits const& compiler_limits();
+
   /// Mapping memory takes milliseconds, so the pool keeps up to this much of what calls have used. The driver
   /// takes it back if the process needs it.
   [[nodiscard]] std::int64_t usual_scratch_bytes() const {
     return std::max<std::int64_t>(properties_.memory_bytes / 32, 64 << 20);
   }
 
-  /// Our own, because the default pool's settings and statistics belong to the application.
+  /// Our own, because the default pool's settings and statistics belong to the application. Only for a GPU
+  /// that has pools.
   [[nodiscard]] void* scratch_pool(std::uint64_t context_id);
 
  private:
@@ -44,6 +48,7 @@ class Gpu {
 
   std::mutex mutex_;
   std::optional<KernelCache> kernel_cache_;
+  std::optional<arch::GpuLimits> compiler_limits_;
   void* scratch_pool_ = nullptr;
   std::uint64_t pool_context_id_ = 0;
 };

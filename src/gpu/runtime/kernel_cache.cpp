@@ -14,23 +14,25 @@ KernelCache::KernelCache(std::unique_ptr<Compiler> compiler, std::string target,
       key_prefix_(fmt::format("{}\n{}\n{}\n", compiler_->identity(), target_, embedded_headers_digest())),
       disk_(std::move(disk)) {}
 
-Kernel KernelCache::get(std::string const& source, Load const& load, char const* target_suffix) {
-  return images_.with(source, [&](std::string& image) {
+void KernelCache::get(std::string const& source, Load const& load, char const* target_suffix) {
+  constexpr std::size_t kept_images = 64;
+  images_.evict(kept_images);
+  images_.with(source, [&](std::string& image) {
     if (!image.empty()) return load(image);
 
     std::string const key = key_prefix_ + source;
     if (std::optional<std::string> stored = disk_.find(key)) {
       try {
-        Kernel const kernel = load(*stored);
+        load(*stored);
         image = std::move(*stored);
-        return kernel;
+        return;
       } catch (Error const& error) {
         if (error.code() != ErrorCode::device_failure) throw;
       }
     }
     image = compiler_->compile(source, target_ + target_suffix);
     disk_.store(key, image);
-    return load(image);
+    load(image);
   });
 }
 

@@ -7,7 +7,6 @@
 
 #include "gpu/runtime/compiler.hpp"
 #include "gpu/runtime/disk_cache.hpp"
-#include "gpu/runtime/driver.hpp"
 #include "gpu/runtime/slot_map.hpp"
 
 namespace transom::gpu {
@@ -16,7 +15,7 @@ namespace transom::gpu {
 class KernelCache {
  public:
   /// Gives an image to the driver. Throws `device_failure` if the driver will not have it.
-  using Load = std::function<Kernel(std::string const& image)>;
+  using Load = std::function<void(std::string const& image)>;
 
   KernelCache(std::unique_ptr<Compiler> compiler, std::string target, DiskCache disk);
 
@@ -24,14 +23,14 @@ class KernelCache {
 
   /// An image from disk that `load` rejects is compiled afresh and replaced.
   /// `target_suffix` is the same whenever the source is.
-  Kernel get(std::string const& source, Load const& load, char const* target_suffix = "");
+  void get(std::string const& source, Load const& load, char const* target_suffix = "");
 
  private:
   std::unique_ptr<Compiler> compiler_;
   std::string target_;
   std::string key_prefix_;  ///< All that an image depends on besides its source.
   DiskCache disk_;
-  SlotMap<std::string> images_;
+  SlotMap<std::string> images_;  ///< The latest, for other contexts and in case there is no disk.
 };
 
 }  // namespace transom::gpu

@@ -1,5 +1,9 @@
 #include "gpu/runtime/queue.hpp"
 
+#include <algorithm>
+#include <exception>
+#include <functional>
+
 #include "gpu/runtime/runtime.hpp"
 #include "os/fail.hpp"
 
@@ -20,23 +24,29 @@ Queue::~Queue() {
 
 arch::GpuLimits const& Queue::limits() const { return context_->gpu->properties().limits; }
 
+arch::GpuLimits const& Queue::compiler_limits() const { return context_->gpu->compiler_limits(); }
+
 std::uint64_t Queue::context_id() const { return context_->id; }
 
 Kernel Queue::kernel(std::string const& source, KernelNeeds needs) const {
-  return context_->kernels.with(source, [&](Kernel& loaded) {
-    if (loaded.function == nullptr) {
-      Kernel const kernel = context_->gpu->kernel_cache().get(
-          source, [&](std::string const& image) { return driver_->load(image, "transom_kernel"); },
-          needs.target_suffix);
-      if (needs.shared_bytes != 0) driver_->allow_shared_bytes(kernel, needs.shared_bytes);
-      loaded = kernel;
+  auto const load = [&] {
+    Module module;
+    context_->gpu->kernel_cache().get(
+        source, [&](std::string const& image) { module = driver_->load(image, "transom_kernel"); },
+        needs.target_suffix);
+    try {
+      if (needs.shared_bytes != 0) driver_->allow_shared_bytes(module, needs.shared_bytes);
+    } catch (Error const&) {
+      driver_->unload(module);
+      throw;
     }
-    return loaded;
-  });
+    return module;
+  };
+  return context_->kernels.get(source, std::cref(load), stream_);
 }
 
-void Queue::launch(Kernel kernel, Launch launch, void const* argument) const {
-  driver_->launch(kernel, launch, argument, stream_);
+void Queue::launch(Kernel const& kernel, Launch launch, void const* argument) const {
+  context_->kernels.launch(kernel, launch, argument, stream_);
 }
 
 void Queue::copy_bytes(void* to, void const* from, std::size_t bytes) const {
@@ -66,9 +76,25 @@ void Queue::check_pointer(void const* pointer, char const* what) const {
 }
 
 void* Queue::allocate_scratch(std::size_t bytes) const {
-  return driver_->allocate_from(context_->gpu->scratch_pool(context_->id), bytes, stream_);
+  Gpu& gpu = *context_->gpu;
+  if (gpu.properties().has_memory_pools)
+    return driver_->allocate_from(gpu.scratch_pool(context_->id), bytes, stream_);
+  if (driver_->is_capturing(stream_)) {
+    fail(ErrorCode::device_unavailable,
+         "{} has no usable memory pools, so in a graph, scratch memory needs an allocator in the options",
+         to_string(gpu.device()));
+  }
+  return driver_->allocate(std::max<std::size_t>(bytes, 1));
 }
 
-void Queue::free_scratch(void* memory) const noexcept { driver_->free_to_pool(memory, stream_); }
+void Queue::free_scratch(void* memory) const noexcept {
+  if (context_->gpu->properties().has_memory_pools) return driver_->free_to_pool(memory, stream_);
+  try {
+    driver_->synchronize(stream_);
+    driver_->free(memory);
+  } catch (std::exception const&) {
+    return;  // The work has failed, or may still be using the memory.
+  }
+}
 
 }  // namespace transom::gpu

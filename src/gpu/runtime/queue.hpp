@@ -7,6 +7,7 @@
 
 #include "arch/gpu_limits.hpp"
 #include "gpu/runtime/driver.hpp"
+#include "gpu/runtime/loaded_kernels.hpp"
 #include "transom/device.hpp"
 
 namespace transom::gpu {
@@ -20,7 +21,7 @@ struct KernelNeeds {
 
 /// While it lives, the right context is current on this thread: the stream's own, else the caller's current
 /// one if that is on `device`, else the device's primary. Nothing here waits for the GPU, and all of it can
-/// be called while the stream is being captured.
+/// be called while the stream is being captured, but for scratch on a GPU with no memory pools.
 class Queue {
  public:
   Queue(Device device, void* stream);
@@ -29,6 +30,8 @@ class Queue {
   Queue& operator=(Queue const&) = delete;
 
   [[nodiscard]] arch::GpuLimits const& limits() const;
+  /// Less what the compiler cannot use. Throws `device_unavailable` if there is none.
+  [[nodiscard]] arch::GpuLimits const& compiler_limits() const;
 
   /// Names the context, and is never reused for another: the key under which to remember a `Kernel`.
   [[nodiscard]] std::uint64_t context_id() const;
@@ -38,7 +41,7 @@ class Queue {
   [[nodiscard]] Kernel kernel(std::string const& source, KernelNeeds needs = {}) const;
 
   /// Every kernel takes one struct by value; `argument` points at it.
-  void launch(Kernel kernel, Launch launch, void const* argument) const;
+  void launch(Kernel const& kernel, Launch launch, void const* argument) const;
 
   /// A device-to-device `memcpy`.
   void copy_bytes(void* to, void const* from, std::size_t bytes) const;
@@ -54,7 +57,8 @@ class Queue {
   /// context with it. `what` begins the message, such as "copy: the input".
   void check_pointer(void const* pointer, char const* what) const;
 
-  /// From the GPU's private pool, for work queued between these two calls. Null if the GPU is full.
+  /// From the GPU's private pool, for work queued between these two calls. Null if the GPU is full. With
+  /// no pool it is plain memory, and freeing that waits for the stream.
   [[nodiscard]] void* allocate_scratch(std::size_t bytes) const;
   void free_scratch(void* memory) const noexcept;
 

@@ -98,18 +98,26 @@ Context* Runtime::find_context(void* handle) {
 
   // A thread nearly always stays in one context, and then takes no lock.
   thread_local Runtime const* last_runtime = nullptr;
+  thread_local std::uint64_t last_id = 0;
   thread_local Context* last = nullptr;
-  if (last_runtime == this && last->id == *id) return last;
+  if (last_runtime == this && last_id == *id) return last;
 
   std::scoped_lock const lock(mutex_);
-  Context& context = contexts_[*id];
-  if (context.gpu == nullptr) {
-    context.id = *id;
-    context.handle = handle;
-    context.gpu = &gpus_.at(driver_->device_of(handle));
+  if (!contexts_.contains(*id)) {
+    Gpu* const owner = &gpus_.at(driver_->device_of(handle));
+    // No driver tells of a context's end. It shows when another takes its place.
+    std::erase_if(contexts_, [&](auto const& entry) {
+      Context const& old = entry.second;
+      return old.handle == handle || (old.gpu == owner && owner->properties().has_one_context);
+    });
+    Context& added = contexts_.emplace(*id, *driver_).first->second;
+    added.id = *id;
+    added.handle = handle;
+    added.gpu = owner;
   }
   last_runtime = this;
-  last = &context;
+  last_id = *id;
+  last = &contexts_.at(*id);
   return last;
 }
 

@@ -12,17 +12,19 @@
 
 #include "gpu/runtime/driver.hpp"
 #include "gpu/runtime/gpu.hpp"
-#include "gpu/runtime/slot_map.hpp"
+#include "gpu/runtime/loaded_kernels.hpp"
 #include "transom/device.hpp"
 
 namespace transom::gpu {
 
 /// What belongs to one life of one context. The driver frees the kernels with it.
 struct Context {
+  explicit Context(Driver const& driver) : kernels(driver) {}
+
   std::uint64_t id = 0;
   void* handle = nullptr;
   Gpu* gpu = nullptr;
-  SlotMap<Kernel> kernels;  ///< By source.
+  LoadedKernels kernels;
   std::mutex blas_mutex;
   std::optional<std::unique_ptr<Blas>> blas;  ///< Empty until it has been looked for.
 };

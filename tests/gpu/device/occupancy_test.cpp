@@ -78,7 +78,7 @@ TEST_F(DriverOccupancy, BlocksPerMultiprocessorEqualTheDrivers) {
   gpu::cuda::CallerApi const api = gpu::cuda::load_caller_api();
   std::set<int> register_counts;
   for (int const values : {1, 30, 45, 70, 125, 200}) {
-    void* const function = queue.kernel(kernel_holding(values, values % 2 == 0 ? 1024 : 0)).function;
+    void* const function = queue.kernel(kernel_holding(values, values % 2 == 0 ? 1024 : 0))->module.function;
     int registers = 0;
     int fixed_bytes = 0;
     ASSERT_EQ(api.function_attribute(&registers, register_count, function), 0);

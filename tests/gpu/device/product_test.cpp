@@ -10,6 +10,7 @@
 #include "gpu/runtime/queue.hpp"
 #include "reference/verify.hpp"
 #include "support/random_product.hpp"
+#include "support/runtime_checks.hpp"
 #include "transom/matmul.hpp"
 
 namespace transom::test {
@@ -77,7 +78,7 @@ class GpuProduct : public GpuTest, public testing::WithParamInterface<std::strin
     arch::TensorCores const needed = GetParam() == "wgmma" ? arch::TensorCores::warpgroup
                                      : GetParam() == "mma" ? arch::TensorCores::warp
                                                            : arch::TensorCores::none;
-    if (gpu::Queue(the_gpu, nullptr).limits().tensor_cores < needed)
+    if (gpu::Queue(the_gpu, nullptr).compiler_limits().tensor_cores < needed)
       GTEST_SKIP() << "skipped: this GPU has no " << GetParam();
     ::setenv("TRANSOM_GPU_PRODUCT", GetParam() == "chosen" ? "" : GetParam().c_str(), 1);
   }
@@ -180,6 +181,36 @@ TEST_P(GpuProduct, AFirstProductIsCaptured) {
 
 INSTANTIATE_TEST_SUITE_P(Paths, GpuProduct, testing::Values("chosen", "wgmma", "mma", "portable"),
                          [](auto const& test) { return test.param; });
+
+using GpuPrecision = GpuTest;
+
+TEST_F(GpuPrecision, NoVariableOfTheVendorsLowersIt) {
+  ScopedVariable const tf32("NVIDIA_TF32_OVERRIDE", "1");
+  ScopedVariable const single("CUBLAS_EMULATE_SINGLE_PRECISION", "1");
+  ScopedVariable const twice("CUBLAS_EMULATE_DOUBLE_PRECISION", "1");
+  ScopedVariable const bits("CUBLAS_FIXEDPOINT_EMULATION_MANTISSA_BIT_COUNT", "8");
+  ScopedVariable const eager("CUBLAS_EMULATION_STRATEGY", "eager");
+  test_in_new_process([] {
+    // Every bit of the one factor counts, and no sum of these products rounds.
+    constexpr std::int64_t side = 1024;
+    for (DType const dtype : {float32, complex64, float64, complex128}) {
+      double const value = dtype == float32 || dtype == complex64 ? 1 + 0x1p-23 : 1 + 0x1p-52;
+      std::vector<double> diagonal(side * side);
+      for (std::int64_t at = 0; at < side; ++at) diagonal[at * (side + 1)] = value;
+      std::vector<double> const ones(side * side, 1);
+      std::array<std::vector<std::byte>, 4> bytes;
+      auto const matrix = [&](int which) {
+        bytes[which].resize(side * side * dtype.size());
+        return View(bytes[which].data(), dtype, {side, side});
+      };
+      evaluate(matrix(0), Expression("A"), {{"A", view(diagonal.data(), {side, side})}}, {.dtype = dtype});
+      evaluate(matrix(1), Expression("A"), {{"A", view(ones.data(), {side, side})}}, {.dtype = dtype});
+      evaluate(matrix(2), Expression("A * k"), {{"A", matrix(1)}, {"k", value}});
+      matmul(matrix(3), matrix(0), matrix(1), {.device = the_gpu});
+      EXPECT_TRUE(bytes[3] == bytes[2]) << to_string(dtype);
+    }
+  });
+}
 
 using StreamedGpuProduct = GpuTest;
 

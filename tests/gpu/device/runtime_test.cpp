@@ -12,10 +12,12 @@
 #include <future>
 #include <iostream>
 #include <latch>
+#include <memory>
 #include <source_location>
 #include <stdexcept>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "device/choice.hpp"
@@ -27,6 +29,7 @@
 #include "gpu/runtime/queue.hpp"
 #include "gpu/runtime/runtime.hpp"
 #include "os/shared_library.hpp"
+#include "support/runtime_checks.hpp"
 #include "transom/copy.hpp"
 
 namespace transom::test {
@@ -73,17 +76,6 @@ void in_new_process(Test const& test) {
   EXPECT_EXIT(std::exit(run()), testing::ExitedWithCode(0), "");
 }
 
-template <class Action>
-bool fails_with(ErrorCode code, std::string const& words, Action const& action) {
-  try {
-    action();
-    return false;
-  } catch (Error const& error) {
-    std::cerr << error.what() << '\n';
-    return error.code() == code && std::string(error.what()).find(words) != std::string::npos;
-  }
-}
-
 CopyProblem square() { return reversal(4, {1031, 1031}); }
 
 void* current_context() { return gpu::Runtime::of(the_gpu).driver().current_context(); }
@@ -121,7 +113,7 @@ TEST_F(GpuStreams, ACallFollowsItsProducerAndWaitsForNothing) {
   gpu::Queue const context(the_gpu, nullptr);
   device::Stream const producer(the_gpu);
   device::Stream const consumer(the_gpu);
-  void* const produced = context.driver().create_event();
+  void* const produced = context.driver().create_event(gpu::Timing::off);
   for (Buffers const buffers : {Buffers::separate, Buffers::shared}) {
     Trial trial(square(), buffers, consumer.handle());
     trial.copy();  // The driver itself may wait while it loads a kernel.
@@ -358,8 +350,8 @@ TEST_F(GpuMemory, PinnedAndManagedMemoryCanBeOperands) {
 TEST_F(GpuMemory, OrdinaryHostMemoryIsRefusedUnlessTheGpuReachesIt) {
   gpu::Queue const queue(the_gpu, nullptr);
   std::vector<int> const host(6);
-  EXPECT_NE(fails_with(ErrorCode::invalid_argument, "host memory",
-                       [&] { queue.check_pointer(host.data(), "the input"); }),
+  EXPECT_EQ(!fails_with(ErrorCode::invalid_argument, "host memory",
+                        [&] { queue.check_pointer(host.data(), "the input"); }),
             queue.driver().properties(the_gpu.index()).reaches_all_host_memory);
 }
 
@@ -389,6 +381,52 @@ TEST_F(GpuCache, ACorruptEntryIsReplacedAndAHitLoadsNoCompiler) {
     use_cache("corrupt");
     require(gpu_copies(square()));
     require(!can_tell || !compiler_is_loaded());
+  });
+}
+
+/// Adds `number` to what its argument points at.
+std::string adding_kernel(int number) {
+  return "extern \"C\" __global__ void transom_kernel(int* sum) { *sum += " + std::to_string(number) + "; }";
+}
+
+TEST_F(GpuCache, EvictionSparesHeldKernelsGraphsAndAnotherThreadsCapture) {
+  in_new_process([] {
+    constexpr int count = gpu::LoadedKernels::permanent_count + gpu::LoadedKernels::idle_count + 20;
+    constexpr int batch = gpu::LoadedKernels::idle_count + 20;
+    auto const load = [](int first, int more) {
+      in_parallel(more, [&](std::int64_t at) {
+        static_cast<void>(gpu::Queue(the_gpu, nullptr).kernel(adding_kernel(first + static_cast<int>(at))));
+      });
+    };
+    load(1000, count);
+    device::Stream const stream(the_gpu);
+    gpu::Queue const queue(the_gpu, stream.handle());
+    device::Buffer const sum(sizeof(int), the_gpu);
+    device::fill_bytes(sum.data(), std::byte{0}, sum.size(), the_gpu, stream.handle());
+    std::byte* const argument = sum.data();
+    std::weak_ptr const unused = queue.kernel(adding_kernel(100));
+    gpu::Kernel held = queue.kernel(adding_kernel(1));
+    std::weak_ptr const queued = held;
+
+    void* graph = nullptr;
+    void* executable = nullptr;
+    call(caller().begin_capture(stream.handle(), global_capture));
+    queue.launch(queue.kernel(adding_kernel(10)), {.blocks = 1, .threads = 1}, &argument);
+    load(2000, batch);
+    call(caller().end_capture(stream.handle(), &graph));
+    require(unused.expired(), "nothing was evicted during the capture");
+    call(caller().instantiate(&executable, graph, 0));
+
+    queue.launch(std::exchange(held, nullptr), {.blocks = 1, .threads = 1}, &argument);
+    stream.synchronize();
+    load(3000, 2 * batch);
+    require(queued.expired(), "a finished kernel was kept");
+    call(caller().launch_graph(executable, stream.handle()));
+    int result = 0;
+    device::download(&result, sum.data(), sizeof result, the_gpu, stream.handle());
+    stream.synchronize();
+    require(result == 11, std::to_string(result));
+    require(!testing::Test::HasFailure(), "a kernel did not load");
   });
 }
 

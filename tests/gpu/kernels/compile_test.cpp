@@ -1,9 +1,17 @@
-// The kernels compile, with no GPU, for the oldest, the tuned and the newest generation.
+// The kernels compile, with no GPU, for the oldest, the tuned and the newest generation, and with the
+// oldest NVRTC.
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <array>
+#include <bit>
 #include <memory>
+#include <numeric>
+#include <optional>
+#include <sstream>
 #include <variant>
 
+#include "classics/source.hpp"
 #include "gpu/plan/copy_plan.hpp"
 #include "gpu/plan/kernel_source.hpp"
 #include "gpu/plan/mirror_plan.hpp"
@@ -11,7 +19,9 @@
 #include "gpu/plan/staging.hpp"
 #include "gpu/runtime/cuda/nvrtc.hpp"
 #include "support/formula_planner.hpp"
+#include "support/oldest_nvrtc.hpp"
 #include "support/random_copy.hpp"
+#include "support/runtime_checks.hpp"
 
 namespace transom::gpu {
 namespace {
@@ -27,28 +37,37 @@ test::CopyProblem every_other_column() {
   return problem;
 }
 
-class CompiledKernels : public testing::TestWithParam<char const*> {
+struct Toolchain {
+  char const* target;
+  bool is_oldest = false;
+
+  friend std::ostream& operator<<(std::ostream& out, Toolchain const& toolchain) {
+    return out << '"' << toolchain.target << (toolchain.is_oldest ? "_by_oldest_nvrtc" : "") << '"';
+  }
+};
+
+class CompiledKernels : public testing::TestWithParam<Toolchain> {
  protected:
   void SetUp() override {
+    if (GetParam().is_oldest) test::skip_without_oldest_nvrtc();
+    if (IsSkipped()) return;
+    std::optional<test::ScopedVariable> chosen;
+    if (GetParam().is_oldest) chosen.emplace("TRANSOM_NVRTC", test::oldest_nvrtc().c_str());
     try {
-      compiler_ = cuda::find_nvrtc();
+      compiler = cuda::find_nvrtc();
     } catch (Error const& error) {
       GTEST_SKIP() << error.what();
     }
+    gpu = compiler->usable_part(arch::limits_of(hardware::architecture(GetParam().target)));
   }
 
   void expect_compiles(std::string const& source, std::string const& suffix = "") const {
-    EXPECT_NE(compiler_->compile(source, GetParam() + suffix).find("transom_kernel"), std::string::npos)
-        << source;
+    std::string const image = compiler->compile(source, gpu.target + suffix);
+    EXPECT_NE(image.find("transom_kernel"), std::string::npos) << source;
   }
 
-  /// A GPU newer than NVRTC gets PTX.
-  [[nodiscard]] std::string ptx_of(std::string const& source) const {
-    return compiler_->compile(source, "sm_990");
-  }
-
- private:
-  std::unique_ptr<Compiler> compiler_;
+  std::unique_ptr<Compiler> compiler;
+  arch::GpuLimits gpu;
 };
 
 TEST_P(CompiledKernels, EveryKindOfCopyCompiles) {
@@ -70,7 +89,7 @@ TEST_P(CompiledKernels, EveryKindOfCopyCompiles) {
   }
 }
 
-TEST_P(CompiledKernels, BothMirrorsCompile) {
+TEST_P(CompiledKernels, EachMirrorCompiles) {
   expect_compiles(kernel_source(portable::MirrorTile{.element_bytes = 2, .side = 96, .threads = 384}));
   expect_compiles(kernel_source(portable::SwapWords{.wide = 16, .narrow = 4}));
 }
@@ -99,26 +118,133 @@ TEST_P(CompiledKernels, EveryKindOfProductCompiles) {
   expect_compiles(kernel_source(PortableLaunch{
       {Type::bfloat16, Type::bfloat16, Type::float32, Type::bfloat16}, {{32, 32, 32, 2, 2, 1, 0}}, {}, 1}));
   expect_compiles(kernel_source(SplitLaunch{{2, 0, 2}, {}, 1}));
-  std::string const target = GetParam();
-  if (target == "sm_75") return;
+  if (gpu.tensor_cores == arch::TensorCores::none) return;
   expect_compiles(kernel_source(TensorLaunch{ProductMethod::mma, {{2, 1}, {1, 0}, 4, 4, 1, 1}, {}, 1}));
-  if (target != "sm_90") return;
+  if (gpu.tensor_cores == arch::TensorCores::warp) return;
   expect_compiles(kernel_source(TensorLaunch{ProductMethod::wgmma, {{8, 1}, {8, 1}, 8, 8, 1, 2}, {}, 1}),
                   "a");
 }
 
-INSTANTIATE_TEST_SUITE_P(Targets, CompiledKernels, testing::Values("sm_75", "sm_80", "sm_90", "sm_100"));
+INSTANTIATE_TEST_SUITE_P(Targets, CompiledKernels,
+                         testing::Values(Toolchain{"sm_50", true}, Toolchain{"sm_75"}, Toolchain{"sm_80"},
+                                         Toolchain{"sm_90"}, Toolchain{"sm_100"}));
 
-using CompiledLoads = CompiledKernels;
+using OldestGpu = CompiledKernels;
 
-TEST_F(CompiledLoads, PrefetchExceptInReductions) {
+TEST_P(OldestGpu, EveryRungCompiles) {
+  for (classics::Ladder const& ladder : classics::ladders()) {
+    classics::Problem const problem{ladder.task, ladder.dtype, {.sizes = ladder.sizes[0]}};
+    for (classics::Rung const& rung : ladder.rungs) {
+      if (rung.kernel) expect_compiles(kernel_source(*rung.kernel, problem, plan_launch(rung, problem, gpu)));
+    }
+  }
+}
+
+TEST_P(OldestGpu, AnOlderOneIsRefusedByName) {
+  EXPECT_TRUE(test::fails_with(ErrorCode::device_unavailable, "as old as sm_37; its oldest is sm_50",
+                               [&] { return compiler->compile(test::tiny_kernel(), "sm_37"); }));
+}
+
+INSTANTIATE_TEST_SUITE_P(Targets, OldestGpu, testing::Values(Toolchain{"sm_50", true}));
+
+using OldHopper = CompiledKernels;
+
+TEST_P(OldHopper, AllButWgmmaOfMixedSignsCompiles) {
+  auto const product = [](int is_signed) {
+    return kernel_source(TensorLaunch{ProductMethod::wgmma, {{1, is_signed}, {1, 0}, 4, 4, 1, 2}, {}, 1});
+  };
+  expect_compiles(product(0), "a");
+  EXPECT_TRUE(
+      test::fails_with(ErrorCode::device_failure, "wgmma", [&] { expect_compiles(product(1), "a"); }));
+  EXPECT_EQ(gpu.tensor_cores, arch::TensorCores::warp);
+  // These take the instructions for 16-bit floats and for NaNs, which sm_50 has not.
+  test::FormulaPlanner const halves(
+      test::dense_formula("max(A * A - A + B * B - B + (A + A).astype(float16))",
+                          {{"A", bfloat16, {999}}, {"B", float16, {999}}}));
+  expect_compiles(halves.launches.at(0).source);
+}
+
+INSTANTIATE_TEST_SUITE_P(Targets, OldHopper, testing::Values(Toolchain{"sm_90", true}));
+
+using Ptx = CompiledKernels;
+
+constexpr char const* newer_than_nvrtc = "sm_990";  // And so it gets PTX.
+
+TEST_P(Ptx, PrefetchesExceptInReductions) {
   auto const prefetches = [&](char const* text) {
     test::FormulaPlanner const planner(test::dense_formula(text, {{"A", float32, {2048, 2048}}}));
-    return ptx_of(planner.launches.at(0).source).find("L2::256B") != std::string::npos;
+    return compiler->compile(planner.launches.at(0).source, newer_than_nvrtc).find("L2::256B") !=
+           std::string::npos;
   };
   EXPECT_TRUE(prefetches("A.T + 1"));
   EXPECT_FALSE(prefetches("sum(A, axis=1)"));
 }
+
+/// Each of its words is another number, so a field that is added later has one too.
+template <class Constants>
+Constants numbered() {
+  static_assert(std::has_unique_object_representations_v<Constants>);
+  std::array<int, sizeof(Constants) / sizeof(int)> words{};
+  std::iota(words.begin(), words.end(), 1);
+  return std::bit_cast<Constants>(words);
+}
+
+/// The compiler reads the source's definition of `name`, and that must give the bytes of `planned`.
+template <class Constants>
+void expect_written_out(Compiler const& compiler, std::string const& source, std::string const& name,
+                        Constants const& planned) {
+  std::size_t const start = source.find("constexpr " + name + '{');
+  ASSERT_NE(start, std::string::npos) << source;
+  std::size_t const brace = source.find('{', start);
+  std::string const ptx = compiler.compile(
+      fmt::format("#include \"portable/direct.hpp\"\n#include \"portable/limbs.hpp\"\n"
+                  "#include \"portable/mirror.hpp\"\nusing namespace transom::portable;\n"
+                  "extern \"C\" {{ __device__ {} probe{}; }}",
+                  name.substr(0, name.find(' ')), source.substr(brace, source.find(';', brace) - brace)),
+      newer_than_nvrtc);
+
+  std::string const definition = fmt::format("probe[{}] = {{", sizeof planned);
+  ASSERT_NE(ptx.find(definition), std::string::npos) << ptx;
+  std::istringstream list(ptx.substr(ptx.find(definition) + definition.size()));
+  std::array<unsigned char, sizeof planned> bytes{};  // The list leaves out the zeros at its end.
+  char mark = ',';
+  for (int at = 0, byte = 0; mark == ',' && list >> byte >> mark; ++at) bytes.at(at) = byte;
+  using Words = std::array<int, sizeof planned / sizeof(int)>;
+  for (std::size_t at = 0; at < Words().size(); ++at)
+    EXPECT_EQ(std::bit_cast<Words>(bytes)[at], std::bit_cast<Words>(planned)[at]) << name << ", word " << at;
+}
+
+TEST_P(Ptx, HasEveryConstantOfThePlan) {
+  using namespace portable;
+  auto tile = numbered<Tile>();
+  tile.rank = max_box_rank;
+  tile.operand_count = max_tile_operands;
+  for (int operand = 0; operand < max_tile_operands; ++operand) {
+    Walk& walk = tile.walks[operand];
+    walk.run_rank = max_box_rank;
+    walk.feed = Feed{operand % 4};
+    walk.access = Access{operand % 3};
+  }
+  expr::Program const program{{{.op = Op::input, .type = Type::float32}}};
+  expect_written_out(*compiler, kernel_source(tile, gpu), "Tile tile", tile);
+  expect_written_out(*compiler, kernel_source(tile, {program, std::nullopt, Type::float32}, gpu), "Tile tile",
+                     tile);
+
+  expect_written_out(*compiler, kernel_source(numbered<Direct>()), "Direct direct", numbered<Direct>());
+  expect_written_out(*compiler, kernel_source(numbered<MirrorTile>()), "MirrorTile tile",
+                     numbered<MirrorTile>());
+  expect_written_out(*compiler, kernel_source(numbered<SwapWords>()), "SwapWords words",
+                     numbered<SwapWords>());
+  PortableLaunch const tiled{numbered<ProductTypes>(), numbered<ProductTile>(), {}, 1};
+  expect_written_out(*compiler, kernel_source(tiled), "ProductTypes types", tiled.types);
+  expect_written_out(*compiler, kernel_source(tiled), "ProductTile tile", numbered<ProductTile>());
+  SplitLaunch const split{numbered<Split>(), {}, 1};
+  expect_written_out(*compiler, kernel_source(split), "Split split", split.split);
+  TensorLaunch const tensor{ProductMethod::mma, numbered<TensorShape>(), {}, 1};
+  expect_written_out(*compiler, kernel_source(tensor), "TensorShape shape", tensor.shape);
+}
+
+INSTANTIATE_TEST_SUITE_P(Targets, Ptx, testing::Values(Toolchain{"sm_90"}));
 
 }  // namespace
 }  // namespace transom::gpu

@@ -1,7 +1,9 @@
-transom_add_test(gpu_runtime cache_test.cpp nvrtc_test.cpp queue_test.cpp device_test.cpp formula_test.cpp)
+transom_add_test(gpu_runtime cache_test.cpp nvrtc_test.cpp queue_test.cpp device_test.cpp formula_test.cpp
+  eviction_test.cpp product_test.cpp)
+target_compile_definitions(test_gpu_runtime PRIVATE TRANSOM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # The mocks have the real libraries' names, so they stay in a folder that no loader searches.
-foreach(mock IN ITEMS cuda nvidia-ml)
+foreach(mock IN ITEMS cuda nvidia-ml toolkit)
   string(REPLACE - _ source mock_${mock}.cpp)
   add_library(mock_${mock} SHARED ${source})
   target_include_directories(mock_${mock} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)

@@ -209,12 +209,11 @@ class KernelCacheTest : public testing::Test {
     cache.get(source, [&](std::string const& image) {
       if (image == refused) throw Error(refusal, "refused");
       loaded = image;
-      return gpu::Kernel{};
     });
     return loaded;
   }
 
-  static gpu::Kernel accept(std::string const&) { return {}; }
+  static void accept(std::string const&) {}
 
   TemporaryFolder root;
   std::atomic<int> compiles = 0;
@@ -235,6 +234,8 @@ TEST_F(KernelCacheTest, MemoryServesWhenTheDiskDoesNot) {
   fs::remove_all(root.path());
   cache.get("a", accept);
   EXPECT_EQ(compiles, 1);
+  for (int other = 0; other < 70; ++other) cache.get(std::to_string(other), accept);
+  EXPECT_EQ(image_of(std::move(cache), "a"), "a #72") << "it keeps only the latest";
 }
 
 TEST_F(KernelCacheTest, AnEntryThatTheDriverRejectsIsReplaced) {

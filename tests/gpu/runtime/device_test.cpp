@@ -84,9 +84,19 @@ TEST_F(Memory, ScratchPrefersTheCallersAllocator) {
   EXPECT_EQ(mock->scratch_allocations, 0);
 }
 
-TEST_F(Memory, AGpuWithoutPoolsAsksForAnAllocator) {
+TEST_F(Memory, WithoutPoolsScratchIsFreedAfterItsStreamAndCannotBeCaptured) {
+  std::size_t const before = mock->bytes_in_use;
+  {
+    Scratch const scratch(100, Device::cuda(2), {});
+    EXPECT_EQ(mock->bytes_in_use, before + 100);
+    mock->waits = 0;
+  }
+  EXPECT_EQ(mock->waits, 2) << "for the stream, and in freeing";
+  EXPECT_EQ(mock->bytes_in_use, before);
+  mock->capturing = true;
   EXPECT_TRUE(fails_with(ErrorCode::device_unavailable, "needs an allocator",
                          [] { Scratch(1, Device::cuda(2), {}); }));
+  EXPECT_FALSE(mock->capture_spoiled);
 }
 
 using Timers = WithMockDriver;

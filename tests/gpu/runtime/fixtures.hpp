@@ -32,8 +32,6 @@ class WithMockDriver : public testing::Test {
     ::setenv("TRANSOM_CACHE_DIR", cache.path().c_str(), 1);
     ::setenv("TRANSOM_HIP", cache.path().c_str(), 1);  // So that no AMD GPU is found either.
     ::unsetenv("TRANSOM_GPU");
-    std::filesystem::path const folder =
-        std::filesystem::read_symlink("/proc/self/exe").parent_path() / "mocks";
     os::SharedLibrary const monitor(folder / "libnvidia-ml.so.1");
     os::SharedLibrary const library(folder / "libcuda.so.1");
     TRANSOM_CUDA_FUNCTIONS(TRANSOM_BIND_FUNCTION)
@@ -45,6 +43,8 @@ class WithMockDriver : public testing::Test {
     mock->capturing = mock->capture_spoiled = false;
   }
 
+  std::filesystem::path const folder =
+      std::filesystem::read_symlink("/proc/self/exe").parent_path() / "mocks";
   gpu::cuda::DriverApi api;
   MockCuda* mock;
 };
@@ -53,6 +53,14 @@ class WithMockDriver : public testing::Test {
 class WithMockDriverAndNvrtc : public WithMockDriver {
  protected:
   void SetUp() override { skip_without_nvrtc(); }
+};
+
+/// NVRTC and cuBLAS are mocks too. A process keeps those that it finds first, so each test needs a new one.
+class WithMockToolkit : public WithMockDriver {
+ protected:
+  ScopedVariable const compiler{"TRANSOM_NVRTC", (folder / "libtoolkit.so.1").c_str()};
+  ScopedVariable const blas{"TRANSOM_CUBLAS", (folder / "libtoolkit.so.1").c_str()};
+  ScopedVariable const no_disk{"TRANSOM_CACHE_DIR", "/dev/null"};
 };
 
 }  // namespace transom::test

@@ -24,6 +24,8 @@ constexpr Result invalid_value = 1;
 constexpr Result invalid_image = 200;
 constexpr Result invalid_context = 201;
 constexpr Result invalid_handle = 400;
+constexpr Result not_ready = 600;
+constexpr Result not_supported = 801;
 constexpr Result capture_unsupported = 900;
 
 struct Context {
@@ -36,6 +38,16 @@ struct Allocation {
   int device;
 };
 
+struct Module {
+  std::atomic<unsigned long long> context_id = 0;  ///< 0 once it is unloaded.
+  std::atomic<bool> is_queued = false;
+  std::atomic<bool> is_in_graph = false;
+};
+
+struct Event {
+  std::atomic<bool> is_queued = false;
+};
+
 struct State {
   MockCuda seen;
   std::atomic<unsigned long long> last_id = 0;
@@ -43,6 +55,7 @@ struct State {
   std::array<Context, 3> primaries;
   std::deque<Context> created;
   std::map<Address, Allocation> allocations;
+  std::deque<Module> modules;
 };
 
 State& state = *new State;
@@ -62,6 +75,8 @@ Result stream_work(Handle stream) {
   if (!has_context()) return invalid_context;
   return context_of(stream) == current() ? success : invalid_handle;
 }
+
+bool is_stalled(Handle stream) { return stream != nullptr && stream == state.seen.stalled_stream; }
 
 Result unsafe_during_capture() {
   if (!has_context()) return invalid_context;
@@ -192,32 +207,57 @@ Result cuCtxSynchronize() { return wait(); }
 Result cuStreamIsCapturing(Handle, int* status) { return give(status, state.seen.capturing ? 1 : 0); }
 Result cuThreadExchangeStreamCaptureMode(int* mode) { return give(mode, std::exchange(capture_mode, *mode)); }
 
-Result cuEventCreate(Handle* event, unsigned) { return give(event, new char); }
+Result cuEventCreate(Handle* event, unsigned) {
+  ++state.seen.events;
+  return give(event, new Event);
+}
 Result cuEventDestroy_v2(Handle event) {
-  delete static_cast<char*>(event);
+  --state.seen.events;
+  delete static_cast<Event*>(event);
   return success;
 }
-Result cuEventRecord(Handle, Handle stream) { return stream_work(stream); }
+Result cuEventRecord(Handle event, Handle stream) {
+  static_cast<Event*>(event)->is_queued = is_stalled(stream);
+  return stream_work(stream);
+}
+Result cuEventQuery(Handle event) {
+  if (Result const refused = unsafe_during_capture()) return refused;
+  return static_cast<Event*>(event)->is_queued && state.seen.stalled_stream != nullptr ? not_ready : success;
+}
 Result cuStreamWaitEvent(Handle stream, Handle, unsigned) { return stream_work(stream); }
 Result cuEventSynchronize(Handle) { return wait(); }
 Result cuEventElapsedTime(float* milliseconds, Handle, Handle) { return give(milliseconds, 250.0F); }
 
-// A module and its function are both the id of the context that they were loaded into.
+// A module is its function too.
 Result cuModuleLoadData(Handle* loaded, void const* image) {
   if (Result const refused = unsafe_during_capture()) return refused;
   ++state.seen.loads;
   if (state.seen.reject_next_load.exchange(false)) return invalid_image;
   if (std::memcmp(image, "\177ELF", 4) != 0) return invalid_image;
-  return give(loaded, std::bit_cast<Handle>(current()->id.load()));
+  std::scoped_lock const lock(state.mutex);
+  state.modules.emplace_back().context_id = current()->id.load();
+  ++state.seen.modules;
+  return give(loaded, &state.modules.back());
 }
-Result cuModuleUnload(Handle) { return success; }
+Result cuModuleUnload(Handle loaded) {
+  if (Result const refused = unsafe_during_capture()) return refused;
+  Module& module = *static_cast<Module*>(loaded);
+  if (module.context_id.exchange(0) != current()->id) return invalid_handle;
+  if (module.is_in_graph || (module.is_queued && state.seen.stalled_stream != nullptr))
+    ++state.seen.unsafe_unloads;
+  --state.seen.modules;
+  return success;
+}
 Result cuModuleGetFunction(Handle* function, Handle loaded, char const*) { return give(function, loaded); }
 Result cuFuncSetAttribute(Handle, int, int) { return unsafe_during_capture(); }
 Result cuLaunchKernel(Handle function, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned,
                       unsigned, unsigned, Handle stream, void**, void**) {
   if (Result const refused = stream_work(stream)) return refused;
-  if (std::bit_cast<unsigned long long>(function) != current()->id) return invalid_handle;
+  Module& module = *static_cast<Module*>(function);
+  if (module.context_id != current()->id) return invalid_handle;
   if (blocks == 0 || threads == 0 || threads > 1024) return invalid_value;
+  if (is_stalled(stream)) module.is_queued = true;
+  if (state.seen.capturing) module.is_in_graph = true;
   ++state.seen.launches;
   state.seen.launch_context = current();
   state.seen.launch_stream = stream;
@@ -243,6 +283,7 @@ Result cuMemFreeHost(void* memory) {
   return success;
 }
 Result cuMemPoolCreate(Handle* pool, PoolProperties const*) {
+  if (current()->device == 2) return not_supported;
   *pool = &state;
   return unsafe_during_capture();
 }

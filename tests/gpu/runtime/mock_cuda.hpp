@@ -14,11 +14,15 @@ struct MockCuda {
   std::atomic<int> version = 13000;
   std::atomic<int> init_result = 0;
   std::atomic<bool> reject_next_load = false;
-  std::atomic<bool> capturing = false;  ///< Some thread is capturing, in the global mode.
+  std::atomic<bool> capturing = false;          ///< Some thread is capturing, in the global mode.
+  std::atomic<void*> stalled_stream = nullptr;  ///< What is queued on it stays unfinished while this is set.
 
   // What it may read.
   std::atomic<int> inits = 0;
   std::atomic<int> loads = 0;
+  std::atomic<int> modules = 0;         ///< That are loaded.
+  std::atomic<int> unsafe_unloads = 0;  ///< Of a kernel that is queued, or in a graph.
+  std::atomic<int> events = 0;          ///< That exist.
   std::atomic<int> launches = 0;
   std::atomic<int> waits = 0;  ///< Calls that wait for the GPU, or may.
   std::atomic<int> scratch_allocations = 0;

@@ -53,6 +53,7 @@ struct NvmlUtilization {
   X(location_type_device,            CU_MEM_LOCATION_TYPE_DEVICE,                              1)          \
   X(pool_release_threshold,          CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,                        4)          \
   X(stream_non_blocking,             CU_STREAM_NON_BLOCKING,                                   1)          \
+  X(event_untimed,                   CU_EVENT_DISABLE_TIMING,                                  2)          \
   X(capture_status_none,             CU_STREAM_CAPTURE_STATUS_NONE,                            0)          \
   X(max_dynamic_shared_bytes,        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,          8)          \
   X(capture_mode_relaxed,            CU_STREAM_CAPTURE_MODE_RELAXED,                           2)
@@ -84,6 +85,7 @@ struct NvmlUtilization {
   X(event_create,           cuEventCreate,                     Result(Handle*, unsigned))                  \
   X(event_destroy,          cuEventDestroy_v2,                 Result(Handle))                             \
   X(event_record,           cuEventRecord,                     Result(Handle, Handle))                     \
+  X(event_query,            cuEventQuery,                      Result(Handle))                             \
   X(event_synchronize,      cuEventSynchronize,                Result(Handle))                             \
   X(stream_wait_event,      cuStreamWaitEvent,                 Result(Handle, Handle, unsigned))           \
   X(event_elapsed_time,     cuEventElapsedTime,                Result(float*, Handle, Handle))             \
@@ -135,6 +137,8 @@ struct NvmlUtilization {
 
 #define TRANSOM_CUBLAS_CONSTANTS(X)                                                                        \
   X(blas_out_of_memory,      CUBLAS_STATUS_ALLOC_FAILED,                       3)                          \
+  X(blas_wrong_gpu,          CUBLAS_STATUS_ARCH_MISMATCH,                      8)                          \
+  X(blas_not_supported,      CUBLAS_STATUS_NOT_SUPPORTED,                      15)                         \
   X(blas_as_it_is,           CUBLAS_OP_N,                                      0)                          \
   X(blas_transposed,         CUBLAS_OP_T,                                      1)                          \
   X(blas_float32,            CUDA_R_32F,                                       0)                          \

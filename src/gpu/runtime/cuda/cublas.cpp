@@ -28,7 +28,8 @@ class Cublas final : public Blas {
     check(api_.set_math_mode(handle_, blas_no_narrow_partials), "setting the precision");
   }
 
-  void multiply(Gemm const& gemm, void* stream) const override {
+  [[nodiscard]] bool multiply(Gemm const& gemm, void* stream) const override {
+    if (precision_.is_lowered(gemm.left.type)) return false;
     auto const& [sum_type, m, n, k, count, left, right, result, one, zero] = gemm;
     auto const operation = [](Gemm::Matrix const& matrix) {
       return matrix.transposed ? blas_transposed : blas_as_it_is;
@@ -37,12 +38,15 @@ class Cublas final : public Blas {
         portable::part_type(sum_type) == Type::float64 ? blas_sums_in_float64 : blas_sums_in_float32;
     std::scoped_lock const lock(mutex_);
     check(api_.set_stream(handle_, stream), "setting the stream");
-    check(api_.multiply(handle_, operation(left), operation(right), m, n, k, &one, left.data,
-                        blas_type(left.type), left.leading_dimension, left.batch_stride, right.data,
-                        blas_type(right.type), right.leading_dimension, right.batch_stride, &zero,
-                        result.data, blas_type(result.type), result.leading_dimension, result.batch_stride,
-                        count, sums, blas_any_algorithm),
-          "multiplying");
+    Result const status = api_.multiply(
+        handle_, operation(left), operation(right), m, n, k, &one, left.data, blas_type(left.type),
+        left.leading_dimension, left.batch_stride, right.data, blas_type(right.type), right.leading_dimension,
+        right.batch_stride, &zero, result.data, blas_type(result.type), result.leading_dimension,
+        result.batch_stride, count, sums, blas_any_algorithm);
+    // An old GPU lacks some types.
+    if (status == blas_not_supported || status == blas_wrong_gpu) return false;
+    check(status, "multiplying");
+    return true;
   }
 
  private:
@@ -54,6 +58,9 @@ class Cublas final : public Blas {
   }
 
   CublasApi api_;
+  PrecisionWatch precision_{{{"NVIDIA_TF32_OVERRIDE", Type::float32},
+                             {"CUBLAS_EMULATE_SINGLE_PRECISION", Type::float32},
+                             {"CUBLAS_EMULATE_DOUBLE_PRECISION", Type::float64}}};
   Handle handle_ = nullptr;
   mutable std::mutex mutex_;
 };

@@ -57,7 +57,6 @@ class CudaDriver final : public Driver {
             .memory_bytes = static_cast<std::int64_t>(memory),
             .limits = limits(device),
             .has_memory_pools = attribute(device, memory_pools_supported) != 0,
-            .pools_outlive_contexts = true,
             .reaches_all_host_memory = attribute(device, pageable_memory_access) != 0};
   }
 
@@ -125,26 +124,30 @@ class CudaDriver final : public Driver {
     api_.context_pop(&popped);
   }
 
-  [[nodiscard]] Kernel load(std::string const& image, char const* function) const override {
+  [[nodiscard]] Module load(std::string const& image, char const* function) const override {
     RelaxedCapture const relaxed(api_);
-    Handle loaded = nullptr;
-    check(api_.module_load(&loaded, image.c_str()), "loading a kernel");
-    Kernel kernel;
-    Result const result = api_.module_function(&kernel.function, loaded, function);
-    if (result != success) api_.module_unload(loaded);
+    Module module;
+    check(api_.module_load(&module.handle, image.c_str()), "loading a kernel");
+    Result const result = api_.module_function(&module.function, module.handle, function);
+    if (result != success) unload(module);
     check(result, "finding a kernel in its module");
-    return kernel;
+    return module;
   }
 
-  void allow_shared_bytes(Kernel kernel, unsigned bytes) const override {
+  void unload(Module module) const noexcept override {
     RelaxedCapture const relaxed(api_);
-    check(api_.function_set_attribute(kernel.function, max_dynamic_shared_bytes, static_cast<int>(bytes)),
+    api_.module_unload(module.handle);
+  }
+
+  void allow_shared_bytes(Module module, unsigned bytes) const override {
+    RelaxedCapture const relaxed(api_);
+    check(api_.function_set_attribute(module.function, max_dynamic_shared_bytes, static_cast<int>(bytes)),
           "giving a kernel its shared memory");
   }
 
-  void launch(Kernel kernel, Launch launch, void const* argument, void* stream) const override {
+  void launch(Module module, Launch launch, void const* argument, void* stream) const override {
     void* arguments = const_cast<void*>(argument);  // The driver only reads it.
-    check(api_.launch_kernel(kernel.function, launch.blocks, launch.blocks_yz[0], launch.blocks_yz[1],
+    check(api_.launch_kernel(module.function, launch.blocks, launch.blocks_yz[0], launch.blocks_yz[1],
                              launch.threads, launch.threads_yz[0], launch.threads_yz[1], launch.shared_bytes,
                              stream, &arguments, nullptr),
           "launching a kernel");
@@ -241,12 +244,16 @@ class CudaDriver final : public Driver {
     return api_.stream_is_capturing(stream, &status) == success && status != capture_status_none;
   }
 
-  void synchronize(void* stream) const override { check(api_.stream_synchronize(stream), "work on the GPU"); }
+  void synchronize(void* stream) const override {
+    RelaxedCapture const relaxed(api_);
+    check(api_.stream_synchronize(stream), "work on the GPU");
+  }
+
   void synchronize_context() const override { check(api_.context_synchronize(), "work on the GPU"); }
 
-  [[nodiscard]] void* create_event() const override {
+  [[nodiscard]] void* create_event(Timing timing) const override {
     Handle event = nullptr;
-    check(api_.event_create(&event, 0), "creating an event");
+    check(api_.event_create(&event, timing == Timing::on ? 0 : event_untimed), "creating an event");
     return event;
   }
 
@@ -254,6 +261,11 @@ class CudaDriver final : public Driver {
 
   void record(void* event, void* stream) const override {
     check(api_.event_record(event, stream), "recording an event");
+  }
+
+  [[nodiscard]] bool has_happened(void* event) const noexcept override {
+    RelaxedCapture const relaxed(api_);
+    return api_.event_query(event) == success;
   }
 
   void wait_in_stream(void* event, void* stream) const override {

@@ -1,13 +1,17 @@
 #include "gpu/runtime/cuda/nvrtc.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <mutex>
 #include <optional>
+#include <set>
+#include <sstream>
 #include <utility>
 #include <vector>
 
 #include "gpu/runtime/cuda/api.hpp"
+#include "gpu/runtime/library_search.hpp"
 #include "gpu/runtime/rtc_program.hpp"
 #include "os/fail.hpp"
 #include "os/shared_library.hpp"
@@ -63,6 +67,13 @@ class Nvrtc final : public Compiler {
   [[nodiscard]] std::string path() const override { return path_; }
   [[nodiscard]] std::string identity() const override { return identity_; }
 
+  /// Before 12.4, `wgmma` cannot multiply signed bytes by unsigned ones, as most products of limbs do.
+  [[nodiscard]] arch::GpuLimits usable_part(arch::GpuLimits gpu) const override {
+    if (gpu.tensor_cores == arch::TensorCores::warpgroup && version() < std::pair(12, 4))
+      gpu.tensor_cores = arch::TensorCores::warp;
+    return gpu;
+  }
+
   [[nodiscard]] std::string compile(std::string const& source, std::string const& target) const override {
     int const wanted = capability_of(target);
     LoadedNvrtc const& nvrtc = loaded();
@@ -71,8 +82,9 @@ class Nvrtc final : public Compiler {
       if (known <= wanted && known > nearest) nearest = known;
     }
     if (nearest == 0) {
-      fail(ErrorCode::device_unavailable, "NVRTC {}.{} ({}) cannot compile for a GPU as old as {}",
-           nvrtc.version.first, nvrtc.version.second, path_.string(), target);
+      fail(ErrorCode::device_unavailable,
+           "NVRTC {}.{} ({}) cannot compile for a GPU as old as {}; its oldest is sm_{}", nvrtc.version.first,
+           nvrtc.version.second, path_.string(), target, std::ranges::min(nvrtc.targets));
     }
     std::vector<char const*> options(language_options.begin(), language_options.end());
     // From 12.9 NVRTC would start the driver, to keep a second copy of our result in the driver's cache.
@@ -85,6 +97,18 @@ class Nvrtc final : public Compiler {
   }
 
  private:
+  /// The name of its second half usually tells, and saves loading it.
+  std::pair<int, int> version() const {
+    constexpr std::string_view prefix = "libnvrtc-builtins.so.";
+    std::set<std::pair<int, int>> versions;
+    for (fs::path const& file : children_named(path_.parent_path(), prefix)) {
+      std::istringstream numbers(file.filename().native().substr(prefix.size()));
+      std::pair<int, int> named;
+      if (char dot = 0; numbers >> named.first >> dot >> named.second) versions.insert(named);
+    }
+    return versions.size() == 1 ? *versions.begin() : loaded().version;
+  }
+
   LoadedNvrtc const& loaded() const {
     std::scoped_lock const lock(mutex_);
     if (!loaded_) loaded_ = load(path_);

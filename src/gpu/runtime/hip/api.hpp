@@ -38,6 +38,7 @@ struct PointerAttributes {
   X(location_type_device,           hipMemLocationTypeDevice,                       1)            \
   X(pool_release_threshold,         hipMemPoolAttrReleaseThreshold,                 4)            \
   X(stream_non_blocking,            hipStreamNonBlocking,                           1)            \
+  X(event_untimed,                  hipEventDisableTiming,                          2)            \
   X(capture_status_none,            hipStreamCaptureStatusNone,                     0)            \
   X(capture_mode_relaxed,           hipStreamCaptureModeRelaxed,                    2)
 
@@ -50,6 +51,7 @@ struct PointerAttributes {
   X(device_memory,         hipDeviceTotalMem,                  Result(std::size_t*, int))                  \
   X(device_attribute,      hipDeviceGetAttribute,              Result(int*, int, int))                     \
   X(device_address,        hipDeviceGetPCIBusId,               Result(char*, int, int))                    \
+  X(can_access_peer,       hipDeviceCanAccessPeer,             Result(int*, int, int))                     \
   X(current_device,        hipGetDevice,                       Result(int*))                               \
   X(set_device,            hipSetDevice,                       Result(int))                                \
   X(device_synchronize,    hipDeviceSynchronize,               Result())                                   \
@@ -63,6 +65,7 @@ struct PointerAttributes {
   X(event_create,          hipEventCreateWithFlags,            Result(Handle*, unsigned))                  \
   X(event_destroy,         hipEventDestroy,                    Result(Handle))                             \
   X(event_record,          hipEventRecord,                     Result(Handle, Handle))                     \
+  X(event_query,           hipEventQuery,                      Result(Handle))                             \
   X(event_synchronize,     hipEventSynchronize,                Result(Handle))                             \
   X(event_elapsed_time,    hipEventElapsedTime,                Result(float*, Handle, Handle))             \
   X(module_load,           hipModuleLoadData,                  Result(Handle*, void const*))               \
@@ -103,6 +106,7 @@ struct PointerAttributes {
   X(target_name,  amd_comgr_get_isa_name,  Result(std::size_t, char const**))
 
 #define TRANSOM_ROCBLAS_CONSTANTS(X)                                                                       \
+  X(blas_not_supported, rocblas_status_not_implemented, 2)                                                 \
   X(blas_out_of_memory, rocblas_status_memory_error, 5)                                                    \
   X(blas_no_atomics,    rocblas_atomics_not_allowed, 0)                                                    \
   X(blas_any_algorithm, rocblas_gemm_algo_standard,  0)                                                    \

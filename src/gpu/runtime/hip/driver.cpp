@@ -30,24 +30,34 @@ DeviceLife const& life_of(void* context) { return *static_cast<DeviceLife const*
 class HipDriver final : public Driver {
  public:
   HipDriver(Calls const& api, std::filesystem::path library, int version, int devices)
-      : api_(api), library_(std::move(library)), version_(version), devices_(devices) {
-    for (int device = 0; device < devices; ++device) has_pools_ &= has_memory_pools(api_, device);
-  }
+      : api_(api), library_(std::move(library)), version_(version), devices_(devices) {}
 
   [[nodiscard]] std::string version() const override { return version_text(version_); }
   [[nodiscard]] int device_count() const override { return devices_; }
-  [[nodiscard]] GpuProperties properties(int device) const override { return read_properties(api_, device); }
+
+  [[nodiscard]] GpuProperties properties(int device) const override {
+    GpuProperties gpu = read_properties(api_, device);
+    // ROCm 7's pools are reported to crash, and to zero memory that is in use, on gfx10, gfx11 and gfx12. No
+    // release threshold cures all of it.
+    bool const is_rdna = gpu.limits.vendor == hardware::Vendor::amd && gpu.limits.version >= 0x1000;
+    if (is_rdna && version_ >= version_of(7, 0)) gpu.has_memory_pools = false;
+    return gpu;
+  }
+
   [[nodiscard]] GpuUsage usage(int device) const override { return read_usage(api_, device); }
 
   [[nodiscard]] std::unique_ptr<Compiler> find_compiler(int /*device*/) const override {
     return find_hiprtc(library_);
   }
-  [[nodiscard]] std::string find_blas(int /*device*/) const override { return locate_rocblas(library_); }
+
+  [[nodiscard]] std::string find_blas(int device) const override {
+    return locate_rocblas(library_, properties(device).limits.target);
+  }
 
   [[nodiscard]] std::unique_ptr<Blas> start_blas(int device) const override {
     RelaxedCapture const relaxed(api_);
     std::string const library = find_blas(device);
-    return library.empty() ? nullptr : start_rocblas(library);
+    return library.empty() ? nullptr : start_rocblas(library, *this, api_, properties(device).limits.target);
   }
 
   /// So every call sets its device, which costs next to nothing.
@@ -74,21 +84,25 @@ class HipDriver final : public Driver {
   void push_context(void* context) const override { contexts_.push(device_of(context)); }
   void pop_context() const noexcept override { contexts_.pop(); }
 
-  [[nodiscard]] Kernel load(std::string const& image, char const* function) const override {
+  [[nodiscard]] Module load(std::string const& image, char const* function) const override {
     RelaxedCapture const relaxed(api_);
-    Handle loaded = nullptr;
-    api_.check(api_.module_load(&loaded, image.c_str()), "loading a kernel");
-    Kernel kernel;
-    Result const result = api_.module_function(&kernel.function, loaded, function);
-    if (result != success) api_.module_unload(loaded);
+    Module module;
+    api_.check(api_.module_load(&module.handle, image.c_str()), "loading a kernel");
+    Result const result = api_.module_function(&module.function, module.handle, function);
+    if (result != success) unload(module);
     api_.check(result, "finding a kernel in its module");
-    return kernel;
+    return module;
+  }
+
+  void unload(Module module) const noexcept override {
+    RelaxedCapture const relaxed(api_);
+    ignore(api_.module_unload(module.handle));
   }
 
   /// On AMD a block may have all the shared memory that there is without asking.
-  void allow_shared_bytes(Kernel /*kernel*/, unsigned /*bytes*/) const override {}
+  void allow_shared_bytes(Module /*module*/, unsigned /*bytes*/) const override {}
 
-  void launch(Kernel kernel, Launch launch, void const* argument, void* stream) const override {
+  void launch(Module module, Launch launch, void const* argument, void* stream) const override {
     if (std::uint64_t const threads = std::uint64_t{launch.blocks} * launch.threads;
         threads > UINT32_MAX && !is_over_cuda(version_)) {
       fail(ErrorCode::invalid_argument,
@@ -96,7 +110,7 @@ class HipDriver final : public Driver {
            threads);
     }
     void* arguments = const_cast<void*>(argument);  // HIP only reads it.
-    api_.check(api_.launch_kernel(kernel.function, launch.blocks, launch.blocks_yz[0], launch.blocks_yz[1],
+    api_.check(api_.launch_kernel(module.function, launch.blocks, launch.blocks_yz[0], launch.blocks_yz[1],
                                   launch.threads, launch.threads_yz[0], launch.threads_yz[1],
                                   launch.shared_bytes, stream, &arguments, nullptr),
                "launching a kernel");
@@ -127,7 +141,6 @@ class HipDriver final : public Driver {
   }
 
   [[nodiscard]] void* create_pool(int device, std::uint64_t kept_bytes) const override {
-    if (!has_pools_) return nullptr;
     RelaxedCapture const relaxed(api_);
     PoolProperties const wanted{.allocation_type = allocation_type_pinned,
                                 .location_type = location_type_device,
@@ -138,14 +151,7 @@ class HipDriver final : public Driver {
     return pool;
   }
 
-  /// Some releases have no pools. Plain memory is right too, but freeing it waits for the GPU.
   [[nodiscard]] void* allocate_from(void* pool, std::size_t bytes, void* stream) const override {
-    if (!has_pools_ && is_capturing(stream)) {
-      fail(ErrorCode::device_unavailable,
-           "hip: this ROCm has no memory pools, so in a graph, scratch memory needs an allocator in the "
-           "options");
-    }
-    if (!has_pools_) return allocate(bytes);
     RelaxedCapture const relaxed(api_);
     void* memory = nullptr;
     Result const result = api_.pool_allocate(&memory, bytes, pool, stream);
@@ -154,9 +160,7 @@ class HipDriver final : public Driver {
 
   void free_to_pool(void* memory, void* stream) const noexcept override {
     RelaxedCapture const relaxed(api_);
-    if (has_pools_) return ignore(api_.pool_free(memory, stream));
-    ignore(api_.stream_synchronize(stream));
-    free(memory);
+    ignore(api_.pool_free(memory, stream));
   }
 
   [[nodiscard]] std::size_t free_memory_bytes() const override {
@@ -167,14 +171,20 @@ class HipDriver final : public Driver {
     return unused;
   }
 
-  /// HIP does not say which peers have access, so memory of another GPU passes.
-  [[nodiscard]] PointerKind classify(void const* pointer, int /*device*/) const noexcept override {
+  /// HIP tells only whether peer access can be turned on, so another GPU's memory passes if it can.
+  [[nodiscard]] PointerKind classify(void const* pointer, int device) const noexcept override {
     PointerAttributes attributes;
     Result const result = api_.pointer_attributes(&attributes, pointer);
     // Memory that HIP does not know is an error up to ROCm 5, and from 6 has no address on a device.
     bool const unknown =
         api_.succeeds(result) ? attributes.device_pointer == nullptr : result == error_invalid_value;
-    return unknown ? PointerKind::unknown : PointerKind::reachable;
+    if (unknown) return PointerKind::unknown;
+    bool const foreign = result == success && attributes.device != device &&
+                         attributes.host_pointer == nullptr && attributes.is_managed == 0;
+    int can_access = 1;
+    bool const is_known =
+        foreign && api_.succeeds(api_.can_access_peer(&can_access, device, attributes.device));
+    return is_known && can_access == 0 ? PointerKind::on_another_gpu : PointerKind::reachable;
   }
 
   void copy(void* to, void const* from, std::size_t bytes, void* stream) const override {
@@ -199,20 +209,26 @@ class HipDriver final : public Driver {
   }
 
   void synchronize(void* stream) const override {
+    RelaxedCapture const relaxed(api_);
     api_.check(api_.stream_synchronize(stream), "work on the GPU");
   }
 
   void synchronize_context() const override { api_.check(api_.device_synchronize(), "work on the GPU"); }
 
-  [[nodiscard]] void* create_event() const override {
+  [[nodiscard]] void* create_event(Timing timing) const override {
     Handle event = nullptr;
-    api_.check(api_.event_create(&event, 0), "creating an event");
+    api_.check(api_.event_create(&event, timing == Timing::on ? 0 : event_untimed), "creating an event");
     return event;
   }
 
   void destroy_event(void* event) const noexcept override { ignore(api_.event_destroy(event)); }
   void record(void* event, void* stream) const override {
     api_.check(api_.event_record(event, stream), "recording an event");
+  }
+
+  [[nodiscard]] bool has_happened(void* event) const noexcept override {
+    RelaxedCapture const relaxed(api_);
+    return api_.succeeds(api_.event_query(event));
   }
 
   void wait_in_stream(void* event, void* stream) const override {
@@ -237,7 +253,6 @@ class HipDriver final : public Driver {
   std::filesystem::path library_;
   int version_;
   int devices_;
-  bool has_pools_ = true;
   mutable Contexts contexts_{api_};
 };
 

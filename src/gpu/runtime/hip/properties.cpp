@@ -56,10 +56,6 @@ std::string target_in(std::span<char const> properties) {
   return std::string(bytes.substr(start, bytes.find_first_not_of("0123456789abcdef", start + 3) - start));
 }
 
-bool has_memory_pools(Calls const& api, int device) {
-  return has_feature(api, device, memory_pools_supported);
-}
-
 GpuProperties read_properties(Calls const& api, int device) {
   std::array<char, 256> name{};
   api.check(api.device_name(name.data(), name.size() - 1, device), "reading a GPU's name");
@@ -69,8 +65,8 @@ GpuProperties read_properties(Calls const& api, int device) {
   return {.name = name[0] != 0 ? name.data() : "AMD " + limits.target,
           .memory_bytes = static_cast<std::int64_t>(memory),
           .limits = limits,
-          .has_memory_pools = true,  // The adapter stands in for them.
-          .pools_outlive_contexts = false,
+          .has_memory_pools = has_feature(api, device, memory_pools_supported),
+          .has_one_context = true,
           .reaches_all_host_memory = has_feature(api, device, pageable_memory_access)};
 }
 

@@ -11,7 +11,6 @@ namespace transom::gpu::hip {
 
 GpuProperties read_properties(Calls const& api, int device);
 GpuUsage read_usage(Calls const& api, int device);
-bool has_memory_pools(Calls const& api, int device);
 
 /// Such as "gfx90a", from the bytes of a hipDeviceProp_t of any release. Empty over CUDA.
 std::string target_in(std::span<char const> properties);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 namespace transom::gpu::hip {
 
@@ -15,7 +16,8 @@ std::filesystem::path locate_installed_runtime();
 /// Such as "libhiprtc.so", with any version after that, in the folder of `runtime`. Empty if there is none.
 std::filesystem::path locate_beside(std::filesystem::path const& runtime, char const* name);
 
-/// `$TRANSOM_ROCBLAS` if that is set. Empty if there is none, or that is "none".
-std::filesystem::path locate_rocblas(std::filesystem::path const& runtime);
+/// `$TRANSOM_ROCBLAS` if that is set, or else the one that is loaded already, or else one that came with
+/// `runtime`. Empty if that variable is "none", or there is none with kernels for `target`.
+std::filesystem::path locate_rocblas(std::filesystem::path const& runtime, std::string const& target);
 
 }  // namespace transom::gpu::hip
