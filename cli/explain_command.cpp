@@ -145,8 +145,7 @@ std::string sources_of(explain::Explanation const& explanation) {
 }
 
 void explain_and_print(ExplainArguments const& arguments, SharedOptions const& options) {
-  explain::Inspector inspector(chosen_gpu(arguments.arch, options),
-                               arguments.every_block ? INT64_MAX : emulator::usual_trace_accesses);
+  explain::Inspector inspector(chosen_gpu(arguments.arch, options), arguments.every_block);
   explain::Explanation const explanation =
       arguments.kernel.name ? explain_kernel(arguments, inspector) : explain_operation(arguments, inspector);
   if (!options.json)

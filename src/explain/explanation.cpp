@@ -6,6 +6,21 @@
 #include "os/fail.hpp"
 
 namespace transom::explain {
+namespace {
+
+/// The step has the trace of a sample. The limit takes about a minute.
+void check_can_count_all(Step const& step, arch::GpuLimits const& gpu) {
+  constexpr double most_accesses = 1e9;
+  auto accesses = static_cast<double>(step.trace.blocks) * static_cast<double>(step.block.x * step.block.y);
+  for (emulator::AccessCount const& count : step.trace.accesses) accesses += count.requests * gpu.warp_size;
+  if (accesses <= most_accesses) return;
+  fail(ErrorCode::invalid_argument,
+       "--every-block: {} makes about {:.2g} accesses, and at most {:.2g} are counted; leave it out for a "
+       "sample, or give smaller operands",
+       step.kernel, accesses, most_accesses);
+}
+
+}  // namespace
 
 std::string Explanation::name_of(int phantom) const {
   if (phantom == emulator::shared_memory) return "shared";
@@ -44,20 +59,24 @@ int bytes_to_hide_latency(hardware::Architecture const& gpu) {
   return (gpu.version < 80 ? 12 : gpu.version < 90 ? 16 : gpu.version == 90 ? 32 : 48) << 10;
 }
 
-Inspector::Inspector(arch::GpuLimits gpu, std::int64_t accesses)
-    : gpu_(std::move(gpu)), accesses_(accesses), registers_(gpu_) {
-  static_cast<void>(hardware::global_cost(gpu_, {.active = 1}));
+Inspector::Inspector(arch::GpuLimits const& gpu, bool every_block)
+    : registers_(gpu), every_block_(every_block) {
+  static_cast<void>(hardware::global_cost(gpu, {.active = 1}));
 }
 
 void Inspector::inspect(Step& step, std::function<void()> const& emulate) {
   auto const& [grid, block] = std::tie(step.grid, step.block);
   step.registers = registers_.count(step.source, step.target_suffix);
-  step.occupancy = hardware::occupancy(gpu_, {.threads = static_cast<int>(block.x * block.y * block.z),
-                                              .registers = step.registers.value_or(0),
-                                              .shared_bytes = step.shared_bytes});
-  step.trace = emulator::trace(gpu_, emulate, accesses_);
+  step.occupancy = hardware::occupancy(gpu(), {.threads = static_cast<int>(block.x * block.y * block.z),
+                                               .registers = step.registers.value_or(0),
+                                               .shared_bytes = step.shared_bytes});
+  step.trace = emulator::trace(gpu(), emulate);
+  if (every_block_ && step.trace.traced_blocks < step.trace.blocks) {
+    check_can_count_all(step, gpu());
+    step.trace = emulator::trace(gpu(), emulate, INT64_MAX);
+  }
   double const resident = std::min<double>(
-      step.occupancy.blocks_per_sm, static_cast<double>(grid.x * grid.y * grid.z) / gpu_.multiprocessors);
+      step.occupancy.blocks_per_sm, static_cast<double>(grid.x * grid.y * grid.z) / gpu().multiprocessors);
   step.filled = step.occupancy.occupancy * resident / std::max(step.occupancy.blocks_per_sm, 1);
   step.bytes_in_flight = resident * step.trace.bytes_in_flight;
 }

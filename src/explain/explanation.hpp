@@ -74,17 +74,16 @@ int bytes_to_hide_latency(hardware::Architecture const& gpu);
 class Inspector {
  public:
   /// Throws `invalid_argument` for a GPU whose accesses cannot be priced.
-  explicit Inspector(arch::GpuLimits gpu, std::int64_t accesses = emulator::usual_trace_accesses);
+  explicit Inspector(arch::GpuLimits const& gpu, bool every_block = false);
 
-  [[nodiscard]] arch::GpuLimits const& gpu() const { return gpu_; }
+  [[nodiscard]] arch::GpuLimits const& gpu() const { return registers_.gpu(); }
 
   /// Fills in the rest of a step, which `emulate` launches on phantoms.
   void inspect(Step& step, std::function<void()> const& emulate);
 
  private:
-  arch::GpuLimits gpu_;
-  std::int64_t accesses_;
   RegisterCounter registers_;
+  bool every_block_;
 };
 
 }  // namespace transom::explain

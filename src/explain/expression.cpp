@@ -33,9 +33,15 @@ class ExplainingBackend final : public emulator::Backend {
   }
 
   void copy(LoopNest const& nest) override {
-    if (nest.rank() > 0) return Backend::copy(nest);
-    explanation_.steps.push_back(
-        {.kernel = "memcpy", .why = "both sides are contiguous, and in the same order"});
+    if (nest.rank() == 0) {
+      explanation_.steps.push_back(
+          {.kernel = "memcpy", .why = "both sides are contiguous, and in the same order"});
+      return;
+    }
+    // A copy that is too long for one launch goes in pieces, for which the first can stand.
+    std::vector<gpu::CopyPlan> const pieces = gpu::plan_copy(nest, limits());
+    launch(pieces.front(), nest);
+    explanation_.steps.back().launches = std::ssize(pieces);
   }
 
   void multiply(expr::Product const& product) override {
@@ -51,6 +57,11 @@ class ExplainingBackend final : public emulator::Backend {
  private:
   gpu::ProductPlan plan(expr::Product const& product) override {
     gpu::ProductPlan const chosen = gpu::plan_product(product, limits(), scratch_limit);
+    if (std::int64_t const panels = panel_count(product, chosen.panel); panels > most_panels) {
+      fail(ErrorCode::invalid_argument,
+           "explain: the product would go in {} panels, and at most {} are followed; give smaller operands",
+           panels, most_panels);
+    }
     product_reason_ = reason_for(product, chosen, limits(), scratch_limit);
     return chosen;
   }
@@ -162,6 +173,7 @@ class ExplainingBackend final : public emulator::Backend {
     return &steps.emplace_back(std::move(step));
   }
 
+  static constexpr std::int64_t most_panels = 1 << 16;
   /// What a GPU of 80 GB allows a product unless it is told otherwise.
   static constexpr std::int64_t scratch_limit = 2'500'000'000;
 

@@ -73,6 +73,16 @@ def test_it_names_the_kernels(transom, words, arch, kernels):
     assert [step["kernel"] for step in steps_of(transom, words, arch)] == kernels
 
 
+def test_the_pieces_of_a_long_copy_are_one_step(transom):
+    (step,) = steps_of(transom, "--shape " + "x".join("2" * 42))
+    assert step["launches"] * step["grid"][0] * step["block"][0] * 4 == 2**42
+
+
+def test_every_block_counts_what_a_sample_leaves_out(transom):
+    (sample,), (whole,) = (steps_of(transom, f"--shape 2048x2048 {more}") for more in ("", "--every-block"))
+    assert sample["traced_blocks"] < whole["traced_blocks"] == whole["grid"][0]
+
+
 def test_the_text_has_every_part(transom):
     text = transom("explain", "--shape", "(700, 900)", "--arch", "sm_90")
     for part in ("why", "loop nest", "tile", "a grid of", "occupancy", "in flight", "coalesced", "conflict"):
@@ -96,6 +106,9 @@ def test_source_is_what_is_compiled(transom):
         ("--shape 3x4 --arch sm_35", "5.0"),
         ("--shape 3x4 --arch volta", "gfx90a"),
         ("--shape 100000000x100000000", "2^51"),
+        pytest.param("--dtype uint8 --shape " + "x".join("2" * 50), "the limit is 2^44", id="50 axes"),
+        ("A@B --shape 16000000x16000000 --dtype int8", "panels"),
+        ("--shape 100000x100000 --every-block", "leave it out for a sample"),
         ("A+B A=3x4", "B has no shape"),
         ("A+B A=3x4 B=4x3", "(4, 3)"),
         ("A+B C=3 --shape 3", "the expression's names: A, B"),

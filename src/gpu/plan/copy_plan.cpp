@@ -4,6 +4,7 @@
 
 #include "gpu/plan/candidates.hpp"
 #include "gpu/plan/cost.hpp"
+#include "os/fail.hpp"
 
 namespace transom::gpu {
 namespace {
@@ -54,6 +55,10 @@ std::vector<CopyPlan> plan_copy(LoopNest const& nest, arch::GpuLimits const& gpu
   if (!has_long_shared_runs(words)) {
     if (std::optional<TilePlan> const plan = plan_best_tile(words, gpu)) return {*plan};
   }
+  // No GPU has the memory for more, and the plans alone would take long.
+  if (words.loops.size() > std::int64_t{1} << 44)
+    fail(ErrorCode::invalid_argument, "copy: {} words are too many for a GPU; the limit is 2^44",
+         words.loops.size());
   std::vector<CopyPlan> plans;
   bool const wide = words.word() == portable::chunk_bytes;
   plan_direct_pieces(words, {.threads = 512, .words_per_thread = wide ? 1 : 4, .min_rank = 2}, plans);
