@@ -7,8 +7,8 @@
 namespace transom {
 
 /// The matrix product `a @ b`, by NumPy's rules: the last two axes are matrices, those before them broadcast,
-/// and a vector is a row on the left and a column on the right. Integers are exact, and wrap in the result's
-/// dtype; `options.dtype` widens that, as for int8 inputs and an int32 result.
+/// and a vector is a row on the left and a column on the right. Integers are exact modulo 2^bits: as NumPy's
+/// do, they wrap in the result's dtype. `options.dtype` widens that, as for int8 inputs and an int32 result.
 ///
 /// All the views are on one device, in any layouts, and `out` may overlap the inputs. On a GPU the work is
 /// queued on `options.stream` and the call returns without waiting for it.

@@ -26,7 +26,7 @@ class Allocator {
 struct Options {
   /// A `cudaStream_t` or `CUstream`; null is the legacy default stream. Ignored on the CPU.
   void* stream = nullptr;
-  /// The type that inputs are cast to. `copy` never casts, so there it can only be the operands' own.
+  /// The type that inputs are cast to. It is never of a lower kind, and for `copy` it can only be their own.
   std::optional<DType> dtype = std::nullopt;
   /// Null takes scratch from the heap, or on a GPU from a private stream-ordered pool.
   Allocator* allocator = nullptr;

@@ -87,7 +87,7 @@ typedef struct transom_allocator {
 typedef struct transom_options {
   size_t size;                        /* sizeof(transom_options), as the caller was compiled. */
   void* stream;                       /* A cudaStream_t or CUstream. Ignored on the CPU. */
-  transom_dtype const* dtype;         /* Null, or the type that inputs are cast to. A copy never casts. */
+  transom_dtype const* dtype;         /* Null, or the type that inputs are cast to; never a lower kind. */
   transom_allocator const* allocator; /* Null uses the heap, or on a GPU a private pool. */
   transom_device const* device;       /* Null, or where to multiply matrices that are in host memory. */
   size_t memory;                      /* The most GPU memory, in bytes, that a product takes for itself. */
@@ -158,8 +158,8 @@ TRANSOM_API transom_status transom_evaluate(transom_view const* out, transom_exp
 TRANSOM_API transom_status transom_sum(transom_view const* out, transom_view const* in, size_t axis_count,
                                        int64_t const* axes, transom_options const* options);
 
-/* The matrix product, by NumPy's rules for vectors and batches. Integers are exact, and wrap in the result's
- * dtype, which the options can widen. `out` may overlap the inputs. On a GPU the work is only queued. */
+/* The matrix product, by NumPy's rules: integers are exact modulo 2^bits, so they wrap in the result's dtype,
+ * which the options can widen. `out` may overlap the inputs. On a GPU the work is only queued. */
 TRANSOM_API transom_status transom_matmul(transom_view const* out, transom_view const* a,
                                           transom_view const* b, transom_options const* options);
 

@@ -29,7 +29,7 @@ Dims checked_axes(Site const& site, std::vector<std::int64_t> const& given, Dims
 
 AxisSet reduced_axes(Site const& site, Syntax::Node const& call, Dims const& shape) {
   // NumPy lets an array of rank 0 pass for one of rank 1 here.
-  if (shape.empty() && call.bare_axis && (call.axes->front() == 0 || call.axes->front() == -1)) return {};
+  if (shape.empty() && call.bare_axes && (call.axes->front() == 0 || call.axes->front() == -1)) return {};
   AxisSet reduced;
   for (std::int64_t const axis : call.axes ? checked_axes(site, *call.axes, shape) : every_axis(shape)) {
     reduced.set(axis);
@@ -74,11 +74,19 @@ int transpose_node(TreeBuilder& tree, Syntax::Node const& call, int x) {
     std::ranges::reverse(reversed);
     return tree.permute(x, reversed);
   }
+  // PyTorch's `x.transpose(i, j)` swaps two axes, and NumPy's lists them all.
+  bool const may_be_swap = call.bare_axes && call.axes->size() == 2;
   if (call.axes->size() != shape.size()) {
-    tree.site().fail("axes {} name {} axes, but shape {} has {}", to_string(Dims(*call.axes)),
-                     call.axes->size(), to_string(shape), shape.size());
+    tree.site().fail("axes {} name {} axes, but shape {} has {}{}", to_string(Dims(*call.axes)),
+                     call.axes->size(), to_string(shape), shape.size(),
+                     may_be_swap ? "; list them all, or write .mT to swap the last two" : "");
   }
-  return tree.permute(x, checked_axes(tree.site(), *call.axes, shape));
+  Dims const axes = checked_axes(tree.site(), *call.axes, shape);
+  if (may_be_swap && axes[0] == 0) {
+    tree.site().fail("transpose{} swaps a matrix's axes in PyTorch but not in NumPy; write .mT to swap them",
+                     to_string(Dims(*call.axes)));
+  }
+  return tree.permute(x, axes);
 }
 
 int matrix_transpose_node(TreeBuilder& tree, int x) {

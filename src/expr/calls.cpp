@@ -9,6 +9,7 @@ Syntax sum_call(std::optional<Dims> const& axes, bool keepdims) {
       .names = {"the input"},
       .nodes = {{.form = Form::operand}, {.form = Form::reduction, .op = Op::add, .keepdims = keepdims}}};
   if (axes) syntax.nodes.back().axes.emplace(axes->begin(), axes->end());
+  syntax.nodes.back().bare_axes = axes && axes->size() == 1;
   return syntax;
 }
 

@@ -132,15 +132,6 @@ int power_node(TreeBuilder& tree, Term const& a, Term const& b, Type type) {
   return tree.apply(Op::power, {base, converted(tree, b, type)});
 }
 
-/// NumPy 2.4 makes arrays of the choices of `where` and then casts them, so an integer that is too large
-/// wraps.
-int choice_node(TreeBuilder& tree, Term const& term, Type type) {
-  if (!is_python_integer(term)) return converted(tree, term, type);
-  Type const own = own_type(term.number);
-  if (!range_of(own).holds(to_integer(term.number))) return converted(tree, term, type);
-  return derived_leaf(tree, term, type, convert(own, type, to_value(term.number, own)));
-}
-
 }  // namespace
 
 int as_array(TreeBuilder& tree, Term const& term) {
@@ -182,8 +173,8 @@ int binary_node(TreeBuilder& tree, Op op, Term const& a, Term const& b) {
 
 int where_node(TreeBuilder& tree, Term const& condition, Term const& a, Term const& b) {
   Type const type = common_type(tree, a, b);
-  return tree.apply(Op::where, {converted(tree, condition, Type::boolean), choice_node(tree, a, type),
-                                choice_node(tree, b, type)});
+  return tree.apply(Op::where, {converted(tree, condition, Type::boolean), converted(tree, a, type),
+                                converted(tree, b, type)});
 }
 
 }  // namespace transom::expr

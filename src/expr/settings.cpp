@@ -53,11 +53,9 @@ void parse_axes(Lexer& lexer, Word const& word, bool spread, Syntax::Node& call)
     lexer.take();
     call.axes = parse_axis_list(lexer, word, close);
     lexer.take();
-  } else if (spread) {
-    call.axes = parse_axis_list(lexer, word, ")");
   } else {
-    call.axes = std::vector{parse_axis(lexer, word)};
-    call.bare_axis = true;
+    call.axes = spread ? parse_axis_list(lexer, word, ")") : std::vector{parse_axis(lexer, word)};
+    call.bare_axes = true;
   }
 }
 

@@ -43,7 +43,7 @@ struct Syntax {
     Number number = {};
     Type type = Type::boolean;
     std::optional<std::vector<std::int64_t>> axes = {};
-    bool bare_axis = false;  ///< `axis=0` and not `axis=(0,)`.
+    bool bare_axes = false;  ///< In no tuple: `axis=0` or `x.transpose(1, 0)`.
     bool keepdims = false;
   };
 

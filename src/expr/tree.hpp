@@ -56,6 +56,9 @@ struct Tree {
   int root = 0;
   /// That of the root, unless it is opaque.
   DType dtype = boolean;
+  /// Whether another value of a scalar operand could change a type, as `2 ** k` is a float for a negative
+  /// `k`.
+  bool is_typed_by_value = false;
 
   [[nodiscard]] Dims const& shape() const { return nodes[root].shape; }
 };

@@ -34,7 +34,9 @@ class Typing {
     }
     int const root = as_array(tree_, terms_.back());
     DType const dtype = opaque_.value_or(to_dtype(tree_.type(root)));
-    return std::move(tree_).finish(root, dtype);
+    Tree tree = std::move(tree_).finish(root, dtype);
+    tree.is_typed_by_value = is_typed_by_value_;
+    return tree;
   }
 
  private:
@@ -83,9 +85,11 @@ class Typing {
     Term const& a = argument(node, reflected ? 1 : 0);
     Term const& b = argument(node, reflected || arity == 1 ? 0 : 1);
     if (node.form != Form::function && a.is_number() && b.is_number()) {
+      bool const varies = !a.varying.empty() || !b.varying.empty();
+      is_typed_by_value_ |= varies && node.op == Op::power;
       return {.number = arity == 1 ? python_unary(node.op, a.number, tree_.site())
                                    : python_binary(node.op, a.number, b.number, tree_.site()),
-              .varying = a.varying.empty() && b.varying.empty() ? "" : node.extent.in(syntax_.text)};
+              .varying = varies ? node.extent.in(syntax_.text) : ""};
     }
     if (arity == 1) return {unary_node(tree_, node.op, a)};
     return {arity == 2 ? binary_node(tree_, node.op, a, b) : where_node(tree_, a, b, argument(node, 2))};
@@ -107,6 +111,12 @@ class Typing {
     ConstView const& view = *operand.view();
     std::optional<Type> const own = to_type(view.dtype());
     std::optional<Type> const wanted = dtype_ ? to_type(*dtype_) : own;
+    if (dtype_ && lowers_kind(view.dtype(), *dtype_)) {
+      tree_.site().fail(
+          "{0} is {1}, and the dtype option, {2}, is of a lower kind; to lose part of each value, cast with "
+          "astype({2})",
+          operand.name(), to_string(view.dtype()), to_string(*dtype_));
+    }
     if (own && wanted) return {tree_.cast(tree_.input(operand, *own), *wanted)};
     if (dtype_ && *dtype_ != view.dtype()) {
       tree_.site().fail("the dtype option is {}, and {} cannot be cast to it", to_string(*dtype_),
@@ -156,9 +166,16 @@ class Typing {
   std::vector<Term> terms_;
   std::optional<DType> opaque_;
   Site opaque_site_;
+  bool is_typed_by_value_ = false;
 };
 
 }  // namespace
+
+bool lowers_kind(DType from, DType to) {
+  std::optional<Type> const own = to_type(from);
+  std::optional<Type> const wanted = to_type(to);
+  return own && wanted && category_of(*wanted) < category_of(*own);
+}
 
 Tree type_tree(Syntax const& syntax, Operands operands, std::optional<DType> dtype,
                std::string_view operation) {

@@ -83,6 +83,15 @@ TEST(Typing, TheDtypeOptionCastsViewsFirstAndLeavesScalarsWeak) {
             "evaluate: the dtype option is opaque1, and int8 cannot be cast to it\n  a\n  ^");
 }
 
+TEST(Typing, TheDtypeOptionNeverLowersTheKind) {
+  EXPECT_EQ(
+      refusal("abs(complex64)", one_of_each(), {.dtype = float64}),
+      with_carets("evaluate",
+                  "complex64 is complex64, and the dtype option, float64, is of a lower kind; to lose part "
+                  "of each value, cast with astype(float64)",
+                  "abs(complex64)", "    ^^^^^^^^^"));
+}
+
 TEST(Typing, GivesNumPysShapes) {
   std::vector<Operand> const operands{
       {"T", unread(int8, {2, 3, 4})}, {"c", unread(int8, {3, 1})}, {"E", unread(int8, {0, 3})}};
@@ -128,6 +137,10 @@ TEST(Typing, PutsACaretUnderEachMistake) {
        "       ^^^^^^^", "the integer 300 is out of range for int8"},
       {"maximum(uint8, -1)",
        "               ^^", "the integer -1 is out of range for uint8"},
+      {"where(bool, uint8, -1)",
+       "                   ^^", "the integer -1 is out of range for uint8"},
+      {"where(bool, 50 * k, int8)",
+       "            ^^^^^^", "the integer 150 is out of range for int8"},
       {"int32 ** -k",
        "      ^^", "an integer cannot be raised to the negative power -3; write the exponent as a float"},
       {"-bool",
@@ -192,10 +205,16 @@ TEST(Typing, ComparesInt64WithUint64Exactly) {
   }
 }
 
-TEST(Typing, WhereWrapsAnIntegerAsNumPyDoes) {
-  std::uint8_t const a[] = {0, 7};
-  EXPECT_EQ(values_of<std::uint8_t>("where(a, a, -1)", {{"a", view(a, {2})}}),
-            (std::vector<std::uint8_t>{255, 7}));
+TEST(Typing, RefusesEverySwapThatPyTorchReadsOtherwise) {
+  std::vector<Operand> const operands{{"M", unread(int8, {2, 3})}, {"T", unread(int8, {2, 3, 4})}};
+  for (char const* const text : {"M.transpose(0, 1)", "M.transpose(-2, -1)", "M.transpose(0, -1)",
+                                 "M.transpose(-2, 1,)", "T.transpose(-2, -1)", "T.transpose(1, 0)"}) {
+    EXPECT_NE(refusal(text, operands).find("write .mT"), std::string::npos) << text;
+  }
+  for (char const* const text :
+       {"M.transpose(1, 0)", "M.transpose(-1, -2)", "M.transpose((0, 1)).T", "transpose(M, [-2, -1]).T"}) {
+    EXPECT_EQ(Expression(text).result(operands).shape, (Dims{3, 2})) << text;
+  }
 }
 
 TEST(Typing, SignedZerosFollowNumPy) {

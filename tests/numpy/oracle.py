@@ -85,14 +85,16 @@ def with_bfloat16(function, arguments, dtypes_for):
     return cast(result, BFLOAT16) if output == np.float16 else result
 
 
-def wrapping_where(condition, choices):
-    """As up to NumPy 2.4. Later releases refuse a Python integer that does not fit."""
-    dtype = np.result_type(*choices)
+def strict_where(condition, choices):
+    """As from NumPy 2.5. Earlier releases wrap a Python integer that does not fit."""
+    dtype = np.result_type(*(0 if type(value) is int else value for value in choices))
+    return np.where(
+        condition, *(np.array(value, dtype) if type(value) is int else value for value in choices)
+    )
 
-    def wrapped(value):
-        return np.asarray(value).astype(dtype) if type(value) is int and -(2**63) <= value < 2**64 else value
 
-    return np.where(condition, *map(wrapped, choices))
+def kind_of(dtype):
+    return 2 if is_bfloat16(dtype) else {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}[dtype.kind]
 
 
 def loop_dtypes(ufunc, arguments):
@@ -129,7 +131,11 @@ class Oracle:
         match node:
             case ast.Name(name) if name in self.operands:
                 value = self.operands[name]
-                return cast(value, self.dtype) if self.dtype is not None and is_array(value) else value
+                if self.dtype is None or not is_array(value):
+                    return value
+                if kind_of(self.dtype) < kind_of(value.dtype):
+                    raise TypeError("the dtype option lowers the kind")
+                return cast(value, self.dtype)
             case ast.UnaryOp(op, operand):
                 return self.operate(op, operand)
             case ast.BinOp(left, op, right) | ast.Compare(left, [op], [right]):
@@ -179,7 +185,7 @@ class Oracle:
         if name == "where":
             condition = cast(first, np.dtype(bool))
             return with_bfloat16(
-                lambda *both: wrapping_where(condition, both), rest, lambda both: [np.result_type(*both)] * 3
+                lambda *both: strict_where(condition, both), rest, lambda both: [np.result_type(*both)] * 3
             )
         if name in ("sum", "min", "max"):
             return self.reduce(name, np.asarray(first), options)

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from oracle import REFUSALS, Oracle, is_array
+from oracle import REFUSALS, Oracle, is_array, kind_of
 from values import DTYPES, random_values
 
 ARITHMETIC = ["+", "-", "*"] * 4 + ["/", "/", "//", "%", "**", "&", "|", "^", "<<", ">>"]
@@ -96,6 +96,8 @@ class Case:
         if again and self.chance(0.35):
             return self.pick(again)
         dtype = self.favourite if self.chance(0.7) else self.pick(DTYPES)
+        if self.dtype is not None and kind_of(dtype) > kind_of(self.dtype):
+            dtype = self.pick([lower for lower in DTYPES if kind_of(lower) <= kind_of(self.dtype)])
         stored = tuple(min(extent, 1) if self.chance(0.05) else extent for extent in shape)
         array = self.allocate(stored, dtype)
         array[...] = random_values(self.rng, dtype, array.size).reshape(stored)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import bridge
-from oracle import REFUSALS, Oracle, differences, is_array
+from oracle import REFUSALS, Oracle, differences, is_array, kind_of
 from values import BFLOAT16, DTYPES, edge_values, finfo, is_floating
 
 SYMBOLS = ["+", "-", "*", "/", "//", "%", "**", "&", "|", "^", "<<", ">>", "==", "!=", "<", "<=", ">", ">="]
@@ -82,6 +82,18 @@ def test_casts(back_end):
     for source in DTYPES:
         for target in DTYPES:
             check(back_end, f"a.astype({target.name})", {"a": edge_values(source)})
+
+
+def test_the_dtype_option_casts_but_never_to_a_lower_kind():
+    for source in DTYPES:
+        for target in DTYPES:
+            operands = {"a": edge_values(source)}
+            if kind_of(target) < kind_of(source):
+                with pytest.raises(bridge.RefusedError, match=rf"astype\({target.name}\)"):
+                    bridge.result("a", operands, target)
+            else:
+                actual = bridge.evaluate("cpu", "a", operands, dtype=target)
+                assert not differences(actual, Oracle(operands, target)("a")).any(), (source, target)
 
 
 def test_every_sixteen_bit_float(back_end):

@@ -49,6 +49,9 @@ TEST(CExpression, EvaluatesArraysInDifferentLayouts) {
   options.dtype = &float32;
   EXPECT_EQ(evaluate_in_c<float>("sum(A / 2, axis=1)", {{"A", TRANSOM_OPERAND_VIEW, {&a}}}, &options),
             (std::vector{3.0F, 7.5F}));
+  transom_dtype const truth{TRANSOM_KIND_BOOLEAN, 1};
+  options.dtype = &truth;
+  EXPECT_NE(outcome(transom_matmul(&a, &a, &b, &options)).find("astype(bool)"), std::string::npos);
 }
 
 TEST(CExpression, TakesEveryKindOfNumber) {
