@@ -4,6 +4,7 @@ PREFIX ?= $(HOME)/.local
 JOBS ?= $(shell nproc)
 CMAKE_ARGS ?=
 BENCH_ARGS ?=
+TORCH ?= 2.13
 PYTHON ?= python3
 export PYTHON
 
@@ -19,7 +20,7 @@ configure = cmake -S . -B $(BUILD) $(first_time) $(CMAKE_ARGS)
 with_python = -DTRANSOM_BUILD_PYTHON=ON -DPython_EXECUTABLE=$$($(python) -c 'import sys; print(sys.executable)')
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 
-.PHONY: all python demo classics test test-hip bench lint install clean
+.PHONY: all python demo classics test frameworks test-frameworks test-hip bench lint install clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -47,6 +48,13 @@ test:
 	@$(compile)
 	cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
 	$(python) -m pytest --numprocesses $(JOBS) --dist loadgroup
+
+frameworks:
+	@tools/provide torch-$(TORCH)
+
+test-frameworks: python frameworks
+	TRANSOM_TEST_NEEDS='torch jax' .frameworks/torch-$(TORCH)/bin/python -m pytest -k 'torch or jax' \
+		tests/python tests/mpi
 
 test-hip:
 	@tools/provide build test hip

@@ -4,7 +4,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(transom_python NB_DOMAIN transom NB_SUPPRESS_WARNINGS NOMINSIZE
-  native/dlpack.cpp native/exchange.cpp native/module.cpp native/operations.cpp native/place.cpp native/view.cpp)
+  native/computation.cpp native/dlpack.cpp native/exchange.cpp native/module.cpp native/moves.cpp native/place.cpp
+  native/view.cpp)
 # nanobind's own sources are not held to our warnings.
 get_directory_property(targets BUILDSYSTEM_TARGETS)
 list(REMOVE_ITEM targets transom_python)

@@ -1,58 +1,50 @@
-#include "python/native/operations.hpp"
+#include "python/native/computation.hpp"
 
 #include <fmt/core.h>
 #include <nanobind/stl/complex.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/set.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
+#include <cstring>
 #include <stdexcept>
 
 #include "core/dtype_names.hpp"
 #include "expr/calls.hpp"
+#include "expr/interpreter.hpp"
+#include "expr/pairing.hpp"
 #include "expr/parser.hpp"
 #include "expr/typing.hpp"
 #include "ops/run_tree.hpp"
 #include "os/fail.hpp"
 #include "python/native/place.hpp"
 #include "python/native/view.hpp"
-#include "transom/copy.hpp"
-#include "transom/transpose_inplace.hpp"
 
 namespace transom::python {
 namespace {
 
-template <class... Arguments>
-[[noreturn]] void wrong_type(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-  throw nb::type_error(fmt::format(format, std::forward<Arguments>(arguments)...).c_str());
+bool is_wide(expr::Type type) { return portable::size_of(portable::part_type(type)) == 8; }
+
+expr::Type narrower(expr::Type wide) {
+  DType const dtype = expr::to_dtype(wide);
+  return expr::to_type({dtype.kind(), dtype.size() / 2}).value_or(wide);
 }
 
-void check_writable(std::string_view operation, Array const& out) {
-  if (!out.writable) fail(ErrorCode::invalid_argument, "{}: the output is read-only", operation);
-}
-
-void copy_array(std::string_view operation, Array const& out, Array const& in, Place const& place) {
-  check_writable(operation, out);
-  if (in.type_name != out.type_name) {
-    wrong_type("{}: the output is {} but the input is {}, and a copy never casts", operation, out.type_name,
-               in.type_name);
-  }
-  try {
-    run_at(place, {}, [&](Options const& options) { copy(out.view, in.view, options); });
-  } catch (Error const& error) {
-    std::string_view const own_name = "copy";
-    std::string_view const message = error.what();
-    if (!message.starts_with(own_name)) throw;
-    fail(error.code(), "{}{}", operation, message.substr(own_name.size()));
-  }
-}
-
-void permute_array(Array const& array, nb::handle axes, Place const& place) {
-  if (!array.writable) fail(ErrorCode::invalid_argument, "transpose_inplace: the array is read-only");
-  Axes const order = axes.is_none() ? Axes::all() : to_dims(axes);
-  run_at(place, {}, [&](Options const& options) { transpose_inplace(array.view, order, options); });
+/// An array of 64 bits, or an integer that 32 cannot hold.
+bool needs_64_bits(expr::TreeNode const& node) {
+  expr::Instruction const& leaf = node.instruction;
+  if (node.kind != expr::TreeNode::Kind::element || !is_wide(leaf.type)) return false;
+  if (leaf.op == expr::Op::input) return true;
+  if ((leaf.op != expr::Op::constant && leaf.op != expr::Op::scalar) || !portable::is_integer(leaf.type))
+    return false;
+  expr::Type const narrow = narrower(leaf.type);
+  portable::Value const back =
+      expr::convert(narrow, leaf.type, expr::convert(leaf.type, narrow, leaf.constant));
+  return std::memcmp(&back, &leaf.constant, sizeof(std::int64_t)) != 0;
 }
 
 /// An expression with no operands bound yet. They are given in the order of its names, as views or numbers.
@@ -62,12 +54,13 @@ class Computation {
       : operation_(operation), syntax_(std::move(syntax)) {}
 
   [[nodiscard]] char const* operation() const { return operation_; }
+  [[nodiscard]] std::string const& text() const { return syntax_.text; }
   [[nodiscard]] std::vector<std::string> const& names() const { return syntax_.names; }
 
   [[nodiscard]] std::pair<nb::tuple, NamedType> result(nb::list const& values,
                                                        std::optional<std::string_view> dtype) const {
     std::vector<Operand> const operands = bind(values);
-    expr::Tree const tree = expr::type_tree(syntax_, operands, dtype_named(dtype), operation_);
+    expr::Tree const tree = typed(operands, dtype);
     return {to_tuple(tree.shape()), NamedType(to_string(tree.dtype), tree.dtype.size())};
   }
 
@@ -76,13 +69,49 @@ class Computation {
     check_writable(operation_, out);
     check_numeric("the output", out);
     std::vector<Operand> const operands = bind(values);
-    expr::Tree const tree = expr::type_tree(syntax_, operands, dtype_named(dtype), operation_);
+    expr::Tree const tree = typed(operands, dtype);
     if (tree.dtype != out.view.dtype()) {
       wrong_type("{}: the result is {}, but the output is {}; the dtype argument casts the inputs",
                  operation_, to_string(tree.dtype), out.type_name);
     }
     run_at(place, {.device = device, .memory = memory},
            [&](Options const& options) { ops::run_tree(operation_, tree, out.view, options); });
+  }
+
+  /// The same with a result of 64 bits cast to 32, unless the caller has asked for 64 in some way.
+  [[nodiscard]] Computation in_32_bits(nb::list const& values, std::optional<std::string_view> dtype) const {
+    std::vector<Operand> const operands = bind(values);
+    expr::Tree const tree = typed(operands, dtype);
+    expr::Type const type = tree.nodes[tree.root].instruction.type;
+    auto const casts_to_wide = [](expr::Syntax::Node const& node) {
+      return node.form == expr::Syntax::Form::cast && is_wide(node.type);
+    };
+    bool const is_asked = is_wide(expr::to_type(dtype_named(dtype).value_or(boolean)).value_or(type)) ||
+                          std::ranges::any_of(syntax_.nodes, casts_to_wide) ||
+                          std::ranges::any_of(tree.nodes, needs_64_bits);
+    Computation narrowed = *this;
+    if (is_wide(type) && !is_asked) {
+      narrowed.syntax_.nodes.push_back({.form = expr::Syntax::Form::cast,
+                                        .extent = {0, syntax_.text.size()},
+                                        .arguments = {static_cast<int>(syntax_.nodes.size()) - 1},
+                                        .type = narrower(type)});
+    }
+    return narrowed;
+  }
+
+  [[nodiscard]] bool is_typed_by_value(nb::list const& values, std::optional<std::string_view> dtype) const {
+    return typed(bind(values), dtype).is_typed_by_value;
+  }
+
+  [[nodiscard]] expr::AxisPairs paired_axes(nb::list const& values,
+                                            std::optional<std::string_view> dtype) const {
+    std::vector<Operand> const operands = bind(values);
+    std::ignore = typed(operands, dtype);
+    std::vector<std::size_t> ranks;
+    ranks.reserve(operands.size());
+    for (Operand const& operand : operands)
+      ranks.push_back(operand.view() == nullptr ? 0 : operand.view()->rank());
+    return expr::paired_axes(syntax_, ranks);
   }
 
   /// Throws the error for an operand that is not among those `given`, with its caret and the nearest name.
@@ -98,6 +127,21 @@ class Computation {
   }
 
  private:
+  /// A dtype that is of a lower kind than an operand is a TypeError, like any other wrong dtype.
+  [[nodiscard]] expr::Tree typed(std::vector<Operand> const& operands,
+                                 std::optional<std::string_view> name) const {
+    std::optional<DType> const dtype = dtype_named(name);
+    try {
+      return expr::type_tree(syntax_, operands, dtype, operation_);
+    } catch (Error const& error) {
+      auto const is_lowered = [&](Operand const& operand) {
+        return dtype && operand.view() != nullptr && expr::lowers_kind(operand.view()->dtype(), *dtype);
+      };
+      if (std::ranges::any_of(operands, is_lowered)) throw nb::type_error(error.what());
+      throw;
+    }
+  }
+
   [[nodiscard]] std::vector<Operand> bind(nb::list const& values) const {
     std::vector<Operand> operands;
     operands.reserve(syntax_.names.size());
@@ -131,9 +175,8 @@ class Computation {
 
   void check_numeric(std::string_view name, Array const& array) const {
     if (array.view.dtype().kind() != DType::Kind::opaque) return;
-    wrong_type("{}: {} is {}, which transpose, contiguous and copyto can move, but nothing can compute on{}",
-               operation_, name, array.type_name,
-               array.type_name.starts_with("byte-swapped") ? "; convert it with astype" : "");
+    wrong_type("{}: {} is {}, which transpose, contiguous and copyto can move, but nothing can compute on",
+               operation_, name, array.type_name);
   }
 
   [[nodiscard]] std::optional<DType> dtype_named(std::optional<std::string_view> name) const {
@@ -158,18 +201,20 @@ Computation summation(nb::handle axes, bool keepdims) {
 
 }  // namespace
 
-void bind_operations(nb::module_& module) {
-  module.def("copy", &copy_array);
-  module.def("transpose_inplace", &permute_array, nb::arg(), nb::arg().none(), nb::arg());
+void bind_computations(nb::module_& module) {
   nb::class_<Computation>(module, "Computation")
       .def_static("parse", [](std::string_view text) { return Computation("evaluate", expr::parse(text)); })
       .def_static("sum", &summation, nb::arg().none(), nb::arg())
       .def_static("matmul", [] { return Computation("matmul", expr::matmul_call()); })
       .def_prop_ro("operation", &Computation::operation)
+      .def_prop_ro("text", &Computation::text)
       .def_prop_ro("names", &Computation::names)
       .def("result", &Computation::result, nb::arg(), nb::arg().none())
       .def("run", &Computation::run, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(),
            nb::arg())
+      .def("in_32_bits", &Computation::in_32_bits, nb::arg(), nb::arg().none())
+      .def("is_typed_by_value", &Computation::is_typed_by_value, nb::arg(), nb::arg().none())
+      .def("paired_axes", &Computation::paired_axes, nb::arg(), nb::arg().none())
       .def("refuse_names", &Computation::refuse_names);
 }
 

@@ -1,10 +1,10 @@
-// The operations on views: a copy, a transpose in place, and everything that is an expression inside.
+// The operations that are an expression inside: `evaluate`, `sum` and `matmul`.
 #pragma once
 
 #include <nanobind/nanobind.h>
 
 namespace transom::python {
 
-void bind_operations(nanobind::module_& module);
+void bind_computations(nanobind::module_& module);
 
 }  // namespace transom::python

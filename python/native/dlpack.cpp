@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 
 #include <algorithm>
@@ -27,7 +28,7 @@ constexpr std::size_t sized_names = 6;
 enum DeviceCode : int { cpu = 1, cuda = 2, cuda_host = 3, rocm = 10, rocm_host = 11, cuda_managed = 13 };
 
 std::string name_of(nb::dlpack::dtype type) {
-  if (type.code >= type_names.size() || type.lanes != 1 || type.bits % 8 != 0) return {};
+  if (type.code >= type_names.size() || type.lanes != 1 || type.bits == 0 || type.bits % 8 != 0) return {};
   std::string_view const name = type_names[type.code];
   return type.code < sized_names ? fmt::format("{}{}", name, type.bits) : std::string(name);
 }
@@ -38,7 +39,7 @@ nb::dlpack::dtype code_of(NamedType const& type) {
                                       static_cast<std::uint8_t>(8 * type.dtype.size()), 1};
     if (name_of(candidate) == type.name) return candidate;
   }
-  throw nb::type_error(fmt::format("DLPack has no dtype {}", type.name).c_str());
+  wrong_type("DLPack has no dtype {}", type.name);
 }
 
 Device dlpack_device(int code, int index) {
@@ -55,30 +56,64 @@ int code_of(Device device) {
   return device.kind() == Device::Kind::cuda ? cuda : rocm;
 }
 
+/// CuPy divides a negative byte stride as an unsigned number, so that -4 bytes of float32 come as 2^62 - 1.
+Dims byte_strides_of(Dims strides, DType dtype) {
+  auto const size = static_cast<std::int64_t>(dtype.size());
+  for (std::int64_t& stride : strides) {
+    std::uint64_t bytes = 0;
+    if (!__builtin_mul_overflow(stride, size, &bytes)) stride = static_cast<std::int64_t>(bytes) / size;
+  }
+  return to_byte_strides(strides, dtype);
+}
+
 template <class Tensor>
 Array view_of_tensor(Tensor const& tensor, bool writable) {
   nb::dlpack::dtype const code = tensor.dtype();
   std::string const name = name_of(code);
-  if (name.empty()) {
-    throw nb::type_error(
-        fmt::format("DLPack's dtype {} of {} x {} bits is not supported", code.code, code.lanes, code.bits)
-            .c_str());
-  }
+  if (name.empty())
+    wrong_type("DLPack's dtype {} of {} x {} bits is not supported", code.code, code.lanes, code.bits);
   DType const dtype = NamedType(name, code.bits / 8).dtype;
   Dims const shape(tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim());
   Dims const strides(tensor.stride_ptr(), tensor.stride_ptr() + tensor.ndim());
   View const view(const_cast<void*>(static_cast<void const*>(tensor.data())), dtype, shape,
-                  to_byte_strides(strides, dtype), dlpack_device(tensor.device_type(), tensor.device_id()));
+                  byte_strides_of(strides, dtype), dlpack_device(tensor.device_type(), tensor.device_id()));
   auto kept = std::make_unique<Tensor>(tensor);
   nb::capsule const owner(kept.get(), [](void* held) noexcept { delete static_cast<Tensor*>(held); });
   std::ignore = kept.release();
   return {view, name, writable, owner};
 }
 
-Array view_of_capsule(nb::handle capsule) {
-  if (nb::ndarray<> tensor; nb::try_cast(capsule, tensor, false)) return view_of_tensor(tensor, true);
-  if (nb::ndarray<nb::ro> tensor; nb::try_cast(capsule, tensor, false)) return view_of_tensor(tensor, false);
-  throw nb::type_error("__dlpack__ returned no unused DLPack capsule");
+/// The start of DLPack's `DLManagedTensorVersioned`. Only the version has the same place in every version.
+struct VersionedHeader {
+  std::uint32_t major;
+  std::uint32_t minor;
+  void* context;
+  void* deleter;
+  std::uint64_t flags;
+};
+
+/// Whether the producer says so. Before version 1 it had no way to.
+bool holds_a_copy(nb::handle capsule) {
+  constexpr char const* versioned = "dltensor_versioned";
+  constexpr std::uint64_t is_copied = 2;
+  if (PyCapsule_IsValid(capsule.ptr(), versioned) == 0) return false;
+  auto const* const header =
+      static_cast<VersionedHeader const*>(PyCapsule_GetPointer(capsule.ptr(), versioned));
+  if (header->major != 1) {
+    wrong_type("__dlpack__ returned version {}.{} of DLPack, and version 1 was asked for", header->major,
+               header->minor);
+  }
+  return (header->flags & is_copied) != 0;
+}
+
+/// With whether it is a copy.
+std::pair<Array, bool> view_of_capsule(nb::handle capsule) {
+  bool const is_copy = holds_a_copy(capsule);
+  if (nb::ndarray<> tensor; nb::try_cast(capsule, tensor, false))
+    return {view_of_tensor(tensor, true), is_copy};
+  if (nb::ndarray<nb::ro> tensor; nb::try_cast(capsule, tensor, false))
+    return {view_of_tensor(tensor, false), is_copy};
+  wrong_type("__dlpack__ returned no unused DLPack capsule");
 }
 
 Array new_array(nb::handle shape, NamedType const& type, Device device) {

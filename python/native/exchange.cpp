@@ -124,7 +124,9 @@ class PythonExchange {
       given = arguments();
       Array const& out = nb::cast<Array const&>(given[0]);
       Array const& in = nb::cast<Array const&>(given[1]);
-      if (!out.writable) fail(ErrorCode::invalid_argument, "execute: the output is read-only");
+      check_writable("execute", out);
+      check_packing("execute", out);
+      check_packing("execute", in);
       if (out.type_name != in.type_name)
         fail(ErrorCode::invalid_argument, "execute: the output is {} but the input is {}", out.type_name,
              in.type_name);

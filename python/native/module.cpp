@@ -11,9 +11,10 @@
 #include "device/inventory.hpp"
 #include "gpu/runtime/library_search.hpp"
 #include "io/byte_size.hpp"
+#include "python/native/computation.hpp"
 #include "python/native/dlpack.hpp"
 #include "python/native/exchange.hpp"
-#include "python/native/operations.hpp"
+#include "python/native/moves.hpp"
 #include "python/native/place.hpp"
 #include "python/native/view.hpp"
 #include "transom/error.hpp"
@@ -59,7 +60,8 @@ void bind(nb::module_& module) {
   bind_views(module);
   bind_places(module);
   bind_dlpack(module);
-  bind_operations(module);
+  bind_moves(module);
+  bind_computations(module);
   bind_exchange(module);
   module.attr("version") = transom_version();
   module.def("devices", &usable_devices);

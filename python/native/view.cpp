@@ -1,11 +1,16 @@
 #include "python/native/view.hpp"
 
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
 
 #include <cstdint>
 #include <utility>
 
 #include "core/dtype_names.hpp"
+#include "core/loop_nest.hpp"
+#include "os/fail.hpp"
 
 namespace transom::python {
 namespace {
@@ -29,15 +34,44 @@ Array view_at(nb::handle owner, std::uintptr_t address, NamedType const& type, n
   return {View(data, type.dtype, to_dims(shape), byte_strides, device), type.name, true, nb::borrow(owner)};
 }
 
-Array transposed(Array const& array, nb::handle axes) {
-  return {axes.is_none() ? array.view.transposed() : array.view.transposed(to_dims(axes)), array.type_name,
-          array.writable, array.owner};
+/// For an array that begins `offset` elements into a storage of `bytes`, and may need more than that.
+Array view_in_storage(nb::handle owner, std::uintptr_t address, NamedType const& type, nb::handle shape,
+                      nb::handle strides, Device device, std::string_view what, std::int64_t offset,
+                      std::int64_t bytes) {
+  auto const size = static_cast<std::int64_t>(type.dtype.size());
+  Dims const extents = to_dims(shape);
+  ConstView const layout(&size, type.dtype, extents, to_byte_strides(to_dims(strides), type.dtype));
+  if (layout.size() != 0) {
+    std::int64_t const needed =
+        offset * size + byte_range(extents, {nullptr, size, layout.byte_strides()}).end;
+    if (address == 0 || std::cmp_equal(address, offset * size)) bytes = 0;  // The storage is at null.
+    if (needed > bytes)
+      fail(ErrorCode::invalid_argument, "{} needs {} bytes of storage, but has {}", what, needed, bytes);
+  }
+  View const view(reinterpret_cast<void*>(address), type.dtype, extents, layout.byte_strides(), device);
+  return {view, type.name, true, nb::borrow(owner)};
 }
 
-Array reshaped(Array const& array, nb::handle shape) {
-  View const& view = array.view;
-  return {View(view.data(), view.dtype(), to_dims(shape), view.device()), array.type_name, array.writable,
-          array.owner};
+void keep_to_fields(Array& array, nb::handle fields) {
+  std::vector<Field>& kept = array.fields.emplace();
+  for (nb::handle const field : fields) {
+    kept.push_back({nb::cast<std::int64_t>(field[0]), nb::cast<std::size_t>(field[1]),
+                    nb::cast<decltype(Field::axes)>(field[2])});
+  }
+}
+
+/// PyTorch's names for them end in the number of values, as in float4_e2m1fn_x2 and bits2x4.
+bool is_packed(Array const& array) {
+  std::string_view const name = array.type_name;
+  return array.view.dtype() == DType::opaque(1) &&
+         (name.ends_with("x2") || name.ends_with("x4") || name.ends_with("x8"));
+}
+
+[[noreturn]] void refuse_packed(std::string_view operation, Array const& array) {
+  fail(ErrorCode::invalid_argument,
+       "{}: {} packs several values into each byte along the last axis, so that axis must stay last; unpack "
+       "the values, or view the array as uint8 to move whole bytes",
+       operation, array.type_name);
 }
 
 bool is_contiguous(Array const& array) {
@@ -54,6 +88,33 @@ bool is_contiguous(Array const& array) {
 
 NamedType::NamedType(std::string type_name, std::size_t size)
     : dtype(parse_dtype(type_name).value_or(DType::opaque(size))), name(std::move(type_name)) {}
+
+void check_writable(std::string_view operation, Array const& out) {
+  if (!out.writable) fail(ErrorCode::invalid_argument, "{}: the output is read-only", operation);
+}
+
+void check_packing(std::string_view operation, Array const& array) {
+  View const& view = array.view;
+  if (!is_packed(array) || view.rank() < 2 || view.size() == 0) return;
+  std::size_t const last = view.rank() - 1;
+  for (std::size_t axis = 0; axis < last && view.shape()[last] > 1; ++axis) {
+    std::int64_t const stride = view.byte_strides()[axis];
+    if (view.shape()[axis] > 1 && stride != 0 && stride < view.byte_strides()[last])
+      refuse_packed(operation, array);
+  }
+}
+
+Array transposed(Array const& array, nb::handle axes) {
+  View const& view = array.view;
+  Dims const order = axes.is_none() ? Dims() : to_dims(axes);
+  Array result{axes.is_none() ? view.transposed() : view.transposed(order), array.type_name, array.writable,
+               array.owner};
+  if (view.rank() > 1 && is_packed(array)) {
+    std::int64_t const last = order.empty() ? 0 : order[order.size() - 1];
+    if (last != -1 && last != std::ssize(view.shape()) - 1) refuse_packed("transpose", array);
+  }
+  return result;
+}
 
 Dims to_dims(nb::handle sequence) {
   Dims dims;
@@ -99,10 +160,17 @@ void bind_views(nb::module_& module) {
                    [](Array const& array) { return NamedType(array.type_name, array.view.dtype().size()); })
       .def_ro("owner", &Array::owner)
       .def_prop_ro("is_contiguous", &is_contiguous)
-      .def("reshaped", &reshaped)
+      .def_prop_ro("address",
+                   [](Array const& array) { return reinterpret_cast<std::uintptr_t>(array.view.data()); })
+      .def_prop_ro("has_gaps", [](Array const& array) { return array.fields.has_value(); })
+      .def_prop_ro("is_packed", &is_packed)
+      .def_prop_ro("is_swapped",
+                   [](Array const& array) { return array.type_name.starts_with("byte-swapped"); })
+      .def("keep_to_fields", &keep_to_fields)
       .def("transposed", &transposed, nb::arg("axes").none());
   module.def("view_of_buffer", &view_of_buffer);
   module.def("view_at", &view_at);
+  module.def("view_in_storage", &view_in_storage);
 }
 
 }  // namespace transom::python

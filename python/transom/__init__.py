@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
 
 from transom import _core
+from transom._arguments import check_unused as _check_unused
 from transom._arguments import dtype_name as _dtype_name
 from transom._arguments import operands_for as _operands_for
 from transom._arguments import route as _route
-from transom._arguments import warn_of_unused as _warn_of_unused
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -63,9 +63,10 @@ def transpose(a: Any, axes: Sequence[int] | None = None, *, out: Any = None) -> 
 
 
 def transpose_inplace(a: _A, axes: Sequence[int] | None = None) -> _A:
-    """Permutes a writable, C-contiguous array within its own memory, and returns that in its new shape.
+    """Permutes a writable, C-contiguous array within its own memory, gives it the new shape, and returns it.
 
-    It needs at most 2% more memory, plus 16 MiB. `a` keeps its old shape, so use the result in its place.
+    It needs at most 2% more memory, plus 16 MiB. Where the new shape could not be recorded, as in the header
+    of a mapped file, it raises before anything moves.
     """
     result: _A = _route(a).transpose_inplace(a, axes)
     return result
@@ -96,12 +97,12 @@ def evaluate(
 ) -> Any:
     """The value of a NumPy expression, in one pass over memory: `evaluate("A + B.T * k", A=a, B=b, k=0.5)`.
 
-    Operands are arrays or numbers, given as keywords or in a mapping. `dtype` casts every array first. `out`
-    has the result's shape and dtype, and may overlap the operands.
+    Operands are arrays or numbers, given as keywords or in a mapping. `dtype` casts every array first, but
+    never to a lower kind. `out` has the result's shape and dtype, and may overlap the operands.
     """
     given = _operands_for(expression, operands, named)
     way = _route(out, *given.values())
-    _warn_of_unused(way.names_in(expression), given, named)
+    _check_unused(way.names_in(expression), given, named)
     return way.evaluate(expression, given, out, _dtype_name(dtype))
 
 
@@ -114,7 +115,7 @@ def sum(
 ) -> Any:
     """The sum over one axis, several or all. Floats are summed pairwise, and integers in 64 bits.
 
-    `dtype` casts `a` first. The sum of everything is an array of rank 0.
+    `dtype` casts `a` first, but never to a lower kind. The sum of everything is an array of rank 0.
     """
     return _route(a).sum(a, axis, _dtype_name(dtype), bool(keepdims))
 
@@ -128,11 +129,11 @@ def matmul(
     device: Any = None,
     memory: int | str | None = None,
 ) -> Any:
-    """The matrix product `a @ b`. Integers are exact, and wrap in the result's dtype.
+    """The matrix product `a @ b`. Integers are exact modulo 2^bits: they wrap in the dtype, as in NumPy.
 
-    `dtype` casts both first, as `astype` does, so int8 with `dtype="int32"` gives int32. `device`, such as
-    "cuda:0" or "gpu", is where to multiply host arrays: they go there and back in panels. `memory`, in bytes
-    or as "40G", is the most GPU memory that the product takes for itself.
+    `dtype` casts both first, so int8 with `dtype="int32"` gives int32, but never to a lower kind. `device`,
+    such as "cuda:0" or "gpu", is where to multiply host arrays: they go there and back in panels. `memory`,
+    in bytes or as "40G", is the most GPU memory that the product takes for itself.
     """
     where = None if device is None else str(device)
     return _route(a, b, out).matmul(a, b, out, _dtype_name(dtype), where, memory or 0)

@@ -9,18 +9,23 @@ from transom import _direct
 from transom._libraries import library_of
 
 _RESERVED = ("stream", "device")
+_NUMPYS_OPTIONS = ("axis", "axes", "keepdims", "where", "initial", "casting", "order")
 _SIZED_NAMES = ("bfloat", "int", "uint", "float", "complex")
 
 
 def route(*arrays: object) -> Any:
     """_direct, or _torch_operators if PyTorch has to see the call."""
     torch = sys.modules.get("torch")
-    if torch is None:
+    # One that is too old for this may still be imported beside NumPy's arrays.
+    if torch is None or not hasattr(torch, "compiler") or not hasattr(torch.compiler, "is_dynamo_compiling"):
         return _direct
+    if torch.compiler.is_dynamo_compiling():
+        from transom import _torch_operators
+
+        has_tensor = any(isinstance(array, torch.Tensor) for array in arrays)
+        return _torch_operators if has_tensor else _torch_operators.UNTRACED
     for array in arrays:
-        if isinstance(array, getattr(torch, "Tensor", ())) and (
-            torch.compiler.is_dynamo_compiling() or not library_of(array).is_plain(array)
-        ):
+        if isinstance(array, torch.Tensor) and not library_of(array).is_plain(array):
             from transom import _torch_operators
 
             return _torch_operators
@@ -50,7 +55,7 @@ def operands_for(expression: str, mapping: Mapping[str, Any] | None, named: dict
             raise TypeError(f"evaluate: '{name}' is reserved, and cannot name an operand")
     if mapping is None:
         return named
-    if not hasattr(mapping, "keys"):
+    if not isinstance(mapping, dict) and not hasattr(mapping, "keys"):
         kind = type(mapping).__name__
         raise TypeError(f"evaluate: operands are given by name, as in A=a or {{'A': a}}, not as a {kind}")
     # It may be all of `globals()`, or a file that reads each array when it is asked for.
@@ -60,8 +65,17 @@ def operands_for(expression: str, mapping: Mapping[str, Any] | None, named: dict
     return {**{name: mapping[name] for name in names}, **named}
 
 
-def warn_of_unused(names: tuple[str, ...], given: Mapping[str, Any], named: Mapping[str, Any]) -> None:
-    """Such a keyword is most likely a misspelt `out` or `dtype`."""
-    for name in named:
-        if name not in names and all(wanted in given for wanted in names):
-            warnings.warn(f"evaluate: the expression does not use the keyword '{name}'", stacklevel=3)
+def check_unused(names: tuple[str, ...], given: Mapping[str, Any], named: Mapping[str, Any]) -> None:
+    """An unused keyword may be a spare operand, unless it looks like an option that was meant to count."""
+    for name, value in named.items():
+        if name in names or not all(wanted in given for wanted in names):
+            continue
+        if (
+            name in _NUMPYS_OPTIONS
+            or isinstance(value, (str, type))
+            or "dtype" in type(value).__name__.lower()
+        ):
+            raise TypeError(
+                f"evaluate: '{name}' is not in the expression, and the only options are out and dtype"
+            )
+        warnings.warn(f"evaluate: the expression does not use the keyword '{name}'", stacklevel=3)

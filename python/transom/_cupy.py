@@ -5,10 +5,10 @@ from typing import Any
 
 import cupy
 
-from transom import _dlpack
+from transom import _dlpack, _reshaping
 from transom._core import Device, DType, Place, View, view_at
 from transom._library import Library
-from transom._numpy import from_numpy_dtype, to_numpy_dtype
+from transom._numpy import from_numpy_dtype, sparing_gaps, to_numpy_dtype
 
 _device = cache(Device.hip if cupy.cuda.runtime.is_hip else Device.cuda)
 
@@ -39,6 +39,14 @@ class CuPy(Library):
         if dtype is None:
             raise TypeError(f"{what} has dtype {array.dtype}, which holds references to objects")
         return _view(array, dtype)
+
+    def destination(self, array: Any, place: Place, what: str) -> View:
+        return sparing_gaps(self.view(array, place, what))
+
+    def holders(self, array: View, like: Any) -> list[Any]:
+        owner = like.base
+        owners = [(owner, owner.flags.c_contiguous)] if isinstance(owner, cupy.ndarray) else []
+        return [like, *_reshaping.aliases(like, owners)]
 
     def as_guest(self) -> Library:
         return _dlpack.LIBRARY

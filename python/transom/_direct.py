@@ -9,6 +9,7 @@ from transom import _core
 from transom._core import Computation, Device, Place, View
 from transom._libraries import library_of
 from transom._library import Library
+from transom._meaning import check_arithmetic, is_ordinary
 
 MATMUL = Computation.matmul()
 
@@ -29,7 +30,7 @@ def _is_numpy_scalar(value: object) -> bool:
 
 def is_number(value: object) -> bool:
     """Python's own, which take their dtype from the arrays."""
-    return isinstance(value, int | float | complex) and not _is_numpy_scalar(value)
+    return isinstance(value, (int, float, complex)) and not _is_numpy_scalar(value)
 
 
 class Call:
@@ -49,10 +50,13 @@ class Call:
         library = library_of(array)
         return library if library is self.leader else library.as_guest()
 
-    def view(self, array: Any, what: str) -> View:
+    def view(self, array: Any, what: str, is_operand: bool = False) -> View:
         if not self.place.device.is_cpu and _is_numpy_scalar(array):
             return self._on_device(array, what)
-        return self._library(array).view(array, self.place, what)
+        library = self._library(array)
+        return (
+            library.operand(array, self.place, what) if is_operand else library.view(array, self.place, what)
+        )
 
     def destination(self, array: object, what: str) -> View:
         return self._library(array).destination(array, self.place, what)
@@ -88,23 +92,27 @@ def transpose(a: object, axes: Sequence[int] | None, out: Any) -> Any:
     return out
 
 
-def transpose_inplace(a: object, axes: Sequence[int] | None) -> Any:
+def transpose_inplace(a: object, axes: Sequence[int] | None, reshapes: bool = True) -> Any:
     library = library_of(a)
     place = library.place(a)
     array = library.destination(a, place, "transpose_inplace: a")
     if not array.is_contiguous:
         raise ValueError("transpose_inplace: a must be C-contiguous")
-    # First, so that nothing can fail once the data has moved.
     order = tuple(axes) if isinstance(axes, Iterator) else axes
     shape = array.transposed(order).shape
-    result = library.reshaped(array, shape, a)
+    # All that can fail comes before the data moves.
+    holders = library.holders(array, a) if reshapes and shape != array.shape else []
+    result = library.publish(array, a)
     try:
+        for holder in holders:
+            library.set_shape(holder, shape)
         _core.transpose_inplace(array, order, place)
-    except KeyboardInterrupt:
-        # Python looks for signals only once the call has returned.
-        raise KeyboardInterrupt(
-            f"transpose_inplace had finished, so its result is a.reshape({shape})"
-        ) from None
+    except BaseException:
+        # An interruption can come before the call or after it, and the view knows which.
+        for holder in holders:
+            if holder.shape != array.shape:
+                library.set_shape(holder, array.shape)
+        raise
     return result
 
 
@@ -137,15 +145,27 @@ def _compute(
     call = Call(arrays if out is None else [out, *arrays])
     operation = computation.operation
     views: list[View | complex] = [
-        value if name in numbers else call.view(value, f"{operation}: {name}")
+        value if name in numbers else call.view(value, f"{operation}: {name}", True)
         for name, value in operands.items()
     ]
-    if out is not None:
-        computation.run(call.destination(out, f"{operation}: out"), views, dtype, call.place, device, memory)
-        return out
-    result = call.leader.empty(*computation.result(views, dtype), call.like, call.place)
-    computation.run(result, views, dtype, call.place, device, memory)
-    return call.leader.publish(result, call.like)
+    for array in arrays:
+        if not is_ordinary(type(array)):
+            check_arithmetic(computation, operands, views, dtype)
+            break
+    place = call.place
+    if out is None:
+        computation = call.leader.adapted(computation, views, dtype)
+        result = call.leader.empty(*computation.result(views, dtype), call.like, place)
+        computation.run(result, views, dtype, place, device, memory)
+        return call.leader.publish(result, call.like, arrays)
+    target = call.destination(out, f"{operation}: out")
+    if target.is_swapped:
+        from transom._numpy import write_swapped
+
+        write_swapped(operation, target, lambda to: computation.run(to, views, dtype, place, device, memory))
+    else:
+        computation.run(target, views, dtype, place, device, memory)
+    return out
 
 
 def evaluate(expression: str, operands: Mapping[str, Any], out: Any, dtype: str | None) -> Any:

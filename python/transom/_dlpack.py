@@ -1,9 +1,12 @@
 """Any library that speaks DLPack. Its streams are unknown, so a call on a GPU waits for its result."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from transom._core import DType, Place, View, dlpack_device, exported, new_array, view_of_capsule
 from transom._library import Library
+from transom._meaning import check_elements_suffice
 
 
 def _stream_for(array: Any, place: Place) -> int | None:
@@ -15,8 +18,21 @@ def _stream_for(array: Any, place: Place) -> int | None:
 
 
 def _check_can_make(like: Any, advice: str = "") -> None:
-    if not dlpack_device(*like.__dlpack_device__()).is_cpu and not hasattr(like, "__array_namespace__"):
+    if not hasattr(like, "__array_namespace__") and not dlpack_device(*like.__dlpack_device__()).is_cpu:
         raise TypeError(f"there is no standard way to make a new {type(like).__name__} on a GPU{advice}")
+
+
+def imported(array: Any, place: Place, **wishes: bool) -> tuple[View, bool]:
+    """With whether the producer says that it is a copy. An older one knows fewer keywords."""
+    stream = _stream_for(array, place)
+    if stream is not None:
+        place.waits = True
+    capsule = None
+    for keywords in (wishes, {}) if wishes else ({},):
+        with suppress(TypeError):
+            capsule = array.__dlpack__(stream=stream, max_version=(1, 1), **keywords)
+            break
+    return view_of_capsule(array.__dlpack__(stream=stream) if capsule is None else capsule)
 
 
 class DLPack(Library):
@@ -26,14 +42,19 @@ class DLPack(Library):
         return Place(dlpack_device(*like.__dlpack_device__()), 0, None)
 
     def view(self, array: Any, place: Place, what: str) -> View:
-        stream = _stream_for(array, place)
-        if stream is not None:
-            place.waits = True
+        check_elements_suffice(array, what)
+        return imported(array, place)[0]
+
+    def destination(self, array: Any, place: Place, what: str) -> View:
+        check_elements_suffice(array, what)
         try:
-            capsule = array.__dlpack__(stream=stream, max_version=(1, 1))
-        except TypeError:
-            capsule = array.__dlpack__(stream=stream)
-        return view_of_capsule(capsule)
+            view, is_copy = imported(array, place, copy=False)
+        except BufferError as error:
+            raise ValueError(f"{what} does not export its own memory to be written: {error}") from error
+        # Not every producer owns up to a copy, but two copies that are both alive have different addresses.
+        if is_copy or (0 not in view.shape and imported(array, place, copy=False)[0].address != view.address):
+            raise ValueError(f"{what} exports a copy of itself, so writing to that would leave it unchanged")
+        return view
 
     def empty(self, shape: tuple[int, ...], dtype: DType, like: Any, place: Place) -> View:
         _check_can_make(like, "; pass out=")
@@ -45,11 +66,8 @@ class DLPack(Library):
     def unchanged(self, source: View, like: Any) -> Any:
         return like
 
-    def reshaped(self, source: View, shape: tuple[int, ...], like: Any) -> Any:
+    def publish(self, result: View, like: Any, inputs: Sequence[Any] = ()) -> Any:
         _check_can_make(like)
-        return self.publish(source.reshaped(shape), like)
-
-    def publish(self, result: View, like: Any) -> Any:
         if hasattr(like, "__array_namespace__"):
             return like.__array_namespace__().from_dlpack(exported(result))
         import numpy as np

@@ -1,11 +1,12 @@
 """JAX's arrays, by DLPack. They never change, and JAX lends no allocator."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import jax
 
-from transom._core import DType, Place, View, exported
-from transom._dlpack import DLPack
+from transom._core import Computation, DType, Place, View, exported
+from transom._dlpack import DLPack, imported
 
 
 def _check_concrete(array: Any, what: str) -> None:
@@ -24,10 +25,15 @@ class Jax(DLPack):
 
     def view(self, array: Any, place: Place, what: str) -> View:
         _check_concrete(array, what)
-        return super().view(array, place, what)
+        return imported(array, place)[0]
 
     def destination(self, array: Any, place: Place, what: str) -> View:
         raise TypeError(f"{what} is a JAX array, and those are immutable")
+
+    def adapted(
+        self, computation: Computation, views: list[View | complex], dtype: str | None
+    ) -> Computation:
+        return computation if jax.config.jax_enable_x64 else computation.in_32_bits(views, dtype)
 
     def empty(self, shape: tuple[int, ...], dtype: DType, like: Any, place: Place) -> View:
         narrowed = jax.dtypes.canonicalize_dtype(dtype.name).name
@@ -38,9 +44,15 @@ class Jax(DLPack):
             )
         return super().empty(shape, dtype, like, place)
 
-    def publish(self, result: View, like: Any) -> Any:
-        (device,) = like.devices()
-        return jax.dlpack.from_dlpack(exported(result), device=device)
+    def publish(self, result: View, like: Any, inputs: Sequence[Any] = ()) -> Any:
+        """As in JAX, it is committed to its device only if some input is."""
+        committed = [array for array in (like, *inputs) if isinstance(array, jax.Array) and array._committed]
+        (device,) = (committed or [like])[0].devices()
+        made = jax.dlpack.from_dlpack(exported(result), device=device)
+        if made._committed == bool(committed):
+            return made
+        # No public function takes a commitment back.
+        return type(made)(made.aval, made.sharding, [made], committed=bool(committed), _skip_checks=True)
 
 
 LIBRARY = Jax()

@@ -17,6 +17,8 @@ def library_of(array: object) -> Library:
         return _by_type[type(array)]
     except KeyError:
         module: Any = importlib.import_module(f"transom._{_module_for(array)}")
+        if len(_by_type) > 256:  # Some programs make classes as they go, as ctypes does for each length.
+            _by_type.clear()
         return _by_type.setdefault(type(array), module.LIBRARY)
 
 

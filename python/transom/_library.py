@@ -1,9 +1,10 @@
 """What Transom needs of an array library."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from transom._core import DType, Place, View
+from transom._core import Computation, DType, Place, View
 
 
 class Library(ABC):
@@ -30,6 +31,16 @@ class Library(ABC):
         """For writing."""
         return self.view(array, place, what)
 
+    def operand(self, array: Any, place: Place, what: str) -> View:
+        """For computing on."""
+        return self.view(array, place, what)
+
+    def adapted(
+        self, computation: Computation, views: list[View | complex], dtype: str | None
+    ) -> Computation:
+        """With a result that the library can hold."""
+        return computation
+
     def as_guest(self) -> "Library":
         """How its arrays are reached when another library leads."""
         return self
@@ -50,10 +61,16 @@ class Library(ABC):
         """The result of a call that had nothing to do to `source`, which views `like`."""
         return source.owner
 
-    def reshaped(self, source: View, shape: tuple[int, ...], like: Any) -> Any:
-        """An array over the memory of `source`, which is contiguous and views `like`."""
-        return source.owner.reshape(shape)
+    def holders(self, array: View, like: Any) -> list[Any]:
+        """All that must take a new shape if `array`, which views `like`, does. It raises if one cannot."""
+        raise ValueError(
+            f"transpose_inplace: a {type(like).__name__} cannot be given the new shape; use transpose"
+        )
 
-    def publish(self, result: View, like: Any) -> Any:
-        """The array that the caller gets, once the work is queued."""
+    def set_shape(self, holder: Any, shape: tuple[int, ...]) -> None:
+        """Of a C-contiguous array, which keeps its memory."""
+        holder.shape = shape
+
+    def publish(self, result: View, like: Any, inputs: Sequence[Any] = ()) -> Any:
+        """The array that the caller gets, once the work is queued. `inputs` are for a call with several."""
         return result.owner

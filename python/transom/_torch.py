@@ -1,12 +1,14 @@
 """PyTorch's tensors, on its current stream and from its allocator. What is traced is in _torch_operators."""
 
+from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
 
 import torch
 from torch.autograd import forward_ad
 
-from transom._core import Device, DType, Place, View, view_at
+from transom import _reshaping
+from transom._core import Device, DType, Place, View, view_at, view_in_storage
 from transom._library import Library
 
 # A quantised tensor's scale and zero point are not in its elements.
@@ -36,6 +38,38 @@ def _view(tensor: Any, dtype: DType, device: Device) -> View:
     return view_at(tensor, tensor.data_ptr(), dtype, tensor.shape, tensor.stride(), False, device)
 
 
+def holders_of(tensor: Any) -> list[Any]:
+    """As `Library.holders`, but for files. Dynamo can trace it."""
+    owner = tensor._base
+    found = [tensor, *_reshaping.aliases(tensor, [] if owner is None else [(owner, owner.is_contiguous())])]
+    for holder in found:
+        if holder.requires_grad and holder.is_leaf and holder.grad is not None:
+            raise ValueError("transpose_inplace: a.grad would keep the old shape; set it to None first")
+    return found
+
+
+def _check_no_detached_alias(tensor: Any) -> None:
+    """`p.data` and `p.detach()` keep no link to `p`. But each view holds its base, and they do not."""
+    root = tensor if tensor._base is None else tensor._base
+    storage = tensor.untyped_storage()
+    if root.is_inference() or _reshaping.is_flat(root) or not hasattr(torch._C, "_storage_Use_Count"):
+        return
+    if torch._C._storage_Use_Count(storage._cdata) > root._use_count() + 1:  # `storage` itself is one.
+        raise ValueError(
+            "transpose_inplace: another tensor shares the memory of a, as p does with p.data, and would keep "
+            "the old shape; pass that tensor itself, under torch.no_grad()"
+        )
+
+
+def check_no_header(tensor: Any) -> None:
+    if tensor.is_cpu and not tensor.untyped_storage().resizable():  # Otherwise PyTorch allocated it.
+        _reshaping.check_no_header(tensor.data_ptr())
+
+
+def set_shape(tensor: Any, shape: Sequence[int]) -> None:
+    tensor.as_strided_(shape, tensor.view(shape).stride())
+
+
 class Torch(Library):
     rank = 4
 
@@ -59,16 +93,34 @@ class Torch(Library):
     def view(self, array: Any, place: Place, what: str) -> View:
         if array.layout is not torch.strided or array.is_nested or array.dtype not in DTYPES:
             raise TypeError(f"{what} is a sparse, nested or quantised tensor; only dense ones are supported")
+        if array._is_zerotensor():  # Autograd's zeros, which have no memory.
+            array = torch.zeros(array.shape, dtype=array.dtype, device=array.device)
+        # FSDP and the like shrink a storage under its tensors.
+        address, shape, strides = array.data_ptr(), array.shape, array.stride()
+        storage = (what, array.storage_offset(), array.untyped_storage().nbytes())
+        view = view_in_storage(
+            array, address, DTYPES[array.dtype], shape, strides, _device(array.device), *storage
+        )
         if array.is_conj() or array.is_neg():
-            array = array.resolve_conj().resolve_neg()
-        return _view(array, DTYPES[array.dtype], _device(array.device))
+            return self.view(array.resolve_conj().resolve_neg(), place, what)
+        return view
 
     def destination(self, array: Any, place: Place, what: str) -> View:
-        if array.is_conj() or array.is_neg():
-            raise ValueError(f"{what} is a lazily conjugated or negated view, which cannot be written")
+        if array.is_conj() or array.is_neg() or array._is_zerotensor():
+            raise ValueError(
+                f"{what} is lazily conjugated, negated or zero, so it cannot be written; clone it"
+            )
         view = self.view(array, place, what)
         torch.autograd.graph.increment_version(array)
         return view
+
+    def holders(self, array: View, like: Any) -> list[Any]:
+        check_no_header(like)
+        _check_no_detached_alias(like)
+        return holders_of(like)
+
+    def set_shape(self, holder: Any, shape: tuple[int, ...]) -> None:
+        set_shape(holder, shape)
 
     def empty(self, shape: tuple[int, ...], dtype: DType, like: Any, place: Place) -> View:
         return _view(like.new_empty(shape, dtype=getattr(torch, dtype.name)), dtype, place.device)

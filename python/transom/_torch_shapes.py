@@ -1,7 +1,8 @@
 """What each operator would return, for tensors that have no memory and may have symbolic sizes."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import torch
@@ -10,7 +11,7 @@ from transom import _direct
 from transom._core import Computation, Device, View, view_at
 from transom._torch import DTYPES
 
-_STAND_INS = {torch.SymInt: 1, torch.SymFloat: 1.0, torch.SymBool: True}
+_SYMBOLIC = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}
 
 
 def interleave(kinds: str, tensors: Sequence[Any], numbers: Sequence[Any]) -> list[Any]:
@@ -22,6 +23,18 @@ def interleave(kinds: str, tensors: Sequence[Any], numbers: Sequence[Any]) -> li
 def _hollow(tensor: Any, shape: Sequence[int]) -> View:
     """A view that is never read."""
     return view_at(tensor, 1, DTYPES[tensor.dtype], shape, [0] * len(shape), False, Device.cpu())
+
+
+def stand_ins(values: Sequence[Any], size_of: Callable[[Any], int], is_specific: bool = True) -> list[Any]:
+    """Operands for the engine. Asking for a symbolic number's value compiles for that value alone."""
+
+    def stand_in(value: Any) -> Any:
+        if isinstance(value, torch.Tensor):
+            return _hollow(value, [size_of(size) for size in value.shape])
+        kind = _SYMBOLIC.get(type(value))
+        return value if kind is None else kind(value if is_specific else 1)
+
+    return [stand_in(value) for value in values]
 
 
 class _Sizes:
@@ -46,20 +59,13 @@ class _Sizes:
 def _result(computation: Computation, values: Sequence[Any], dtype: str | None) -> Any:
     tensors = [value for value in values if isinstance(value, torch.Tensor)]
     sizes = _Sizes(tensors)
-
-    def typed(number_of: Any) -> Any:
-        operands = [
-            _hollow(value, [number_of(size) for size in value.shape])
-            if isinstance(value, torch.Tensor)
-            else _STAND_INS.get(type(value), value)
-            for value in values
-        ]
-        return computation.result(operands, dtype)
-
+    is_specific = True
+    with suppress(ValueError):  # It may be one that the true numbers do not cause, as in `1 / (k - 1)`.
+        is_specific = computation.is_typed_by_value(stand_ins(values, sizes.number, False), dtype)
     try:
-        shape, result_dtype = typed(sizes.number)
+        shape, result_dtype = computation.result(stand_ins(values, sizes.number, is_specific), dtype)
     except ValueError:
-        typed(int)  # For a message with the true sizes.
+        computation.result(stand_ins(values, int), dtype)  # For a message with the true sizes.
         raise
     return tensors[0].new_empty([sizes.by_number[n] for n in shape], dtype=getattr(torch, result_dtype.name))
 

@@ -81,7 +81,7 @@ class Plan:
         layout = cache(partial(_layout, shape, axes, source, target, memory))
         self._communicator = Communicator(comm)
         self._exchange: _core.Exchange | None = _core.Exchange(self._communicator, layout)
-        self._target_shape = tuple(layout().target_shape)
+        self._target_shape, self._axes = tuple(layout().target_shape), layout().axes
 
     @property
     def target_shape(self) -> tuple[int, ...]:
@@ -106,7 +106,7 @@ class Plan:
         if self._exchange is None:
             raise ValueError("execute: the plan is closed")
         require_running("execute")
-        results: list[tuple[_direct.Call, _core.View]] = []
+        results: list[tuple[_direct.Call, _core.View, _core.View]] = []
 
         def arguments() -> tuple[_core.View, _core.View, _core.Place]:
             if a is None:
@@ -117,13 +117,22 @@ class Plan:
                 raise ValueError("execute has no gradient and cannot be traced; detach the tensors")
             call = _direct.Call((a,) if out is None else (out, a))
             source = call.view(a, "execute: a")
+            if source.is_packed and len(source.shape) == len(self._axes):
+                source.transposed(self._axes)  # It refuses to move the last axis.
             if out is None:
-                target = call.leader.empty_like(source, self._target_shape, a, call.place)
+                target = received = call.leader.empty_like(source, self._target_shape, a, call.place)
             else:
-                target = call.destination(out, "execute: out")
-            results.append((call, target))
-            return target, source, call.place
+                target = received = call.destination(out, "execute: out")
+            if target.has_gaps:
+                # Messages carry whole records. This copy moves nothing, but refuses what the last one would.
+                _core.copy("execute", target, target, call.place)
+                received = library_of(out).empty_like(target, target.shape, out, call.place)
+            results.append((call, target, received))
+            return received, source, call.place
 
         self._exchange.run(arguments)
-        call, target = results[0]
+        call, target, received = results[0]
+        if received is not target:
+            call.place.waits = not call.place.device.is_cpu
+            _core.copy("execute", target, received, call.place)
         return call.leader.publish(target, a) if out is None else out

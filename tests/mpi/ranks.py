@@ -53,6 +53,32 @@ def random_problems(
         assert read(out).tobytes() == expected.tobytes()
 
 
+def records_with_gaps():
+    whole = np.arange(5 * 7 * 3, dtype=np.int32).view("i4,i4,i4").reshape(5, 7)
+    source, target = (block(shape, (comm.size, 1), comm.rank) for shape in ((5, 7), (7, 5)))
+    plan, a = Plan(comm, (5, 7), None, source, target), whole[source][["f0", "f2"]]
+    out = np.full(plan.target_shape, -1, whole.dtype)
+    # One rank has no output of its own.
+    result = plan.execute(a, out=out[["f0", "f2"]] if comm.rank else None)
+    assert result.tolist() == whole.T[target][["f0", "f2"]].tolist()
+    assert (out["f1"] == -1).all()
+    out.flags.writeable = comm.rank == 0
+    with pytest.raises(ValueError, match="rank 1: execute: the output is read-only"):
+        plan.execute(a, out=out[["f0", "f2"]])
+
+
+def packed_values():
+    import torch
+
+    raw = torch.arange(24, dtype=torch.uint8).view(2, 3, 4)
+    part = block(raw.shape, (comm.size, 1, 1), comm.rank)
+    a = raw.view(torch.bits4x2)[part]
+    with pytest.raises(ValueError, match="bits4x2 packs several values"):
+        Plan(comm, raw.shape, None, part, np.s_[:, :, :]).execute(a)
+    result = Plan(comm, raw.shape, (1, 0, 2), part, np.s_[:, :, :]).execute(a)
+    assert torch.equal(result.view(torch.uint8), raw.transpose(0, 1))
+
+
 class Interrupting:
     def __array__(self, *_, **__):
         raise KeyboardInterrupt

@@ -36,6 +36,15 @@ def test_an_error_on_one_rank_is_raised_on_all(ranks):
     assert python(ranks, RANKS, "failures") == "passed\n"
 
 
+def test_the_gaps_in_records_are_not_written():
+    assert python(2, RANKS, "records_with_gaps") == "passed\n"
+
+
+def test_torchs_packed_values_stay_along_the_last_axis():
+    pytest.importorskip("torch")
+    assert python(2, RANKS, "packed_values") == "passed\n"
+
+
 def test_an_interruption_leaves_no_message_under_way():
     assert python(2, RANKS, "interruptions") == "passed\n"
 

@@ -22,6 +22,19 @@ class Framework:
     is_mutable: bool = True
 
 
+class Exporter:
+    """Knows nothing but DLPack."""
+
+    def __init__(self, inner):
+        self.inner = inner
+
+    def __dlpack_device__(self):
+        return self.inner.__dlpack_device__()
+
+    def __dlpack__(self, **options):
+        return self.inner.__dlpack__(**options)
+
+
 def start(label):
     """Skips the test if the library or the device is absent."""
     name, kind = label.split("-")

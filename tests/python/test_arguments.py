@@ -2,34 +2,15 @@
 
 import array
 import inspect
-import signal
 
 import ml_dtypes
 import numpy as np
 import pytest
-from frameworks import assert_same, numbers
+from frameworks import Exporter, assert_same, numbers
 
 import transom
 
 A = numbers((2, 3), np.int32)
-
-
-class Exporter:
-    """Knows nothing but DLPack."""
-
-    def __init__(self, inner):
-        self.inner = inner
-
-    def __dlpack_device__(self):
-        return self.inner.__dlpack_device__()
-
-    def __dlpack__(self, **options):
-        return self.inner.__dlpack__(**options)
-
-
-class OldExporter(Exporter):
-    def __dlpack__(self, stream=None):
-        return self.inner.__dlpack__(stream=stream)
 
 
 class OnVulkan(Exporter):
@@ -65,23 +46,6 @@ def test_a_mapped_file_is_written_and_a_subclass_gives_a_plain_array(tmp_path):
     assert transom.transpose(A, out=mapped) is mapped
     assert_same(np.load(tmp_path / "a.npy"), A.T)
     assert type(transom.transpose(mapped)) is np.ndarray
-
-
-@pytest.mark.parametrize("kind", [Exporter, OldExporter])
-@pytest.mark.parametrize("dtype", ["bool", "uint16", "float16", "complex128"])
-def test_any_dlpack_producer_will_do(kind, dtype):
-    a = numbers((5, 8), dtype)[1:, ::-2]
-    assert_same(transom.transpose(kind(a)), a.T)
-    assert transom.transpose(kind(a[:0])).shape == (4, 0)
-    out = np.zeros((4, 4), dtype)
-    transom.evaluate("X + Y.T", X=kind(a), Y=a, out=kind(out))
-    assert_same(out, a + a.T)
-
-
-def test_a_read_only_capsule_is_read_but_not_written():
-    assert_same(transom.transpose(Exporter(read_only(A))), A.T)
-    with pytest.raises(ValueError, match="copyto: the output is read-only"):
-        transom.copyto(Exporter(read_only(A.copy())), A)
 
 
 def test_bfloat16_is_computed_on_and_fp8_is_moved():
@@ -129,7 +93,6 @@ MISTAKES = [
     (lambda: transom.transpose(A.astype(object)), TypeError, "references to objects"),
     (lambda: transom.transpose(None), TypeError, r"a \(NoneType\) has dtype object"),
     (lambda: transom.transpose(np.zeros(2, "i4,O")), TypeError, "references to objects"),
-    (lambda: transom.transpose(np.ma.masked_less(A, 3)), TypeError, "masked array"),
     (lambda: transom.transpose(OnVulkan(A)), ValueError, "DLPack's type 7"),
     (lambda: transom.copyto(np.int32(0), np.int32(1)), TypeError, "dst must be an array"),
     (lambda: transom.copyto(b"ab", b"cd"), ValueError, "read-only"),
@@ -153,7 +116,14 @@ MISTAKES = [
         r"the output is int32 of shape \(3, 2\)",
     ),
     (lambda: transom.evaluate("A", A=A, out=read_only(A.copy())), ValueError, "read-only"),
-    (lambda: transom.sum(A.astype(">i4")), TypeError, "byte-swapped int32"),
+    (lambda: transom.evaluate("sum(A)", A=A, axis=0), TypeError, "'axis' is not in the expression"),
+    (lambda: transom.evaluate("A * A", A=A, type=np.int64), TypeError, "'type' is not in the expression"),
+    (lambda: transom.evaluate("abs(A)", A=A * 1j, dtype="float64"), TypeError, r"astype\(float64\)"),
+    (lambda: transom.evaluate("where(A, A, k)", A=A.astype("u1"), k=-1), ValueError, "-1 is out of range"),
+    (lambda: transom.evaluate("A @ A.transpose(-2, -1)", A=A[:, :2]), ValueError, r"write \.mT"),
+    (lambda: transom.matmul(A / 9, A.T, dtype="int32"), TypeError, r"a is float64.*astype\(int32\)"),
+    (lambda: transom.sum(A, dtype=bool), TypeError, r"astype\(bool\)"),
+    (lambda: transom.sum(np.array(3), 1), ValueError, "sum: axis 1"),
     (lambda: transom.sum(A, 2), ValueError, "sum: axis 2"),
     (lambda: transom.sum(A, dtype="U3"), TypeError, "the dtype is"),
     (lambda: transom.sum(A, dtype=">f4"), TypeError, "the dtype is"),
@@ -192,26 +162,6 @@ def test_the_public_names_are_documented():
     assert all(inspect.getdoc(getattr(transom, name)) for name in transom.__all__)
 
 
-def test_only_writable_memory_is_transposed_in_place():
-    a = np.arange(6).reshape(2, 3)
-
-    class Exporter:
-        def __dlpack_device__(self):
-            return a.__dlpack_device__()
-
-        def __dlpack__(self, **options):
-            return a.__dlpack__(**options)
-
-    result = transom.transpose_inplace(Exporter())
-    assert result.tolist() == [[0, 3], [1, 4], [2, 5]]
-    assert np.shares_memory(result, a)
-    with pytest.raises(TypeError, match="array or a buffer"):
-        transom.transpose_inplace([[1, 2]])
-    a.flags.writeable = False
-    with pytest.raises(ValueError, match="read-only"):
-        transom.transpose_inplace(a)
-
-
 def test_a_misspelt_keyword_is_not_ignored():
     a = np.ones(3)
     with pytest.warns(UserWarning, match="does not use the keyword 'output'"):
@@ -219,20 +169,28 @@ def test_a_misspelt_keyword_is_not_ignored():
 
 
 def test_numpys_other_spellings_of_an_axis_and_a_dtype():
-    total = transom.sum(np.ones((2, 3)), np.array(1), dtype="intc")
+    total = transom.sum(np.ones((2, 3), bool), np.array(1), dtype="intc")
     assert (total.tolist(), total.dtype) == ([3, 3], np.int64)
 
 
-def test_an_interruption_says_that_the_data_has_moved():
-    a = np.arange(5003 * 4001, dtype=np.int32).reshape(5003, 4001)
-    handler = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    transom.transpose_inplace(np.ones((2, 3)))
+@pytest.mark.parametrize("dtype", [">i2", ">u8", ">f4", ">c16"])
+def test_big_endian_numbers_are_computed_on(dtype):
+    a = numbers((3, 3), dtype)
+    assert_same(transom.sum(a, 0), a.sum(0))
+    assert_same(transom.evaluate("A * 2 + A.T", A=a[::-1]), a[::-1] * 2 + a[::-1].T)
+    assert_same(transom.matmul(a, a.T, dtype="complex128"), (a @ a.T).astype(complex))
+    assert_same(transom.evaluate("A", A=a[0, :1].reshape(())), a[0, 0])
+    assert transom.matmul(np.broadcast_to(a[0], (1 << 40, 3)), a[:, :0]).shape == (1 << 40, 0)
 
-    def transpose_until_the_alarm():
-        signal.setitimer(signal.ITIMER_REAL, 0.002)
-        transom.transpose_inplace(a)
 
-    with pytest.raises(KeyboardInterrupt) as raised:
-        transpose_until_the_alarm()
-    signal.signal(signal.SIGALRM, handler)
-    assert ("a.reshape((4001, 5003))" in str(raised.value)) == (a[0, 1] == 4001)
+@pytest.mark.parametrize("axis", [0, -1])
+def test_a_number_is_summed_along_an_axis_as_in_numpy(axis):
+    assert_same(transom.sum(np.array(3), axis), np.sum(np.array(3), axis))
+
+
+def test_the_fields_that_a_view_leaves_out_are_not_written():
+    d, s = np.zeros(4, "i4,i4,i4"), np.ones(4, "i4,i4,i4")
+    transom.copyto(d[["f0", "f2"]], s[["f0", "f2"]])
+    assert d.tolist() == [(1, 0, 1)] * 4
+    with pytest.raises(ValueError, match="overlaps itself"):
+        transom.copyto(np.lib.stride_tricks.as_strided(d, (2,), (4,))[["f0", "f2"]], s[["f0", "f2"]][:2])

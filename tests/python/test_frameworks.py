@@ -60,6 +60,8 @@ def test_an_output_is_written_in_place_or_refused(framework):
     if not framework.is_mutable:
         with pytest.raises(TypeError, match="immutable"):
             transom.transpose(a, out=a)
+        with pytest.raises(TypeError, match="immutable"):
+            transom.transpose_inplace(a)
         return
     assert transom.transpose(a, out=a) is a
     transom.copyto(a[:, ::2], a[0, 1::2])
@@ -68,22 +70,6 @@ def test_an_output_is_written_in_place_or_refused(framework):
     host = host.T.copy()
     host[:, ::2] = host[0, 1::2]
     assert_same(framework.read(a), (host - host.T) @ (host - host.T))
-
-
-@pytest.mark.parametrize("shape", [(3, 2), (200, 200), (2503, 1999)])
-def test_a_transpose_in_place_returns_the_same_memory_or_is_refused(framework, shape):
-    host = numbers(shape, np.float32)
-    a = framework.make(host)
-    if not framework.is_mutable:
-        with pytest.raises(TypeError, match="immutable"):
-            transom.transpose_inplace(a)
-        return
-    with pytest.raises(ValueError, match="C-contiguous"):
-        transom.transpose_inplace(a.T)
-    with pytest.raises(ValueError, match="axes"):
-        transom.transpose_inplace(a, (0, 0))
-    check(framework, transom.transpose_inplace(a), a, host.T)
-    assert_same(framework.read(a), host.T.reshape(shape))
 
 
 def test_a_result_outlives_everything_else(framework):
@@ -126,6 +112,16 @@ def test_two_libraries_on_one_device(leader, guest):
         assert_same(guest.read(b), host.T)
 
 
+@pytest.mark.parametrize("dtype", ["int8", "float16", "float32", "complex128"])
+def test_a_reversed_cupy_array_beside_a_tensor(dtype):
+    torch, cupy = start("torch-gpu"), start("cupy-gpu")
+    host = numbers((33, 40), dtype)
+    a, b = torch.make(host), cupy.make(host)
+    check(torch, transom.evaluate("A + B", A=a, B=b[::-1, ::-1]), a, host + host[::-1, ::-1])
+    transom.copyto(b[::-1], a)
+    assert_same(cupy.read(b), host[::-1])
+
+
 def test_host_arrays_are_multiplied_on_a_gpu(framework):
     if len(transom.devices()) == 1 or "cpu" not in str(framework.device):
         pytest.skip("it takes host arrays and a GPU")
@@ -150,10 +146,44 @@ class TestJax:
         with pytest.raises(TypeError, match="B is a JAX tracer"):
             jax.module.grad(lambda b: transom.evaluate("sum(A + B)", A=a, B=b))(a)
 
-    def test_a_result_that_would_be_narrowed_is_refused(self, kind):
+    @pytest.mark.parametrize("dtype", ["bool", "int8", "uint8", "int32", "uint32"])
+    def test_without_x64_results_are_jaxs_own(self, kind, dtype):
         jax = start(f"jax-{kind}")
-        a = jax.make(numbers((2, 2), np.int32))
         jax.module.config.update("jax_enable_x64", False)
+        a = jax.make((np.arange(6).reshape(2, 3) * 400_000_001).astype(dtype))
+        assert_same(np.asarray(transom.sum(a)), a.sum())
+        assert_same(np.asarray(transom.sum(a, 0, keepdims=True)), a.sum(0, keepdims=True))
+        for text in ("A * A.sum(axis=0) + 1", "A / 2", "A * 0.5"):
+            assert_same(np.asarray(transom.evaluate(text, A=a)), eval(text, {"A": a}))
+
+    def test_without_x64_what_asks_for_64_bits_is_refused(self, kind):
+        jax = start(f"jax-{kind}")
+        jax.module.config.update("jax_enable_x64", False)
+        a = jax.make(numbers((2, 2), np.int32))
+        for text, dtype in [("A @ A", "int64"), ("sum(A.astype(int64))", None), ("sum(A) + 2**31", None)]:
+            with pytest.raises(TypeError, match="int64, which JAX would narrow to int32"):
+                transom.evaluate(text, A=a, dtype=dtype)
         with pytest.raises(TypeError, match="int64, which JAX would narrow to int32"):
-            transom.sum(a)
-        assert transom.evaluate("sum(A).astype(int32)", A=a) == a.sum()
+            transom.evaluate("A * k", A=a, k=np.int64(1 << 40))
+
+    def test_a_result_is_committed_only_if_an_input_is(self, kind):
+        jax = start(f"jax-{kind}")
+        host = numbers((3, 3), np.float32)
+        committed = jax.make(host)
+        with jax.module.default_device(jax.device):
+            free = jax.module.numpy.asarray(host)
+        for result, expected, is_committed in [
+            (transom.transpose(free), host.T, False),
+            (transom.matmul(free, free), host @ host, False),
+            (transom.transpose(committed), host.T, True),
+            (transom.evaluate("A + B", A=free, B=committed), host + host, True),
+        ]:
+            assert (result._committed, result.devices()) == (is_committed, {jax.device})
+            assert_same(np.asarray(result + 1), expected + 1)
+
+    def test_packed_dtypes_are_refused(self, kind):
+        jax = start(f"jax-{kind}")
+        for name in ("int4", "float4_e2m1fn"):
+            if hasattr(jax.module.numpy, name):
+                with pytest.raises((TypeError, RuntimeError), match="DLPack"):
+                    transom.transpose(jax.make(np.zeros((2, 4), getattr(ml_dtypes, name))))

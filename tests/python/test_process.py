@@ -65,30 +65,35 @@ def test_other_threads_run_during_a_call():
         sys.setswitchinterval(interval)
 
 
-def test_a_million_calls_leak_nothing():
+def test_calls_leak_nothing():
     growth = run_program("""
-        import resource, sys, numpy as np, transom
+        import ctypes, sys, numpy as np, transom
         class Exporter:
             __dlpack_device__ = lambda self: a.__dlpack_device__()
             __dlpack__ = lambda self, **options: a.__dlpack__(**options)
-        a, out = np.ones((3, 3)), np.ones((3, 3))
-        def ten_calls():
+        class Heap(ctypes.Structure):
+            _fields_ = [("before", ctypes.c_int * 7), ("in_use", ctypes.c_int), ("after", ctypes.c_int * 2)]
+        mallinfo = ctypes.CFUNCTYPE(Heap)(("mallinfo", ctypes.CDLL(None)))
+        a, out, swapped = np.ones((3, 3)), np.ones((3, 3)), np.ones((3, 3), ">f8")
+        records = np.ones((2, 3), "i4,i4,i4")[["f0", "f2"]]
+        def calls():
             transom.transpose(a), transom.transpose(a, [1, 0], out=out), transom.transpose(Exporter())
             transom.contiguous(a), transom.contiguous(a.T), transom.copyto(out, out.T)
             transom.evaluate("A + k", A=a, k=1.5), transom.sum(a, 0), transom.matmul(a, a)
+            transom.copyto(Exporter(), out), transom.transpose_inplace(records)
+            transom.evaluate("A", A=swapped, out=swapped)
             try:
                 transom.transpose(a, (0, 0))
             except ValueError:
                 pass
         def usage(rounds):
             for _ in range(rounds):
-                ten_calls()
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-            return peak, sys.getrefcount(a), sys.getallocatedblocks()
-        print(*np.subtract(*[usage(rounds) for rounds in (1000, 100_000)][::-1]))
+                calls()
+            return mallinfo().in_use, sys.getrefcount(a), sys.getallocatedblocks()
+        print(*np.subtract(*[usage(rounds) for rounds in (1000, 5000)][::-1]))
     """)
-    kibibytes, references, blocks = map(int, growth.split())
-    assert kibibytes < 1024
+    heap_bytes, references, blocks = map(int, growth.split())
+    assert heap_bytes < 5000 * 8  # The least that malloc hands out is 32.
     assert references == 0
     assert blocks < 1000
 

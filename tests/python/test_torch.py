@@ -1,5 +1,6 @@
 """PyTorch's own machinery: autograd, the compiler, the dispatcher and the data loader."""
 
+import numpy as np
 import pytest
 from built import run_program
 
@@ -42,6 +43,58 @@ def test_lazy_bits_are_read_and_never_written(torch_device):
         transom.copyto(z.conj(), z)
 
 
+@pytest.mark.parametrize("name", ["float4_e2m1fn_x2", "bits4x2", "bits2x4", "bits1x8"])
+def test_packed_values_stay_along_the_last_axis(torch_device, name):
+    if not hasattr(torch, name):
+        pytest.skip(f"this PyTorch has no {name}")
+    raw = whole(3, 4, 4, device=torch_device, dtype=torch.uint8)
+    a = raw.view(getattr(torch, name))
+    for move in (
+        lambda: transom.transpose(a),
+        lambda: transom.transpose(a[0, :, :1]),
+        lambda: transom.transpose(a, (0, 2, 1), out=a),
+        lambda: transom.transpose_inplace(a, (0, -1, 1)),
+        lambda: transom.contiguous(a.mT),
+        lambda: transom.copyto(a[0].T, a[1]),
+    ):
+        with pytest.raises(ValueError, match=f"{name} packs several values"):
+            move()
+    assert_equal(transom.transpose(a, (1, 0, -1)).view(torch.uint8), raw.transpose(0, 1))
+    assert_equal(transom.contiguous(a[:, 1:, ::2]).view(torch.uint8), raw[:, 1:, ::2])
+
+
+READERS = [
+    transom.transpose,
+    transom.sum,
+    lambda x: transom.contiguous(x.T),
+    lambda x: transom.evaluate("A + 1", A=x),
+    lambda x: transom.matmul(x, x.T),
+]
+
+
+@pytest.mark.parametrize("read", READERS)
+def test_autograds_zeros_have_no_storage_and_are_zeros(torch_device, read):
+    x = whole(3, 4, device=torch_device, requires_grad=True)
+    (zeros,) = torch.autograd.grad(torch.sgn(x).sum(), x)
+    for part in (zeros, zeros[1:]):
+        assert_equal(read(part), read(torch.zeros(part.shape, device=torch_device)))
+    with pytest.raises(ValueError, match="cannot be written"):
+        transom.copyto(zeros[1:], x.detach()[1:])
+
+
+@pytest.mark.parametrize("size", [0, 8, 95])
+def test_a_storage_that_has_shrunk_is_not_touched(torch_device, size):
+    x = whole(3, 4, device=torch_device, dtype=torch.complex64)
+    part, conjugated, other = x[1:], x[1:].conj(), x[1:].clone()
+    x.untyped_storage().resize_(size)
+    for tensor in (x, part, conjugated):
+        for read in (transom.transpose, transom.contiguous, transom.sum):
+            with pytest.raises(ValueError, match=f"needs 96 bytes of storage, but has {size}"):
+                read(tensor)
+    with pytest.raises(ValueError, match="dst needs 96 bytes"):
+        transom.copyto(part, other)
+
+
 def test_only_dense_tensors_are_taken():
     with pytest.raises(TypeError, match="sparse"):
         transom.transpose(torch.eye(3).to_sparse())
@@ -67,6 +120,63 @@ def test_torch_func(torch_device):
     x = whole(2, 3, 4, device=torch_device)
     assert_equal(torch.vmap(transom.transpose, in_dims=1)(x), x.permute(1, 2, 0))
     assert_equal(torch.func.jacrev(transom.transpose)(x[0]), torch.func.jacfwd(torch.t)(x[0]))
+
+
+def test_a_sparse_gradient(torch_device):
+    x, rows = (
+        whole(3, 5, device=torch_device, requires_grad=True),
+        torch.tensor([4, 0, 4], device=torch_device),
+    )
+    gradients = [
+        torch.autograd.grad(torch.nn.functional.embedding(rows, table, sparse=is_sparse).square().sum(), x)
+        for table, is_sparse in ((transom.transpose(x), True), (x.T, False))
+    ]
+    assert_equal(*gradients)
+
+
+def test_functionalize(torch_device):
+    x = whole(4, 6, device=torch_device)
+    assert_equal(torch.func.functionalize(everything)(x, 0.5), everything(x, 0.5))
+    weighted = torch.func.grad(lambda v: (transom.transpose(v) * x.T).sum())
+    assert_equal(torch.func.functionalize(weighted)(x), x)
+    with pytest.raises(ValueError, match="but out has shape"):
+        torch.func.functionalize(lambda v: transom.transpose(v[:1], out=v.T.clone()))(x)
+
+
+def test_a_tensors_own_views_are_no_obstacle_in_place(torch_device):
+    x = whole(2, 3, device=torch_device)
+    for mode in (torch.no_grad, torch.inference_mode):
+        with mode():
+            a = x.clone()
+            flat, row = a.view(-1), a[0]
+            transom.transpose_inplace(a)
+            assert_equal((a, flat[:3]), (x.T, row))
+
+
+@pytest.mark.skipif(torch.__version__ < "2.6", reason="it may not count the users of a storage")
+def test_a_detached_alias_is_not_transposed_in_place(torch_device):
+    weights = torch.nn.Parameter(whole(2, 3, device=torch_device))
+    for alias in (lambda: weights.data, weights.detach, lambda: weights.data[:]):
+        with pytest.raises(ValueError, match="another tensor shares the memory"):
+            transom.transpose_inplace(alias())
+
+
+def test_numpys_view_of_a_tensor_is_not_transposed_in_place():
+    with pytest.raises(ValueError, match="a views a Tensor"):
+        transom.transpose_inplace(whole(2, 3, device="cpu").numpy())
+
+
+def test_a_parameter_is_transposed_in_place_unless_it_has_a_gradient(torch_device):
+    x = whole(2, 3, device=torch_device)
+    weights = torch.nn.Parameter(x.clone())
+    weights.sum().backward()
+    with torch.no_grad():
+        with pytest.raises(ValueError, match=r"a\.grad would keep the old shape"):
+            transom.transpose_inplace(weights)
+        weights.grad = None
+        transom.transpose_inplace(weights)
+    weights.square().sum().backward()
+    assert_equal(weights.grad, 2 * x.T)
 
 
 WITHOUT_GRADIENT = [
@@ -131,8 +241,9 @@ def everything(x, k):
     transom.copyto(out, x[:, 0])
     transom.evaluate("Y + X.T", Y=out, X=x, out=out)
     gram = transom.matmul(x.int(), y.int(), dtype="int64")
-    back = transom.transpose_inplace(transom.transpose(out, out=torch.empty_like(x))) + 1
-    return z * 2, transom.sum(z, -1, keepdims=True), transom.contiguous(x.T), gram, back
+    back = transom.transpose(out, out=torch.empty_like(x))
+    transom.transpose_inplace(back)
+    return z * 2, transom.sum(z, -1, keepdims=True), transom.contiguous(x.T), gram, back + 1
 
 
 @pytest.mark.parametrize(("backend", "dynamic"), [("aot_eager", True), ("inductor", None)])
@@ -142,6 +253,33 @@ def test_every_function_compiles_with_no_graph_break(torch_device, backend, dyna
     for shape, k in (((4, 6), 0.5), ((5, 9), 2.5), ((7, 7), 3)):
         x = whole(*shape, device=torch_device)
         assert_equal(compiled(x, k), everything(x, k))
+
+
+def test_an_argument_of_a_compiled_function_takes_its_new_shape(torch_device):
+    x = whole(2, 3, device=torch_device)
+    a = x.clone()
+    result = torch.compile(lambda v: transom.transpose_inplace(v) + 1, backend="aot_eager")(a)
+    assert_equal((a, result), (x.T, x.T + 1))
+
+
+def test_numpys_arrays_in_a_compiled_function():
+    host = np.arange(6.0).reshape(2, 3)
+    compiled = torch.compile(lambda x: x.T + torch.from_numpy(transom.transpose(host)), backend="aot_eager")
+    assert_equal(compiled(torch.tensor(host)), 2 * torch.tensor(host.T))
+
+
+def test_a_compiled_result_has_the_dtype_that_the_true_numbers_give():
+    x = whole(3, device="cpu", dtype=torch.uint8)
+    for text in ("A * 2 ** (4 - k)", "A + (k - 2)"):
+
+        def traced(a, k, text=text):
+            result = transom.evaluate(text, A=a, k=k)
+            return result, torch.zeros((), dtype=result.dtype)
+
+        torch.compiler.reset()
+        compiled = torch.compile(traced, fullgraph=True, backend="aot_eager", dynamic=True)
+        for k in (3, 6):
+            assert_equal(compiled(x, k), traced(x, k))
 
 
 def test_a_compiled_transpose_has_its_gradient_and_the_others_say_they_have_none(torch_device):
@@ -155,7 +293,10 @@ def test_a_compiled_transpose_has_its_gradient_and_the_others_say_they_have_none
 
 def test_forward_mode_is_not_dropped_by_the_compiler_or_by_an_inner_transform():
     x = whole(2, 3, device="cpu")
-    for transform in (torch.func.jacfwd, torch.func.jacrev):
+    transforms = [lambda f: lambda v: torch.func.jvp(f, (v,), (v + 1,))]
+    if torch.__version__ >= "2.5":  # Before that, PyTorch cannot compile these of its own transpose.
+        transforms += [torch.func.jacfwd, torch.func.jacrev]
+    for transform in transforms:
         compiled = torch.compile(transform(transom.transpose), backend="aot_eager")
         assert_equal(compiled(x), transform(torch.t)(x))
     with pytest.raises(RuntimeError, match="has no gradient"):
