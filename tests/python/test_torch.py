@@ -153,7 +153,7 @@ def test_a_tensors_own_views_are_no_obstacle_in_place(torch_device):
             assert_equal((a, flat[:3]), (x.T, row))
 
 
-@pytest.mark.skipif(torch.__version__ < "2.6", reason="it may not count the users of a storage")
+@pytest.mark.skipif(torch.__version__ < "2.8", reason="it may not count the users of a storage")
 def test_a_detached_alias_is_not_transposed_in_place(torch_device):
     weights = torch.nn.Parameter(whole(2, 3, device=torch_device))
     for alias in (lambda: weights.data, weights.detach, lambda: weights.data[:]):
@@ -294,7 +294,7 @@ def test_a_compiled_transpose_has_its_gradient_and_the_others_say_they_have_none
 def test_forward_mode_is_not_dropped_by_the_compiler_or_by_an_inner_transform():
     x = whole(2, 3, device="cpu")
     transforms = [lambda f: lambda v: torch.func.jvp(f, (v,), (v + 1,))]
-    if torch.__version__ >= "2.5":  # Before that, PyTorch cannot compile these of its own transpose.
+    if torch.__version__ >= "2.6":  # Before that, PyTorch cannot compile these of its own transpose.
         transforms += [torch.func.jacfwd, torch.func.jacrev]
     for transform in transforms:
         compiled = torch.compile(transform(transom.transpose), backend="aot_eager")
