@@ -106,7 +106,6 @@ Buffer compute(Computation const& computation, SharedOptions const& options, Rep
   if (options.verify) {
     ConstView const view(result.data(), computation.dtype, computation.shape);
     report.undecided = timed(report.seconds.verify, [&] { return computation.verify(view, report.device); });
-    report.verified = report.undecided < view.size();
   }
   return result;
 }

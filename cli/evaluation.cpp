@@ -4,13 +4,17 @@
 
 #include "console.hpp"
 #include "expr/parser.hpp"
+#include "expr/promotion.hpp"
 #include "input.hpp"
 #include "ops/evaluate.hpp"
 #include "os/counted.hpp"
 #include "os/fail.hpp"
 #include "reference/verify.hpp"
 #include "rung_computation.hpp"
+#include "ranges.hpp"
+#include "result_labels.hpp"
 #include "streaming.hpp"
+#include "text_arguments.hpp"
 
 namespace transom::cli {
 namespace {
@@ -20,6 +24,8 @@ struct Values {
   struct Named {
     std::vector<std::string> names;
     io::Array array;
+    /// A binary file, whose elements stay on the disk until the expression is known to fit.
+    Input* unloaded = nullptr;
   };
 
   std::vector<Named> arrays;
@@ -52,6 +58,25 @@ struct Values {
     return ordered;
   }
 
+  [[nodiscard]] std::map<std::string, io::AxisLabels> labels() const {
+    std::map<std::string, io::AxisLabels> all;
+    for (Named const& named : arrays) {
+      for (std::string const& name : named.names) {
+        if (std::ranges::any_of(named.array.labels, [](auto const& axis) { return axis != nullptr; }))
+          all[name] = named.array.labels;
+      }
+    }
+    return all;
+  }
+
+  [[nodiscard]] std::vector<std::string> from_text() const {
+    std::vector<std::string> all;
+    for (auto const& [names, array, unloaded] : arrays) {
+      if (unloaded == nullptr) all.insert(all.end(), names.begin(), names.end());
+    }
+    return all;
+  }
+
   /// That of the first input that had one.
   [[nodiscard]] char separator() const {
     auto const first =
@@ -60,67 +85,43 @@ struct Values {
   }
 };
 
-/// A .npy operand, whose elements stay on the disk until the expression is known to fit.
-struct NpyOperand {
-  Input* input;
-  std::size_t index;
-  bool swapped;
-};
-
-/// Text that a dtype cannot hold is refused, but an array is cast without a look at its values.
-void note_lost_parts(std::string_view name, DType from, DType to) {
-  using enum DType::Kind;
-  auto const is_whole = [](DType dtype) {
-    return dtype.kind() == signed_integer || dtype.kind() == unsigned_integer;
-  };
-  auto const drops = [&](char const* parts) {
-    note(fmt::format("{} holds {}, so --dtype {} drops any {}", name, to_string(from), to_string(to), parts));
-  };
-  if (from.kind() == boolean || to.kind() == boolean) return;
-  if (from.kind() == complex && to.kind() != complex) return drops("imaginary parts");
-  if (!is_whole(from) && is_whole(to)) drops("fractions");
+/// The library's `dtype` option never lowers the kind, so the command makes such a copy itself.
+bool lowers_kind(DType from, std::optional<DType> to) {
+  return to && expr::category_of(*expr::to_type(*to)) < expr::category_of(*expr::to_type(from));
 }
 
-std::vector<NpyOperand> read_files(Job& job, std::span<Input> inputs, Bindings const& bindings,
-                                   io::TextOptions const& options, Values& values) {
-  std::vector<NpyOperand> unloaded;
+void read_files(Job& job, std::span<Input> inputs, Bindings const& bindings, io::TextOptions const& options,
+                Values& values) {
   for (std::size_t index = 0; index < inputs.size(); ++index) {
     Input& input = inputs[index];
     auto const& names = bindings.files[index].names;
-    if (input.identify(job) != io::Format::npy) {
+    input.identify(job);
+    if (!input.is_binary()) {
       values.arrays.push_back({names, input.read_numbers(job, options)});
       continue;
     }
     io::ArrayLayout const& layout = input.read_layout(job);
     io::NpyDType const& element = layout.header.element;
     if (element.dtype.kind() == DType::Kind::opaque) {
-      fail(ErrorCode::invalid_argument,
-           "{} holds elements of dtype {}, which can be transposed but not computed with", input.name(),
-           io::excerpt(element.descr));
+      fail(ErrorCode::invalid_argument, "{} holds elements of dtype {}, which can be transposed but not computed with",
+           input.name(), io::excerpt(element.descr + element.tensor_type));
     }
-    if (options.dtype) note_lost_parts(input.name(), element.dtype, *options.dtype);
-    unloaded.push_back({.input = &input, .index = values.arrays.size(), .swapped = element.swapped});
-    values.arrays.push_back({names, {.view = layout.view_at(&layout), .owner = nullptr}});
-  }
-  return unloaded;
-}
-
-void refuse_options_of_tables(io::TextOptions const& options) {
-  if (options.delimiter || options.decimal || !options.missing.empty() || options.skip_rows ||
-      options.skip_columns) {
-    throw UsageError(
-        "--delimiter, --decimal, --na, --skip-rows and --skip-columns are for tables and streams, not for "
-        ".npy or Matrix Market files");
+    DType const dtype = lowers_kind(element.dtype, options.dtype) ? *options.dtype : element.dtype;
+    values.arrays.push_back({names, {.view = {&layout, dtype, layout.header.shape}, .owner = nullptr}, &input});
   }
 }
 
-void load(Job& job, NpyOperand const& operand, io::Array& array) {
-  array.view = operand.input->load(job);
-  if (!operand.swapped) return;
-  ConstView const& stored = array.view;
-  auto const native = std::make_shared<device::Buffer>(stored.size() * stored.dtype().size());
-  timed(job.seconds().read, [&] { io::swap_bytes(native->data(), stored); });
-  array = {.view = {native->data(), stored.dtype(), stored.shape(), stored.byte_strides()}, .owner = native};
+void load(Job& job, Input& input, io::Array& array, std::optional<DType> dtype, bool streams) {
+  io::Array const stored = array = streams ? input.leave_in_file(job, true) : input.load(job, true);
+  if (dtype) timed(job.seconds().read, [&] { check_values_fit(job, input.name(), stored.view, *dtype); });
+  if (!lowers_kind(stored.view.dtype(), dtype)) return;
+  auto const buffer = std::make_shared<device::Buffer>(streams ? 0 : stored.view.size() * dtype->size());
+  View const cast(streams ? job.places().add(os::RandomFile::temporary(job.room().temporary_folder)) : buffer->data(),
+                  *dtype, stored.view.shape());
+  timed(job.seconds().read, [&] {
+    evaluate_on_host(job, cast, expr::parse(fmt::format("x.astype('{}')", to_string(*dtype))), {{"x", stored.view}});
+  });
+  array = {.view = cast, .owner = buffer};
 }
 
 void add_named_values(std::vector<io::NamedValue> const& read, Expression const& expression, Values& values) {
@@ -142,19 +143,23 @@ bool has_product(Expression const& expression) {
 bool is_too_large(Job& job, Values const& values, std::size_t result_bytes) {
   // As much again for temporaries and byte-swapped copies. The job has counted the arrays that have an owner.
   double bytes = 2 * static_cast<double>(result_bytes);
-  for (auto const& [names, array] : values.arrays) {
-    if (job.places().find(array.view.data()).file != nullptr) return true;
+  for (auto const& [names, array, unloaded] : values.arrays) {
+    if (job.is_in_file(array.view)) return true;
     if (!array.owner) bytes += 2 * static_cast<double>(array.view.size() * array.view.dtype().size());
   }
   return job.must_stream(static_cast<std::int64_t>(std::min(bytes, 1e18)));
 }
 
 /// Returns how many elements could not be checked.
-std::int64_t check_verdict(reference::Verdict const& verdict, Device device) {
+std::int64_t check_verdict(reference::Verdict const& verdict, std::int64_t elements, Device device) {
   if (verdict.wrong > 0) {
     fail(ErrorCode::device_failure,
          "verify: the result from {} differs from the reference loop's in {}{}: {}", to_string(device),
          verdict.counted_all ? "" : "at least ", counted(verdict.wrong, "element"), verdict.example);
+  }
+  if (verdict.undecided == elements) {
+    fail(ErrorCode::device_failure,
+         "verify: no element could be checked, since rounding errors could give each any value; nothing was written");
   }
   if (verdict.undecided > 0) {
     note(fmt::format("verify: {} could not be checked, since rounding errors could give them any value",
@@ -166,7 +171,7 @@ std::int64_t check_verdict(reference::Verdict const& verdict, Device device) {
 }  // namespace
 
 void run_evaluation(Evaluation const& evaluation, SharedOptions const& options) {
-  auto const& [expression, bindings, text, layout, output, rung, memory, adapt, result_for] = evaluation;
+  auto const& [expression, bindings, text, drops_labels, layout, output, rung, memory, adapt, result_for] = evaluation;
   check_output_name(output);
   std::vector<Input> inputs;
   inputs.reserve(bindings.files.size());
@@ -178,43 +183,50 @@ void run_evaluation(Evaluation const& evaluation, SharedOptions const& options) 
   if (rung) job.keep_in_memory("--kernel");
   if (has_product(expression)) job.keep_in_memory("a matrix product");
   Values values{.arrays = {}, .scalars = bindings.scalars};
-  std::vector<NpyOperand> const unloaded = read_files(job, inputs, bindings, text, values);
+  read_files(job, inputs, bindings, text, values);
   if (layout) {
     stream->identify(job);
     add_named_values(stream->read_stream(job, *layout, text), expression, values);
   } else if (std::ranges::none_of(inputs, &Input::is_text)) {
-    refuse_options_of_tables(text);
+    refuse_options_of_text(text, "no operand is either");
   }
   Options const how{.dtype = text.dtype};
   auto const [shape, dtype] =
       result_for ? result_for(values.views(), how) : expression.result(values.operands(values.views()), how);
-  job.check_result(shape, dtype);
-  for (auto const& [names, array] : values.arrays) {
+  auto const parts = [&] { return Subexpressions(expression, values.operands(values.views()), text.dtype); };
+  auto const labels = values.labels();
+  job.set_result({shape, dtype, values.separator(),
+                  drops_labels || labels.empty() ? io::AxisLabels() : labels_of_result(parts(), labels)});
+  for (auto const& [names, array, unloaded] : values.arrays) {
     for (std::string const& name : names) job.report().inputs.push_back({name, array.view.shape()});
   }
-  if (is_too_large(job, values, io::bytes_of(shape, dtype.size()))) {
-    for (NpyOperand const& operand : unloaded)
-      values.arrays[operand.index].array.view = operand.input->leave_in_file(job, true);
+  bool const streams = is_too_large(job, values, io::bytes_of(shape, dtype.size()));
+  for (auto& [names, array, unloaded] : values.arrays) {
+    if (unloaded != nullptr) load(job, *unloaded, array, text.dtype, streams);
+  }
+  if (auto const names = values.from_text(); !text.dtype && !names.empty())
+    timed(job.seconds().start_up, [&] { check_no_overflow(job, parts(), names); });
+
+  if (streams) {
     auto const run = [&](View const& out, expr::Backend& backend) {
       ops::evaluate_with(backend, out, expression, values.operands(values.views()), how);
     };
-    run_streamed({values.views(), shape, dtype, run, values.separator()}, job);
+    run_streamed({values.views(), run}, job);
     return job.finish();
   }
 
-  for (NpyOperand const& operand : unloaded) load(job, operand, values.arrays[operand.index].array);
   auto const run = [&](View const& out, std::span<ConstView const> places) {
     evaluate(out, expression, values.operands(places), how);
   };
   auto const verify = [&](ConstView const& result, Device device) {
-    return check_verdict(reference::verify(result, expression, values.operands(values.views()), how), device);
+    return check_verdict(reference::verify(result, expression, values.operands(values.views()), how), result.size(), device);
   };
   Computation computation{
       .inputs = values.views(), .shape = shape, .dtype = dtype, .run = run, .verify = verify};
   if (adapt) adapt(computation, job);
   if (rung) use_rung(*rung, values.arrays_of(expression), computation, job);
   device::Buffer const result = compute(computation, options, job.report());
-  job.write({result.data(), dtype, shape}, values.separator());
+  job.write({result.data(), result.size()});
   job.finish();
 }
 

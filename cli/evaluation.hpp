@@ -17,6 +17,7 @@ struct Evaluation {
   Expression expression;
   Bindings bindings;
   io::TextOptions text;
+  bool drops_labels;
   std::optional<io::StreamLayout> layout;
   std::string output;
   std::optional<RungChoice> rung;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "disk/places.hpp"
+#include "io/array.hpp"
 #include "io/format.hpp"
 #include "io/npy_dtype.hpp"
 #include "memory_arguments.hpp"
@@ -18,6 +19,16 @@ namespace transom::cli {
 
 /// Throws `UsageError` for a well-known format that Transom does not write.
 void check_output_name(std::string const& path);
+
+/// All that writing a result takes, besides its elements.
+struct ResultForm {
+  Dims shape;
+  DType dtype;
+  char separator = ' ';  ///< For text whose extension names none.
+  io::AxisLabels labels = {};
+  /// That of a binary input whose elements are only moved.
+  std::optional<io::NpyDType> element = std::nullopt;
+};
 
 class Job {
  public:
@@ -32,36 +43,40 @@ class Job {
   [[nodiscard]] disk::Room const& room() const { return room_; }
   /// Those of the arrays that stay in files.
   [[nodiscard]] disk::Places& places() { return places_; }
+  [[nodiscard]] bool is_in_file(ConstView const& array) const { return places_.find(array.data()).file != nullptr; }
 
   /// From now on the data must be in memory whole. `cause` is such as "--verify".
   void keep_in_memory(std::string cause);
   [[nodiscard]] bool may_stream() const { return kept_in_memory_by_.empty(); }
+  [[nodiscard]] bool may_grow_freely() const { return !may_stream() && !is_memory_given_; }
   /// Counts an array that stays in memory from now on.
   void hold(std::int64_t bytes) { held_bytes_ += bytes; }
-  /// Whether work that takes so many bytes more is to be done through files instead. Throws `UsageError`
-  /// if
+  /// Whether work that takes so many bytes more is to be done through files instead. Throws `UsageError` if
   /// `--memory` asks for that, and it cannot be.
   [[nodiscard]] bool must_stream(std::int64_t bytes) const;
 
   /// In place of the one that the options name.
   void start_device(std::function<Device()> const& choose);
 
-  /// Says whether the output will replace the input that is open as `descriptor`. Such a file keeps its
-  /// format, whatever it is called.
-  bool add_input(int descriptor, io::Format format, bool is_compressed);
-  [[nodiscard]] io::Extension format() const { return format_; }
-  [[nodiscard]] bool writes_binary() const {
-    return format_ == io::Extension::npy || format_ == io::Extension::raw;
-  }
+  /// An input that is replaced keeps its format, whatever it is called.
+  void add_input(std::string const& path, io::Format format, bool is_replaced, bool is_compressed);
+  /// The result must have as many labelled axes, since it replaces this input.
+  void keep_labels(std::string const& input, io::AxisLabels const& labels);
+  /// In an .npz or safetensors file, unless `-o` has named it.
+  void name_result(std::string const& name);
 
-  /// Throws `UsageError` unless the output's format can hold the result. `element` is that of a .npy input
-  /// whose elements are only moved.
-  void check_result(Dims const& shape, DType dtype, std::optional<io::NpyDType> const& element = {}) const;
+  [[nodiscard]] io::Extension format() const { return format_; }
+  [[nodiscard]] bool writes_binary() const;
+
+  /// Comes before the rest. Throws `UsageError` unless the output's format can hold it.
+  void set_result(ResultForm result);
+  [[nodiscard]] ResultForm const& result() const { return *result_; }
   /// All that comes before the elements of a binary result.
-  [[nodiscard]] std::string header_for(Dims const& shape, DType dtype,
-                                       std::optional<io::NpyDType> const& element) const;
-  /// `result` is in C order. `separator` is for text whose extension names none.
-  void write(ConstView const& result, char separator, std::optional<io::NpyDType> const& element = {});
+  [[nodiscard]] std::string const& header() const { return header_; }
+  /// Where that header and those elements go as they are, if that is a file.
+  [[nodiscard]] std::optional<os::RandomFile> binary_file() const;
+  /// Takes the result's next elements, in C order. They are whole unless it is binary.
+  void write(std::span<std::byte const> elements);
 
   /// Makes the output appear, and prints the report.
   void finish();
@@ -69,6 +84,7 @@ class Job {
  private:
   SharedOptions options_;
   Report report_;
+  std::optional<std::string> member_;
   Output output_;
   io::Extension format_;
   bool replaces_input_ = false;
@@ -77,6 +93,13 @@ class Job {
   std::int64_t held_bytes_ = 0;
   disk::Places places_;
   std::string kept_in_memory_by_;
+  std::string labelled_input_;
+  std::int64_t kept_axes_ = 0;
+  std::optional<ResultForm> result_;
+  std::string header_;
+  std::optional<os::RandomFile> npy_in_archive_;
+  io::Sink sink_;
+  std::int64_t written_ = 0;
 };
 
 /// The separator that an extension names.

@@ -13,7 +13,6 @@ namespace transom::cli {
 
 Output::Output(std::string path) : path_(std::move(path)) {
   if (path_ == "-") return;
-  stamp_ = stamp();
   file_.emplace(path_);
   remove_if_interrupted(file_->temporary_path().native());
   if (io::names_gzip(path_)) compress();
@@ -32,15 +31,15 @@ bool Output::is_same_file(int descriptor) const {
          mine.st_ino == other.st_ino;
 }
 
-bool Output::take_as_input(int descriptor) {
-  bool const is_replaced = file_ && file_->is_atomic() && is_same_file(descriptor);
-  is_input_ |= is_replaced;
+bool Output::watch(int descriptor, std::string name) {
+  inputs_.emplace_back(descriptor, std::move(name));
+  bool const is_replaced = folder() && inputs_.back().is_at(path_);
+  if (is_replaced) replaced_ = inputs_.back();
   return is_replaced;
 }
 
-Output::Stamp Output::stamp() const {
-  std::error_code absent;
-  return {std::filesystem::file_size(path_, absent), std::filesystem::last_write_time(path_, absent)};
+void Output::check_inputs() const {
+  for (os::WatchedFile const& input : inputs_) input.check();
 }
 
 std::optional<std::filesystem::path> Output::folder() const {
@@ -59,6 +58,8 @@ void Output::compress() {
 void Output::write(std::string_view bytes) { gzip_ ? gzip_->write(bytes) : write_as_it_is(bytes); }
 
 void Output::write_as_it_is(std::string_view bytes) {
+  // All has been read by now, and a pipe cannot take anything back.
+  if (!std::exchange(has_begun_, true)) check_inputs();
   if (file_) {
     file_->write(bytes);
   } else {
@@ -68,8 +69,9 @@ void Output::write_as_it_is(std::string_view bytes) {
 
 void Output::commit(os::AtomicFile::Commit how) {
   if (gzip_) gzip_->finish();
+  if (folder() || !has_begun_) check_inputs();
   if (!file_) return;
-  if (is_input_ && stamp() != stamp_)
+  if (replaced_ && !replaced_->is_at(path_))
     fail(ErrorCode::io_failure, "{} changed while it was being read, so it has not been replaced", path_);
   Uninterrupted const guard;
   file_->commit(how);

@@ -4,12 +4,14 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "io/format.hpp"
 #include "io/gzip.hpp"
 #include "io/text_writer.hpp"
 #include "os/atomic_file.hpp"
 #include "os/random_file.hpp"
+#include "os/watched_file.hpp"
 
 namespace transom::cli {
 
@@ -24,8 +26,9 @@ class Output {
   [[nodiscard]] io::Extension extension() const { return io::extension_of(path_); }
   /// Whether it is the file that is open as `descriptor`, under any name.
   [[nodiscard]] bool is_same_file(int descriptor) const;
-  /// Whether committing replaces that file. If so, it will refuse to once the file has changed.
-  bool take_as_input(int descriptor);
+  /// Before an input is read. Nothing will be written or committed once it has changed. Returns whether
+  /// committing replaces it.
+  bool watch(int descriptor, std::string name);
 
   [[nodiscard]] std::string const& path() const { return path_; }
   /// Nothing for a device or a pipe.
@@ -42,17 +45,15 @@ class Output {
   void commit(os::AtomicFile::Commit how);
 
  private:
-  using Stamp = std::pair<std::uintmax_t, std::filesystem::file_time_type>;
-
-  [[nodiscard]] Stamp stamp() const;
+  void check_inputs() const;
   void write_as_it_is(std::string_view bytes);
 
   std::string path_;
   std::optional<os::AtomicFile> file_;
   std::optional<io::GzipWriter> gzip_;
-  /// The size and the time of the file as it was when the output was opened, before any of it was read.
-  Stamp stamp_;
-  bool is_input_ = false;
+  std::vector<os::WatchedFile> inputs_;
+  std::optional<os::WatchedFile> replaced_;
+  bool has_begun_ = false;
 };
 
 }  // namespace transom::cli

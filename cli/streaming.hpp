@@ -11,15 +11,10 @@ namespace transom::cli {
 struct Streaming {
   /// In memory, or among the job's places.
   std::vector<ConstView> inputs;
-  Dims shape;
-  DType dtype;
   std::function<void(View const& out, expr::Backend& backend)> run;
-  /// These two are as for `Job::write`.
-  char separator;
-  std::optional<io::NpyDType> element = {};
 };
 
-/// Computes the result and writes it, and fills in the report but for the inputs' shapes.
+/// Computes the job's result and writes it, and fills in the report but for the inputs' shapes.
 void run_streamed(Streaming const& work, Job& job);
 
 }  // namespace transom::cli

@@ -21,7 +21,7 @@ struct Transposition {
   std::optional<Dims> axes;
   std::optional<RungChoice> rung;
   io::TextOptions text;
-  CellArguments cells;
+  bool drops_labels;
 };
 
 /// `result` is `source` with its axes permuted.
@@ -34,51 +34,47 @@ device::Buffer to_c_order(Job& job, Transposition const& how, ConstView const& s
 }
 
 /// The array is in memory or among the job's places.
-void transpose_array(Job& job, Transposition const& how, io::Array const& array,
-                     std::optional<io::NpyDType> const& element = {}) {
-  ConstView const result = permuted(array.view, how.axes);
-  char const separator = array.delimiter.value_or(' ');
-  job.check_result(result.shape(), result.dtype(), element);
-  if (job.places().find(result.data()).file == nullptr) {
-    device::Buffer const data = to_c_order(job, how, array.view, result);
-    return job.write({data.data(), result.dtype(), result.shape()}, separator, element);
+void permute_array(Job& job, Transposition const& how, ConstView const& array) {
+  ConstView const result = permuted(array, how.axes);
+  if (!job.is_in_file(result)) {
+    device::Buffer const data = to_c_order(job, how, array, result);
+    return job.write({data.data(), data.size()});
   }
-  job.report().inputs = {{.name = "", .shape = array.view.shape()}};
-  auto const run = [&](View const& out, expr::Backend& backend) {
-    backend.copy(make_copy_nest(out, result));
-  };
-  run_streamed({{result}, result.shape(), result.dtype(), run, separator, element}, job);
+  job.report().inputs = {{.name = "", .shape = array.shape()}};
+  auto const run = [&](View const& out, expr::Backend& backend) { backend.copy(make_copy_nest(out, result)); };
+  run_streamed({{result}, run}, job);
+}
+
+bool keeps_order(Transposition const& how) { return how.axes && !how.axes->empty() && (*how.axes)[0] % 2 == 0; }
+
+void transpose_numbers(Job& job, Transposition const& how, io::Array const& array) {
+  io::AxisLabels labels = how.drops_labels ? io::AxisLabels() : array.labels;
+  if (!keeps_order(how)) std::ranges::reverse(labels);
+  job.set_result({permuted(array.view, how.axes).shape(), array.view.dtype(), array.delimiter.value_or(' '), labels});
+  permute_array(job, how, array.view);
 }
 
 void transpose_binary(Job& job, Transposition const& how, Input& input) {
   io::ArrayLayout const& layout = input.read_layout(job);
   io::NpyDType const& element = layout.header.element;
-  job.check_result(permuted(layout.view_at(&layout), how.axes).shape(), element.dtype, element);
-  bool const is_large = job.must_stream(2 * static_cast<std::int64_t>(layout.bytes()));
-  transpose_array(job, how, {is_large ? input.leave_in_file(job, false) : input.load(job), nullptr}, element);
+  // Safetensors has one byte order.
+  bool const as_numbers = job.format() == io::Extension::safetensors && element.dtype.kind() != DType::Kind::opaque;
+  job.name_result(input.member());
+  job.set_result({.shape = permuted(layout.view_at(&layout), how.axes).shape(), .dtype = element.dtype, .element = element});
+  bool const is_large = job.must_stream((as_numbers && element.swapped ? 3 : 2) * static_cast<std::int64_t>(layout.bytes()));
+  permute_array(job, how, (is_large ? input.leave_in_file(job, as_numbers) : input.load(job, as_numbers)).view);
 }
 
-bool writes_numbers(Job const& job) { return job.writes_binary() || job.format() == io::Extension::mtx; }
-
-void refuse_options_of_cells(CellArguments const& cells, std::string_view reason) {
-  if (!cells.quotes && !cells.comment && !cells.fill && !cells.row_names) return;
-  throw UsageError(fmt::format(
-      "--quotes, --comment, --fill and --row-names are for a table whose cells stay text, but {}", reason));
+bool writes_numbers(Job const& job, Transposition const& how) {
+  return job.writes_binary() || job.format() == io::Extension::mtx || how.drops_labels;
 }
 
-void refuse_options_of_numbers(io::TextOptions const& options, bool takes_dtype, std::string const& name) {
-  if (!options.decimal && options.missing.empty() && !options.skip_columns && (takes_dtype || !options.dtype))
-    return;
+void refuse_options_of_numbers(io::TextOptions const& options, std::string const& name) {
+  if (!options.skip_columns && !options.dtype) return;
   throw UsageError(fmt::format(
-      "--dtype, --decimal, --na and --skip-columns need --read, or a table and -o x.npy: transpose keeps the "
-      "elements of {} as they are",
+      "--dtype and --skip-columns need --read, or a table and -o x.npy or --drop-labels: transpose keeps the elements "
+      "of {} as they are",
       name));
-}
-
-void refuse_options_of_tables(Transposition const& how, std::string const& reason) {
-  if (how.text.delimiter) throw UsageError("--delimiter is for text tables, but " + reason);
-  if (how.text.skip_rows) throw UsageError("--skip-rows is for text tables, but " + reason);
-  refuse_options_of_cells(how.cells, reason);
 }
 
 void permute_references(Job& job, Transposition const& how, tables::Table table) {
@@ -90,47 +86,43 @@ void permute_references(Job& job, Transposition const& how, tables::Table table)
 }
 
 void transpose_cells(Job& job, Transposition const& how, Input& input) {
-  refuse_options_of_numbers(how.text, false, input.name());
-  if (how.cells.comment &&
-      (how.cells.comment->empty() || std::ranges::any_of(*how.cells.comment, io::is_line_break)))
-    throw UsageError("--comment: give the text that such a line begins with, such as '#'");
-  if (input.is_replaced() && (how.cells.comment || how.text.skip_rows > 0)) {
-    fail(ErrorCode::io_failure, "replacing {} would lose the lines that are skipped; use another -o",
-         input.name());
-  }
-  tables::Options const options{.extension = input.extension(),
-                                .delimiter = how.text.delimiter,
-                                .quotes = how.cells.quotes,
-                                .skip_rows = how.text.skip_rows.value_or(0),
-                                .comment = how.cells.comment.value_or(""),
-                                .fill = how.cells.fill,
-                                .row_names = how.cells.row_names,
-                                .output_separator = separator_of(job.format())};
-  if (how.axes) check_axes(*how.axes, 2);
-  if (how.axes && (*how.axes)[0] % 2 == 0) job.keep_in_memory("a table with --axes 0,1");
+  refuse_options_of_numbers(how.text, input.name());
+  tables::Options const options{input.options_for_text(how.text), separator_of(job.format())};
+  if (keeps_order(how)) job.keep_in_memory("a table with --axes 0,1");
   constexpr std::int64_t growth = 9;  // In memory, a letter and its separator get two references.
   if (job.may_stream() || input.with_name([&] { return input.must_stream(job, growth); }))
     return stream_table(job, input, options);
-  permute_references(job, how, input.with_name([&] {
-    return timed(job.seconds().read,
-                 [&] { return tables::read_table(input.source(), options, input.notes()); });
-  }));
+  tables::Table table = input.with_name([&] {
+    return timed(job.seconds().read, [&] { return tables::read_table(input.source(), options, input.notes()); });
+  });
+  input.refuse_loss(table.is_abridged);
+  permute_references(job, how, std::move(table));
+}
+
+void transpose_table(Job& job, Transposition const& how, Input& input) {
+  if (how.axes) check_axes(*how.axes, 2);
+  if (!writes_numbers(job, how)) return transpose_cells(job, how, input);
+  if (how.text.fill) throw UsageError("--fill is for a table whose cells stay text, but this output takes numbers");
+  check_delimiter_of_numbers(how.text);
+  auto const read = [&] {
+    try {
+      return input.read_numbers(job, how.text);
+    } catch (Error const& error) {
+      if (job.format() != io::Extension::raw) throw;
+      fail(error.code(), "{}. An output named {} takes numbers; for text, name it .txt", error.what(),
+           io::plain_suffix_of(job.output().path()));
+    }
+  };
+  transpose_numbers(job, how, read());
 }
 
 void transpose_file(Job& job, Transposition const& how, Input& input) {
-  io::Format const format = input.identify(job);
-  if (format == io::Format::text && !writes_numbers(job)) return transpose_cells(job, how, input);
-  if (format == io::Format::text) {
-    refuse_options_of_cells(how.cells, "this output takes numbers");
-    check_delimiter_of_numbers(how.text);
-    if (how.axes) check_axes(*how.axes, 2);
-  } else {
-    refuse_options_of_tables(how, fmt::format("{} is a {} file", input.name(),
-                                              format == io::Format::npy ? ".npy" : "Matrix Market"));
-    refuse_options_of_numbers(how.text, format == io::Format::matrix_market, input.name());
-  }
-  if (format == io::Format::npy) return transpose_binary(job, how, input);
-  transpose_array(job, how, input.read_numbers(job, how.text));
+  input.identify(job);
+  if (input.is_text()) return transpose_table(job, how, input);
+  refuse_options_of_text(how.text, fmt::format("{} is {}", input.name(), io::name_of(input.format())));
+  if (!input.is_binary()) return transpose_numbers(job, how, input.read_numbers(job, how.text));
+  refuse_options_of_numbers(how.text, input.name());
+  transpose_binary(job, how, input);
 }
 
 /// Its dtype may be opaque, which text cannot be read as.
@@ -153,24 +145,23 @@ void transpose_stream(Job& job, Transposition const& how, Input& input, io::Stre
   }
   auto const array = std::ranges::find_if(layout, is_array);
   if (how.axes) check_axes(*how.axes, array->extents->size());
-  refuse_options_of_cells(how.cells, "--read takes numbers");
   check_delimiter_of_numbers(how.text);
   input.identify(job);
   auto const values = input.read_stream(job, layout, how.text);
-  transpose_array(job, how, std::get<io::Array>(values[array - layout.begin()].value));
+  transpose_numbers(job, how, std::get<io::Array>(values[array - layout.begin()].value));
 }
 
 void transpose_typed_matrix(Job& job, Transposition const& how) {
-  if (writes_numbers(job))
+  if (writes_numbers(job, how))
     throw UsageError("a matrix that is asked for stays text; give - to type a table of numbers");
-  refuse_options_of_tables(how, "this matrix is asked for; give - to type a table");
-  refuse_options_of_numbers(how.text, false, "a typed matrix");
+  refuse_options_of_text(how.text, "this matrix is asked for; give - to type a table");
+  refuse_options_of_numbers(how.text, "a typed matrix");
   if (how.axes) check_axes(*how.axes, 2);
   std::string const text = ask_for_matrix();
   print_aside("Result:\n");
   permute_references(job, how,
                      tables::read_table(io::source_of(text),
-                                        {.delimiter = ' ', .output_separator = separator_of(job.format())},
+                                        {{.delimiter = ' ', .skip_rows = 0, .comment = ""}, separator_of(job.format())},
                                         [](std::string const& /*remark*/) {}));
 }
 
@@ -183,7 +174,7 @@ void run_transpose(TransposeArguments const& arguments, SharedOptions const& opt
   if (arguments.shape) raw = raw_header(*arguments.shape, std::exchange(text.dtype, std::nullopt));
   Transposition const how{arguments.axes ? std::optional(parse_axes(*arguments.axes)) : std::nullopt,
                           choose_rung(ladder_of(classics::Task::transpose), arguments.kernel),
-                          options_of(text), arguments.cells};
+                          options_of(text), text.drop_labels};
   if (how.rung && how.axes && *how.axes != Dims{1, 0})
     throw UsageError("--kernel: the only --axes that a rung takes are 1,0");
   auto const layout = layout_of(text);
@@ -195,8 +186,7 @@ void run_transpose(TransposeArguments const& arguments, SharedOptions const& opt
   Job job(arguments.output, options, arguments.memory);
   if (how.rung) job.keep_in_memory("--kernel");
   if (raw) {
-    refuse_options_of_tables(how, "--shape is for a raw file");
-    refuse_options_of_numbers(how.text, true, input->name());
+    refuse_options_of_text(how.text, "--shape is for a raw file");
     input->take_as_raw(job, *raw);
     transpose_binary(job, how, *input);
   } else if (layout) {

@@ -11,14 +11,6 @@
 
 namespace transom::cli {
 
-/// For a table whose cells stay text.
-struct CellArguments {
-  bool quotes = false;
-  std::optional<std::string> comment;
-  std::optional<std::string> fill;
-  bool row_names = false;
-};
-
 struct TransposeArguments {
   /// With none, a terminal is asked for a matrix, and any other standard input is read.
   std::optional<std::string> input;
@@ -28,7 +20,6 @@ struct TransposeArguments {
   /// Such as "640x480", for a raw file.
   std::optional<std::string> shape;
   TextArguments text;
-  CellArguments cells;
   MemoryArguments memory;
   KernelArguments kernel;
 };

@@ -49,6 +49,7 @@ void stream_table(Job& job, Input& input, tables::Options const& options) {
   tables::Outcome const outcome = input.with_name(
       [&] { return tables::transpose(source, options, room, input.notes(), job.output().sink()); });
 
+  input.refuse_loss(outcome.is_abridged);
   Report& report = job.report();
   report.inputs = {{.name = "", .shape = {outcome.rows, outcome.columns}}};
   report.output_shape = {outcome.columns, outcome.rows};

@@ -40,6 +40,10 @@ if(NOT TARGET hwy::hwy)
   add_library(hwy::hwy ALIAS hwy)
 endif()
 
+transom_require(FastFloat 3.9 FastFloat::fast_float https://github.com/fastfloat/fast_float.git v3.9.0)
+if(NOT TARGET FastFloat::fast_float)
+  add_library(FastFloat::fast_float ALIAS fast_float)
+endif()
 # zlib's own build makes no target of this name, and leaves out its include folders.
 find_package(ZLIB QUIET)
 if(NOT ZLIB_FOUND)
@@ -58,6 +62,17 @@ endif()
 if(TRANSOM_BUILD_COMMAND)
   transom_require(CLI11 2.1 CLI11::CLI11 https://github.com/CLIUtils/CLI11.git v2.1.2)
   transom_require(nlohmann_json 3.10 nlohmann_json::nlohmann_json https://github.com/nlohmann/json.git v3.11.2)
+  # Debian's package file for libzip fails unless its programs are installed too.
+  find_path(LIBZIP_INCLUDE_DIR zip.h)
+  find_library(LIBZIP_LIBRARY zip)
+  if(LIBZIP_INCLUDE_DIR AND LIBZIP_LIBRARY AND NOT TARGET libzip::zip)
+    add_library(libzip::zip UNKNOWN IMPORTED)
+    set_target_properties(libzip::zip PROPERTIES
+      IMPORTED_LOCATION ${LIBZIP_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${LIBZIP_INCLUDE_DIR})
+  endif()
+  transom_require(libzip 1.7 libzip::zip https://github.com/nih-at/libzip.git v1.10.1
+    BUILD_TOOLS BUILD_REGRESS BUILD_OSSFUZZ BUILD_EXAMPLES BUILD_DOC LIBZIP_DO_INSTALL
+    ENABLE_OPENSSL ENABLE_GNUTLS ENABLE_MBEDTLS ENABLE_BZIP2 ENABLE_LZMA ENABLE_ZSTD)
 endif()
 if(TRANSOM_BUILD_TESTS)
   transom_require(GTest 1.11 GTest::gtest https://github.com/google/googletest.git release-1.12.1)

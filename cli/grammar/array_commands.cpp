@@ -15,8 +15,9 @@ namespace {
 void add_output(CLI::App& command, std::string& output) {
   command
       .add_option("-o,--output", output,
-                  "Write to this file, which may be an input: .npy, .bin, .mtx, or else text,\n"
-                  "and any of those with .gz. With none, text goes to standard output")
+                  "Write to this file, which may be an input: .npy, .npz[:NAME],\n"
+                  ".safetensors[:NAME], .bin, .mtx, or else text; .gz compresses it.\n"
+                  "With none, text goes to standard output")
       ->type_name("OUT");
 }
 
@@ -47,21 +48,22 @@ void add_text_options(CLI::App& command, TextArguments& text,
       std::string("The dtype that numbers ") + use_of_dtype +
           ".\nWith none, text is int64 if it is all integers, else float64");
   add("--delimiter", text.delimiter, "C",
-      "What separates cells: one character, tab or blanks.\nWith none, it is guessed");
+      "What separates cells: one character, tab or blanks.\nWith none, the text must make it certain");
   add("--decimal", text.decimal, "C", "The decimal mark: . or ,");
+  add("--thousands", text.thousands, "C", "What parts the thousands of a number, such as , or .");
   add("--na", text.missing, "TEXT", "A cell that is a missing value, as NA is. May be repeated")
       ->allow_extra_args(false);
-  add("--skip-rows", text.skip_rows, "N", "Skip just the first N lines, and look for no header")
+  add("--skip-rows", text.skip_rows, "N", "Skip the first N lines, and look for no title")
       ->transform(whole_number(0));
-}
-
-void add_skip_columns(CLI::App& command, TextArguments& text) {
-  command
-      .add_option("--skip-columns", text.skip_columns,
-                  "Skip just the first N columns, and look for no labels")
-      ->type_name("N")
-      ->transform(whole_number(0))
-      ->group(text_group);
+  add("--skip-columns", text.skip_columns, "N", "Skip the first N columns, and look for no labels of rows")
+      ->transform(whole_number(0));
+  add("--comment", text.comment, "TEXT", "Leave out the lines that begin with this.\nWith '', not even # begins a comment");
+  add("--labels", text.labels, "WHICH", "Which margins of a table are labels: none, top, left or both");
+  auto const flag = [&](char const* name, bool& value, char const* help) { command.add_flag(name, value, help)->group(text_group); };
+  flag("--drop-labels", text.drop_labels, "Pair rows and columns by position, and write numbers only");
+  flag("--row-names", text.row_names, "The header has no cell above the rows' names, as R writes it");
+  flag("--quotes", text.quotes, "Honour double quotes between tabs, as between other separators");
+  flag("--trim", text.trim, "Leave out empty rows, and empty columns at the end");
 }
 
 void add_memory_options(CLI::App& command, MemoryArguments& memory) {
@@ -76,28 +78,13 @@ void add_memory_options(CLI::App& command, MemoryArguments& memory) {
       ->type_name("DIR");
 }
 
-void add_cell_options(CLI::App& command, CellArguments& cells) {
-  constexpr char const* group = "Tables whose cells stay text";
-  command
-      .add_flag("--quotes", cells.quotes, "Honour double quotes between tabs, as between other separators")
-      ->group(group);
-  command.add_option("--comment", cells.comment, "Leave out the lines that begin with this")
-      ->type_name("TEXT")
-      ->group(group);
-  command.add_option("--fill", cells.fill, "Lengthen short rows with this cell")
-      ->type_name("TEXT")
-      ->group(group);
-  command.add_flag("--row-names", cells.row_names, "Add the corner cell that R leaves out of a header")
-      ->group(group);
-}
-
 void add_transpose(Grammar& grammar) {
   auto const [command, arguments] =
       add_command(grammar, "transpose", "Transpose an array or a text table, of any size", run_transpose);
   command
       .add_option("IN", arguments.input,
-                  "A .npy, .mtx or raw file, or a text table; - is standard input.\n"
-                  "With none, a terminal is asked for a matrix")
+                  "A .npy, .npz[:NAME], .safetensors[:NAME], .mtx or raw file, or a text\n"
+                  "table; - is standard input. With none, a terminal is asked for a matrix")
       ->type_name("");
   add_output(command, arguments.output);
   command
@@ -111,8 +98,7 @@ void add_transpose(Grammar& grammar) {
   add_kernel_options(command, arguments.kernel, "transpose");
   add_layout_option(command, arguments.text);
   add_text_options(command, arguments.text, "in text or a raw file are read as");
-  add_skip_columns(command, arguments.text);
-  add_cell_options(command, arguments.cells);
+  command.add_option("--fill", arguments.text.fill, "Lengthen short rows with this cell")->type_name("TEXT")->group(text_group);
   command.footer(
       "A table's cells may be separated by blanks, tabs, commas or semicolons,\n"
       "and stay as they were written. They are read as numbers for -o x.npy.\n\n"
@@ -146,16 +132,18 @@ void add_eval(Grammar& grammar) {
   command.add_option("EXPR", arguments.expression, "An expression as in NumPy")->type_name("")->required();
   command
       .add_option("OPERAND", arguments.operands,
-                  "NAME=FILE, for a .npy or .mtx file, a table of numbers, - for\n"
-                  "standard input, or a number. With --read, a FILE alone is the stream")
+                  "NAME=FILE, for a .npy, .npz[:NAME], .safetensors[:NAME] or .mtx file,\n"
+                  "a table of numbers, - for standard input, or a number.\n"
+                  "With --read, a FILE alone is the stream")
       ->type_name("");
   add_output(command, arguments.output);
   add_memory_options(command, arguments.memory);
   add_kernel_options(command, arguments.kernel, "fused");
   add_layout_option(command, arguments.text);
   add_text_options(command, arguments.text);
-  add_skip_columns(command, arguments.text);
   command.footer(
+      "Integers wrap, as in NumPy, in a dtype that a file, --dtype or astype gives\n"
+      "them. In text with no --dtype, a value beyond int64 is an error.\n\n"
       "Examples:\n"
       "  transom eval '(A + B.T) * (B.T - A)' A=a.npy B=b.csv -o c.npy\n"
       "  transom eval '(A + B.T) * (B.T - A)' --read 'm n A[m,n] B[n,m]' < input.txt\n"
@@ -170,8 +158,8 @@ void add_eval(Grammar& grammar) {
 
 void add_matmul(Grammar& grammar) {
   auto const [command, arguments] =
-      add_command(grammar, "matmul", "Multiply two matrices; integers are exact", run_matmul);
-  command.add_option("A", arguments.a, "A .npy or .mtx file, or a table of numbers; - is standard input")
+      add_command(grammar, "matmul", "Multiply two matrices; integers are never rounded, but wrap in their dtype", run_matmul);
+  command.add_option("A", arguments.a, "A .npy, .npz[:NAME], .safetensors[:NAME] or .mtx file,\nor a table of numbers; - is standard input")
       ->type_name("")
       ->required();
   command.add_option("B", arguments.b, "Likewise")->type_name("")->required();
@@ -183,11 +171,11 @@ void add_matmul(Grammar& grammar) {
       ->type_name("SIZE");
   add_kernel_options(command, arguments.kernel, "matmul");
   add_text_options(command, arguments.text);
-  add_skip_columns(command, arguments.text);
   command.footer(
       "Vectors and stacks of matrices multiply as in NumPy. Integers wrap in the\n"
-      "result's dtype, which --dtype can widen. With --device auto, a large product\n"
-      "goes to a GPU if there is one.\n\n"
+      "result's dtype, which --dtype can widen; in text with no --dtype, a value\n"
+      "beyond int64 is an error. With --device auto, a large product goes to a GPU\n"
+      "if there is one.\n\n"
       "Examples:\n"
       "  transom matmul a.csv b.csv\n"
       "  transom matmul a.npy b.npy -o c.npy --dtype int32 --memory 20G --verify --time");

@@ -1,4 +1,4 @@
-add_executable(transom_mpi_command main.cpp shared_file.cpp transpose.cpp)
+add_executable(transom_mpi_command main.cpp transpose.cpp)
 target_link_libraries(transom_mpi_command PRIVATE transom_console transom_mpi_objects CLI11::CLI11)
 target_compile_definitions(transom_mpi_command PRIVATE TRANSOM_VERSION_TEXT="${PROJECT_VERSION}")
 # All its time goes in the library and in MPI, and optimising CLI11 takes long.

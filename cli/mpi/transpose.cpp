@@ -10,6 +10,7 @@
 #include "core/permutation.hpp"
 #include "cpu/thread_pool.hpp"
 #include "device/buffer.hpp"
+#include "disk/places.hpp"
 #include "exchange/exchange.hpp"
 #include "interruption.hpp"
 #include "io/format.hpp"
@@ -19,7 +20,7 @@
 #include "os/atomic_file.hpp"
 #include "os/cpu_limits.hpp"
 #include "os/fail.hpp"
-#include "shared_file.hpp"
+#include "os/watched_file.hpp"
 #include "shared_options.hpp"
 
 namespace transom::cli {
@@ -27,20 +28,23 @@ namespace {
 
 using ops::Box;
 
-io::ArrayLayout read_header(std::string const& path, std::string const& output) {
+/// Opening a pipe would wait for its other end.
+std::string const& regular_file(std::string const& path, char const* action) {
   std::error_code absent;
   if (std::filesystem::exists(path, absent) && !std::filesystem::is_regular_file(path, absent))
-    fail(ErrorCode::io_failure, "cannot read {}: it is not a regular file", path);
-  os::InputFile file(path);
+    fail(ErrorCode::io_failure, "cannot {} {}: it is not a regular file", action, path);
+  return path;
+}
+
+io::ArrayLayout read_header(os::InputFile& file) {
   try {
-    if (!file.first(io::npy_magic.size()).starts_with(io::npy_magic)) io::malformed("it is not a .npy file");
+    if (!file.first(io::npy_magic.size()).starts_with(io::npy_magic) || !file.stored())
+      io::malformed("it is not a .npy file");
     io::ArrayLayout layout = io::read_npy_layout(file);
-    if (layout.trailing_bytes(std::filesystem::file_size(path)) != 0 &&
-        std::filesystem::equivalent(path, output, absent))
-      io::malformed("it holds more than its header describes, which replacing it would lose");
+    layout.check_size(file.stored()->bytes);
     return layout;
   } catch (io::Malformed const& error) {
-    fail(error.code(), "cannot read {}: {}", path, error.what());
+    fail(error.code(), "cannot read {}: {}", file.name(), error.what());
   }
 }
 
@@ -78,7 +82,8 @@ Box share_of(Box box, LoopNest::Operand const& array, int rank, int ranks) {
   return box;
 }
 
-void move_elements(mpi::Communicator& world, LoopNest nest, SharedFile const& out, SharedFile const& in,
+/// Each rank reads and writes its own runs of bytes, so plain files serve.
+void move_elements(mpi::Communicator& world, LoopNest nest, disk::Place const& out, disk::Place const& in,
                    std::int64_t memory) {
   if (nest.rank() == 0) {
     nest.extents = {1};
@@ -113,45 +118,14 @@ void move_elements(mpi::Communicator& world, LoopNest nest, SharedFile const& ou
     };
     exchange.run([&] {
       exchange::Arrays const arrays{view_of(written, 0).transposed(axes), view_of(read, 1), {}};
-      in.move_box(read, nest.input(), buffers[1].data());
+      if (buffers[1].size() != 0) in.read_box(read, nest.input(), buffers[1].data());
       return arrays;
     });
-    world.together([&] { out.move_box(written, nest.output(), buffers[0].data()); });
+    world.together([&] {
+      if (buffers[0].size() != 0) out.write_box(written, nest.output(), buffers[0].data());
+    });
   }
 }
-
-/// The first rank's. It has a name from the start, so that the others can open it.
-class NamedOutput {
- public:
-  explicit NamedOutput(std::string const& path)
-      : path_(path), file_(checked(path), 0666, os::AtomicFile::Naming::at_once) {
-    if (!file_.is_atomic()) fail(ErrorCode::io_failure, "cannot write {}: it is not a regular file", path);
-    remove_if_interrupted(file_.temporary_path().native());
-  }
-
-  void begin(std::string const& header, std::int64_t bytes) {
-    os::RandomFile(file_.descriptor(), path_).reserve(std::ssize(header) + bytes);
-    file_.write(header);
-  }
-
-  [[nodiscard]] std::filesystem::path const& temporary_path() const { return file_.temporary_path(); }
-
-  void commit() {
-    Uninterrupted const guard;
-    file_.commit(os::AtomicFile::Commit::durable);
-  }
-
- private:
-  /// Opening a pipe would wait for its reader.
-  static std::string checked(std::string const& path) {
-    if (std::error_code absent; std::filesystem::is_fifo(path, absent))
-      fail(ErrorCode::io_failure, "cannot write {}: it is not a regular file", path);
-    return path;
-  }
-
-  std::string path_;
-  os::AtomicFile file_;
-};
 
 }  // namespace
 
@@ -161,11 +135,15 @@ void transpose_together(mpi::Communicator& world, DistributedTranspose const& ar
   auto const axes = arguments.axes ? std::optional(parse_axes(*arguments.axes)) : std::nullopt;
   std::int64_t const memory = memory_of_each(world, arguments.memory);
 
+  std::optional<os::InputFile> input;
+  std::optional<os::WatchedFile> watched;
   io::ArrayLayout layout{{{"", uint8}, {}}};
   std::array<std::int64_t, 2> digests{};
   world.together(
       [&] {
-        layout = read_header(arguments.input, arguments.output);
+        input.emplace(regular_file(arguments.input, "read"));
+        watched.emplace(input->descriptor(), input->name());
+        layout = read_header(*input);
         std::string const seen =
             fmt::format("{}{}{}{}", to_string(layout.header.shape), layout.header.element.descr,
                         layout.header.fortran_order, layout.offset);
@@ -178,31 +156,41 @@ void transpose_together(mpi::Communicator& world, DistributedTranspose const& ar
   ConstView const result = permuted(layout.view_at(&layout), axes);
   std::string const header = io::format_npy_header(layout.header.element, result.shape());
 
-  std::optional<NamedOutput> output;
+  // The first rank's. It has a name from the start, so that the others can open it.
+  std::optional<os::AtomicFile> output;
   std::array<char, 4096> temporary{};
   world.together([&] {
     if (world.rank() != 0) return;
-    output.emplace(arguments.output);
+    output.emplace(regular_file(arguments.output, "write"), 0666, os::AtomicFile::Naming::at_once);
+    if (!output->is_atomic())
+      fail(ErrorCode::io_failure, "cannot write {}: it is not a regular file", arguments.output);
+    remove_if_interrupted(output->temporary_path().native());
     output->temporary_path().native().copy(temporary.data(), temporary.size() - 1);
   });
   world.broadcast(std::as_writable_bytes(std::span(temporary)), 0);
   // Once one rank has ended, the launcher may kill the others before they have handled their own signals.
   world.together([&] { remove_if_interrupted(temporary.data()); });
   world.together([&] {
-    if (output) output->begin(header, layout.bytes());
+    if (output) os::RandomFile(output->descriptor(), arguments.output).reserve(header.size() + layout.bytes());
   });
-  {
-    SharedFile const in(world, arguments.input, arguments.input, static_cast<std::int64_t>(layout.offset),
-                        false);
-    SharedFile out(world, temporary.data(), arguments.output, std::ssize(header), true);
-    if (layout.bytes() != 0) {
-      LoopNest const nest = make_copy_nest(View(&layout, result.dtype(), result.shape()), result);
-      move_elements(world, ops::with_small_elements(nest), out, in, memory);
-    }
-    out.close();
+  // NFS sends back only the bytes that were written, and no whole pages, if a file cannot be read and has its size.
+  std::optional<os::RandomFile> written;
+  world.together([&] {
+    written = os::RandomFile::open_to_write(temporary.data(), arguments.output);
+    if (output) written->write(0, std::as_bytes(std::span(header)));
+  });
+  if (layout.bytes() != 0) {
+    LoopNest const nest = make_copy_nest(View(&layout, result.dtype(), result.shape()), result);
+    move_elements(world, ops::with_small_elements(nest), {&*written, std::ssize(header), nullptr, 0},
+                  {&input->stored()->file, static_cast<std::int64_t>(layout.offset), nullptr, 0}, memory);
   }
   world.together([&] {
-    if (output) output->commit();
+    std::exchange(written, std::nullopt)->sync();
+    watched->check();
+  });
+  world.together([&] {
+    Uninterrupted const guard;
+    if (output) output->commit(os::AtomicFile::Commit::durable);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "python/native/exchange.hpp"
 
+#include <dlfcn.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 
@@ -22,15 +23,14 @@ class PythonTransport final : public exchange::Transport {
         from_address_(communicator.attr("from_address")),
         rank_(nb::cast<int>(comm_.attr("rank"))),
         size_(nb::cast<int>(comm_.attr("size"))),
-        takes_cuda_(nb::cast<bool>(communicator.attr("takes_cuda"))),
-        takes_hip_(nb::cast<bool>(communicator.attr("takes_hip"))) {
+        library_(reinterpret_cast<void*>(nb::cast<std::uintptr_t>(communicator.attr("library")))) {
     for (int slot = 0; slot < exchange::slot_count; ++slot) requests_.append(mpi_.attr("Request")());
   }
 
   [[nodiscard]] int rank() const override { return rank_; }
   [[nodiscard]] int size() const override { return size_; }
   [[nodiscard]] bool is_gpu_aware(Device device) const override {
-    return device.kind() == Device::Kind::hip ? takes_hip_ : takes_cuda_;
+    return exchange::says_gpu_aware([this](char const* name) { return ::dlsym(library_, name); }, device);
   }
 
   void all_gather(std::span<std::byte const> own, std::span<std::byte> all) override {
@@ -73,8 +73,7 @@ class PythonTransport final : public exchange::Transport {
   nb::list requests_;
   int rank_;
   int size_;
-  bool takes_cuda_;
-  bool takes_hip_;
+  void* library_;  ///< mpi4py's module, through which its MPI's symbols are found.
 };
 
 /// Calls `collective(arguments)` without the GIL, where `arguments()` is `read()` with it. What Python raises

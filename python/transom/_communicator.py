@@ -11,12 +11,6 @@ def require_running(operation: str) -> None:
         raise ValueError(f"{operation}: MPI is not running; call this between MPI.Init and MPI.Finalize")
 
 
-def _takes_memory_of(*kinds: str) -> bool:
-    """These are extensions, of Open MPI and of MPICH, and only some versions have them."""
-    library = ctypes.CDLL(MPI.__file__)
-    return any(getattr(library, f"MPIX_Query_{kind}_support", int)() == 1 for kind in kinds)
-
-
 class Communicator:
     """A duplicate of the caller's. python/native/exchange.cpp sends the messages."""
 
@@ -28,8 +22,7 @@ class Communicator:
         require_running("plan")
         # It was `memory` before mpi4py 4.
         self.from_address = getattr(MPI, "buffer" if hasattr(MPI, "buffer") else "memory").fromaddress
-        self.takes_cuda = _takes_memory_of("cuda")
-        self.takes_hip = _takes_memory_of("rocm", "hip")
+        self.library = ctypes.CDLL(MPI.__file__)._handle
         self.comm = comm.Dup()
 
     def close(self) -> None:

@@ -37,6 +37,19 @@ std::optional<Failure> attempt(std::function<void()> const& work) {
 
 }  // namespace
 
+/// The queries are extensions, of Open MPI and of MPICH, and only some versions have them.
+bool says_gpu_aware(std::function<void*(char const*)> const& symbol, Device device) {
+  auto const says_yes = [&](char const* name) {
+    auto* const query = reinterpret_cast<int (*)()>(symbol(name));
+    return query != nullptr && query() == 1;
+  };
+  if (device.kind() == Device::Kind::hip)
+    return says_yes("MPIX_Query_rocm_support") || says_yes("MPIX_Query_hip_support");
+  // Open MPI 4's query tells only how it was built. This says whether the support is switched on.
+  auto const* const is_on = static_cast<bool const*>(symbol("opal_cuda_support"));
+  return says_yes("MPIX_Query_cuda_support") && (is_on == nullptr || *is_on);
+}
+
 std::uint64_t Transport::machine() const {
   return std::hash<std::string_view>()(os::Placement::own().host.data());
 }

@@ -18,6 +18,10 @@ namespace transom::exchange {
 inline constexpr int slots_each_way = 4;
 inline constexpr int slot_count = 2 * slots_each_way;
 
+/// Whether an MPI says that messages may lie in that GPU's memory. `symbol` gives the address of one of its
+/// symbols, or null.
+TRANSOM_PRIVATE_API bool says_gpu_aware(std::function<void*(char const*)> const& symbol, Device device);
+
 class TRANSOM_PRIVATE_API Transport {
  public:
   virtual ~Transport() = default;

@@ -15,31 +15,21 @@ struct Significand {
 };
 
 Significand significand_of(std::string_view number) {
-  Decimal const whole = scan_decimal(number.begin(), number.end(), contains(number, ',') ? ',' : '.');
-  std::string digits(number.substr(0, number.find_first_of("eE")));
+  std::size_t const letter = std::min(number.find('e'), number.size());
+  std::string digits(number.substr(0, letter));
+  std::int64_t const decimals = contains(digits, '.') ? std::ssize(digits) - digits.find('.') - 1 : 0;
   std::erase_if(digits, [](char c) { return !is_digit(c); });
   digits.erase(0, digits.find_first_not_of('0'));
   if (digits.empty()) return {};
-  std::int64_t const point = std::ssize(digits) + whole.exponent;
+  constexpr long long beyond_any_text = 1LL << 50;
+  long long const exponent =
+      letter == number.size() ? 0 : std::strtoll(std::string(number.substr(letter + 1)).c_str(), nullptr, 10);
+  std::int64_t const point = std::ssize(digits) - decimals + std::clamp(exponent, -beyond_any_text, beyond_any_text);
   digits.erase(digits.find_last_not_of('0') + 1);
   return {.digits = std::move(digits), .point = point};
 }
 
 }  // namespace
-
-double nearest_magnitude(std::string_view number) {
-  number.remove_prefix(number.front() == '-' || number.front() == '+' ? 1 : 0);
-  double magnitude = 0;
-  auto const [end, error] = std::from_chars(number.begin(), number.end(), magnitude);
-  if (end != number.end()) {  // It stopped at a decimal comma.
-    thread_local std::string with_point;
-    with_point = number;
-    with_point[end - number.begin()] = '.';
-    return nearest_magnitude(with_point);
-  }
-  if (error == std::errc{}) return magnitude;
-  return significand_of(number).point > 0 ? std::numeric_limits<double>::infinity() : 0;
-}
 
 int compare_magnitudes(std::string_view number, double value) {
   constexpr int most_digits_of_a_double = 767;
@@ -60,7 +50,7 @@ bool is_whole(std::string_view number) {
 std::optional<std::uint64_t> whole_magnitude(std::string_view number) {
   auto [digits, point] = significand_of(number);
   if (digits.empty()) return 0;
-  if (point > Decimal::safe_digits + 1) return std::nullopt;
+  if (point > std::numeric_limits<std::uint64_t>::digits10 + 1) return std::nullopt;
   digits.resize(point, '0');
   std::uint64_t magnitude = 0;
   auto const error = std::from_chars(digits.data(), digits.data() + digits.size(), magnitude).ec;

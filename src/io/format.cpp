@@ -1,10 +1,13 @@
 #include "io/format.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <array>
 #include <string>
 
-#include "io/encoding.hpp"
+#include "io/table/cells.hpp"
+#include "io/text_window.hpp"
 #include "io/lines.hpp"
 #include "io/malformed.hpp"
 #include "io/npy_header.hpp"
@@ -18,14 +21,13 @@ struct Signature {
 };
 
 constexpr auto foreign_formats = std::to_array<Signature>({
-    {"PK\3\4", "a zip archive, such as an .npz or a spreadsheet; unzip it, or save the table as text"},
-    {"PK\5\6", "an empty zip archive or .npz"},
     {"\x1f\x8b", "compressed with gzip twice; pipe it through zcat"},
     {"\3757zXZ", "compressed with xz; pipe it through xzcat"},
     {"\x28\xb5\x2f\xfd", "compressed with zstd; pipe it through zstdcat"},
     {"BZh91AY", "compressed with bzip2; pipe it through bzcat"},
     {{"\xff\xfe\0\0", 4}, "UTF-32 text; convert it with iconv -f UTF-32 -t UTF-8"},
     {"\x89HDF", "an HDF5 file, which Transom does not read"},
+    {"MATLAB 5.0 MAT", "a MAT-file, which Transom does not read; save it with writematrix"},
 });
 
 bool is_pickle(std::string_view prefix) {
@@ -40,16 +42,44 @@ Format detect_format(std::string_view prefix) {
   for (Signature const& format : foreign_formats) {
     if (prefix.starts_with(format.magic)) malformed("it is {}", format.advice);
   }
+  if (prefix.starts_with("PK\3\4") || prefix.starts_with("PK\5\6")) return Format::npz;
+  // A length of under 4 GiB in eight bytes, and then JSON.
+  if (prefix.size() > 8 && prefix.substr(4, 5) == std::string_view("\0\0\0\0{", 5)) return Format::safetensors;
   if (is_pickle(prefix)) malformed("it is a Python pickle, and pickles are refused");
-  std::string decoded;
-  bool const is_utf16 = encoding_of(prefix) != Encoding::bytes;
-  std::string_view const text = as_utf8(is_utf16 ? prefix.substr(0, prefix.size() / 2 * 2) : prefix, decoded);
-  if (contains(text, '\0')) {
+  TextWindow window(source_of(prefix));
+  bool const is_utf16 = prefix.starts_with("\xff\xfe") || prefix.starts_with("\xfe\xff");
+  std::string_view const text = window.fill(is_utf16 ? format_prefix_bytes / 4 : format_prefix_bytes).bytes;
+  if (std::size_t const zero = text.find('\0'); zero != text.npos) {
+    if (text.size() > zero + 2 && text[zero + 1] != '\0' && text[zero + 2] == '\0' && zero < 8) {
+      malformed("it holds NUL bytes, and looks like UTF-16{0} with no byte order mark; if so, convert it with iconv -f "
+                "UTF-16{0} -t UTF-8; transpose takes a raw array with --shape and --dtype",
+                zero % 2 == 0 ? "BE" : "LE");
+    }
     malformed(
         "it is neither .npy nor text: it holds a NUL byte, and lacks the .npy magic string; "
         "transpose takes a raw array with --shape and --dtype");
   }
-  return lower_case(trimmed(text)).starts_with("%%matrixmarket") ? Format::matrix_market : Format::text;
+  std::size_t const word = std::min(text.find_first_not_of("% \t\r\n"), text.size());
+  bool const has_banner = contains(text.substr(0, word), '%') && lower_case(text.substr(word)).starts_with("matrixmarket");
+  return has_banner ? Format::matrix_market : Format::text;
+}
+
+std::string_view name_of(Format format) {
+  switch (format) {
+    case Format::npy:
+      return "a .npy file";
+    case Format::raw:
+      return "a raw file";
+    case Format::text:
+      return "text";
+    case Format::matrix_market:
+      return "a Matrix Market file";
+    case Format::npz:
+      return "an .npz file";
+    case Format::safetensors:
+      return "a safetensors file";
+  }
+  return {};
 }
 
 std::string suffix_of(std::string_view path) {
@@ -70,16 +100,22 @@ Extension extension_of(std::string_view path) {
   if (extension == ".csv") return Extension::csv;
   if (extension == ".tsv") return Extension::tsv;
   if (extension == ".mtx") return Extension::mtx;
-  // Each has a blank on either side.
+  if (extension == ".npz") return Extension::npz;
+  if (extension == ".safetensors") return Extension::safetensors;
   constexpr std::string_view unsupported =
-      " .npz .mat .h5 .hdf .hdf5 .nc .fits .zarr .parquet .arrow .feather .orc .avro .rds .rdata"
-      " .pt .pth .safetensors .onnx .gguf .ckpt .pb .pkl .pickle"
-      " .json .jsonl .xml .yaml .yml .toml .html .xls .xlsx .ods .doc .docx .pdf .db .sqlite"
-      " .png .jpg .jpeg .gif .bmp .tif .tiff .webp .svg .exr .pbm .pgm .ppm .nii .dcm .wav .mp3 .mp4"
-      " .gz .bz2 .xz .zst .lz4 .zip .7z .tar .tgz ";
-  bool const is_listed =
-      !contains(extension, ' ') && unsupported.find(' ' + extension + ' ') != unsupported.npos;
-  return is_listed ? Extension::unsupported : Extension::other;
+      ".mat .h4 .h5* .he[245] .hdf* .loom .cool .mcool .nwb .nxs .nc .nc[34] .netcdf .cdf .grib* .grb* .fit .fits .fts "
+      ".asdf .zarr .n5 .root .biom .parquet .pq .arrow* .ipc .feather .orc .avro .lance .fst .qs .rds .rda .rdata .jld* "
+      ".sav .zsav .por .dta .sas7bdat .xpt .bam .cram .bcf .bgen .pgen .gds .bw .bigwig .2bit .fcs .edf .tdms .segy .sgy "
+      ".pt .pt2 .pth .onnx .gguf .ggml .ckpt .keras .tflite .tfrecord* .mlmodel .pb .pkl .pickle .joblib .dill .msgpack "
+      ".cbor .bson .*json .jsonl .ipynb .xml .yaml .yml .toml .htm .html .tex .rtf .xls* .od[stp] .numbers .doc* .ppt* "
+      ".pdf .ps .eps .db .db3 .dbf .mdb .accdb .duckdb .lmdb .sqlite* .shp .gpkg .png .apng .jpg .jpeg .jp2 .jxl .gif "
+      ".bmp .ico .tif .tiff .webp .avif .heic .psd .tga .dds .svg .exr .hdr .p[abfgnp]m .nii .nrrd .mha .mhd .mgh .mgz "
+      ".mnc .mrc .czi .nd2 .dcm .vt[ikpu] .ply .stl .glb .las .laz .wav .flac .ogg .aiff .m4a .mp[34] .avi .mov .mkv .webm "
+      ".gz .bz2 .xz .lz .lzma .lzo .lz4 .zst .zstd .br .sz .z .zip .7z .rar .tar .tgz .tbz* .txz";
+  for (Cells patterns(unsupported, {}); auto const pattern = patterns.next();) {
+    if (::fnmatch(std::string(*pattern).c_str(), extension.c_str(), FNM_PATHNAME) == 0) return Extension::unsupported;
+  }
+  return Extension::other;
 }
 
 }  // namespace transom::io

@@ -9,7 +9,10 @@
 namespace transom::io {
 
 /// No first bytes tell of `raw`: the user does.
-enum class Format { npy, raw, text, matrix_market };
+enum class Format { npy, raw, text, matrix_market, npz, safetensors };
+
+/// For messages, such as "a .npy file".
+std::string_view name_of(Format format);
 
 /// How much of an input `detect_format` wants to see.
 inline constexpr std::size_t format_prefix_bytes = 512;
@@ -17,8 +20,8 @@ inline constexpr std::size_t format_prefix_bytes = 512;
 /// Throws `io_failure` for anything else, naming it if it is a format that people often mistake for these.
 Format detect_format(std::string_view prefix);
 
-/// `unsupported` is a well-known format that Transom does not write, such as .npz.
-enum class Extension { npy, raw, csv, tsv, mtx, unsupported, other };
+/// `unsupported` is a well-known format that Transom does not write, such as .h5.
+enum class Extension { npy, raw, csv, tsv, mtx, npz, safetensors, unsupported, other };
 
 /// Such as ".csv", in lower case.
 std::string suffix_of(std::string_view path);

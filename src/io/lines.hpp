@@ -8,7 +8,6 @@
 namespace transom::io {
 
 inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-inline constexpr char control_z = '\x1a';
 
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
 

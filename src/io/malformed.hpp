@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include "expr/site.hpp"
 #include "transom/error.hpp"
 
 namespace transom::io {
@@ -23,23 +24,22 @@ template <class... Values>
   throw Malformed(fmt::format(message, std::forward<Values>(values)...));
 }
 
-/// Takes a remark on how a file was read, wherever that was a choice that its owner may not expect.
+/// Takes a remark on what was left out of a file.
 using Notify = std::function<void(std::string const&)>;
 
 /// A piece of a file that is fit for a message: short, and with no control characters to upset a terminal.
-inline std::string excerpt(std::string_view text) {
-  constexpr std::size_t longest = 40;
+inline std::string excerpt(std::string_view text, int longest = 40) {
   std::string shown;
-  for (unsigned char const byte : text.substr(0, longest)) {
-    if (byte >= ' ' && byte <= '~') {
-      shown += static_cast<char>(byte);
-    } else if (byte == '\t') {
-      shown += "\\t";
-    } else {
-      shown += fmt::format("\\x{:02x}", byte);
-    }
+  for (int left = longest; left > 0 && !text.empty(); --left) {
+    auto const [code, bytes] = expr::first_character(text);
+    bool const is_control = bytes == 0 || code < ' ' || (code >= 0x7f && code < 0xa0) ||
+                            (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    shown += !is_control    ? std::string(text.substr(0, bytes))
+             : code == '\t' ? "\\t"
+                            : fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    text.remove_prefix(is_control ? 1 : bytes);
   }
-  return text.size() > longest ? shown + "..." : shown;
+  return text.empty() ? shown : shown + "...";
 }
 
 }  // namespace transom::io

@@ -6,15 +6,15 @@
 #include <algorithm>
 #include <array>
 
-#include "io/cells.hpp"
+#include "io/table/cells.hpp"
 #include "io/malformed.hpp"
 
 namespace transom::io {
 
 MarketBanner parse_market_banner(std::string_view line) {
   std::string const lower = lower_case(line);
-  Dialect const blanks;
-  Cells words(lower, blanks);
+  // A printf turns its %% into %.
+  Cells words(std::string_view(lower).substr(std::min(lower.find_first_not_of("% "), lower.size())), {});
   auto const choose = [&](std::string_view what, std::initializer_list<std::string_view> choices) {
     std::string_view const word = words.next().value_or("");
     auto const* const found = std::ranges::find(choices, word);
@@ -24,7 +24,7 @@ MarketBanner parse_market_banner(std::string_view line) {
     }
     return found - choices.begin();
   };
-  choose("banner", {"%%matrixmarket"});
+  choose("banner", {"matrixmarket"});
   bool const is_vector = choose("object", {"matrix", "vector"}) == 1;
   bool const has_coordinates = choose("format", {"array", "coordinate"}) == 1;
   auto const field = choose("field", {"pattern", "real", "double", "complex", "integer", "unsigned-integer"});

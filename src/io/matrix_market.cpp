@@ -7,7 +7,7 @@
 #include "expr/types.hpp"
 #include "io/market_expansion.hpp"
 #include "io/npy_dtype.hpp"
-#include "io/number_stream.hpp"
+#include "io/table/number_stream.hpp"
 #include "io/number_text.hpp"
 #include "portable/scalar.hpp"
 #include "transom/copy.hpp"
@@ -17,9 +17,9 @@ namespace {
 
 class MarketReader {
  public:
-  MarketReader(MarketBanner const& banner, NumberStream stream, DType dtype)
+  MarketReader(MarketBanner const& banner, NumberStream& stream, DType dtype)
       : banner_(banner),
-        stream_(std::move(stream)),
+        stream_(stream),
         dtype_(dtype),
         parts_(banner.dtype == complex128 ? 2 : 1),
         part_(parts_ == 2 ? DType(DType::Kind::real, dtype.size() / 2) : dtype),
@@ -67,11 +67,11 @@ class MarketReader {
     NumberReader const numbers(part_, {});
     for (std::int64_t entry = 0; entry < entries; ++entry) {
       std::int64_t const row = next_index("an entry's row", rows_);
-      if (stream_.position().column != 1) stream_.fail_here("the line has more numbers than its banner says");
-      std::int64_t const line = stream_.position().line;
+      if (stream_.column() != 1) stream_.fail_here("the line has more numbers than its banner says");
+      std::int64_t const line = stream_.line();
       std::int64_t const column = banner_.is_vector ? 0 : next_index("an entry's column", columns_);
       portable::Value const value = next_value(numbers);
-      if (stream_.position().line != line) malformed("line {} has fewer numbers than its banner says", line);
+      if (stream_.line() != line) malformed("line {} has fewer numbers than its banner says", line);
       if (auto const problem = matrix.add(row, column, value)) stream_.fail_here(*problem);
     }
     stream_.finish(fmt::format("entry {}, the last", entries));
@@ -104,7 +104,7 @@ class MarketReader {
   }
 
   MarketBanner banner_;
-  NumberStream stream_;
+  NumberStream& stream_;
   DType dtype_;
   /// A complex entry is written as two real numbers.
   std::size_t parts_;
@@ -118,14 +118,21 @@ class MarketReader {
 Array read_matrix_market(Source source, std::optional<DType> dtype, Notify const& notify,
                          std::size_t piece_bytes) {
   TextWindow window(std::move(source));
-  MarketBanner const banner = parse_market_banner(window.peek_line());
-  window.skip_line();
+  std::string_view const top = window.fill(format_prefix_bytes).bytes;
+  std::size_t const start = std::min(top.find_first_not_of(" \t\r\n"), top.size());
+  std::size_t const end = std::min(top.find_first_of("\r\n", start), top.size());
+  MarketBanner const banner = parse_market_banner(top.substr(start, end - start));
+  Dialect const dialect{.next_line = 1 + line_ends_in(top.substr(0, start)), .is_ragged = true, .mark = '%', .is_numeric = true};
+  window.consume(end);
   if (banner.dtype == complex128 && dtype && dtype->kind() != DType::Kind::complex) {
     malformed("it holds complex numbers, which cannot be read as {}", to_string(*dtype));
   }
-  MarketReader reader(banner, NumberStream(std::move(window), {.comment = '%'}, 1, piece_bytes),
-                      dtype.value_or(banner.dtype));
-  return banner.has_coordinates ? reader.read_coordinates(notify) : reader.read_array();
+  Budget const budget{piece_bytes};
+  NumberStream stream(window, dialect, {}, notify, budget);
+  MarketReader reader(banner, stream, dtype.value_or(banner.dtype));
+  Array array = banner.has_coordinates ? reader.read_coordinates(notify) : reader.read_array();
+  array.is_abridged = stream.is_abridged();
+  return array;
 }
 
 void write_matrix_market(ConstView const& array, bool swapped, Sink const& sink) {

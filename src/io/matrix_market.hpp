@@ -19,7 +19,7 @@ inline constexpr std::size_t max_expanded_bytes = std::size_t{4} << 30;
 
 /// The dense matrix or vector, of `dtype` or else int64, uint64, float64 or complex128. Throws `Malformed`.
 Array read_matrix_market(Source source, std::optional<DType> dtype, Notify const& notify,
-                         std::size_t piece_bytes = default_piece_bytes);
+                         std::size_t piece_bytes = Budget().piece_bytes);
 
 /// As a general array, in which rank 1 is a column. `array` is as for `write_numbers`.
 void write_matrix_market(ConstView const& array, bool swapped, Sink const& sink);

@@ -1,86 +1,68 @@
 #include "io/notation.hpp"
 
+#include <fast_float/fast_float.h>
+
 #include <algorithm>
 #include <array>
 
-#include "io/decimal.hpp"
+#include "io/lines.hpp"
 
 namespace transom::io {
 namespace {
 
+/// As R, pandas, SQL and spreadsheets write one.
+constexpr auto missing_values =
+    std::to_array<std::string_view>({"NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "null", "None"});
+
 /// Takes a real number off the front of `text`, which is in lower case. Empty if there is none.
-std::string take_real(std::string_view& text, char decimal) {
-  Decimal const number = scan_decimal(text.begin(), text.end(), decimal);
-  if (number.digits > 0) {
-    std::string real(number.text);
-    std::ranges::replace(real, ',', '.');
-    text.remove_prefix(real.size());
-    return real;
+std::string take_real(std::string_view& text) {
+  std::string_view const rest = text.substr(text.starts_with('+') ? 1 : 0);
+  double value = 0;
+  char const* const end = fast_float::from_chars(rest.begin(), rest.end(), value).ptr;
+  std::string real(rest.begin(), end);
+  if (real.empty()) return real;
+  text = {end, text.end()};
+  // An old Microsoft C library writes 1.#INF00 and -1.#IND.
+  for (std::string_view const word : {"#inf", "#ind", "#qnan", "#snan"}) {
+    if (!text.starts_with(word) || (real != "1." && real != "-1.")) continue;
+    text.remove_prefix(std::min(text.find_first_not_of("0e+", word.size()), text.size()));
+    return real.substr(0, real.size() - 2) + (word == "#inf" ? "inf" : "nan");
   }
-  std::size_t const sign = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
-  for (std::string_view const word : {"infinity", "inf", "nan"}) {
-    if (!text.substr(sign).starts_with(word)) continue;
-    std::string real(text.substr(0, sign + 3));
-    text.remove_prefix(sign + word.size());
-    return real;
-  }
-  return {};
+  return real;
 }
 
 std::optional<Spelling> spelling_of_number(std::string_view cell, char decimal) {
+  if (cell.empty() || (static_cast<signed char>(cell[0]) > '9' && !contains("iInN", cell[0]))) return std::nullopt;
   std::string plain = lower_case(cell);
   replace_all(plain, minus_sign, '-');
+  // "1." is a number, but "1," is a number and a comma.
+  if (decimal != '.' && (contains(plain, '.') || plain.back() == decimal)) return std::nullopt;
+  std::ranges::replace(plain, decimal, '.');
+  if (!contains(plain, 'i')) std::ranges::replace(plain, 'd', 'e');  // Fortran's exponent.
   std::string_view rest = plain;
   // Python brackets a complex number. An accountant brackets a loss, so a real one must not pass.
   if (rest.starts_with('(') && rest.ends_with("j)")) rest = rest.substr(1, rest.size() - 2);
   auto const is_unit = [&] { return rest == "j" || rest == "i"; };
-
-  std::string first = take_real(rest, decimal);
+  std::string first = rest.starts_with("+-") ? "" : take_real(rest);
   if (first.empty()) return std::nullopt;
   if (rest.empty()) return Spelling{.real = std::move(first)};
   if (is_unit()) return Spelling{.real = "0", .imaginary = std::move(first)};
   if (!contains("+-", rest.front())) return std::nullopt;
-  std::string second = take_real(rest, decimal);
+  std::string second = take_real(rest);  // It may follow "+-", as in older files of `numpy.savetxt`.
   if (second.empty() || !is_unit()) return std::nullopt;
   return Spelling{.real = std::move(first), .imaginary = std::move(second)};
 }
 
 std::optional<double> value_in_digits(std::string_view cell, char decimal) {
   auto const spelling = spelling_of_number(cell, decimal);
-  if (!spelling || !spelling->imaginary.empty()) return std::nullopt;
-  std::string_view const real = spelling->real;
-  Decimal const number = scan_decimal(real.begin(), real.end(), '.');
-  return number.digits > 0 ? std::optional(nearest_double(number)) : std::nullopt;
+  if (!spelling || !spelling->imaginary.empty() || contains(spelling->real, 'n')) return std::nullopt;
+  double value = 0;
+  fast_float::from_chars(spelling->real.data(), spelling->real.data() + spelling->real.size(), value);
+  return value;
 }
 
 std::optional<double> value_of_missing(std::string_view spelling) {
   return value_in_digits(spelling, contains(spelling, ',') ? ',' : '.');
-}
-
-/// As in "1 2" and "1.5;2.5".
-bool is_list_of_numbers(std::string_view cell) {
-  constexpr std::string_view separators = " \t,;|\"";
-  bool has_number = false;
-  while (!cell.empty()) {
-    std::string_view const word = cell.substr(0, cell.find_first_of(separators));
-    if (!word.empty() && word != "NA" && !is_number(word, '.')) return false;
-    has_number |= !word.empty();
-    cell.remove_prefix(std::min(word.size() + 1, cell.size()));
-  }
-  return has_number;
-}
-
-/// In any language, as #VALUE!, #WERT!, #NAME? and #N/A are, or the #### of a column that is too narrow.
-bool starts_with_spreadsheet_error(std::string_view text) {
-  constexpr auto not_available =
-      std::to_array<std::string_view>({"#N/A", "#NV", "#N/D", "#N/B", "#I/T", "#YOK", "#\u041d/\u0414"});
-  constexpr std::size_t longest = 32;
-  text = text.substr(0, longest);
-  std::string_view const word = text.substr(0, text.find_first_of(" \t\r\n,;|"));
-  if (std::ranges::count(not_available, word) > 0) return true;
-  if (word.find_first_not_of('#') == word.npos) return word != text && contains(",;", text[word.size()]);
-  return word.size() > 3 && contains("!?", word.back()) &&
-         std::ranges::none_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
 }
 
 }  // namespace
@@ -97,62 +79,46 @@ void replace_all(std::string& text, std::string_view old, char letter) {
 }
 
 Notation notation_of(TextOptions const& options) {
-  return {.decimal = options.decimal.value_or('.'),
+  return {.decimal = options.decimal.value_or(options.thousands == '.' ? ',' : '.'),
+          .thousands = options.thousands,
           .missing = options.missing,
           .has_truth_values = options.dtype == boolean};
 }
 
 bool is_number(std::string_view cell, char decimal) { return spelling_of_number(cell, decimal).has_value(); }
 
-bool has_thousands_separators(std::string_view cell) {
-  std::string text(cell);
-  for (char const* const space : {"\u00a0", "\u2009", "\u202f"}) replace_all(text, space, ' ');
-  std::size_t const first = text.find_first_of(",. '_");
-  if (first == 0 || first == text.npos || !is_digit(text[first - 1])) return false;
-  char const separator = text[first];
-  std::string digits = text.substr(0, first);
-  std::string_view rest = std::string_view(text).substr(first);
-  for (; rest.starts_with(separator); rest.remove_prefix(4)) {
-    if (rest.size() < 4 || !std::ranges::all_of(rest.substr(1, 3), is_digit)) return false;
-    digits += rest.substr(1, 3);
+bool has_thousands(std::string_view cell, char mark) {
+  constexpr std::string_view digits = "0123456789";
+  std::size_t const first = cell.find_first_of(digits);
+  std::size_t at = cell.find_first_not_of(digits, first);
+  if (at == cell.npos || at - first > 3 || cell[first] == '0' || cell[at] != mark) return false;
+  if (first > 0 && contains(".,", cell[first - 1])) return false;
+  for (; at < cell.size() && cell[at] == mark; at += 4) {
+    if (std::min(cell.find_first_not_of(digits, at + 1), cell.size()) != at + 4) return false;
   }
-  if (!rest.empty() && is_digit(rest.front())) return false;
-  digits += rest;
-  return is_number(digits, '.') || is_number(digits, ',');
+  return at == cell.size() || (contains(".,", cell[at]) && cell.find_first_not_of(digits, at + 1) == cell.npos);
 }
 
 std::optional<Spelling> Notation::spelling_of(std::string_view cell) const {
   if (is_missing(cell)) return Spelling{.real = "nan"};
   if (has_truth_values && lower_case(cell) == "true") return Spelling{.real = "1"};
   if (has_truth_values && lower_case(cell) == "false") return Spelling{.real = "0"};
-  return spelling_of_number(cell, decimal);
+  if (!thousands || !has_thousands(cell, *thousands)) return spelling_of_number(cell, decimal);
+  std::string digits(cell);
+  std::erase(digits, *thousands);
+  return spelling_of_number(digits, decimal);
 }
 
 bool Notation::is_missing(std::string_view cell) const {
-  return cell == "NA" || std::ranges::any_of(missing, [&](std::string const& spelling) {
+  return std::ranges::count(missing_values, cell) != 0 ||
+         std::ranges::any_of(missing, [&](std::string const& spelling) {
            auto const value = value_of_missing(spelling);  // -999 stands for -999.0 too.
            return cell == spelling || (value && value == value_in_digits(cell, decimal));
          });
 }
 
 bool Notation::has_numeric_missing_value() const {
-  return std::ranges::any_of(missing,
-                             [](auto const& spelling) { return value_of_missing(spelling).has_value(); });
-}
-
-bool Notation::resembles_number(std::string_view cell) const {
-  constexpr std::string_view en_dash = "\u2013";  // A word processor's minus.
-  if (cell.starts_with(en_dash)) cell.remove_prefix(en_dash.size());
-  return !cell.empty() && (spelling_of(cell) || is_list_of_numbers(cell) || has_thousands_separators(cell) ||
-                           (cell.front() == '#' && !starts_comment(cell)));
-}
-
-bool Notation::starts_comment(std::string_view text) const {
-  auto const starts_it = [&](std::string_view cell) {
-    return cell.starts_with('#') && text.starts_with(cell);
-  };
-  return text.starts_with('#') && !starts_with_spreadsheet_error(text) &&
-         std::ranges::none_of(missing, starts_it);
+  return std::ranges::any_of(missing, [](auto const& spelling) { return value_of_missing(spelling).has_value(); });
 }
 
 }  // namespace transom::io

@@ -16,9 +16,8 @@ struct ArrayLayout {
   [[nodiscard]] std::size_t bytes() const { return bytes_of(header.shape, header.element.dtype.size()); }
   /// Fortran order is just another set of strides.
   [[nodiscard]] ConstView view_at(void const* elements) const;
-  /// What follows the elements in a file of that size: more arrays, if `numpy.save` was called again on the
-  /// open file. Throws `io_failure` if it holds less than it should.
-  [[nodiscard]] std::size_t trailing_bytes(std::size_t file_bytes) const;
+  /// Throws `Malformed` unless a file of that size, or of more if `has_more`, holds just these elements.
+  void check_size(std::size_t file_bytes, bool has_more = false) const;
 };
 
 /// Reads no element. Throws `io_failure` if the header is malformed.

@@ -12,11 +12,13 @@
 namespace transom::io {
 
 struct NpyDType {
-  /// Python source in UTF-8, such as '<f4' with its quotes.
+  /// Python source in UTF-8, such as '<f4' with its quotes. It is empty for a dtype that NumPy lacks.
   std::string descr;
   DType dtype;
   /// Whether a number's byte order is the opposite of this machine's.
   bool swapped = false;
+  /// The name that safetensors has for such a dtype, which tells the kinds of FP8 apart.
+  std::string tensor_type = {};
 };
 
 /// Throws `io_failure` for what is no dtype, and for Python objects at any depth.

@@ -1,5 +1,7 @@
 #include "io/number_reader.hpp"
 
+#include <fast_float/fast_float.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -7,7 +9,7 @@
 #include "expr/types.hpp"
 #include "io/decimal.hpp"
 #include "io/malformed.hpp"
-#include "io/near_numbers.hpp"
+#include "io/cell_kinds.hpp"
 #include "portable/cast.hpp"
 
 namespace transom::io {
@@ -15,17 +17,15 @@ namespace {
 
 using portable::Type;
 
-/// Stores the `Float` nearest to `number`, given the nearest double. False if that is infinite.
+/// Stores the 16-bit float nearest to `number`, given the nearest double. False if that is infinite.
 template <class Float>
-bool store_narrow(std::string_view number, double nearest, std::byte* part) {
+bool store_half(std::string_view number, double nearest, std::byte* part) {
   using portable::math::cast;
   auto const bits = std::bit_cast<std::uint64_t>(nearest);
-  auto const narrowed = [&](int step) {
-    return cast<double>(cast<Float>(std::bit_cast<double>(bits + step)));
-  };
-  // Rounding twice goes wrong only where the first lands halfway between two narrow floats. Such a double
-  // ends in many zeros, and then the digits themselves say to which side the number lies.
-  if (nearest != 0 && std::isfinite(nearest) && std::countr_zero(bits) >= 28 && narrowed(-1) != narrowed(1)) {
+  auto const narrowed = [&](int step) { return cast<double>(cast<Float>(std::bit_cast<double>(bits + step))); };
+  // Rounding twice goes wrong only where the first lands halfway between two narrow floats. Then the digits
+  // themselves say to which side the number lies.
+  if (nearest != 0 && std::isfinite(nearest) && narrowed(-1) != narrowed(1)) {
     int const side = compare_magnitudes(number, nearest);
     nearest = std::bit_cast<double>(bits + (side > 0) - (side < 0));
   }
@@ -34,16 +34,15 @@ bool store_narrow(std::string_view number, double nearest, std::byte* part) {
   return !std::isinf(cast<double>(value));
 }
 
-[[gnu::always_inline]] inline bool store_rounded(Type type, std::string_view number, double nearest,
-                                                 std::byte* part) {
-  if (type == Type::float64) {
-    std::memcpy(part, &nearest, sizeof nearest);
-    return !std::isinf(nearest);
-  }
-  if (type == Type::float32) return store_narrow<float>(number, nearest, part);
-  if (type == Type::float16) return store_narrow<portable::Float16>(number, nearest, part);
-  return store_narrow<portable::BFloat16>(number, nearest, part);
+/// Returns the number's end, which is `at` if there is none.
+template <class Float>
+[[gnu::always_inline]] inline char const* scan_float(char const* at, char const* end, char decimal, Float& value) {
+  return fast_float::from_chars_advanced(at, end, value,
+                                         fast_float::parse_options(fast_float::chars_format::general, decimal))
+      .ptr;
 }
+
+bool is_written_as_integer(std::string_view number) { return number.find_first_not_of("-0123456789") == number.npos; }
 
 /// Sizes that are constants make single stores.
 [[gnu::always_inline]] inline void store_integer(std::uint64_t magnitude, bool negative, std::size_t size,
@@ -60,52 +59,60 @@ bool store_narrow(std::string_view number, double nearest, std::byte* part) {
   }
 }
 
-/// A number that may have quotes, or U+2212 before a digit. Moves `at` past it.
-[[gnu::always_inline]] inline Decimal scan_cell(char const*& at, char const* end, char decimal) {
-  bool is_quoted = false;
-  bool has_minus = false;
-  if (end - at > 2 && (*at == '"' || *at == minus_sign[0])) {
-    is_quoted = *at == '"';
-    at += is_quoted;
-    has_minus = end - at > 3 && std::string_view(at, 3) == minus_sign && is_digit(at[3]);
-    at += has_minus ? 3 : 0;
-  }
-  Decimal number = scan_decimal(at, end, decimal);
-  number.negative |= has_minus;
-  at += number.text.size();
-  if (is_quoted && (at == end || *at != '"')) return {};
-  at += is_quoted;
-  return number;
-}
-
-/// `store(number, index)` says whether it took the number.
-template <class Store>
-std::int64_t run(std::string_view& text, char delimiter, char decimal, std::int64_t most,
-                 Store const& store) {
-  char const* const end = text.end();
-  auto const past_padding = [&](char const* at) {
-    while (at != end && (*at == ' ' || (*at == '\t' && delimiter != '\t'))) ++at;
+/// `scan(at, end, index, negative)` stores the number whose digits begin at `at`, and returns its end, or else
+/// `at`.
+template <class Scan>
+std::int64_t run(Cells& cells, std::int64_t most, Scan const& scan) {
+  Syntax const syntax = cells.syntax();
+  char const* const end = cells.rest().end();
+  auto const past_blanks = [&](char const* at) {
+    while (at != end && (*at == ' ' || (*at == '\t' && (syntax.splits_words || syntax.separator != '\t')))) ++at;
     return at;
   };
-  char const* done = text.begin();
-  char const* next = done;
+  char const* next = cells.rest().begin();
+  char const* done = next;
   std::int64_t count = 0;
-  while (count < most) {
-    char const* after = past_padding(next);
-    Decimal const number = scan_cell(after, end, decimal);
-    if (number.digits == 0) break;
-    next = after != end && *after == delimiter ? after : past_padding(after);
-    if (next != end && *next == delimiter) {
+  for (; count < most; ++count) {
+    char const* at = past_blanks(next);
+    if (at == end) break;
+    bool const is_quoted = *at == '"';
+    bool negative = false;
+    if (is_quoted || *at == minus_sign[0]) [[unlikely]] {
+      at += is_quoted ? 1 : 0;
+      negative = std::string_view(at, end).starts_with(minus_sign);
+      at += negative ? minus_sign.size() : 0;
+      if (at == end) break;
+    }
+    // Signs are random, so nothing branches on one.
+    bool const has_sign = ((*at == '-') | (*at == '+')) > static_cast<int>(negative);
+    negative |= *at == '-';
+    at += has_sign;
+    if (at == end || !is_digit(*at)) break;
+    char const* after = scan(at, end, count, negative);
+    if (after == at || (is_quoted && (after == end || *after++ != '"'))) break;
+    next = after != end && *after == syntax.separator ? after : past_blanks(after);
+    if (next != end && *next == syntax.separator) {
       ++next;
-    } else if (next != end && !is_line_break(*next) && (delimiter != ' ' || next == after)) {
+    } else if (next != end && (!syntax.splits_words || next == after)) {
       break;
     }
-    if (!store(number, count)) break;
     done = after;
-    ++count;
   }
-  text = {done, end};
+  if (count > 0) cells.resume({done, end});
   return count;
+}
+
+/// `limit` is where a number becomes unusual.
+template <class Float>
+std::int64_t run_of_floats(Cells& cells, std::byte* elements, std::int64_t most, char decimal, Float limit) {
+  return run(cells, most, [=](char const* at, char const* end, std::int64_t index, bool negative) {
+    Float value = 0;
+    char const* const after = scan_float(at, end, decimal, value);
+    if (after[-1] == ',' || (!(value < limit) && (std::isinf(value) || std::all_of(at, after, is_digit)))) return at;
+    value = std::copysign(value, static_cast<Float>(-static_cast<int>(negative)));
+    std::memcpy(elements + index * sizeof value, &value, sizeof value);
+    return after;
+  });
 }
 
 }  // namespace
@@ -128,31 +135,33 @@ void NumberReader::widen() {
 }
 
 Fault NumberReader::read_integer(std::string_view real, std::byte* element) const {
-  Decimal const number = scan_decimal(real.begin(), real.end(), '.');
-  if (number.digits == 0 || (!number.is_integer && (is_inferred_ || !is_whole(real)))) {
+  if (contains(real, 'n') || (is_inferred_ ? !is_written_as_integer(real) : !is_whole(real)))
     return Fault::not_an_integer;
-  }
-  bool const is_plain = number.is_integer && number.digits <= Decimal::safe_digits;
-  auto const magnitude = is_plain ? number.mantissa : whole_magnitude(real);
-  if (!magnitude || !fits(*magnitude, number.negative)) return Fault::out_of_range;
-  store_integer(*magnitude, number.negative, dtype_.size(), element);
+  auto const magnitude = whole_magnitude(real);
+  if (!magnitude || !fits(*magnitude, real.starts_with('-'))) return Fault::out_of_range;
+  store_integer(*magnitude, real.starts_with('-'), dtype_.size(), element);
   return Fault::none;
 }
 
 Fault NumberReader::read_float(std::string_view real, std::byte* part) const {
-  Decimal const number = scan_decimal(real.begin(), real.end(), '.');
-  if (number.digits == 0) {
-    using Limits = std::numeric_limits<double>;
-    double const infinity = real.starts_with('-') ? -Limits::infinity() : Limits::infinity();
-    store_rounded(part_, real, real.ends_with("nan") ? Limits::quiet_NaN() : infinity, part);
-    return Fault::none;
-  }
-  if (is_inferred_ && number.is_integer) {
+  if (is_inferred_ && is_written_as_integer(real)) {
     auto const magnitude = whole_magnitude(real);
-    if (!magnitude || !fits(*magnitude, number.negative)) return Fault::out_of_range;
+    if (!magnitude || !fits(*magnitude, real.starts_with('-'))) return Fault::out_of_range;
     if (!is_exact_in_float64(*magnitude)) return Fault::inexact;
   }
-  return store_rounded(part_, real, nearest_double(number), part) ? Fault::none : Fault::out_of_range;
+  auto const nearest = [&](auto value) {
+    scan_float(real.begin(), real.end(), '.', value);
+    return value;
+  };
+  auto const store = [&](auto value) {
+    std::memcpy(part, &value, sizeof value);
+    return !std::isinf(value);
+  };
+  bool const is_finite = part_ == Type::float64   ? store(nearest(0.0))
+                         : part_ == Type::float32 ? store(nearest(0.0F))
+                         : part_ == Type::float16 ? store_half<portable::Float16>(real, nearest(0.0), part)
+                                                  : store_half<portable::BFloat16>(real, nearest(0.0), part);
+  return is_finite || contains(real, 'n') ? Fault::none : Fault::out_of_range;
 }
 
 Fault NumberReader::read(std::string_view cell, std::byte* element) const {
@@ -168,27 +177,24 @@ Fault NumberReader::read(std::string_view cell, std::byte* element) const {
   return portable::is_float(part_) ? read_float(real, element) : read_integer(real, element);
 }
 
-std::int64_t NumberReader::read_run(std::string_view& text, char delimiter, std::byte* elements,
-                                    std::int64_t most) const {
-  if (!allows_runs_ || delimiter == notation_.decimal) return 0;
-  std::size_t const size = dtype_.size();
-  if (portable::is_float(part_)) {
-    constexpr int always_exact_digits = 15;
-    return run(text, delimiter, notation_.decimal, most,
-               [=, this](Decimal const& number, std::int64_t index) {
-                 if (number.digits > always_exact_digits && number.is_integer && is_inferred_) return false;
-                 return store_rounded(part_, number.text, nearest_double(number), elements + index * size);
-               });
-  }
-  // -0 is left to the caller, who may have to remember its sign. Signs are random, so nothing branches on
-  // one.
+std::int64_t NumberReader::read_run(Cells& cells, std::byte* elements, std::int64_t most) const {
+  char const decimal = notation_.decimal;
+  if (!allows_runs_ || cells.syntax().separator == decimal) return 0;
+  if (part_ == Type::float64)
+    return run_of_floats(cells, elements, most, decimal, is_inferred_ ? 0x1p53 : HUGE_VAL);
+  if (part_ == Type::float32) return run_of_floats(cells, elements, most, decimal, HUGE_VALF);
+  if (portable::is_float(part_)) return 0;
+  // -0 is left to the caller, who may have to remember its sign.
   std::array const limits{std::min(most_positive_, ~std::uint64_t{1}) + 1, most_negative_};
-  return run(text, delimiter, notation_.decimal, most, [=](Decimal const& number, std::int64_t index) {
-    if (!number.is_integer || number.digits > Decimal::safe_digits) return false;
-    if (number.mantissa - number.negative >= limits[number.negative]) return false;
-    store_integer(number.mantissa, number.negative, size, elements + index * size);
-    return true;
-  });
+  return run(cells, most,
+             [=, size = dtype_.size()](char const* at, char const* end, std::int64_t index, bool negative) {
+               std::uint64_t magnitude = 0;
+               char const* const after = scan_digits(at, end, magnitude);
+               if (after - at > std::numeric_limits<std::uint64_t>::digits10) return at;
+               if (magnitude - negative >= limits[negative]) return at;
+               store_integer(magnitude, negative, size, elements + index * size);
+               return after;
+             });
 }
 
 std::string NumberReader::explain(Fault fault, std::string_view cell) const {

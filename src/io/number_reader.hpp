@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "io/notation.hpp"
+#include "io/table/cells.hpp"
 #include "portable/operation.hpp"
 #include "transom/dtype.hpp"
 #include "transom/operand.hpp"
@@ -38,13 +39,14 @@ class NumberReader {
   /// Reads float64 from now on.
   void widen();
 
+  void set_decimal_mark(char mark) { notation_.decimal = mark; }
+
   /// Any spelling. `element` need not be aligned.
   Fault read(std::string_view cell, std::byte* element) const;
 
-  /// The fast way through ordinary text: reads up to `most` numbers in digits with `delimiter` between them,
-  /// as `read` would, and stops short of a line's end and of anything unusual. Returns how many it read, and
-  /// leaves `text` just after the last. A delimiter of ' ' stands for any blanks.
-  std::int64_t read_run(std::string_view& text, char delimiter, std::byte* elements, std::int64_t most) const;
+  /// The fast way through ordinary text: reads up to `most` cells, as `read` would, and stops short of anything
+  /// unusual. Returns how many it read.
+  std::int64_t read_run(Cells& cells, std::byte* elements, std::int64_t most) const;
 
   /// What is wrong with `cell`, and what might be done about it.
   [[nodiscard]] std::string explain(Fault fault, std::string_view cell) const;

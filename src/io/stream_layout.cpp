@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "io/word_scanner.hpp"
+#include "io/lines.hpp"
 #include "os/fail.hpp"
 #include "transom/dims.hpp"
 
@@ -76,51 +76,6 @@ class LayoutParser {
   StreamLayout items_;
 };
 
-/// The one or two positive integers of the first line; none if it holds anything else.
-std::vector<std::int64_t> take_sizes(WordScanner& words, StreamSyntax const& syntax) {
-  std::vector<std::int64_t> sizes;
-  while (words.find_word(syntax) && (sizes.empty() || words.position.column > 0)) {
-    std::string_view const word = words.take_word(syntax);
-    std::int32_t size = 0;
-    bool const is_size = std::from_chars(word.begin(), word.end(), size).ptr == word.end() && size > 0;
-    if (!is_size || sizes.size() == 2) return {};
-    sizes.push_back(size);
-  }
-  return sizes;
-}
-
-/// Stops at `most` words, at an empty cell, and if `one_line` at the end of the first line.
-std::int64_t count_words(WordScanner words, StreamSyntax const& syntax, std::int64_t most, bool one_line) {
-  std::int64_t count = 0;
-  while (count < most && words.find_word(syntax) && (!one_line || words.position.column == count) &&
-         !words.take_word(syntax).empty()) {
-    ++count;
-  }
-  return count;
-}
-
-std::optional<std::string> layout_suggested_by(std::string_view table) {
-  if (table.starts_with(byte_order_mark)) table.remove_prefix(byte_order_mark.size());
-  StreamSyntax const syntax{.dialect = {.delimiter = contains(table.substr(0, 4096), ';') ? ';' : ','}};
-  WordScanner words{.rest = table, .position = {}};
-  std::vector<std::int64_t> const sizes = take_sizes(words, syntax);
-  if (sizes.empty()) return std::nullopt;
-  bool const is_square = sizes.size() == 1;
-  std::int64_t const matrix = sizes.front() * sizes.back();
-
-  // A first line as wide as the second may well be a row. Then the shape must match, with more than one row.
-  bool const could_be_row = count_words(words, syntax, 3, true) == std::ssize(sizes);
-  if (could_be_row && (sizes.front() == 1 || (!is_square && sizes.back() != 2))) return std::nullopt;
-  std::int64_t const most = could_be_row && is_square ? sizes.front() : 2 * matrix;
-  if (sizes.front() > std::ssize(table)) return std::nullopt;
-  std::int64_t const count = count_words(words, syntax, most + 1, false);
-  if (count > most) return std::nullopt;
-  if (is_square && count == sizes.front()) return "n A[n]";
-  if (count == matrix) return is_square ? "n A[n,n]" : "m n A[m,n]";
-  if (count == 2 * matrix) return is_square ? "n A[n,n] B[n,n]" : "m n A[m,n] B[n,m]";
-  return std::nullopt;
-}
-
 }  // namespace
 
 std::size_t length_of_name(std::string_view text) {
@@ -132,13 +87,5 @@ std::size_t length_of_name(std::string_view text) {
 }
 
 StreamLayout parse_stream_layout(std::string_view text) { return LayoutParser(text).parse(); }
-
-void suggest_layout(std::string_view table, Notify const& notify) {
-  if (auto const layout = layout_suggested_by(table)) {
-    notify(fmt::format(
-        "its first line matches the shape of the rest; if it holds sizes and no elements, give --read '{}'",
-        *layout));
-  }
-}
 
 }  // namespace transom::io

@@ -31,7 +31,4 @@ StreamLayout parse_stream_layout(std::string_view text);
 /// The length of the name that `text` starts with, as in Python; 0 if there is none.
 std::size_t length_of_name(std::string_view text);
 
-/// Gives a note that names `--read`, if the first line of `table` matches the shape of the rest.
-void suggest_layout(std::string_view table, Notify const& notify);
-
 }  // namespace transom::io

@@ -1,12 +1,43 @@
 #include "io/text_window.hpp"
 
+#include <iconv.h>
+
 #include <algorithm>
+#include <cerrno>
 #include <cstring>
+#include <memory>
 #include <utility>
 
 #include "io/lines.hpp"
+#include "io/malformed.hpp"
 
 namespace transom::io {
+namespace {
+
+/// `waiting` is the first bytes of `source`. It must be asked for a whole character at least.
+Source from_utf16(Source source, std::string waiting) {
+  iconv_t const handle = ::iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<std::intptr_t>(handle) == -1) malformed("it is UTF-16, which iconv lacks on this system");
+  return [converter = std::shared_ptr<void>(handle, ::iconv_close), source = std::move(source),
+          waiting = std::move(waiting)](std::span<char> to) mutable -> std::size_t {
+    while (true) {
+      char* in = waiting.data();
+      char* out = to.data();
+      std::size_t in_left = waiting.size();
+      std::size_t out_left = to.size();
+      if (::iconv(converter.get(), &in, &in_left, &out, &out_left) == SIZE_MAX && errno == EILSEQ)
+        malformed("it is UTF-16 text, but holds half of a character");
+      waiting.erase(0, waiting.size() - in_left);
+      if (out_left != to.size()) return to.size() - out_left;
+      std::size_t const count = source(to);
+      if (count == 0 && in_left != 0) malformed("it is UTF-16 text, but ends inside a character");
+      if (count == 0) return 0;
+      waiting.append(to.data(), count);
+    }
+  };
+}
+
+}  // namespace
 
 Source source_of(std::string_view bytes) {
   return [bytes](std::span<char> to) mutable {
@@ -17,55 +48,28 @@ Source source_of(std::string_view bytes) {
 }
 
 TextWindow::TextWindow(Source source) : source_(std::move(source)) {
-  constexpr std::size_t telling_bytes = 4;
-  while (!is_last_ && end_ < telling_bytes) read_more(telling_bytes - end_);
-  encoding_ = encoding_of(text());
-  decode_from(0);
-  if (fill(byte_order_mark.size()).starts_with(byte_order_mark)) consume(byte_order_mark.size());
+  std::string_view const start = fill(byte_order_mark.size()).bytes;
+  if (start == byte_order_mark) consume(start.size());
+  if (!start.starts_with("\xff\xfe") && !start.starts_with("\xfe\xff")) return;
+  source_ = from_utf16(is_last_ ? source_of({}) : std::move(source_), {buffer(), std::exchange(end_, 0)});
+  is_last_ = false;
 }
 
-void TextWindow::decode_from(std::size_t start) {
-  if (encoding_ == Encoding::bytes) return;
-  undecoded_.append(buffer_, start, end_ - start);
-  buffer_.resize(start);
-  undecoded_.erase(0, append_utf8(buffer_, undecoded_, encoding_, is_last_));
-  end_ = buffer_.size();
-  if (is_last_ && !undecoded_.empty()) fail_inside_character();
-}
-
-void TextWindow::read_more(std::size_t bytes) {
-  if (buffer_.size() < end_ + bytes) buffer_.resize(end_ + bytes);
-  std::size_t const count = source_({buffer_.data() + end_, bytes});
-  is_last_ = count == 0;
-  decode_from(std::exchange(end_, end_ + count));
-  if (is_last_ && text().ends_with(control_z)) --end_;
-}
-
-std::string_view TextWindow::fill(std::size_t bytes) {
-  // A Ctrl-Z is not shown until it is known whether it is the last byte.
-  auto const wants_more = [&] { return !is_last_ && (end_ - begin_ < bytes || text().ends_with(control_z)); };
-  if (!wants_more()) return text();
-  std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
-  end_ -= std::exchange(begin_, 0);
-  // A pipe gives little at a time, and `read_more` makes room for all that it asks for.
-  constexpr std::size_t longest_read = std::size_t{256} << 10;
-  // A string that grew by itself would hold its old and its new memory at once, and a read may triple in
-  // UTF-8.
-  if (bytes > buffer_.capacity()) buffer_.reserve(bytes + 2 * std::min(bytes, longest_read));
-  while (wants_more()) read_more(std::min(end_ < bytes ? bytes - end_ : bytes, longest_read));
-  return text();
-}
-
-std::string_view TextWindow::peek_line() {
-  std::string_view const start = fill(longest_title).substr(0, longest_title);
-  return {start.begin(), std::ranges::find_if(start, is_line_break)};
-}
-
-bool TextWindow::skip_line() {
-  if (fill(1).empty()) return false;
-  while (std::size_t const length = peek_line().size()) consume(length);
-  consume(text().starts_with("\r\n") ? 2 : std::min<std::size_t>(text().size(), 1));
-  return true;
+TextWindow::Text TextWindow::fill(std::size_t bytes) {
+  // Two more show whether anything but a Ctrl-Z follows.
+  if (std::size_t const wanted = bytes + 2; !is_last_ && end_ - begin_ < wanted) {
+    if (begin_ != 0) std::memmove(buffer(), buffer() + begin_, end_ - begin_);
+    end_ -= std::exchange(begin_, 0);
+    while (!is_last_ && end_ < wanted) {
+      std::size_t const asked = std::clamp<std::size_t>(wanted - end_, 4096, 256 << 10);
+      memory_.reserve(end_ + asked, wanted + 4096);
+      std::size_t const count = source_({buffer() + end_, asked});
+      end_ += count;
+      is_last_ = count == 0;
+    }
+    if (is_last_ && end_ != 0 && buffer()[end_ - 1] == '\x1a') --end_;
+  }
+  return {{buffer() + begin_, std::min(bytes, end_ - begin_)}, is_last_ && end_ - begin_ <= bytes};
 }
 
 }  // namespace transom::io

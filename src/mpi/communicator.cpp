@@ -15,6 +15,14 @@ bool is_running() {
   return initialized != 0 && finalized == 0;
 }
 
+void check(int status, std::string_view what) {
+  if (status == MPI_SUCCESS) return;
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(status, text.data(), &length);
+  fail(ErrorCode::device_failure, "{}: {}", what, text.data());
+}
+
 template <class T>
 int count_of(std::span<T> items) {
   return static_cast<int>(items.size());
@@ -26,14 +34,6 @@ void require_running(std::string_view operation) {
   if (!is_running())
     fail(ErrorCode::invalid_argument, "{}: MPI is not running; call this between MPI_Init and MPI_Finalize",
          operation);
-}
-
-void check(int status, std::string_view what, ErrorCode code) {
-  if (status == MPI_SUCCESS) return;
-  std::array<char, MPI_MAX_ERROR_STRING> text{};
-  int length = 0;
-  MPI_Error_string(status, text.data(), &length);
-  fail(code, "{}: {}", what, text.data());
 }
 
 Communicator::Communicator(MPI_Comm given) {
@@ -52,15 +52,8 @@ Communicator::~Communicator() {
   if (is_running()) MPI_Comm_free(&handle_);
 }
 
-/// These are extensions, of Open MPI and of MPICH, and only some versions have them.
 bool Communicator::is_gpu_aware(Device device) const {
-  auto const says_yes = [](char const* name) {
-    auto* const query = reinterpret_cast<int (*)()>(::dlsym(RTLD_DEFAULT, name));
-    return query != nullptr && query() == 1;
-  };
-  return device.kind() == Device::Kind::cuda
-             ? says_yes("MPIX_Query_cuda_support")
-             : says_yes("MPIX_Query_rocm_support") || says_yes("MPIX_Query_hip_support");
+  return exchange::says_gpu_aware([](char const* name) { return ::dlsym(RTLD_DEFAULT, name); }, device);
 }
 
 void Communicator::all_gather(std::span<std::byte const> own, std::span<std::byte> all) {

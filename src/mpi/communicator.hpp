@@ -12,9 +12,6 @@ namespace transom::mpi {
 
 void require_running(std::string_view operation);
 
-/// Throws `code` if the call failed, with `what` and MPI's own words.
-void check(int status, std::string_view what, ErrorCode code = ErrorCode::device_failure);
-
 /// A duplicate of the caller's, so that no message of theirs is taken for one of ours.
 class Communicator final : public exchange::Transport {
  public:

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "os/fail.hpp"
+#include "os/file_access.hpp"
 
 namespace transom::os {
 namespace {
@@ -67,15 +68,14 @@ AtomicFile::AtomicFile(fs::path path, unsigned mode, Naming naming) : path_(std:
   // A rename asks only the folder's permission, and would replace a file that its owner has protected.
   if (exists && ::faccessat(AT_FDCWD, target_.c_str(), W_OK, AT_EACCESS) != 0) fail_with(errno);
   open_beside_target(exists ? S_IRUSR | S_IWUSR : mode, naming);
-  if (exists) {
-    // Only root may give a file away, and some file systems have no modes. Neither is worth failing for.
-    [[maybe_unused]] bool const owned = ::fchown(descriptor_, old.st_uid, old.st_gid) == 0 ||
-                                        ::fchown(descriptor_, static_cast<uid_t>(-1), old.st_gid) == 0;
-    ::fchmod(descriptor_, old.st_mode & ACCESSPERMS);
+  if (auto const obstacle = exists ? take_over(descriptor_, target_) : std::nullopt) {
+    discard();
+    fail(ErrorCode::io_failure, "cannot replace {}: {}; write to another name, and copy that over it with cp",
+         path_.string(), *obstacle);
   }
 }
 
-AtomicFile::~AtomicFile() {
+void AtomicFile::discard() {
   if (descriptor_ >= 0) ::close(descriptor_);
   if (!temporary_.empty()) ::unlink(temporary_.c_str());
 }

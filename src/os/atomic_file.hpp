@@ -10,7 +10,8 @@
 
 namespace transom::os {
 
-/// A symbolic link is followed, and a file that is replaced keeps its mode. A device, a pipe or
+/// A symbolic link is followed. A file that is replaced keeps its access and its attributes, and one for which
+/// a rename cannot do that, such as a hard link, is refused at once. A device, a pipe or
 /// /dev/stdout cannot be replaced, and is written directly. Failures throw `io_failure`.
 class AtomicFile {
  public:
@@ -23,7 +24,7 @@ class AtomicFile {
   /// A new file gets `mode` less the umask.
   explicit AtomicFile(std::filesystem::path path, unsigned mode = 0666, Naming naming = Naming::at_the_end);
   /// Discards the file unless it was committed.
-  ~AtomicFile();
+  ~AtomicFile() { discard(); }
   AtomicFile(AtomicFile const&) = delete;
   AtomicFile& operator=(AtomicFile const&) = delete;
 
@@ -44,6 +45,7 @@ class AtomicFile {
  private:
   void open_beside_target(unsigned mode, Naming naming);
   void name_temporary();
+  void discard();
   [[noreturn]] void fail_with(int error) const;
 
   std::filesystem::path path_;       ///< As the caller spelled it, for messages.

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,35 +22,21 @@ Source StoredInput::source() const {
   };
 }
 
-InputFile::InputFile(std::string name, Source source) : name_(std::move(name)), source_(std::move(source)) {}
-
 InputFile::InputFile(std::string const& path)
     : name_(path == "-" ? "standard input" : path), owns_descriptor_(path != "-") {
   descriptor_ = owns_descriptor_ ? ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY) : STDIN_FILENO;
   if (descriptor_ < 0) fail_with(errno);
   struct stat status{};
-  if (::fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) map(status.st_size);
+  off_t const position = ::lseek(descriptor_, 0, SEEK_CUR);
+  // A file in /proc has no size, and is read like a pipe.
+  if (::fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) && position >= 0 && position < status.st_size)
+    stored_ = {RandomFile(descriptor_, name_, position), status.st_size - position};
 }
 
 InputFile::~InputFile() {
-  if (file_bytes_ != 0) ::munmap(mapping_, file_bytes_);
+  // Whoever shares the descriptor sees it consumed, as after `cat`.
+  if (stored_ && descriptor_ >= 0) ::lseek(descriptor_, 0, SEEK_END);
   if (owns_descriptor_) ::close(descriptor_);
-}
-
-/// A file that cannot be mapped, such as one in /proc or /sys, is left to be read like a pipe.
-void InputFile::map(std::int64_t file_size) {
-  off_t const position = ::lseek(descriptor_, 0, SEEK_CUR);
-  if (position < 0 || position >= file_size) return;
-  void* const mapping = ::mmap(nullptr, file_size, PROT_READ, MAP_PRIVATE, descriptor_, 0);
-  // Want of address space does not make it any less of a file.
-  if (mapping != MAP_FAILED || errno == ENOMEM)
-    stored_ = {RandomFile(descriptor_, name_, position), file_size - position};
-  if (mapping == MAP_FAILED) return;
-  mapping_ = static_cast<char*>(mapping);
-  file_bytes_ = end_ = file_size;
-  begin_ = position;
-  at_end_ = true;
-  ::lseek(descriptor_, 0, SEEK_END);  // Whoever shares the descriptor sees it consumed, as after `cat`.
 }
 
 std::size_t InputFile::read_some(std::span<char> to) {
@@ -74,32 +59,18 @@ std::size_t InputFile::read_some(std::span<char> to) {
 std::string_view InputFile::first(std::size_t bytes) {
   while (!at_end_ && end_ - begin_ < bytes) {
     arrived_.reserve(end_ + 1);
-    mapping_ = reinterpret_cast<char*>(arrived_.data());
     constexpr std::size_t longest_read = std::size_t{256} << 10;
-    end_ += read_some({mapping_ + end_, std::min(arrived_.size() - end_, longest_read)});
+    end_ += read_some(
+        {reinterpret_cast<char*>(arrived_.data()) + end_, std::min(arrived_.size() - end_, longest_read)});
   }
-  return {mapping_ + begin_, std::min(bytes, end_ - begin_)};
+  return {reinterpret_cast<char*>(arrived_.data()) + begin_, std::min(bytes, end_ - begin_)};
 }
 
 std::size_t InputFile::take(std::span<char> to) {
   if (begin_ == end_) return at_end_ ? 0 : read_some(to);
-  std::size_t const count = std::min(to.size(), end_ - begin_);
-  std::copy_n(mapping_ + begin_, count, to.data());
-  // Pages of a mapped file count as this process's memory until it lets go of them.
-  constexpr std::size_t granule = std::size_t{2} << 20;
-  std::size_t const first_unused = begin_ / granule * granule;
+  std::size_t const count = first(std::min(to.size(), end_ - begin_)).copy(to.data(), to.size());
   begin_ += count;
-  ::madvise(mapping_ + first_unused, begin_ / granule * granule - first_unused, MADV_DONTNEED);
   return count;
-}
-
-void InputFile::load() const {
-#ifdef MADV_POPULATE_READ
-  if (::madvise(mapping_, end_, MADV_POPULATE_READ) == 0) return;
-#endif
-  constexpr std::size_t smallest_page = 4096;
-  char const volatile* const bytes = mapping_;
-  for (std::size_t at = begin_; at < end_; at += smallest_page) static_cast<void>(bytes[at]);
 }
 
 void InputFile::fail_with(int error) const {

@@ -1,10 +1,9 @@
-// Any input as one run of bytes in memory. A regular file is mapped. A pipe is read into a mapping that grows
+// The bytes of a file or a pipe, in order. What is looked at before it is taken lies in a mapping that grows
 // with what has arrived, so memory follows what the input holds and never what its header claims.
 #pragma once
 
 #include <cstddef>
 #include <functional>
-#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -32,8 +31,8 @@ class InputFile {
  public:
   /// "-" is standard input, from its current position.
   explicit InputFile(std::string const& path);
-  /// It is read as a pipe is.
-  InputFile(std::string name, Source source);
+  explicit InputFile(Source source) : source_(std::move(source)) {}
+  explicit InputFile(StoredInput const& stored) : stored_(stored), source_(stored.source()) {}
   ~InputFile();
   InputFile(InputFile const&) = delete;
   InputFile& operator=(InputFile const&) = delete;
@@ -41,23 +40,16 @@ class InputFile {
   /// For messages: the path, or "standard input".
   [[nodiscard]] std::string const& name() const { return name_; }
   [[nodiscard]] int descriptor() const { return descriptor_; }
-
   /// Nothing for a pipe.
   [[nodiscard]] std::optional<StoredInput> const& stored() const { return stored_; }
 
   /// The first `bytes` bytes, or all if there are fewer. A call that reads further moves the earlier views.
   std::string_view first(std::size_t bytes);
-  std::string_view all() { return first(std::numeric_limits<std::size_t>::max()); }
-
   /// Moves the next bytes out of the input, for a reader that keeps little of it in memory. Returns how many,
   /// which is 0 only at the end.
   std::size_t take(std::span<char> to);
 
-  /// Brings a mapped file into memory now, in bulk, rather than by a page fault at each first use.
-  void load() const;
-
  private:
-  void map(std::int64_t file_size);
   std::size_t read_some(std::span<char> to);
   [[noreturn]] void fail_with(int error) const;
 
@@ -68,9 +60,7 @@ class InputFile {
   std::optional<StoredInput> stored_;
   Source source_;  ///< In place of the descriptor.
   GrowingMemory arrived_;
-  char* mapping_ = nullptr;  ///< The file's, or that of what has arrived.
-  std::size_t file_bytes_ = 0;
-  std::size_t begin_ = 0;  ///< The input is `mapping_[begin_]` up to `mapping_[end_]`.
+  std::size_t begin_ = 0;  ///< What has arrived, and has not been taken, lies between these.
   std::size_t end_ = 0;
 };
 

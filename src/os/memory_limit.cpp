@@ -1,5 +1,6 @@
 #include "os/memory_limit.hpp"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +9,21 @@
 #include "os/cgroups.hpp"
 
 namespace transom::os {
+
+std::optional<std::int64_t> address_space_left() {
+  std::int64_t all_pages = 0;
+  std::int64_t data_pages = 0;
+  std::int64_t other = 0;
+  std::ifstream("/proc/self/statm") >> all_pages >> other >> other >> other >> other >> data_pages;
+  std::optional<std::int64_t> least;
+  for (auto const& [resource, pages] : {std::pair(RLIMIT_AS, all_pages), std::pair(RLIMIT_DATA, data_pages)}) {
+    rlimit limit{};
+    if (::getrlimit(resource, &limit) != 0 || limit.rlim_cur > INT64_MAX) continue;
+    std::int64_t const left = static_cast<std::int64_t>(limit.rlim_cur) - pages * ::sysconf(_SC_PAGESIZE);
+    least = std::clamp<std::int64_t>(left, 0, least.value_or(INT64_MAX));
+  }
+  return least;
+}
 
 std::int64_t available_memory_bytes(std::string const& root) {
   std::int64_t available = std::int64_t{::sysconf(_SC_PHYS_PAGES)} * ::sysconf(_SC_PAGESIZE);

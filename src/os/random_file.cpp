@@ -1,10 +1,12 @@
 #include "os/random_file.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
@@ -14,8 +16,22 @@
 
 namespace transom::os {
 
+std::shared_ptr<int const> owned_descriptor(int descriptor) {
+  return {new int(descriptor), [](int const* owned) {
+            if (*owned >= 0) ::close(*owned);
+            delete owned;
+          }};
+}
+
 RandomFile::RandomFile(int descriptor, std::string name, std::int64_t origin)
     : descriptor_(std::make_shared<int const>(descriptor)), name_(std::move(name)), origin_(origin) {}
+
+RandomFile RandomFile::open_to_write(std::filesystem::path const& path, std::string name) {
+  RandomFile file(-1, std::move(name));
+  file.descriptor_ = owned_descriptor(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  if (*file.descriptor_ < 0) file.fail_to("write", errno);
+  return file;
+}
 
 RandomFile RandomFile::temporary(std::filesystem::path const& folder) {
   RandomFile file(-1, fmt::format("a temporary file in {}", folder.string()));
@@ -26,10 +42,7 @@ RandomFile RandomFile::temporary(std::filesystem::path const& folder) {
     if (descriptor < 0) file.fail_to("make", errno);
     ::unlink(name.c_str());
   }
-  file.descriptor_ = {new int(descriptor), [](int const* owned) {
-                        ::close(*owned);
-                        delete owned;
-                      }};
+  file.descriptor_ = owned_descriptor(descriptor);
   return file;
 }
 
@@ -60,10 +73,26 @@ void RandomFile::write(std::int64_t offset, std::span<std::byte const> from) con
   }
 }
 
+void RandomFile::sync() const {
+  if (::fsync(*descriptor_) != 0 && errno != EINVAL) fail_to("write", errno);
+}
+
+std::shared_ptr<void const> RandomFile::map(std::size_t bytes) const {
+  std::int64_t const lead = origin_ % ::sysconf(_SC_PAGESIZE);
+  std::size_t const length = lead + std::max<std::size_t>(bytes, 1);
+  void* const mapping =
+      ::mmap(nullptr, length, PROT_READ, MAP_PRIVATE | MAP_POPULATE, *descriptor_, origin_ - lead);
+  if (mapping == MAP_FAILED && errno == ENOMEM)
+    fail(ErrorCode::out_of_memory, "out of memory: cannot map {} bytes of {}", bytes, name_);
+  if (mapping == MAP_FAILED) fail_to("map", errno);
+  return {static_cast<char const*>(mapping) + lead, [=](char const*) { ::munmap(mapping, length); }};
+}
+
 void RandomFile::reserve(std::int64_t bytes) const {
   check_room(bytes);
   while (bytes > 0 && ::fallocate(*descriptor_, 0, origin_, bytes) != 0) {
-    if (errno == EOPNOTSUPP || errno == ENOSYS || errno == EINVAL) return;
+    bool const is_unsupported = errno == EOPNOTSUPP || errno == ENOSYS || errno == EINVAL;
+    if (is_unsupported && ::ftruncate(*descriptor_, origin_ + bytes) == 0) return;
     if (errno != EINTR) fail_to("write", errno);
   }
 }

@@ -1,2 +1,1 @@
-target_sources(transom_tools PRIVATE
-  band.cpp joint.cpp merge.cpp ragged.cpp reader.cpp references.cpp rows.cpp runs.cpp transpose.cpp writer.cpp)
+target_sources(transom_tools PRIVATE band.cpp merge.cpp reader.cpp references.cpp runs.cpp transpose.cpp writer.cpp)

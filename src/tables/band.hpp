@@ -5,10 +5,12 @@
 #include <span>
 #include <vector>
 
-#include "tables/rows.hpp"
+#include "io/table/cells.hpp"
 
 namespace transom::tables {
 
+/// Ends each cell once it has been cut out of its row. No text holds one.
+inline constexpr char cell_end = '\0';
 /// So many bytes may be read, and copied, past the end of a cell.
 inline constexpr std::size_t cell_slack = 32;
 
@@ -22,8 +24,9 @@ struct Band {
   std::string text;  ///< It has slack, and may be longer still.
   std::vector<Cells> rows;
 
-  /// Replaces what it held. `corner` is put before the first row's cells. Throws `Malformed` for a NUL byte.
-  void cut(std::span<Row const> given, Syntax syntax, std::optional<std::string_view> corner = std::nullopt);
+  /// Replaces what it held. A cell gets quotes if it needs them for `new_separator`. Throws `Malformed` for a NUL
+  /// byte.
+  void cut(std::span<io::Row const> given, io::Syntax syntax, std::optional<char> new_separator);
 
   /// Calls `visit(cell, column)`.
   template <class Visit>

@@ -30,6 +30,7 @@ struct Table {
   std::int64_t rows = 0;
   std::int64_t columns = 0;
   device::Buffer storage;
+  bool is_abridged = false;  ///< Titles or comments were left out.
 
   [[nodiscard]] std::span<Cell> cells() const {
     return {reinterpret_cast<Cell*>(storage.data()), static_cast<std::size_t>(rows * columns)};

@@ -53,31 +53,26 @@ class RunMemory {
 
 class Transposer {
  public:
-  Transposer(Options const& options, disk::Room const& room)
-      : fill_(options.fill.value_or("")),
+  Transposer(std::string fill, disk::Room const& room)
+      : fill_(std::move(fill)),
         room_(room),
         memory_(std::min<std::int64_t>(room.memory / 16, std::int64_t{32} << 20)) {}
 
   void add(Reader& reader, std::size_t bands) {
     // Its parts are single rows whose columns follow each other, so in the file they make one run.
-    Batch const& batch = reader.batch();
-    if (batch.is_part()) spill();
-    std::int64_t const rows_before = reader.rows();
+    io::Row const& first = reader.first_row();
+    if (first.is_part()) spill();
     std::vector<std::vector<Run>> made(bands);
     reader.for_each_band([&](Band const& band, std::size_t index) {
       made[index] = transpose_band(band, memory_.take(room_for_runs(band)));
     });
     for (std::vector<Run> const& runs : made) held_.insert(held_.end(), runs.begin(), runs.end());
-    if (batch.is_part()) {
-      spill_part(batch);
-      if (batch.ends_row && reader.rows() == rows_before) stored_.pop_back();  // It was all blanks.
-      return;
-    }
+    if (first.is_part()) return spill_part(first);
     // A run that is being merged takes about four times the size of its description.
     if (memory_.held() + 4 * sizeof(Run) * held_.size() > held_bytes_in(room_.memory)) spill();
   }
 
-  void write(Joint joint, io::Sink const& sink) {
+  void write(std::string const& joint, io::Sink const& sink) {
     if (!stored_.empty()) {
       spill();
       memory_.release();
@@ -135,8 +130,8 @@ class Transposer {
     memory_.empty();
   }
 
-  void spill_part(Batch const& batch) {
-    if (!batch.continues_row) stored_.push_back({1, 0, 0, nullptr, file_bytes_});
+  void spill_part(io::Row const& row) {
+    if (row.first_column == 0) stored_.push_back({1, 0, 0, nullptr, file_bytes_});
     Run const part = held_.front();
     append_to_file({part.memory, static_cast<std::size_t>(part.bytes)});
     stored_.back().columns += part.columns;
@@ -177,19 +172,18 @@ Outcome transpose(io::Source source, Options const& options, disk::Room const& r
     auto const now = std::chrono::steady_clock::now();
     seconds += std::chrono::duration<double>(now - std::exchange(last, now)).count();
   };
-  Transposer transposer(options, room);
-  Joint joint{};
-  {
-    Reader reader(std::move(source), options, notify, window_bytes_in(room.memory));
-    while (std::size_t const bands = reader.advance()) {
-      count_in(outcome.read_seconds);
-      transposer.add(reader, bands);
-      count_in(outcome.transpose_seconds);
-    }
-    joint = reader.joint();
-    outcome.rows = reader.rows();
-    outcome.columns = reader.columns();
+  std::optional<Reader> reader(std::in_place, std::move(source), options, notify, window_bytes_in(room.memory));
+  Transposer transposer(reader->fill(), room);
+  while (std::size_t const bands = reader->advance()) {
+    count_in(outcome.read_seconds);
+    transposer.add(*reader, bands);
+    count_in(outcome.transpose_seconds);
   }
+  outcome.rows = reader->rows();
+  outcome.columns = reader->columns();
+  outcome.is_abridged = reader->is_abridged();
+  std::string const joint = reader->joint();
+  reader.reset();
   transposer.write(joint, sink);
   count_in(outcome.write_seconds);
   return outcome;

@@ -7,13 +7,14 @@
 #include "io/malformed.hpp"
 #include "io/text_window.hpp"
 #include "io/text_writer.hpp"
-#include "tables/syntax.hpp"
+#include "tables/reader.hpp"
 
 namespace transom::tables {
 
 struct Outcome {
   std::int64_t rows = 0;  ///< Of the input.
   std::int64_t columns = 0;
+  bool is_abridged = false;  ///< Titles or comments were left out.
   double read_seconds = 0;
   double transpose_seconds = 0;
   double write_seconds = 0;

@@ -36,29 +36,18 @@ void BlockWriter::finish() {
   handed_over_ += std::exchange(next_, begin()) - begin();
 }
 
-LineWriter::LineWriter(io::Sink const& sink, Joint joint, std::size_t block_bytes)
+LineWriter::LineWriter(io::Sink const& sink, std::string const& joint, std::size_t block_bytes)
     : out_(
-          [sink, wanted = joint.separator](std::span<char> block) {
-            char const separator =
-                wanted;  // A copy that the block cannot alias, so that the loop takes vectors.
+          [sink, joint](std::span<char> block) {
+            if (joint.size() > 1) {
+              std::string padded;
+              for (char const& letter : block) padded += letter == cell_end ? joint : std::string_view(&letter, 1);
+              return sink(padded);
+            }
+            char const separator = joint[0];  // A copy that the block cannot alias, so that the loop takes vectors.
             for (char& letter : block) letter = letter == cell_end ? separator : letter;
             sink({block.data(), block.size()});
           },
-          block_bytes),
-      joint_(joint) {}
-
-/// The first line was the first column, whose cells had no blank before them.
-void LineWriter::append_with_blanks(std::string_view cells) {
-  while (!cells.empty()) {
-    if (at_cell_start_ && joint_.keeps_blank && !at_line_start_) out_.append({&*joint_.blank, 1});
-    if (at_cell_start_ && !is_first_line_) cells.remove_prefix(1);
-    std::size_t const end = cells.find(cell_end);
-    std::string_view const part = end == cells.npos ? cells : cells.substr(0, end + 1);
-    out_.append(part);
-    cells.remove_prefix(part.size());
-    at_cell_start_ = end != cells.npos;
-    at_line_start_ = false;
-  }
-}
+          block_bytes) {}
 
 }  // namespace transom::tables

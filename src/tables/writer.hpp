@@ -9,7 +9,6 @@
 
 #include "device/buffer.hpp"
 #include "io/text_writer.hpp"
-#include "tables/joint.hpp"
 #include "tables/runs.hpp"
 
 namespace transom::tables {
@@ -62,27 +61,23 @@ class RunWriter {
   BlockWriter& out_;
 };
 
-/// Writes each column as a line that ends in LF.
+/// A line of one empty cell would be blank, which many readers skip.
+inline constexpr std::string_view lone_empty_cell = R"("")";
+
+/// Writes each column as a line that ends in LF, with `joint` between its cells.
 class LineWriter {
  public:
-  LineWriter(io::Sink const& sink, Joint joint, std::size_t block_bytes);
+  LineWriter(io::Sink const& sink, std::string const& joint, std::size_t block_bytes);
 
-  void begin_column(std::uint64_t /*length*/) { at_line_start_ = at_cell_start_ = true; }
-  void append(std::string_view cells) { joint_.blank ? append_with_blanks(cells) : out_.append(cells); }
-  void end_column() {
-    out_.last_byte() = '\n';
-    is_first_line_ = false;
+  void begin_column(std::uint64_t length) {
+    if (length == 1) out_.append(lone_empty_cell);
   }
+  void append(std::string_view cells) { out_.append(cells); }
+  void end_column() { out_.last_byte() = '\n'; }
   void finish() { out_.finish(); }
 
  private:
-  void append_with_blanks(std::string_view cells);
-
   BlockWriter out_;
-  Joint joint_;
-  bool is_first_line_ = true;
-  bool at_line_start_ = true;
-  bool at_cell_start_ = true;
 };
 
 }  // namespace transom::tables

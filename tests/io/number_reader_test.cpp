@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <random>
 
-#include "io/numeric_table.hpp"
+#include "io/table/numeric_table.hpp"
 #include "numbers_support.hpp"
 #include "portable/cast.hpp"
 
@@ -22,9 +22,9 @@ std::optional<std::uint64_t> bits_read(DType dtype, std::string const& cell) {
   std::string const dressed = '"' + (cell.starts_with('-') ? "\u2212" + cell.substr(1) : cell) + '"';
   for (std::string const& line : {cell, cell + " 12345678", dressed}) {
     std::uint64_t fast = 0;
-    std::string_view text = line;
-    if (numbers.read_run(text, ' ', reinterpret_cast<std::byte*>(&fast), 1) == 0) continue;
-    EXPECT_TRUE(is_read && fast == slow && (text.empty() || text == " 12345678")) << line;
+    Cells cells(line, {});
+    if (numbers.read_run(cells, reinterpret_cast<std::byte*>(&fast), 1) == 0) continue;
+    EXPECT_TRUE(is_read && fast == slow && (cells.rest().empty() || cells.rest() == "12345678")) << line;
   }
   return is_read ? std::optional(slow) : std::nullopt;
 }
@@ -102,7 +102,7 @@ TEST(NumberReader, EverySixteenBitFloatReadsBackAsItWasPrinted) {
     for (int bits = 0; bits <= infinity; ++bits) all.push_back(bits | (bits % 3 == 0 ? 0x8000 : 0));
     std::string text;
     write_numbers({all.data(), dtype, {all.size(), 1}}, {}, [&](std::string_view block) { text += block; });
-    Array const read = read_numeric_table(text, Extension::other, {.dtype = dtype}, [](auto const&) {});
+    Array const read = read_numeric_table(source_of(text), {.dtype = dtype}, [](auto const&) {});
     ASSERT_EQ(read.view.size(), std::ssize(all));
     EXPECT_TRUE(std::equal(all.begin(), all.end(), static_cast<std::uint16_t const*>(read.view.data())));
   }

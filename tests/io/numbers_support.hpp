@@ -12,18 +12,19 @@
 #include "io/array.hpp"
 #include "io/malformed.hpp"
 #include "io/number_text.hpp"
+#include "io/table/labels.hpp"
 #include "transom/copy.hpp"
 
 namespace transom::io {
 
-/// Such as "int64 1 2/3 4".
+/// Such as "int64 1 2/3 4", or with labels "int64 id a b/x 1 2".
 inline std::string describe(Array const& array) {
   ConstView const& from = array.view;
   device::Buffer const buffer(from.size() * from.dtype().size());
   View const dense(buffer.data(), from.dtype(), from.shape());
   copy(dense, from);
   std::string text;
-  write_numbers(dense, {}, [&](std::string_view block) { text += block; });
+  write_numbers(dense, {}, with_labels(array.labels, ' ', [&](std::string_view block) { text += block; }));
   std::ranges::replace(text, '\n', '/');
   return to_string(from.dtype()) + " " + text.substr(0, text.size() - 1);
 }

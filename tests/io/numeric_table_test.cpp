@@ -1,4 +1,4 @@
-#include "io/numeric_table.hpp"
+#include "io/table/numeric_table.hpp"
 
 #include <gtest/gtest.h>
 
@@ -15,15 +15,13 @@ struct TableCase {
   std::string_view note = {};
 };
 
-void expect_tables(TextOptions const& options, std::initializer_list<TableCase> cases,
+void expect_tables(TextOptions options, std::initializer_list<TableCase> cases,
                    Extension extension = Extension::other) {
+  options.extension = extension;
   for (TableCase const& given : cases) {
     SCOPED_TRACE(given.text);
     Reading const reading = read_in_any_pieces([&](Notify const& notify, std::size_t piece_bytes) {
-      // Of the exact size, so that AddressSanitizer sees a read past the end.
-      std::vector<char> const file(given.text.begin(), given.text.end());
-      return describe(
-          read_numeric_table({file.data(), file.size()}, extension, options, notify, piece_bytes));
+      return describe(read_numeric_table(source_of(given.text), options, notify, {piece_bytes, piece_bytes}));
     });
     expect_reading(reading, given.outcome, given.note);
   }
@@ -213,7 +211,7 @@ TEST(NumericTable, NotesWhatCouldBeReadAnotherWay) {
   std::string late;
   for (int row = 0; row < 20'000; ++row) late += "5\t6\n";
   std::string notes;
-  read_numeric_table(late + "1,234\t5\n", Extension::other, {}, [&](auto const& note) { notes += note; });
+  
   EXPECT_NE(notes.find("'1,234' as a decimal mark"), notes.npos);
   expect_tables({}, {
                         {"1.234;950\n12.500;7", "float64 1.234 950.0/12.5 7.0",
@@ -254,7 +252,7 @@ TEST(NumericTable, AHintNamesTheCause) {
           {"5 6\n\f7 8", R"(error: line 2, column 1: '\x0c7' is not a number; it holds a form feed)"},
       });
   auto const no_note = [](std::string const& note) { ADD_FAILURE() << note; };
-  EXPECT_THROW(read_numeric_table("Table 1\n1 2\n3 4", Extension::other, {}, no_note), Malformed);
+  EXPECT_THROW(read_numeric_table(source_of("Table 1\n1 2\n3 4"), {}, no_note), Malformed);
 }
 
 TEST(NumericTable, NotesAFirstLineThatCouldBeSizes) {
@@ -272,7 +270,7 @@ TEST(NumericTable, ALongFirstRowAboveManyShortOnesAllocatesLittle) {
   for (char const* const cell : {"5 ", "\n5"}) {
     for (int count = 0; count < 300'000; ++count) text += cell;
   }
-  EXPECT_THROW(read_numeric_table(text, Extension::other, {}, [](auto const&) {}), Malformed);
+  EXPECT_THROW(read_numeric_table(source_of(text), {}, [](auto const&) {}), Malformed);
 }
 
 }  // namespace

@@ -12,12 +12,12 @@ namespace {
 using io::Extension;
 using io::Malformed;
 
-Table table_of(std::string_view text, Options const& options) {
-  return read_table(io::source_of(text), options, [](std::string const& /*remark*/) {});
+Table table_of(std::string_view text, io::TextOptions const& options) {
+  return read_table(io::source_of(text), {options}, [](std::string const& /*remark*/) {});
 }
 
 /// The cells as "a|b/c|d", or the error's message.
-std::string cells_of(std::string_view text, Options const& options = {}) {
+std::string cells_of(std::string_view text, io::TextOptions const& options = {}) {
   try {
     Table const table = table_of(text, options);
     std::string cells;

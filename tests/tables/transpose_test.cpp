@@ -54,14 +54,14 @@ TEST(StreamedTable, EqualsTheTransposedCells) {
   Random random(1);
   for (int trial = 0; trial < 150; ++trial) {
     auto const separator = static_cast<char>(one_of(random, {',', ';', '\t', ' '}));
-    Options options{.delimiter = separator};
-    if (one_in(random, 3)) options.fill = "NA";
+    Options options{{.delimiter = separator, .skip_rows = 0}};
+    if (one_in(random, 3)) options.text.fill = "NA";
     std::int64_t const columns = between(random, 1, one_in(random, 3) ? 200 : 8);
     Grid grid(between(random, 1, 1000 / columns));
     Grid expected(columns, std::vector<std::string>(grid.size(), "NA"));
     for (std::size_t row = 0; row < grid.size(); ++row) {
       std::int64_t const length =
-          options.fill && row != grid.size() / 2 ? between(random, 1, columns) : columns;
+          options.text.fill && row != grid.size() / 2 ? between(random, 1, columns) : columns;
       for (std::int64_t column = 0; column < length; ++column)
         expected[column][row] = grid[row].emplace_back(random_cell(random, separator));
     }
@@ -74,7 +74,7 @@ TEST(StreamedTable, EqualsTheTransposedCells) {
 
 TEST(StreamedTable, BlankLinesAtTheTopAreCellsOnlyInOneColumn) {
   Random random(3);
-  Options const options{.delimiter = ',', .comment = "#,#"};
+  Options const options{{.delimiter = ',', .comment = "#,#"}};
   std::string const wide(300, 'w');
   for (int count = 0; count < 140; ++count) {
     std::string const top = std::string(count, '\n') + "\t\n#,#,\n";
@@ -95,10 +95,11 @@ TEST(StreamedTable, AgreesWithTheTableInMemoryOnAnyText) {
   for (int trial = 0; trial < 2000; ++trial) {
     std::string text(between(random, 1, trial % 4 == 0 ? 400 : 14), ' ');
     for (char& letter : text) letter = alphabet[random() % alphabet.size()];
-    Options options{
-        .skip_rows = trial % 7 / 6, .comment = trial % 5 == 0 ? "#" : "", .row_names = trial % 11 == 0};
-    if (trial % 2 == 0) options.fill = "x";
-    if (trial % 3 == 0) options.delimiter = ", \t"[trial / 3 % 3];
+    Options options{{.row_names = trial % 11 == 0}};
+    if (trial % 7 == 6) options.text.skip_rows = 1;
+    if (trial % 5 == 0) options.text.comment = "#";
+    if (trial % 2 == 0) options.text.fill = "x";
+    if (trial % 3 == 0) options.text.delimiter = ", \t"[trial / 3 % 3];
     if (trial % 13 == 0) options.output_separator = ",\t"[trial % 2];
     auto const outcome = [](auto const& work) -> std::optional<std::string> {
       try {

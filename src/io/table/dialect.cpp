@@ -1,0 +1,47 @@
+#include "io/table/dialect.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "io/cell_kinds.hpp"
+
+namespace transom::io {
+
+bool Dialect::is_marked(std::string_view line) const {
+  while (!line.empty() && is_blank(line.front()) && (syntax.splits_words || !syntax.separates(line.front())))
+    line.remove_prefix(1);
+  return mark != 0 && line.starts_with(mark) && !starts_with_spreadsheet_error(line) &&
+         !notation.is_missing(*Cells(line, syntax).next());
+}
+
+bool Dialect::fits(std::string_view line) const {
+  if (is_ragged) return false;
+  std::string_view const filled = without_empty_end(line, syntax);
+  if (syntax.splits_words && Cells(line, syntax).next().value_or("").find_first_not_of(mark) == line.npos)
+    return false;
+  std::string_view const last = filled.substr(start_of_last_cell(filled, syntax));
+  // Its quotes may go on in the next line.
+  if (!syntax.splits_words && syntax.has_quotes && last.starts_with('"') && !is_quoted(last)) return true;
+  std::int64_t const cells = count_cells(line, syntax);
+  return cells == width || (has_spare_cells && cells > width && count_cells(filled, syntax) <= width);
+}
+
+std::string_view Dialect::without_comment(std::string_view row) const {
+  std::int64_t quotes = 0;
+  for (std::size_t at = 0, counted = 0; (at = row.find(mark, at)) != row.npos; ++at) {
+    quotes += std::count(row.begin() + std::exchange(counted, at), row.begin() + at, '"');
+    if (quotes % 2 != 0 || at == 0 || row[at - 1] == '.' || row[at - 1] == mark) continue;  // 1.#INF is a cell.
+    std::string_view const before = without_empty_end(row.substr(0, at), syntax);
+    std::string_view const rest = row.substr(at);
+    // After a separator a cell is due, so it takes a blank to make a comment.
+    std::size_t const words = rest.find_first_not_of(mark);
+    bool const is_cell_due = !syntax.splits_words && contains(row.substr(before.size(), at - before.size()), syntax.separator);
+    if (!is_marked(rest) || (is_cell_due && (words == rest.npos || rest[words] != ' '))) continue;
+    std::string_view const near = before.substr(before.size() - std::min<std::size_t>(before.size(), 1024));
+    CellKind const kind = kind_of(bare(near.substr(start_of_last_cell(near, {syntax.separator, false, syntax.splits_words}))), notation);
+    if (kind == CellKind::number || kind == CellKind::missing) return before;
+  }
+  return row;
+}
+
+}  // namespace transom::io

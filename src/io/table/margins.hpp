@@ -1,0 +1,17 @@
+// Whether a table of numbers has a header and a column of labels.
+#pragma once
+
+#include "io/table/survey.hpp"
+
+namespace transom::io {
+
+struct FoundMargins {
+  Margins margins;
+  /// The first column is taken for labels only because it has no number, so every row must bear that out.
+  bool rests_on_names = false;
+};
+
+/// Throws `Malformed` with both readings, and the option for each, unless one is certain.
+FoundMargins find_margins(Survey const& survey, TextOptions const& options);
+
+}  // namespace transom::io
