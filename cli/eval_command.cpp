@@ -28,8 +28,8 @@ void run_eval(EvalArguments const& arguments, SharedOptions const& options) {
     throw UsageError(fmt::format("--kernel {} computes only {}, not {}", rung->rung.name,
                                  fused.expression.text(), expression.text()));
   }
-  run_evaluation({expression, bind_names(expression, arguments.operands, layout), text, arguments.text.drop_labels, layout,
-                  arguments.output, rung, arguments.memory},
+  run_evaluation({expression, bind_names(expression, arguments.operands, layout), text,
+                  arguments.text.drop_labels, layout, arguments.output, rung, arguments.memory},
                  options);
 }
 

@@ -9,10 +9,10 @@
 #include "ops/evaluate.hpp"
 #include "os/counted.hpp"
 #include "os/fail.hpp"
-#include "reference/verify.hpp"
-#include "rung_computation.hpp"
 #include "ranges.hpp"
+#include "reference/verify.hpp"
 #include "result_labels.hpp"
+#include "rung_computation.hpp"
 #include "streaming.hpp"
 #include "text_arguments.hpp"
 
@@ -103,11 +103,13 @@ void read_files(Job& job, std::span<Input> inputs, Bindings const& bindings, io:
     io::ArrayLayout const& layout = input.read_layout(job);
     io::NpyDType const& element = layout.header.element;
     if (element.dtype.kind() == DType::Kind::opaque) {
-      fail(ErrorCode::invalid_argument, "{} holds elements of dtype {}, which can be transposed but not computed with",
-           input.name(), io::excerpt(element.descr + element.tensor_type));
+      fail(ErrorCode::invalid_argument,
+           "{} holds elements of dtype {}, which can be transposed but not computed with", input.name(),
+           io::excerpt(element.descr + element.tensor_type));
     }
     DType const dtype = lowers_kind(element.dtype, options.dtype) ? *options.dtype : element.dtype;
-    values.arrays.push_back({names, {.view = {&layout, dtype, layout.header.shape}, .owner = nullptr}, &input});
+    values.arrays.push_back(
+        {names, {.view = {&layout, dtype, layout.header.shape}, .owner = nullptr}, &input});
   }
 }
 
@@ -116,10 +118,12 @@ void load(Job& job, Input& input, io::Array& array, std::optional<DType> dtype, 
   if (dtype) timed(job.seconds().read, [&] { check_values_fit(job, input.name(), stored.view, *dtype); });
   if (!lowers_kind(stored.view.dtype(), dtype)) return;
   auto const buffer = std::make_shared<device::Buffer>(streams ? 0 : stored.view.size() * dtype->size());
-  View const cast(streams ? job.places().add(os::RandomFile::temporary(job.room().temporary_folder)) : buffer->data(),
-                  *dtype, stored.view.shape());
+  View const cast(
+      streams ? job.places().add(os::RandomFile::temporary(job.room().temporary_folder)) : buffer->data(),
+      *dtype, stored.view.shape());
   timed(job.seconds().read, [&] {
-    evaluate_on_host(job, cast, expr::parse(fmt::format("x.astype('{}')", to_string(*dtype))), {{"x", stored.view}});
+    evaluate_on_host(job, cast, expr::parse(fmt::format("x.astype('{}')", to_string(*dtype))),
+                     {{"x", stored.view}});
   });
   array = {.view = cast, .owner = buffer};
 }
@@ -159,7 +163,8 @@ std::int64_t check_verdict(reference::Verdict const& verdict, std::int64_t eleme
   }
   if (verdict.undecided == elements) {
     fail(ErrorCode::device_failure,
-         "verify: no element could be checked, since rounding errors could give each any value; nothing was written");
+         "verify: no element could be checked, since rounding errors could give each any value; nothing was "
+         "written");
   }
   if (verdict.undecided > 0) {
     note(fmt::format("verify: {} could not be checked, since rounding errors could give them any value",
@@ -171,7 +176,8 @@ std::int64_t check_verdict(reference::Verdict const& verdict, std::int64_t eleme
 }  // namespace
 
 void run_evaluation(Evaluation const& evaluation, SharedOptions const& options) {
-  auto const& [expression, bindings, text, drops_labels, layout, output, rung, memory, adapt, result_for] = evaluation;
+  auto const& [expression, bindings, text, drops_labels, layout, output, rung, memory, adapt, result_for] =
+      evaluation;
   check_output_name(output);
   std::vector<Input> inputs;
   inputs.reserve(bindings.files.size());
@@ -219,7 +225,8 @@ void run_evaluation(Evaluation const& evaluation, SharedOptions const& options) 
     evaluate(out, expression, values.operands(places), how);
   };
   auto const verify = [&](ConstView const& result, Device device) {
-    return check_verdict(reference::verify(result, expression, values.operands(values.views()), how), result.size(), device);
+    return check_verdict(reference::verify(result, expression, values.operands(values.views()), how),
+                         result.size(), device);
   };
   Computation computation{
       .inputs = values.views(), .shape = shape, .dtype = dtype, .run = run, .verify = verify};

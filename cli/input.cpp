@@ -53,7 +53,8 @@ io::Source Input::source() {
 }
 
 io::Source Input::source_with_bar() {
-  return [this, bar = std::make_shared<ProgressBar>("reading"), done = std::int64_t{0}](std::span<char> to) mutable {
+  return [this, bar = std::make_shared<ProgressBar>("reading"),
+          done = std::int64_t{0}](std::span<char> to) mutable {
     std::size_t const count = file_->take(to);
     done += static_cast<std::int64_t>(count);
     if (std::cmp_greater(done, block_bytes))
@@ -101,10 +102,12 @@ void Input::identify(Job& job) {
       io::malformed("{}", prefix.empty() ? "it is empty" : "it lacks the .npy magic string");
     // Its sizes and its coordinates would pass for rows of a table.
     if (extension == io::Extension::mtx && is_text()) io::malformed("it lacks the %%MatrixMarket banner");
-    if (is_container(extension) && !is_binary()) io::malformed("it is not the {} file that its name says", io::plain_suffix_of(path_));
+    if (is_container(extension) && !is_binary())
+      io::malformed("it is not the {} file that its name says", io::plain_suffix_of(path_));
     job.add_input(path_, format_, is_replaced_, outer_ != nullptr);
     if (is_container(format_)) return open_member(job);
-    if (member_) io::malformed("it is {}, which has no array named '{}'", io::name_of(format_), io::excerpt(*member_));
+    if (member_)
+      io::malformed("it is {}, which has no array named '{}'", io::name_of(format_), io::excerpt(*member_));
   });
 }
 
@@ -118,7 +121,8 @@ void Input::open_member(Job& job) {
   if (found.header) layout_ = {*found.header};
   compressed_taken_.reset();
   if (!outer_) outer_ = std::move(file_);
-  file_ = found.stored ? std::make_unique<os::InputFile>(*found.stored) : std::make_unique<os::InputFile>(found.source);
+  file_ = found.stored ? std::make_unique<os::InputFile>(*found.stored)
+                       : std::make_unique<os::InputFile>(found.source);
 }
 
 /// Its first bytes can be any, so only its name can say that it is compressed.
@@ -131,8 +135,9 @@ void Input::take_as_raw(Job& job, io::NpyHeader const& header) {
   io::Extension const extension = io::extension_of(path_);
   bool const has_magic = read(job, [&] { return file_->first(io::npy_magic.size()) == io::npy_magic; });
   if (has_magic || member_ || is_container(extension) || extension == io::Extension::mtx) {
-    throw UsageError(fmt::format("--shape is for a raw file, but {} is a {} file, whose header would be read as data",
-                                 name_, has_magic ? ".npy" : io::plain_suffix_of(path_)));
+    throw UsageError(
+        fmt::format("--shape is for a raw file, but {} is a {} file, whose header would be read as data",
+                    name_, has_magic ? ".npy" : io::plain_suffix_of(path_)));
   }
 }
 
@@ -148,7 +153,8 @@ void Input::check_end(std::int64_t given) {
   // It may never end.
   std::int64_t const most = static_cast<std::int64_t>(layout_->offset + layout_->bytes()) + (64 << 20);
   std::vector<char> block(block_bytes);
-  for (std::size_t count = 1; count != 0 && given < most;) given += static_cast<std::int64_t>(count = file_->take(block));
+  for (std::size_t count = 1; count != 0 && given < most;)
+    given += static_cast<std::int64_t>(count = file_->take(block));
   layout_->check_size(std::min(given, most), given > most);
 }
 
@@ -161,8 +167,8 @@ io::Array Input::load(Job& job, bool as_numbers) {
     } else if (file_->first(wanted + 1).size() != wanted) {
       check_end(0);
     }
-    ConstView const view =
-        layout_->view_at((owner ? static_cast<char const*>(owner.get()) : file_->first(wanted).data()) + layout_->offset);
+    ConstView const view = layout_->view_at(
+        (owner ? static_cast<char const*>(owner.get()) : file_->first(wanted).data()) + layout_->offset);
     if (!as_numbers || !layout_->header.element.swapped) return {view, owner};
     auto const native = std::make_shared<device::Buffer>(layout_->bytes());
     io::swap_bytes(native->data(), view);
@@ -195,7 +201,8 @@ io::Array Input::leave_in_file(Job& job, bool as_numbers) {
 
 bool Input::must_stream(Job const& job, std::int64_t growth) {
   return !job.may_grow_freely() &&
-         job.must_stream(growth * (size() ? *size() : std::ssize(file_->first(job.room().memory / growth + 1))));
+         job.must_stream(growth *
+                         (size() ? *size() : std::ssize(file_->first(job.room().memory / growth + 1))));
 }
 
 void Input::take_in(Job& job, io::Array& array) const {
@@ -218,10 +225,13 @@ io::Array Input::read_numbers(Job& job, io::TextOptions const& options) {
   return array;
 }
 
-std::vector<io::NamedValue> Input::read_stream(Job& job, io::StreamLayout const& layout, io::TextOptions const& options) {
+std::vector<io::NamedValue> Input::read_stream(Job& job, io::StreamLayout const& layout,
+                                               io::TextOptions const& options) {
   if (!is_text())
-    throw UsageError(fmt::format("--read is for a stream of numbers, but {} is {}", name(), io::name_of(format_)));
-  auto values = read(job, [&] { return io::read_stream(source_with_bar(), layout, options, notes(), budget_of(job)); });
+    throw UsageError(
+        fmt::format("--read is for a stream of numbers, but {} is {}", name(), io::name_of(format_)));
+  auto values =
+      read(job, [&] { return io::read_stream(source_with_bar(), layout, options, notes(), budget_of(job)); });
   for (io::NamedValue& named : values) {
     if (auto* const array = std::get_if<io::Array>(&named.value)) take_in(job, *array);
   }

@@ -1,4 +1,5 @@
-// One input of a command. Whatever is read counts as the job's time to read, and errors and notes get its name.
+// One input of a command. Whatever is read counts as the job's time to read, and errors and notes get its
+// name.
 #pragma once
 
 #include <memory>
@@ -27,23 +28,26 @@ class Input {
   [[nodiscard]] std::string member() const { return member_.value_or(""); }
   [[nodiscard]] io::TextOptions options_for_text(io::TextOptions options) const;
 
-  /// From its first bytes, under gzip if need be. This or `take_as_raw` comes before any of the readers below.
+  /// From its first bytes, under gzip if need be. This or `take_as_raw` comes before any of the readers
+  /// below.
   void identify(Job& job);
   void take_as_raw(Job& job, io::NpyHeader const& header);
 
   /// Of a binary file. It reads no element.
   io::ArrayLayout const& read_layout(Job& job);
-  /// Then one of these two: the array in memory, or among the job's places. If `as_numbers`, its bytes are put in
-  /// this machine's order.
+  /// Then one of these two: the array in memory, or among the job's places. If `as_numbers`, its bytes are
+  /// put in this machine's order.
   io::Array load(Job& job, bool as_numbers);
   io::Array leave_in_file(Job& job, bool as_numbers);
 
-  /// A table of numbers or a Matrix Market file. Here and in a stream, an array that is too large for memory ends
-  /// up among the job's places.
+  /// A table of numbers or a Matrix Market file. Here and in a stream, an array that is too large for memory
+  /// ends up among the job's places.
   io::Array read_numbers(Job& job, io::TextOptions const& options);
-  std::vector<io::NamedValue> read_stream(Job& job, io::StreamLayout const& layout, io::TextOptions const& options);
+  std::vector<io::NamedValue> read_stream(Job& job, io::StreamLayout const& layout,
+                                          io::TextOptions const& options);
 
-  /// As `Job::must_stream`, for work that takes `growth` times the input's size. It reads that far into a pipe.
+  /// As `Job::must_stream`, for work that takes `growth` times the input's size. It reads that far into a
+  /// pipe.
   bool must_stream(Job const& job, std::int64_t growth);
 
   /// For a reader of the caller's own. Its errors go through `with_name`.
@@ -51,7 +55,8 @@ class Input {
   [[nodiscard]] io::Notify notes() const;
   /// Fails if the output replaces this file, and something of it was left out.
   void refuse_loss(bool is_abridged) const;
-  /// What the source will give, if that is known, or can be told from how much of a compressed file it has taken.
+  /// What the source will give, if that is known, or can be told from how much of a compressed file it has
+  /// taken.
   [[nodiscard]] std::optional<std::int64_t> size() const;
   [[nodiscard]] std::int64_t estimate_size(std::int64_t given) const;
 

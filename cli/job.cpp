@@ -27,12 +27,13 @@ void check_output_name(std::string const& argument) {
   io::Extension const extension = io::extension_of(path);
   if (extension == io::Extension::unsupported || io::suffix_of(path) == ".bgz" ||
       (extension == io::Extension::npz && io::names_gzip(path))) {
-    throw UsageError(
-        fmt::format("-o {}: that format is not supported; use .npz, or with or without .gz one of .npy, .safetensors, "
-                    ".bin, .mtx, .csv, .tsv and .txt",
-                    path));
+    throw UsageError(fmt::format(
+        "-o {}: that format is not supported; use .npz, or with or without .gz one of .npy, .safetensors, "
+        ".bin, .mtx, .csv, .tsv and .txt",
+        path));
   }
-  if (member && (!is_container(extension) || member->empty() || member == "__metadata__" || io::excerpt(*member, 1000) != member))
+  if (member && (!is_container(extension) || member->empty() || member == "__metadata__" ||
+                 io::excerpt(*member, 1000) != member))
     throw UsageError(fmt::format("-o {}: '{}' cannot name an array there", path, io::excerpt(*member)));
 }
 
@@ -78,9 +79,11 @@ void Job::add_input(std::string const& path, io::Format format, bool is_replaced
   using io::Extension;
   std::string const suffix = io::plain_suffix_of(output_.path());
   bool const names_text = output_.path() == "-" || suffix == ".txt";
-  if (format == io::Format::raw && (is_replaced || (format_ == Extension::other && !names_text))) format_ = Extension::raw;
+  if (format == io::Format::raw && (is_replaced || (format_ == Extension::other && !names_text)))
+    format_ = Extension::raw;
   // PLINK's tables, for one, are called .raw.
-  if (format == io::Format::text && format_ == Extension::raw && (is_replaced || suffix == io::plain_suffix_of(path)))
+  if (format == io::Format::text && format_ == Extension::raw &&
+      (is_replaced || suffix == io::plain_suffix_of(path)))
     format_ = Extension::other;
   if (!is_replaced) return;
   if (format == io::Format::npy) format_ = Extension::npy;
@@ -115,7 +118,8 @@ void Job::set_result(ResultForm result) {
                                                                     : io::excerpt(element.descr);
   bool const is_text = !writes_binary() && format_ != io::Extension::mtx;
   if (labelled_axes(labels) < kept_axes_ || (kept_axes_ > 0 && !is_text))
-    fail(ErrorCode::io_failure, "{} has labels, which replacing it would lose; use another -o", labelled_input_);
+    fail(ErrorCode::io_failure, "{} has labels, which replacing it would lose; use another -o",
+         labelled_input_);
   name_result("arr_0");
   if (format_ == io::Extension::safetensors) {
     auto const header = io::format_safetensors_header(*member_, element, shape);
@@ -128,7 +132,8 @@ void Job::set_result(ResultForm result) {
     }
     header_ = io::format_npy_header(element, shape);
   } else if (format_ != io::Extension::raw && shape.size() > 2) {
-    throw UsageError(fmt::format("text has at most 2 axes, but the result's shape is {}; use -o x.npy", to_string(shape)));
+    throw UsageError(
+        fmt::format("text has at most 2 axes, but the result's shape is {}; use -o x.npy", to_string(shape)));
   } else if (format_ != io::Extension::raw && !io::is_printable(dtype)) {
     throw UsageError(fmt::format("elements of dtype {} cannot be written as text; use -o x.{}", type_name,
                                  element.descr.empty() ? "safetensors" : "npy"));
@@ -137,7 +142,8 @@ void Job::set_result(ResultForm result) {
     if (!output_.plain_file()) throw UsageError("an .npz must go to a regular file, with no gzip");
     npy_in_archive_ = os::RandomFile::temporary(room_.temporary_folder);
   }
-  if (!is_text && labelled_axes(labels) > 0) note(fmt::format("{} gets the numbers, but has no place for their labels", output_.path()));
+  if (!is_text && labelled_axes(labels) > 0)
+    note(fmt::format("{} gets the numbers, but has no place for their labels", output_.path()));
   separator = separator_of(format_).value_or(separator);
   result_ = std::move(result);
 }
@@ -150,12 +156,14 @@ void Job::write(std::span<std::byte const> elements) {
   auto const& [shape, dtype, separator, labels, element] = *result_;
   bool const swapped = element && element->swapped;
   timed(seconds().write, [&] {
-    if (format_ == io::Extension::mtx) return io::write_matrix_market({elements.data(), dtype, shape}, swapped, output_.sink());
+    if (format_ == io::Extension::mtx)
+      return io::write_matrix_market({elements.data(), dtype, shape}, swapped, output_.sink());
     if (!sink_) {
       sink_ = writes_binary() ? output_.sink() : io::with_labels(labels, separator, output_.sink());
       if (npy_in_archive_) {
         sink_ = [this, done = std::int64_t{0}](std::string_view bytes) mutable {
-          npy_in_archive_->write(std::exchange(done, done + std::ssize(bytes)), std::as_bytes(std::span(bytes)));
+          npy_in_archive_->write(std::exchange(done, done + std::ssize(bytes)),
+                                 std::as_bytes(std::span(bytes)));
         };
       }
       if (writes_binary()) sink_(header_);
@@ -173,8 +181,10 @@ void Job::write(std::span<std::byte const> elements) {
 
 void Job::finish() {
   if (npy_in_archive_) {
-    auto const bytes = static_cast<std::int64_t>(header_.size() + io::bytes_of(result_->shape, result_->dtype.size()));
-    timed(seconds().write, [&] { io::write_npz(*output_.plain_file(), *member_, {*npy_in_archive_, bytes}); });
+    auto const bytes =
+        static_cast<std::int64_t>(header_.size() + io::bytes_of(result_->shape, result_->dtype.size()));
+    timed(seconds().write,
+          [&] { io::write_npz(*output_.plain_file(), *member_, {*npy_in_archive_, bytes}); });
   }
   // Nothing else may be mixed into a result on standard output.
   bool const result_is_on_stdout = output_.is_same_file(STDOUT_FILENO);

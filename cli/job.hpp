@@ -43,7 +43,9 @@ class Job {
   [[nodiscard]] disk::Room const& room() const { return room_; }
   /// Those of the arrays that stay in files.
   [[nodiscard]] disk::Places& places() { return places_; }
-  [[nodiscard]] bool is_in_file(ConstView const& array) const { return places_.find(array.data()).file != nullptr; }
+  [[nodiscard]] bool is_in_file(ConstView const& array) const {
+    return places_.find(array.data()).file != nullptr;
+  }
 
   /// From now on the data must be in memory whole. `cause` is such as "--verify".
   void keep_in_memory(std::string cause);

@@ -14,7 +14,8 @@ std::pair<std::string, std::optional<std::string>> split_member(std::string cons
   if (std::filesystem::exists(argument, absent)) return {argument, std::nullopt};
   for (std::size_t colon = 0; (colon = argument.find(':', colon + 1)) != argument.npos;) {
     std::string const path = argument.substr(0, colon);
-    if (path == "-" || path == "/dev/stdin" || is_container(io::extension_of(path))) return {path, argument.substr(colon + 1)};
+    if (path == "-" || path == "/dev/stdin" || is_container(io::extension_of(path)))
+      return {path, argument.substr(colon + 1)};
   }
   return {argument, std::nullopt};
 }
@@ -32,7 +33,8 @@ io::Choose by_name(std::optional<std::string> const& name, std::string const& pa
       list += (index == 0 ? "" : ", ") + io::excerpt(names[index], 200);
     io::malformed("it holds {}: {}{}; name one{}, as in {}:{}", counted(std::ssize(names), "array"), list,
                   names.size() > most_listed ? ", ..." : "",
-                  name ? fmt::format(" of those, and not '{}'", io::excerpt(*name, 200)) : "", path, io::excerpt(names[0], 200));
+                  name ? fmt::format(" of those, and not '{}'", io::excerpt(*name, 200)) : "", path,
+                  io::excerpt(names[0], 200));
   };
 }
 
@@ -56,7 +58,8 @@ void refuse_other_members(std::string const& path, std::string const& name) {
   }
   std::erase(held, name);
   if (held.empty()) return;
-  fail(ErrorCode::io_failure, "{} holds other arrays, such as '{}', which replacing it would lose; use another -o", path,
+  fail(ErrorCode::io_failure,
+       "{} holds other arrays, such as '{}', which replacing it would lose; use another -o", path,
        io::excerpt(held[0]));
 }
 

@@ -13,7 +13,9 @@ namespace transom::cli {
 inline bool is_container(io::Extension extension) {
   return extension == io::Extension::npz || extension == io::Extension::safetensors;
 }
-inline bool is_container(io::Format format) { return format == io::Format::npz || format == io::Format::safetensors; }
+inline bool is_container(io::Format format) {
+  return format == io::Format::npz || format == io::Format::safetensors;
+}
 
 /// The path, and the name after it if there is one. A file whose own name has a colon is taken whole.
 std::pair<std::string, std::optional<std::string>> split_member(std::string const& argument);

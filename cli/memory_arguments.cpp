@@ -16,8 +16,8 @@
 namespace transom::cli {
 namespace {
 
-/// What is free. Under a limit on addresses, each thread's stack and heap would take tens of MiB that it never
-/// touches, so there are then few threads and one heap.
+/// What is free. Under a limit on addresses, each thread's stack and heap would take tens of MiB that it
+/// never touches, so there are then few threads and one heap.
 std::int64_t claim_free_memory() {
   auto const addresses = os::address_space_left();
   if (!addresses) return os::available_memory_bytes();

@@ -19,7 +19,8 @@ using Words = std::vector<std::string>;
 
 /// A typed line is read as a table of one row, so "1 2", "1, 2" and "1;2" all work.
 Words words_of(std::string const& line) {
-  tables::Table const row = tables::read_table(io::source_of(line), {{.comment = ""}}, [](std::string const& /*remark*/) {});
+  tables::Table const row =
+      tables::read_table(io::source_of(line), {{.comment = ""}}, [](std::string const& /*remark*/) {});
   Words words;
   for (tables::Cell const cell : row.cells()) {
     std::string_view const word = io::trimmed(row[cell]);

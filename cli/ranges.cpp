@@ -19,23 +19,29 @@ using Form = expr::Syntax::Form;
 
 /// An expression that is true where `x` does not fit.
 std::string misfit_of(expr::Type from, expr::Type to) {
-  std::string const lost = category_of(from) == Category::complex && category_of(to) != Category::complex ? "(x.imag != 0) | " : "";
+  std::string const lost = category_of(from) == Category::complex && category_of(to) != Category::complex
+                               ? "(x.imag != 0) | "
+                               : "";
   if (category_of(to) >= Category::real) {
-    return lost + fmt::format("((abs(x.real.astype({0})) == np.inf) & (abs(x.real) != np.inf)) | "
-                              "((abs(x.imag.astype({0})) == np.inf) & (abs(x.imag) != np.inf))",
-                              expr::to_string(portable::part_type(to)));
+    return lost + fmt::format(
+                      "((abs(x.real.astype({0})) == np.inf) & (abs(x.real) != np.inf)) | "
+                      "((abs(x.imag.astype({0})) == np.inf) & (abs(x.imag) != np.inf))",
+                      expr::to_string(portable::part_type(to)));
   }
   auto const [least, most] = to == expr::Type::boolean ? expr::IntegerRange{0, 1} : expr::range_of(to);
   if (category_of(from) == Category::integer) return fmt::format("(x < {}) | (x > {})", least, most);
-  return lost + fmt::format("(x.real.astype(float64) < {}.0) | (x.real.astype(float64) >= {}.0) | (x.real % 1 != 0)", least, most + 1);
+  return lost +
+         fmt::format("(x.real.astype(float64) < {}.0) | (x.real.astype(float64) >= {}.0) | (x.real % 1 != 0)",
+                     least, most + 1);
 }
 
-/// A bound on each part's magnitude follows from those of the operands, and settles most cases at the price of one
-/// look at each. A part whose bound is too large is computed, in int64 and in float64: wrapping moves a value by
-/// 2^64, and rounding by far less.
+/// A bound on each part's magnitude follows from those of the operands, and settles most cases at the price
+/// of one look at each. A part whose bound is too large is computed, in int64 and in float64: wrapping moves
+/// a value by 2^64, and rounding by far less.
 class OverflowCheck {
  public:
-  OverflowCheck(Job& job, Subexpressions const& parts) : job_(job), parts_(parts), bounds_(parts.syntax().nodes.size()) {}
+  OverflowCheck(Job& job, Subexpressions const& parts)
+      : job_(job), parts_(parts), bounds_(parts.syntax().nodes.size()) {}
 
   void check(int index) {
     auto const& node = parts_.syntax().nodes[index];
@@ -49,9 +55,10 @@ class OverflowCheck {
     bool const is_unknowable = node.form == Form::product && *bound * terms_of(node) > 0x1p112;
     if (!is_unknowable && !wraps(index)) return;
     fail(ErrorCode::invalid_argument,
-         "'{0}' {1} in {2}, and text has no dtype to wrap in; give --dtype float64 to round it, or --dtype {2} to wrap",
-         io::excerpt(node.extent.in(parts_.syntax().text)), is_unknowable ? "has terms that do not fit" : "does not fit",
-         to_string(dtype));
+         "'{0}' {1} in {2}, and text has no dtype to wrap in; give --dtype float64 to round it, or --dtype "
+         "{2} to wrap",
+         io::excerpt(node.extent.in(parts_.syntax().text)),
+         is_unknowable ? "has terms that do not fit" : "does not fit", to_string(dtype));
   }
 
  private:
@@ -83,11 +90,13 @@ class OverflowCheck {
 
   double bound_of(int index) {
     auto const& node = parts_.syntax().nodes[index];
-    if (node.form == Form::transpose || node.form == Form::matrix_transpose) return bound_of(node.arguments[0]);
+    if (node.form == Form::transpose || node.form == Form::matrix_transpose)
+      return bound_of(node.arguments[0]);
     if (node.form == Form::symbol && node.op == Op::remainder) return bound_of(node.arguments[1]);
     if (std::ranges::count(parts_.shape(index), 0) != 0) return 0;
     // Each use of a name is a part of its own.
-    for (int earlier = 0; earlier < std::ssize(bounds_) && node.form == Form::operand && !bounds_[index]; ++earlier) {
+    for (int earlier = 0; earlier < std::ssize(bounds_) && node.form == Form::operand && !bounds_[index];
+         ++earlier) {
       auto const& other = parts_.syntax().nodes[earlier];
       if (other.form == Form::operand && other.name == node.name) bounds_[index] = bounds_[earlier];
     }
@@ -109,7 +118,8 @@ class OverflowCheck {
     } else {
       probe.nodes.push_back(real);
     }
-    graft(probe, "max(abs(x - y.astype(float64)) > 2.0 ** 63)", {static_cast<int>(probe.nodes.size()) - 1, index});
+    graft(probe, "max(abs(x - y.astype(float64)) > 2.0 ** 63)",
+          {static_cast<int>(probe.nodes.size()) - 1, index});
     return number_from(job_, probe, parts_.operands()) != 0;
   }
 
@@ -125,12 +135,16 @@ void check_values_fit(Job& job, std::string const& file, ConstView const& array,
   expr::Type const to = *expr::to_type(dtype);
   if (expr::promote(from, to) == to || array.size() == 0) return;
   std::string const misfit = misfit_of(from, to);
-  auto const measure = [&](std::string const& text) { return number_from(job, expr::parse(text), {{"x", array}}); };
+  auto const measure = [&](std::string const& text) {
+    return number_from(job, expr::parse(text), {{"x", array}});
+  };
   if (measure(fmt::format("max({})", misfit)) == 0) return;
-  std::string example = fmt::format("{}", measure(fmt::format("max(where({}, x.real.astype(float64), -np.inf))", misfit)));
+  std::string example =
+      fmt::format("{}", measure(fmt::format("max(where({}, x.real.astype(float64), -np.inf))", misfit)));
   if (category_of(from) == Category::complex) example = "a number whose real part is " + example;
-  fail(ErrorCode::invalid_argument, "{} holds {}, which does not fit in {}; to cast it anyway, write .astype({}) in an expression",
-       file, example, to_string(dtype), to_string(dtype));
+  fail(ErrorCode::invalid_argument,
+       "{} holds {}, which does not fit in {}; to cast it anyway, write .astype({}) in an expression", file,
+       example, to_string(dtype), to_string(dtype));
 }
 
 void check_no_overflow(Job& job, Subexpressions const& parts, std::span<std::string const> from_text) {
@@ -139,9 +153,10 @@ void check_no_overflow(Job& job, Subexpressions const& parts, std::span<std::str
   std::vector<bool> is_unchosen;
   for (auto const& node : syntax.nodes) {
     auto const has_no_dtype = [&](int argument) -> bool { return is_unchosen[argument]; };
-    is_unchosen.push_back(node.form == Form::operand ? std::ranges::count(from_text, syntax.names[node.name]) != 0
-                                                     : node.form != Form::cast &&
-                                                           std::ranges::any_of(Subexpressions::arguments_of(node), has_no_dtype));
+    is_unchosen.push_back(node.form == Form::operand
+                              ? std::ranges::count(from_text, syntax.names[node.name]) != 0
+                              : node.form != Form::cast &&
+                                    std::ranges::any_of(Subexpressions::arguments_of(node), has_no_dtype));
     if (is_unchosen.back()) overflow.check(static_cast<int>(is_unchosen.size()) - 1);
   }
 }

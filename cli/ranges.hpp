@@ -1,4 +1,5 @@
-// Values that a dtype cannot hold. The command wraps an integer only in arithmetic whose dtype the user chose.
+// Values that a dtype cannot hold. The command wraps an integer only in arithmetic whose dtype the user
+// chose.
 #pragma once
 
 #include "subexpressions.hpp"

@@ -24,9 +24,11 @@ LabelledAxis paired(LabelledAxis const& a, LabelledAxis const& b) {
   auto const difference = io::first_difference(*a.labels, *b.labels);
   if (!difference) return a;
   auto const describe = [&](LabelledAxis const& axis, std::string const& label) {
-    return fmt::format("{} {} of {} is '{}'", axis.is_row ? "row" : "column", difference->index + 1, axis.operand, io::excerpt(label));
+    return fmt::format("{} {} of {} is '{}'", axis.is_row ? "row" : "column", difference->index + 1,
+                       axis.operand, io::excerpt(label));
   };
-  fail(ErrorCode::invalid_argument, "the labels differ: {}, but {}; make them agree, or give --drop-labels to pair by position",
+  fail(ErrorCode::invalid_argument,
+       "the labels differ: {}, but {}; make them agree, or give --drop-labels to pair by position",
        describe(a, difference->first), describe(b, difference->second));
 }
 
@@ -57,7 +59,8 @@ LabelledAxes axes_after(Subexpressions::Node const& node, std::span<LabelledAxes
   using enum expr::Syntax::Form;
   if (node.form == product) return product_axes(earlier[node.arguments[0]], earlier[node.arguments[1]]);
   LabelledAxes given;
-  for (int const argument : Subexpressions::arguments_of(node)) given = broadcast_axes(given, earlier[argument]);
+  for (int const argument : Subexpressions::arguments_of(node))
+    given = broadcast_axes(given, earlier[argument]);
   auto const rank = std::ssize(given);
   auto const from_front = [&](std::int64_t axis) { return axis < 0 ? axis + rank : axis; };
   if (node.form == matrix_transpose) std::swap(given[rank - 2], given[rank - 1]);
@@ -77,7 +80,8 @@ LabelledAxes axes_after(Subexpressions::Node const& node, std::span<LabelledAxes
 
 }  // namespace
 
-io::AxisLabels labels_of_result(Subexpressions const& parts, std::map<std::string, io::AxisLabels> const& operands) {
+io::AxisLabels labels_of_result(Subexpressions const& parts,
+                                std::map<std::string, io::AxisLabels> const& operands) {
   std::vector<LabelledAxes> all;
   for (Subexpressions::Node const& node : parts.syntax().nodes) {
     if (node.form != expr::Syntax::Form::operand) {
@@ -89,7 +93,8 @@ io::AxisLabels labels_of_result(Subexpressions const& parts, std::map<std::strin
     Dims const shape = parts.shape(static_cast<int>(all.size()));
     all.emplace_back();
     for (std::size_t axis = 0; axis < shape.size(); ++axis)
-      all.back().push_back({shape[axis], found == operands.end() ? nullptr : found->second[axis], name, axis == 0});
+      all.back().push_back(
+          {shape[axis], found == operands.end() ? nullptr : found->second[axis], name, axis == 0});
   }
   io::AxisLabels labels;
   for (LabelledAxis const& axis : all.back()) labels.push_back(axis.labels);

@@ -8,7 +8,9 @@
 
 namespace transom::cli {
 
-/// `operands` has the labels of each name that has any. Fails at the first label that differs from its partner.
-io::AxisLabels labels_of_result(Subexpressions const& parts, std::map<std::string, io::AxisLabels> const& operands);
+/// `operands` has the labels of each name that has any. Fails at the first label that differs from its
+/// partner.
+io::AxisLabels labels_of_result(Subexpressions const& parts,
+                                std::map<std::string, io::AxisLabels> const& operands);
 
 }  // namespace transom::cli

@@ -40,8 +40,7 @@ void run_streamed(Streaming const& work, Job& job) {
   for (ConstView const& in : work.inputs) {
     auto const bytes = static_cast<std::int64_t>(in.size() * in.dtype().size());
     report.bytes_read += bytes;
-    if (!job.is_in_file(in))
-      room.memory = std::max(room.memory - bytes, job.room().memory / 4);
+    if (!job.is_in_file(in)) room.memory = std::max(room.memory - bytes, job.room().memory / 4);
   }
 
   std::optional<os::RandomFile> const output = job.binary_file();

@@ -11,8 +11,11 @@ namespace transom::cli {
 
 void evaluate_on_host(Job& job, View const& out, expr::Syntax const& syntax, Operands operands) {
   expr::Tree const tree = expr::type_tree(syntax, operands, std::nullopt, "evaluate");
-  auto const is_in_file = [&](Operand const& operand) { return operand.view() != nullptr && job.is_in_file(*operand.view()); };
-  if (!job.is_in_file(out) && std::ranges::none_of(operands, is_in_file)) return ops::run_tree("evaluate", tree, out, Options{});
+  auto const is_in_file = [&](Operand const& operand) {
+    return operand.view() != nullptr && job.is_in_file(*operand.view());
+  };
+  if (!job.is_in_file(out) && std::ranges::none_of(operands, is_in_file))
+    return ops::run_tree("evaluate", tree, out, Options{});
   disk::Backend backend(job.places(), job.room());
   ops::run_tree("evaluate", tree, out, backend);
 }
@@ -25,14 +28,17 @@ double number_from(Job& job, expr::Syntax const& syntax, Operands operands) {
   return value;
 }
 
-Subexpressions::Subexpressions(Expression const& expression, std::vector<Operand> operands, std::optional<DType> dtype)
+Subexpressions::Subexpressions(Expression const& expression, std::vector<Operand> operands,
+                               std::optional<DType> dtype)
     : syntax_(expr::parse(expression.text())), operands_(std::move(operands)) {
   expr::Syntax part{syntax_.text, syntax_.names, {}};
   for (Node const& node : syntax_.nodes) {
     part.nodes.push_back(node);
-    bool const has_array = node.form == expr::Syntax::Form::operand
-                               ? std::ranges::find(operands_, syntax_.names[node.name], &Operand::name)->view() != nullptr
-                               : std::ranges::any_of(arguments_of(node), [&](int argument) { return results_[argument].has_value(); });
+    bool const has_array =
+        node.form == expr::Syntax::Form::operand
+            ? std::ranges::find(operands_, syntax_.names[node.name], &Operand::name)->view() != nullptr
+            : std::ranges::any_of(arguments_of(node),
+                                  [&](int argument) { return results_[argument].has_value(); });
     results_.emplace_back();
     if (!has_array) continue;
     expr::Tree const tree = expr::type_tree(part, operands_, dtype, "evaluate");
@@ -59,8 +65,10 @@ int graft(expr::Syntax& syntax, std::string_view text, std::initializer_list<int
       placed.push_back(nodes.begin()[node.name]);
       continue;
     }
-    for (std::size_t at = 0; at < Subexpressions::arguments_of(node).size(); ++at) node.arguments[at] = placed[node.arguments[at]];
-    for (expr::Span* const span : {&node.mark, &node.extent}) *span = {span->begin + shift, span->end + shift};
+    for (std::size_t at = 0; at < Subexpressions::arguments_of(node).size(); ++at)
+      node.arguments[at] = placed[node.arguments[at]];
+    for (expr::Span* const span : {&node.mark, &node.extent})
+      *span = {span->begin + shift, span->end + shift};
     placed.push_back(static_cast<int>(syntax.nodes.size()));
     syntax.nodes.push_back(node);
   }

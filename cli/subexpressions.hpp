@@ -35,7 +35,8 @@ class Subexpressions {
   std::vector<std::optional<Expression::Result>> results_;
 };
 
-/// Appends `text`, whose names stand for `nodes` in the order in which they first appear. Returns its last node.
+/// Appends `text`, whose names stand for `nodes` in the order in which they first appear. Returns its last
+/// node.
 int graft(expr::Syntax& syntax, std::string_view text, std::initializer_list<int> nodes);
 
 }  // namespace transom::cli

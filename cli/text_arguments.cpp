@@ -61,16 +61,21 @@ DType parse_numeric_dtype(std::string_view text) {
 }  // namespace
 
 io::TextOptions options_of(TextArguments const& arguments) {
-  io::TextOptions options{
-      .missing = arguments.missing, .skip_rows = arguments.skip_rows, .skip_columns = arguments.skip_columns,
-      .comment = arguments.comment, .fill = arguments.fill, .quotes = arguments.quotes,
-      .row_names = arguments.row_names, .trim = arguments.trim};
+  io::TextOptions options{.missing = arguments.missing,
+                          .skip_rows = arguments.skip_rows,
+                          .skip_columns = arguments.skip_columns,
+                          .comment = arguments.comment,
+                          .fill = arguments.fill,
+                          .quotes = arguments.quotes,
+                          .row_names = arguments.row_names,
+                          .trim = arguments.trim};
   if (arguments.labels) options.labels = parse_labels(*arguments.labels);
   if (std::ranges::any_of(arguments.comment.value_or(""), io::is_line_break))
     throw UsageError("--comment: give the text that such a line begins with, such as '#'");
   if (auto const& mark = arguments.thousands) {
     if (mark->size() != 1 || !io::contains(",. '_", mark->front()) || mark == arguments.decimal)
-      throw UsageError(fmt::format("--thousands: '{}' is not a comma, a point, a space, ' or _, or is the decimal mark", *mark));
+      throw UsageError(fmt::format(
+          "--thousands: '{}' is not a comma, a point, a space, ' or _, or is the decimal mark", *mark));
     options.thousands = mark->front();
   }
   if (arguments.dtype) options.dtype = parse_numeric_dtype(*arguments.dtype);
@@ -94,7 +99,8 @@ void refuse_options_of_text(io::TextOptions const& options, std::string_view rea
                                          {"--skip-rows", options.skip_rows.has_value()},
                                          {"--comment", options.comment.has_value()}});
   if (option.empty()) option = option_of_tables(options);
-  if (!option.empty()) throw UsageError(fmt::format("{} is for text tables and streams, but {}", option, reason));
+  if (!option.empty())
+    throw UsageError(fmt::format("{} is for text tables and streams, but {}", option, reason));
 }
 
 std::optional<io::StreamLayout> layout_of(TextArguments const& arguments) {

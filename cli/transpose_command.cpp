@@ -41,16 +41,21 @@ void permute_array(Job& job, Transposition const& how, ConstView const& array) {
     return job.write({data.data(), data.size()});
   }
   job.report().inputs = {{.name = "", .shape = array.shape()}};
-  auto const run = [&](View const& out, expr::Backend& backend) { backend.copy(make_copy_nest(out, result)); };
+  auto const run = [&](View const& out, expr::Backend& backend) {
+    backend.copy(make_copy_nest(out, result));
+  };
   run_streamed({{result}, run}, job);
 }
 
-bool keeps_order(Transposition const& how) { return how.axes && !how.axes->empty() && (*how.axes)[0] % 2 == 0; }
+bool keeps_order(Transposition const& how) {
+  return how.axes && !how.axes->empty() && (*how.axes)[0] % 2 == 0;
+}
 
 void transpose_numbers(Job& job, Transposition const& how, io::Array const& array) {
   io::AxisLabels labels = how.drops_labels ? io::AxisLabels() : array.labels;
   if (!keeps_order(how)) std::ranges::reverse(labels);
-  job.set_result({permuted(array.view, how.axes).shape(), array.view.dtype(), array.delimiter.value_or(' '), labels});
+  job.set_result(
+      {permuted(array.view, how.axes).shape(), array.view.dtype(), array.delimiter.value_or(' '), labels});
   permute_array(job, how, array.view);
 }
 
@@ -58,11 +63,16 @@ void transpose_binary(Job& job, Transposition const& how, Input& input) {
   io::ArrayLayout const& layout = input.read_layout(job);
   io::NpyDType const& element = layout.header.element;
   // Safetensors has one byte order.
-  bool const as_numbers = job.format() == io::Extension::safetensors && element.dtype.kind() != DType::Kind::opaque;
+  bool const as_numbers =
+      job.format() == io::Extension::safetensors && element.dtype.kind() != DType::Kind::opaque;
   job.name_result(input.member());
-  job.set_result({.shape = permuted(layout.view_at(&layout), how.axes).shape(), .dtype = element.dtype, .element = element});
-  bool const is_large = job.must_stream((as_numbers && element.swapped ? 3 : 2) * static_cast<std::int64_t>(layout.bytes()));
-  permute_array(job, how, (is_large ? input.leave_in_file(job, as_numbers) : input.load(job, as_numbers)).view);
+  job.set_result({.shape = permuted(layout.view_at(&layout), how.axes).shape(),
+                  .dtype = element.dtype,
+                  .element = element});
+  bool const is_large =
+      job.must_stream((as_numbers && element.swapped ? 3 : 2) * static_cast<std::int64_t>(layout.bytes()));
+  permute_array(job, how,
+                (is_large ? input.leave_in_file(job, as_numbers) : input.load(job, as_numbers)).view);
 }
 
 bool writes_numbers(Job const& job, Transposition const& how) {
@@ -71,10 +81,11 @@ bool writes_numbers(Job const& job, Transposition const& how) {
 
 void refuse_options_of_numbers(io::TextOptions const& options, std::string const& name) {
   if (!options.skip_columns && !options.dtype) return;
-  throw UsageError(fmt::format(
-      "--dtype and --skip-columns need --read, or a table and -o x.npy or --drop-labels: transpose keeps the elements "
-      "of {} as they are",
-      name));
+  throw UsageError(
+      fmt::format("--dtype and --skip-columns need --read, or a table and -o x.npy or --drop-labels: "
+                  "transpose keeps the elements "
+                  "of {} as they are",
+                  name));
 }
 
 void permute_references(Job& job, Transposition const& how, tables::Table table) {
@@ -93,7 +104,8 @@ void transpose_cells(Job& job, Transposition const& how, Input& input) {
   if (job.may_stream() || input.with_name([&] { return input.must_stream(job, growth); }))
     return stream_table(job, input, options);
   tables::Table table = input.with_name([&] {
-    return timed(job.seconds().read, [&] { return tables::read_table(input.source(), options, input.notes()); });
+    return timed(job.seconds().read,
+                 [&] { return tables::read_table(input.source(), options, input.notes()); });
   });
   input.refuse_loss(table.is_abridged);
   permute_references(job, how, std::move(table));
@@ -102,7 +114,8 @@ void transpose_cells(Job& job, Transposition const& how, Input& input) {
 void transpose_table(Job& job, Transposition const& how, Input& input) {
   if (how.axes) check_axes(*how.axes, 2);
   if (!writes_numbers(job, how)) return transpose_cells(job, how, input);
-  if (how.text.fill) throw UsageError("--fill is for a table whose cells stay text, but this output takes numbers");
+  if (how.text.fill)
+    throw UsageError("--fill is for a table whose cells stay text, but this output takes numbers");
   check_delimiter_of_numbers(how.text);
   auto const read = [&] {
     try {
@@ -159,10 +172,11 @@ void transpose_typed_matrix(Job& job, Transposition const& how) {
   if (how.axes) check_axes(*how.axes, 2);
   std::string const text = ask_for_matrix();
   print_aside("Result:\n");
-  permute_references(job, how,
-                     tables::read_table(io::source_of(text),
-                                        {{.delimiter = ' ', .skip_rows = 0, .comment = ""}, separator_of(job.format())},
-                                        [](std::string const& /*remark*/) {}));
+  permute_references(
+      job, how,
+      tables::read_table(io::source_of(text),
+                         {{.delimiter = ' ', .skip_rows = 0, .comment = ""}, separator_of(job.format())},
+                         [](std::string const& /*remark*/) {}));
 }
 
 }  // namespace

@@ -1,9 +1,16 @@
-# Each NAME_fuzzer.cpp becomes the program fuzz/NAME in the build folder.
-file(GLOB sources CONFIGURE_DEPENDS *_fuzzer.cpp)
-foreach(source IN LISTS sources)
-  string(REGEX REPLACE "^.*/(.*)_fuzzer.cpp$" "\\1" name ${source})
-  add_executable(fuzz_${name} ${source})
-  target_link_libraries(fuzz_${name} PRIVATE transom_tools)
+add_library(transom_fuzz_targets STATIC
+  cells.cpp containers.cpp expression.cpp matrix_market.cpp npy.cpp numeric_table.cpp stream.cpp)
+target_include_directories(transom_fuzz_targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(transom_fuzz_targets PUBLIC transom_containers)
+target_compile_options(transom_fuzz_targets PRIVATE $<$<CONFIG:Release>:-O1>)
+
+if(NOT TRANSOM_BUILD_FUZZERS)
+  return()
+endif()
+foreach(name IN ITEMS cells expression matrix_market npy npz numeric_table safetensors stream)
+  add_executable(fuzz_${name} libfuzzer.cpp)
+  target_compile_definitions(fuzz_${name} PRIVATE TRANSOM_FUZZ_TARGET=${name})
+  target_link_libraries(fuzz_${name} PRIVATE transom_fuzz_targets)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   set_target_properties(fuzz_${name} PROPERTIES OUTPUT_NAME ${name})
 endforeach()

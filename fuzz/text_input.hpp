@@ -8,10 +8,10 @@
 #include <string_view>
 
 #include "expr/types.hpp"
-#include "fuzzer.hpp"
 #include "io/array.hpp"
 #include "io/malformed.hpp"
-#include "io/notation.hpp"
+#include "io/text_options.hpp"
+#include "targets.hpp"
 #include "transom/threads.hpp"
 
 namespace transom::fuzz {
@@ -25,7 +25,8 @@ inline unsigned take_choice(std::string_view& input, unsigned count) {
 }
 
 inline io::TextOptions take_options(std::string_view& input) {
-  io::TextOptions options;
+  io::TextOptions options{
+      std::array{io::Extension::other, io::Extension::csv, io::Extension::tsv}[take_choice(input, 3)]};
   if (unsigned const type = take_choice(input, portable::type_count + 1)) {
     options.dtype = expr::to_dtype(static_cast<portable::Type>(type - 1));
   }
@@ -34,6 +35,12 @@ inline io::TextOptions take_options(std::string_view& input) {
   if (unsigned const word = take_choice(input, 4)) options.missing = {std::array{"", "-9", "#x"}[word - 1]};
   if (unsigned const rows = take_choice(input, 4)) options.skip_rows = rows - 1;
   if (unsigned const columns = take_choice(input, 4)) options.skip_columns = columns - 1;
+  if (unsigned const sides = take_choice(input, 5)) options.labels = {(sides & 1U) != 0, (sides & 2U) != 0};
+  unsigned const flags = take_choice(input, 16);
+  options.quotes = (flags & 1U) != 0;
+  options.row_names = (flags & 2U) != 0;
+  options.trim = (flags & 4U) != 0;
+  if ((flags & 8U) != 0) options.comment = "!";
   return options;
 }
 

@@ -57,9 +57,12 @@ void add_text_options(CLI::App& command, TextArguments& text,
       ->transform(whole_number(0));
   add("--skip-columns", text.skip_columns, "N", "Skip the first N columns, and look for no labels of rows")
       ->transform(whole_number(0));
-  add("--comment", text.comment, "TEXT", "Leave out the lines that begin with this.\nWith '', not even # begins a comment");
+  add("--comment", text.comment, "TEXT",
+      "Leave out the lines that begin with this.\nWith '', not even # begins a comment");
   add("--labels", text.labels, "WHICH", "Which margins of a table are labels: none, top, left or both");
-  auto const flag = [&](char const* name, bool& value, char const* help) { command.add_flag(name, value, help)->group(text_group); };
+  auto const flag = [&](char const* name, bool& value, char const* help) {
+    command.add_flag(name, value, help)->group(text_group);
+  };
   flag("--drop-labels", text.drop_labels, "Pair rows and columns by position, and write numbers only");
   flag("--row-names", text.row_names, "The header has no cell above the rows' names, as R writes it");
   flag("--quotes", text.quotes, "Honour double quotes between tabs, as between other separators");
@@ -98,7 +101,9 @@ void add_transpose(Grammar& grammar) {
   add_kernel_options(command, arguments.kernel, "transpose");
   add_layout_option(command, arguments.text);
   add_text_options(command, arguments.text, "in text or a raw file are read as");
-  command.add_option("--fill", arguments.text.fill, "Lengthen short rows with this cell")->type_name("TEXT")->group(text_group);
+  command.add_option("--fill", arguments.text.fill, "Lengthen short rows with this cell")
+      ->type_name("TEXT")
+      ->group(text_group);
   command.footer(
       "A table's cells may be separated by blanks, tabs, commas or semicolons,\n"
       "and stay as they were written. They are read as numbers for -o x.npy.\n\n"
@@ -158,8 +163,12 @@ void add_eval(Grammar& grammar) {
 
 void add_matmul(Grammar& grammar) {
   auto const [command, arguments] =
-      add_command(grammar, "matmul", "Multiply two matrices; integers are never rounded, but wrap in their dtype", run_matmul);
-  command.add_option("A", arguments.a, "A .npy, .npz[:NAME], .safetensors[:NAME] or .mtx file,\nor a table of numbers; - is standard input")
+      add_command(grammar, "matmul",
+                  "Multiply two matrices; integers are never rounded, but wrap in their dtype", run_matmul);
+  command
+      .add_option("A", arguments.a,
+                  "A .npy, .npz[:NAME], .safetensors[:NAME] or .mtx file,\nor a table of numbers; - is "
+                  "standard input")
       ->type_name("")
       ->required();
   command.add_option("B", arguments.b, "Likewise")->type_name("")->required();

@@ -171,9 +171,11 @@ void transpose_together(mpi::Communicator& world, DistributedTranspose const& ar
   // Once one rank has ended, the launcher may kill the others before they have handled their own signals.
   world.together([&] { remove_if_interrupted(temporary.data()); });
   world.together([&] {
-    if (output) os::RandomFile(output->descriptor(), arguments.output).reserve(header.size() + layout.bytes());
+    if (output)
+      os::RandomFile(output->descriptor(), arguments.output).reserve(header.size() + layout.bytes());
   });
-  // NFS sends back only the bytes that were written, and no whole pages, if a file cannot be read and has its size.
+  // NFS sends back only the bytes that were written, and no whole pages, if a file cannot be read and has its
+  // size.
   std::optional<os::RandomFile> written;
   world.together([&] {
     written = os::RandomFile::open_to_write(temporary.data(), arguments.output);

@@ -10,5 +10,5 @@ target_link_libraries(transom_tools PRIVATE FastFloat::fast_float)
 
 if(TRANSOM_BUILD_COMMAND)
   add_library(transom_containers STATIC containers/npz.cpp containers/safetensors.cpp)
-  target_link_libraries(transom_containers PUBLIC transom_tools PRIVATE libzip::zip nlohmann_json::nlohmann_json)
+  target_link_libraries(transom_containers PUBLIC transom_tools PRIVATE libzip::zip ZLIB::ZLIB nlohmann_json::nlohmann_json)
 endif()

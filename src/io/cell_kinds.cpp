@@ -12,10 +12,13 @@ namespace transom::io {
 namespace {
 
 /// Characters that pass for a minus or a blank on the screen.
-constexpr auto lookalikes = std::to_array<std::string_view>(
-    {"\u2010", "\u2011", "\u2013", "\u2014", "\u00a0", "\u2009", "\u200b", "\u202f", byte_order_mark, "\f", "\v"});
+constexpr auto lookalikes =
+    std::to_array<std::string_view>({"\u2010", "\u2011", "\u2013", "\u2014", "\u00a0", "\u2009", "\u200b",
+                                     "\u202f", byte_order_mark, "\f", "\v"});
 
-bool is_truth_value(std::string_view cell) { return lower_case(cell) == "true" || lower_case(cell) == "false"; }
+bool is_truth_value(std::string_view cell) {
+  return lower_case(cell) == "true" || lower_case(cell) == "false";
+}
 
 bool is_near_number(std::string_view cell) {
   constexpr auto signs = std::to_array<std::string_view>(
@@ -48,8 +51,8 @@ CellKind kind_of(std::string_view cell, Notation const& notation) {
 }
 
 bool starts_with_spreadsheet_error(std::string_view text) {
-  constexpr auto not_available =
-      std::to_array<std::string_view>({"#N/A", "#NA", "#NV", "#N/D", "#N/B", "#I/T", "#YOK", "#\u041d/\u0414"});
+  constexpr auto not_available = std::to_array<std::string_view>(
+      {"#N/A", "#NA", "#NV", "#N/D", "#N/B", "#I/T", "#YOK", "#\u041d/\u0414"});
   text = text.substr(0, 32);
   std::string_view const word = text.substr(0, text.find_first_of(" \t\r\n,;|"));
   if (!word.starts_with('#')) return false;
@@ -67,7 +70,8 @@ std::string advice_on(std::string_view cell, char decimal) {
                           : ", since the decimal mark here is a comma";
   }
   for (char const mark : {',', '.', ' ', '\'', '_'}) {
-    if (has_thousands(cell, mark)) return fmt::format("; to read its thousands, give --thousands \"{}\"", mark);
+    if (has_thousands(cell, mark))
+      return fmt::format("; to read its thousands, give --thousands \"{}\"", mark);
   }
   for (std::string_view const lookalike : lookalikes) {
     if (cell.find(lookalike) == cell.npos) continue;

@@ -1,5 +1,5 @@
-// What a cell is meant as. One that is nearly a number must not pass for a name, and a message about it should
-// say what is wrong with it.
+// What a cell is meant as. One that is nearly a number must not pass for a name, and a message about it
+// should say what is wrong with it.
 #pragma once
 
 #include <string>

@@ -24,7 +24,8 @@ Significand significand_of(std::string_view number) {
   constexpr long long beyond_any_text = 1LL << 50;
   long long const exponent =
       letter == number.size() ? 0 : std::strtoll(std::string(number.substr(letter + 1)).c_str(), nullptr, 10);
-  std::int64_t const point = std::ssize(digits) - decimals + std::clamp(exponent, -beyond_any_text, beyond_any_text);
+  std::int64_t const point =
+      std::ssize(digits) - decimals + std::clamp(exponent, -beyond_any_text, beyond_any_text);
   digits.erase(digits.find_last_not_of('0') + 1);
   return {.digits = std::move(digits), .point = point};
 }

@@ -6,11 +6,11 @@
 #include <array>
 #include <string>
 
-#include "io/table/cells.hpp"
-#include "io/text_window.hpp"
 #include "io/lines.hpp"
 #include "io/malformed.hpp"
 #include "io/npy_header.hpp"
+#include "io/table/cells.hpp"
+#include "io/text_window.hpp"
 
 namespace transom::io {
 namespace {
@@ -44,23 +44,27 @@ Format detect_format(std::string_view prefix) {
   }
   if (prefix.starts_with("PK\3\4") || prefix.starts_with("PK\5\6")) return Format::npz;
   // A length of under 4 GiB in eight bytes, and then JSON.
-  if (prefix.size() > 8 && prefix.substr(4, 5) == std::string_view("\0\0\0\0{", 5)) return Format::safetensors;
+  if (prefix.size() > 8 && prefix.substr(4, 5) == std::string_view("\0\0\0\0{", 5))
+    return Format::safetensors;
   if (is_pickle(prefix)) malformed("it is a Python pickle, and pickles are refused");
   TextWindow window(source_of(prefix));
   bool const is_utf16 = prefix.starts_with("\xff\xfe") || prefix.starts_with("\xfe\xff");
   std::string_view const text = window.fill(is_utf16 ? format_prefix_bytes / 4 : format_prefix_bytes).bytes;
   if (std::size_t const zero = text.find('\0'); zero != text.npos) {
     if (text.size() > zero + 2 && text[zero + 1] != '\0' && text[zero + 2] == '\0' && zero < 8) {
-      malformed("it holds NUL bytes, and looks like UTF-16{0} with no byte order mark; if so, convert it with iconv -f "
-                "UTF-16{0} -t UTF-8; transpose takes a raw array with --shape and --dtype",
-                zero % 2 == 0 ? "BE" : "LE");
+      malformed(
+          "it holds NUL bytes, and looks like UTF-16{0} with no byte order mark; if so, convert it with "
+          "iconv -f "
+          "UTF-16{0} -t UTF-8; transpose takes a raw array with --shape and --dtype",
+          zero % 2 == 0 ? "BE" : "LE");
     }
     malformed(
         "it is neither .npy nor text: it holds a NUL byte, and lacks the .npy magic string; "
         "transpose takes a raw array with --shape and --dtype");
   }
   std::size_t const word = std::min(text.find_first_not_of("% \t\r\n"), text.size());
-  bool const has_banner = contains(text.substr(0, word), '%') && lower_case(text.substr(word)).starts_with("matrixmarket");
+  bool const has_banner =
+      contains(text.substr(0, word), '%') && lower_case(text.substr(word)).starts_with("matrixmarket");
   return has_banner ? Format::matrix_market : Format::text;
 }
 
@@ -103,17 +107,26 @@ Extension extension_of(std::string_view path) {
   if (extension == ".npz") return Extension::npz;
   if (extension == ".safetensors") return Extension::safetensors;
   constexpr std::string_view unsupported =
-      ".mat .h4 .h5* .he[245] .hdf* .loom .cool .mcool .nwb .nxs .nc .nc[34] .netcdf .cdf .grib* .grb* .fit .fits .fts "
-      ".asdf .zarr .n5 .root .biom .parquet .pq .arrow* .ipc .feather .orc .avro .lance .fst .qs .rds .rda .rdata .jld* "
-      ".sav .zsav .por .dta .sas7bdat .xpt .bam .cram .bcf .bgen .pgen .gds .bw .bigwig .2bit .fcs .edf .tdms .segy .sgy "
-      ".pt .pt2 .pth .onnx .gguf .ggml .ckpt .keras .tflite .tfrecord* .mlmodel .pb .pkl .pickle .joblib .dill .msgpack "
-      ".cbor .bson .*json .jsonl .ipynb .xml .yaml .yml .toml .htm .html .tex .rtf .xls* .od[stp] .numbers .doc* .ppt* "
-      ".pdf .ps .eps .db .db3 .dbf .mdb .accdb .duckdb .lmdb .sqlite* .shp .gpkg .png .apng .jpg .jpeg .jp2 .jxl .gif "
-      ".bmp .ico .tif .tiff .webp .avif .heic .psd .tga .dds .svg .exr .hdr .p[abfgnp]m .nii .nrrd .mha .mhd .mgh .mgz "
-      ".mnc .mrc .czi .nd2 .dcm .vt[ikpu] .ply .stl .glb .las .laz .wav .flac .ogg .aiff .m4a .mp[34] .avi .mov .mkv .webm "
+      ".mat .h4 .h5* .he[245] .hdf* .loom .cool .mcool .nwb .nxs .nc .nc[34] .netcdf .cdf .grib* .grb* .fit "
+      ".fits .fts "
+      ".asdf .zarr .n5 .root .biom .parquet .pq .arrow* .ipc .feather .orc .avro .lance .fst .qs .rds .rda "
+      ".rdata .jld* "
+      ".sav .zsav .por .dta .sas7bdat .xpt .bam .cram .bcf .bgen .pgen .gds .bw .bigwig .2bit .fcs .edf "
+      ".tdms .segy .sgy "
+      ".pt .pt2 .pth .onnx .gguf .ggml .ckpt .keras .tflite .tfrecord* .mlmodel .pb .pkl .pickle .joblib "
+      ".dill .msgpack "
+      ".cbor .bson .*json .jsonl .ipynb .xml .yaml .yml .toml .htm .html .tex .rtf .xls* .od[stp] .numbers "
+      ".doc* .ppt* "
+      ".pdf .ps .eps .db .db3 .dbf .mdb .accdb .duckdb .lmdb .sqlite* .shp .gpkg .png .apng .jpg .jpeg .jp2 "
+      ".jxl .gif "
+      ".bmp .ico .tif .tiff .webp .avif .heic .psd .tga .dds .svg .exr .hdr .p[abfgnp]m .nii .nrrd .mha .mhd "
+      ".mgh .mgz "
+      ".mnc .mrc .czi .nd2 .dcm .vt[ikpu] .ply .stl .glb .las .laz .wav .flac .ogg .aiff .m4a .mp[34] .avi "
+      ".mov .mkv .webm "
       ".gz .bz2 .xz .lz .lzma .lzo .lz4 .zst .zstd .br .sz .z .zip .7z .rar .tar .tgz .tbz* .txz";
   for (Cells patterns(unsupported, {}); auto const pattern = patterns.next();) {
-    if (::fnmatch(std::string(*pattern).c_str(), extension.c_str(), FNM_PATHNAME) == 0) return Extension::unsupported;
+    if (::fnmatch(std::string(*pattern).c_str(), extension.c_str(), FNM_PATHNAME) == 0)
+      return Extension::unsupported;
   }
   return Extension::other;
 }

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <array>
 
-#include "io/table/cells.hpp"
 #include "io/malformed.hpp"
+#include "io/table/cells.hpp"
 
 namespace transom::io {
 

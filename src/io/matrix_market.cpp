@@ -7,8 +7,8 @@
 #include "expr/types.hpp"
 #include "io/market_expansion.hpp"
 #include "io/npy_dtype.hpp"
-#include "io/table/number_stream.hpp"
 #include "io/number_text.hpp"
+#include "io/table/number_stream.hpp"
 #include "portable/scalar.hpp"
 #include "transom/copy.hpp"
 
@@ -122,7 +122,10 @@ Array read_matrix_market(Source source, std::optional<DType> dtype, Notify const
   std::size_t const start = std::min(top.find_first_not_of(" \t\r\n"), top.size());
   std::size_t const end = std::min(top.find_first_of("\r\n", start), top.size());
   MarketBanner const banner = parse_market_banner(top.substr(start, end - start));
-  Dialect const dialect{.next_line = 1 + line_ends_in(top.substr(0, start)), .is_ragged = true, .mark = '%', .is_numeric = true};
+  Dialect const dialect{.next_line = 1 + line_ends_in(top.substr(0, start)),
+                        .is_ragged = true,
+                        .mark = '%',
+                        .is_numeric = true};
   window.consume(end);
   if (banner.dtype == complex128 && dtype && dtype->kind() != DType::Kind::complex) {
     malformed("it holds complex numbers, which cannot be read as {}", to_string(*dtype));

@@ -32,7 +32,8 @@ std::string take_real(std::string_view& text) {
 }
 
 std::optional<Spelling> spelling_of_number(std::string_view cell, char decimal) {
-  if (cell.empty() || (static_cast<signed char>(cell[0]) > '9' && !contains("iInN", cell[0]))) return std::nullopt;
+  if (cell.empty() || (static_cast<signed char>(cell[0]) > '9' && !contains("iInN", cell[0])))
+    return std::nullopt;
   std::string plain = lower_case(cell);
   replace_all(plain, minus_sign, '-');
   // "1." is a number, but "1," is a number and a comma.
@@ -96,7 +97,8 @@ bool has_thousands(std::string_view cell, char mark) {
   for (; at < cell.size() && cell[at] == mark; at += 4) {
     if (std::min(cell.find_first_not_of(digits, at + 1), cell.size()) != at + 4) return false;
   }
-  return at == cell.size() || (contains(".,", cell[at]) && cell.find_first_not_of(digits, at + 1) == cell.npos);
+  return at == cell.size() ||
+         (contains(".,", cell[at]) && cell.find_first_not_of(digits, at + 1) == cell.npos);
 }
 
 std::optional<Spelling> Notation::spelling_of(std::string_view cell) const {
@@ -118,7 +120,8 @@ bool Notation::is_missing(std::string_view cell) const {
 }
 
 bool Notation::has_numeric_missing_value() const {
-  return std::ranges::any_of(missing, [](auto const& spelling) { return value_of_missing(spelling).has_value(); });
+  return std::ranges::any_of(missing,
+                             [](auto const& spelling) { return value_of_missing(spelling).has_value(); });
 }
 
 }  // namespace transom::io

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "io/malformed.hpp"
-#include "os/counted.hpp"
 #include "io/npy_header.hpp"
+#include "os/counted.hpp"
 #include "transom/copy.hpp"
 
 namespace transom::io {
@@ -21,15 +21,16 @@ void ArrayLayout::check_size(std::size_t file_bytes, bool has_more) const {
   if (held == bytes()) return;
   std::string_view const over = has_more ? "over " : "";
   if (offset == 0) {
-    malformed("it holds {}{}, but shape {} of {} takes {}", over, counted(held, "byte"), to_string(header.shape),
-              to_string(header.element.dtype), bytes());
+    malformed("it holds {}{}, but shape {} of {} takes {}", over, counted(held, "byte"),
+              to_string(header.shape), to_string(header.element.dtype), bytes());
   }
   if (held < bytes()) {
     malformed("the file is truncated: shape {} of {} needs {} bytes of data, but it holds {}",
               to_string(header.shape), excerpt(header.element.descr), bytes(), held);
   }
-  malformed("it holds {}{} more than its header describes, such as a second array; head -c {} gives the first",
-            over, counted(held - bytes(), "byte"), offset + bytes());
+  malformed(
+      "it holds {}{} more than its header describes, such as a second array; head -c {} gives the first",
+      over, counted(held - bytes(), "byte"), offset + bytes());
 }
 
 ArrayLayout read_npy_layout(os::InputFile& file) {

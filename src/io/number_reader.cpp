@@ -7,9 +7,9 @@
 #include <limits>
 
 #include "expr/types.hpp"
+#include "io/cell_kinds.hpp"
 #include "io/decimal.hpp"
 #include "io/malformed.hpp"
-#include "io/cell_kinds.hpp"
 #include "portable/cast.hpp"
 
 namespace transom::io {
@@ -22,7 +22,9 @@ template <class Float>
 bool store_half(std::string_view number, double nearest, std::byte* part) {
   using portable::math::cast;
   auto const bits = std::bit_cast<std::uint64_t>(nearest);
-  auto const narrowed = [&](int step) { return cast<double>(cast<Float>(std::bit_cast<double>(bits + step))); };
+  auto const narrowed = [&](int step) {
+    return cast<double>(cast<Float>(std::bit_cast<double>(bits + step)));
+  };
   // Rounding twice goes wrong only where the first lands halfway between two narrow floats. Then the digits
   // themselves say to which side the number lies.
   if (nearest != 0 && std::isfinite(nearest) && narrowed(-1) != narrowed(1)) {
@@ -36,13 +38,16 @@ bool store_half(std::string_view number, double nearest, std::byte* part) {
 
 /// Returns the number's end, which is `at` if there is none.
 template <class Float>
-[[gnu::always_inline]] inline char const* scan_float(char const* at, char const* end, char decimal, Float& value) {
-  return fast_float::from_chars_advanced(at, end, value,
-                                         fast_float::parse_options(fast_float::chars_format::general, decimal))
+[[gnu::always_inline]] inline char const* scan_float(char const* at, char const* end, char decimal,
+                                                     Float& value) {
+  return fast_float::from_chars_advanced(
+             at, end, value, fast_float::parse_options(fast_float::chars_format::general, decimal))
       .ptr;
 }
 
-bool is_written_as_integer(std::string_view number) { return number.find_first_not_of("-0123456789") == number.npos; }
+bool is_written_as_integer(std::string_view number) {
+  return number.find_first_not_of("-0123456789") == number.npos;
+}
 
 /// Sizes that are constants make single stores.
 [[gnu::always_inline]] inline void store_integer(std::uint64_t magnitude, bool negative, std::size_t size,
@@ -59,14 +64,15 @@ bool is_written_as_integer(std::string_view number) { return number.find_first_n
   }
 }
 
-/// `scan(at, end, index, negative)` stores the number whose digits begin at `at`, and returns its end, or else
-/// `at`.
+/// `scan(at, end, index, negative)` stores the number whose digits begin at `at`, and returns its end, or
+/// else `at`.
 template <class Scan>
 std::int64_t run(Cells& cells, std::int64_t most, Scan const& scan) {
   Syntax const syntax = cells.syntax();
   char const* const end = cells.rest().end();
   auto const past_blanks = [&](char const* at) {
-    while (at != end && (*at == ' ' || (*at == '\t' && (syntax.splits_words || syntax.separator != '\t')))) ++at;
+    while (at != end && (*at == ' ' || (*at == '\t' && (syntax.splits_words || syntax.separator != '\t'))))
+      ++at;
     return at;
   };
   char const* next = cells.rest().begin();
@@ -108,7 +114,8 @@ std::int64_t run_of_floats(Cells& cells, std::byte* elements, std::int64_t most,
   return run(cells, most, [=](char const* at, char const* end, std::int64_t index, bool negative) {
     Float value = 0;
     char const* const after = scan_float(at, end, decimal, value);
-    if (after[-1] == ',' || (!(value < limit) && (std::isinf(value) || std::all_of(at, after, is_digit)))) return at;
+    if (after[-1] == ',' || (!(value < limit) && (std::isinf(value) || std::all_of(at, after, is_digit))))
+      return at;
     value = std::copysign(value, static_cast<Float>(-static_cast<int>(negative)));
     std::memcpy(elements + index * sizeof value, &value, sizeof value);
     return after;

@@ -44,8 +44,8 @@ class NumberReader {
   /// Any spelling. `element` need not be aligned.
   Fault read(std::string_view cell, std::byte* element) const;
 
-  /// The fast way through ordinary text: reads up to `most` cells, as `read` would, and stops short of anything
-  /// unusual. Returns how many it read.
+  /// The fast way through ordinary text: reads up to `most` cells, as `read` would, and stops short of
+  /// anything unusual. Returns how many it read.
   std::int64_t read_run(Cells& cells, std::byte* elements, std::int64_t most) const;
 
   /// What is wrong with `cell`, and what might be done about it.

@@ -12,8 +12,8 @@ using os::Source;
 /// Gives `bytes`, which must outlive it.
 Source source_of(std::string_view bytes);
 
-/// UTF-16 that a byte order mark announces becomes UTF-8. Every other encoding in use extends ASCII, and is left
-/// as it is. A byte order mark is dropped, and so is the Ctrl-Z of DOS.
+/// UTF-16 that a byte order mark announces becomes UTF-8. Every other encoding in use extends ASCII, and is
+/// left as it is. A byte order mark is dropped, and so is the Ctrl-Z of DOS.
 class TextWindow {
  public:
   explicit TextWindow(Source source);

@@ -10,9 +10,9 @@
 
 namespace transom::os {
 
-/// A symbolic link is followed. A file that is replaced keeps its access and its attributes, and one for which
-/// a rename cannot do that, such as a hard link, is refused at once. A device, a pipe or
-/// /dev/stdout cannot be replaced, and is written directly. Failures throw `io_failure`.
+/// A symbolic link is followed. A file that is replaced keeps its access and its attributes, and one for
+/// which a rename cannot do that, such as a hard link, is refused at once. A device, a pipe or /dev/stdout
+/// cannot be replaced, and is written directly. Failures throw `io_failure`.
 class AtomicFile {
  public:
   /// `durable` waits until the bytes are on the disk, so that the promise holds after a power cut too.

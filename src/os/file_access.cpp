@@ -36,7 +36,8 @@ std::optional<std::string> copy_attributes(int descriptor, char const* old) {
     if (std::ranges::count(voided, name) != 0) continue;
     auto const value = answer_of([&](char* to, std::size_t size) { return ::getxattr(old, name, to, size); });
     if (!value) return name;
-    if (value == answer_of([&](char* to, std::size_t size) { return ::fgetxattr(descriptor, name, to, size); }))
+    if (value ==
+        answer_of([&](char* to, std::size_t size) { return ::fgetxattr(descriptor, name, to, size); }))
       continue;
     if (::fsetxattr(descriptor, name, value->data(), value->size(), 0) != 0) return name;
   }

@@ -29,7 +29,8 @@ InputFile::InputFile(std::string const& path)
   struct stat status{};
   off_t const position = ::lseek(descriptor_, 0, SEEK_CUR);
   // A file in /proc has no size, and is read like a pipe.
-  if (::fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) && position >= 0 && position < status.st_size)
+  if (::fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) && position >= 0 &&
+      position < status.st_size)
     stored_ = {RandomFile(descriptor_, name_, position), status.st_size - position};
 }
 

@@ -16,7 +16,8 @@ std::optional<std::int64_t> address_space_left() {
   std::int64_t other = 0;
   std::ifstream("/proc/self/statm") >> all_pages >> other >> other >> other >> other >> data_pages;
   std::optional<std::int64_t> least;
-  for (auto const& [resource, pages] : {std::pair(RLIMIT_AS, all_pages), std::pair(RLIMIT_DATA, data_pages)}) {
+  for (auto const& [resource, pages] :
+       {std::pair(RLIMIT_AS, all_pages), std::pair(RLIMIT_DATA, data_pages)}) {
     rlimit limit{};
     if (::getrlimit(resource, &limit) != 0 || limit.rlim_cur > INT64_MAX) continue;
     std::int64_t const left = static_cast<std::int64_t>(limit.rlim_cur) - pages * ::sysconf(_SC_PAGESIZE);

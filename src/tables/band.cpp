@@ -67,7 +67,8 @@ void Band::cut(std::span<io::Row const> given, io::Syntax syntax, std::optional<
     std::int64_t count = 0;
     // Up to the last letter that needs care, cells are taken one at a time.
     std::size_t careful = row.has_quotes || new_separator ? row.text.rfind('"') + 1 : 0;
-    if (syntax.padding != 0 || (new_separator && io::contains(row.text, *new_separator))) careful = row.text.size();
+    if (syntax.padding != 0 || (new_separator && io::contains(row.text, *new_separator)))
+      careful = row.text.size();
     io::Cells cells(row.text, syntax);
     while (auto cell = cells.rest().begin() < row.text.begin() + careful ? cells.next() : std::nullopt) {
       if (new_separator) {

@@ -24,8 +24,8 @@ struct Band {
   std::string text;  ///< It has slack, and may be longer still.
   std::vector<Cells> rows;
 
-  /// Replaces what it held. A cell gets quotes if it needs them for `new_separator`. Throws `Malformed` for a NUL
-  /// byte.
+  /// Replaces what it held. A cell gets quotes if it needs them for `new_separator`. Throws `Malformed` for a
+  /// NUL byte.
   void cut(std::span<io::Row const> given, io::Syntax syntax, std::optional<char> new_separator);
 
   /// Calls `visit(cell, column)`.

@@ -24,9 +24,11 @@ Reader::Reader(io::Source source, Options const& options, io::Notify const& noti
   io::Survey const survey = io::survey_table(window_, options.text);
   io::Syntax const syntax = survey.dialect.syntax;
   auto const any_row_has = [&](char letter) {
-    return std::ranges::any_of(survey.rows, [&](io::SampleRow const& row) { return io::contains(row.text, letter); });
+    return std::ranges::any_of(survey.rows,
+                               [&](io::SampleRow const& row) { return io::contains(row.text, letter); });
   };
-  bool const has_only_tabs = syntax.splits_words && any_row_has('\t') && !any_row_has(' ') && !any_row_has('"');
+  bool const has_only_tabs =
+      syntax.splits_words && any_row_has('\t') && !any_row_has(' ') && !any_row_has('"');
   char const separator = options.output_separator.value_or(has_only_tabs ? '\t' : syntax.separator);
   joint_ = {separator};
   if (separator == syntax.separator && syntax.padding != 0) joint_ += syntax.padding;
@@ -40,7 +42,8 @@ std::size_t Reader::advance() {
   if (rows_.empty()) return 0;
   std::size_t bytes = 0;
   for (io::Row const& row : rows_) bytes += row.text.size();
-  band_count_ = std::clamp<std::size_t>(8 * bytes / usual_band_bytes, 1, std::min(band_threads(), rows_.size()));
+  band_count_ =
+      std::clamp<std::size_t>(8 * bytes / usual_band_bytes, 1, std::min(band_threads(), rows_.size()));
   bands_.resize(std::max(bands_.size(), band_count_));
   return band_count_;
 }
@@ -53,7 +56,8 @@ void Reader::for_each_band(std::function<void(Band const&, std::size_t)> const& 
     Band& band = bands_[index];
     try {
       band.cut(rows_.subspan(begin, end - begin), reader_->dialect().syntax, new_separator_);
-      for (std::int64_t row = begin; row < end; ++row) reader_->check(rows_[row], band.rows[row - begin].count);
+      for (std::int64_t row = begin; row < end; ++row)
+        reader_->check(rows_[row], band.rows[row - begin].count);
       work(band, index);
     } catch (...) {
       failures[index] = std::current_exception();
@@ -64,7 +68,8 @@ void Reader::for_each_band(std::function<void(Band const&, std::size_t)> const& 
   }
   if (!rows_[0].is_unfinished) row_count_ += std::ssize(rows_);
   for (Band const& band : std::span(bands_).first(band_count_))
-    columns_ = std::max(columns_, rows_[0].first_column + std::ranges::max(band.rows, {}, &Band::Cells::count).count);
+    columns_ = std::max(columns_,
+                        rows_[0].first_column + std::ranges::max(band.rows, {}, &Band::Cells::count).count);
 }
 
 }  // namespace transom::tables

@@ -172,7 +172,8 @@ Outcome transpose(io::Source source, Options const& options, disk::Room const& r
     auto const now = std::chrono::steady_clock::now();
     seconds += std::chrono::duration<double>(now - std::exchange(last, now)).count();
   };
-  std::optional<Reader> reader(std::in_place, std::move(source), options, notify, window_bytes_in(room.memory));
+  std::optional<Reader> reader(std::in_place, std::move(source), options, notify,
+                               window_bytes_in(room.memory));
   Transposer transposer(reader->fill(), room);
   while (std::size_t const bands = reader->advance()) {
     count_in(outcome.read_seconds);

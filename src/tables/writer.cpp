@@ -41,10 +41,12 @@ LineWriter::LineWriter(io::Sink const& sink, std::string const& joint, std::size
           [sink, joint](std::span<char> block) {
             if (joint.size() > 1) {
               std::string padded;
-              for (char const& letter : block) padded += letter == cell_end ? joint : std::string_view(&letter, 1);
+              for (char const& letter : block)
+                padded += letter == cell_end ? joint : std::string_view(&letter, 1);
               return sink(padded);
             }
-            char const separator = joint[0];  // A copy that the block cannot alias, so that the loop takes vectors.
+            char const separator =
+                joint[0];  // A copy that the block cannot alias, so that the loop takes vectors.
             for (char& letter : block) letter = letter == cell_end ? separator : letter;
             sink({block.data(), block.size()});
           },

@@ -86,5 +86,24 @@ TEST_P(WaysWithGpus, ChangeAsTheArraysMove) {
 
 INSTANTIATE_TEST_SUITE_P(On, WaysWithGpus, testing::Values("gpu"), device_name);
 
+TEST(GpuAwareMpi, MustBeBuiltWithTheSupportAndHaveItOn) {
+  int (*const yes)() = [] { return 1; };
+  bool on = true;
+  bool off = false;
+  auto const says = [&](std::string_view query, bool* flag, Device device) {
+    auto const symbol = [&](std::string_view name) -> void* {
+      if (name == query) return reinterpret_cast<void*>(yes);
+      return name == "opal_cuda_support" ? flag : nullptr;
+    };
+    return exchange::says_gpu_aware(symbol, device);
+  };
+  EXPECT_TRUE(says("MPIX_Query_cuda_support", nullptr, Device::cuda(0)));
+  EXPECT_TRUE(says("MPIX_Query_cuda_support", &on, Device::cuda(0)));
+  EXPECT_FALSE(says("MPIX_Query_cuda_support", &off, Device::cuda(0)));
+  EXPECT_FALSE(says("", &on, Device::cuda(0)));
+  EXPECT_FALSE(says("MPIX_Query_cuda_support", &on, Device::hip(0)));
+  EXPECT_TRUE(says("MPIX_Query_rocm_support", &off, Device::hip(0)));
+}
+
 }  // namespace
 }  // namespace transom::test

@@ -211,7 +211,7 @@ TEST(NumericTable, NotesWhatCouldBeReadAnotherWay) {
   std::string late;
   for (int row = 0; row < 20'000; ++row) late += "5\t6\n";
   std::string notes;
-  
+
   EXPECT_NE(notes.find("'1,234' as a decimal mark"), notes.npos);
   expect_tables({}, {
                         {"1.234;950\n12.500;7", "float64 1.234 950.0/12.5 7.0",

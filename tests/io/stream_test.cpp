@@ -1,8 +1,8 @@
 // The two readers that keep little of their input in memory: that of --read, and that of Matrix Market.
 #include <gtest/gtest.h>
 
-#include "io/table/described_stream.hpp"
 #include "io/matrix_market.hpp"
+#include "io/table/described_stream.hpp"
 #include "numbers_support.hpp"
 #include "support/throws.hpp"
 
@@ -30,8 +30,9 @@ void expect_streams(std::string_view layout, TextOptions const& options,
     SCOPED_TRACE(given.text);
     Reading const reading = read_in_any_pieces([&](Notify const& notify, std::size_t piece_bytes) {
       std::string arrays;
-      for (NamedValue const& named : read_stream(trickle_of(given.text, piece_bytes),
-                                                 parse_stream_layout(layout), options, notify, {piece_bytes, piece_bytes})) {
+      for (NamedValue const& named :
+           read_stream(trickle_of(given.text, piece_bytes), parse_stream_layout(layout), options, notify,
+                       {piece_bytes, piece_bytes})) {
         if (auto const* const array = std::get_if<Array>(&named.value))
           arrays += (arrays.empty() ? "" : "; ") + describe(*array);
       }

@@ -101,3 +101,19 @@ def test_any_rank_removes_the_unfinished_file(killed):
     os.kill(int(Path(killed).read_text()), signal.SIGKILL)
     job.communicate(timeout=SECONDS)
     assert job.returncode != 0
+
+
+@pytest.mark.parametrize("name", ["run 12:30.npy", "ufs:a.npy", "d" * 200 + "/" + "a" * 100 + ".npy"])
+def test_any_file_name_will_do(name):
+    Path(name).parent.mkdir(exist_ok=True)
+    np.save(name, [[1, 2, 3], [4, 5, 6]])
+    mpirun(2, *TRANSPOSE, name, "-o", name)
+    assert np.load(name).tolist() == [[1, 4], [2, 5], [3, 6]]
+
+
+def test_a_second_array_and_a_hard_linked_output_are_refused():
+    np.save("a.npy", [[1, 2]])
+    Path("two.npy").write_bytes(2 * Path("a.npy").read_bytes())
+    assert "follow" in mpirun(2, *TRANSPOSE, "two.npy", "-o", "out.npy", status=1)
+    os.link("two.npy", "out.npy")
+    assert "hard links" in mpirun(2, *TRANSPOSE, "a.npy", "-o", "out.npy", status=1)

@@ -26,11 +26,12 @@ struct Member {
 using Choose = std::function<std::size_t(std::vector<std::string> const& names)>;
 
 Member open_npz(os::StoredInput const& file, Choose const& choose);
-/// An archive of that one .npy file, uncompressed.
-void write_npz(os::RandomFile const& out, std::string const& name, os::StoredInput const& npy);
+/// An archive of that one .npy file, uncompressed. Returns its size.
+std::int64_t write_npz(os::RandomFile const& out, std::string const& name, os::StoredInput const& npy);
 
 Member open_safetensors(os::StoredInput const& file, Choose const& choose);
 /// All that precedes the elements in a file of one array. Nothing if the format has no such dtype.
-std::optional<std::string> format_safetensors_header(std::string const& name, NpyDType const& element, Dims const& shape);
+std::optional<std::string> format_safetensors_header(std::string const& name, NpyDType const& element,
+                                                     Dims const& shape);
 
 }  // namespace transom::io

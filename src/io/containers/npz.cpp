@@ -1,12 +1,15 @@
 // An .npz is a zip archive of .npy files.
 #include <zip.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cstring>
 #include <memory>
 
+#include "cpu/thread_pool.hpp"
 #include "io/containers/member.hpp"
 #include "io/malformed.hpp"
+#include "transom/threads.hpp"
 
 namespace transom::io {
 namespace {
@@ -38,7 +41,8 @@ struct ZipFile {
         return static_cast<zip_int64_t>(length);
       case ZIP_SOURCE_SEEK:
       case ZIP_SOURCE_SEEK_WRITE: {
-        zip_int64_t const wanted = zip_source_seek_compute_offset(position, stored.bytes, data, length, &error);
+        zip_int64_t const wanted =
+            zip_source_seek_compute_offset(position, stored.bytes, data, length, &error);
         if (wanted >= 0) position = wanted;
         return std::min<zip_int64_t>(wanted, 0);
       }
@@ -60,7 +64,8 @@ struct ZipFile {
   }
 
   zip_source_t* source() {
-    auto const callback = [](void* self, void* data, zip_uint64_t length, zip_source_cmd_t command) -> zip_int64_t {
+    auto const callback = [](void* self, void* data, zip_uint64_t length,
+                             zip_source_cmd_t command) -> zip_int64_t {
       auto& file = *static_cast<ZipFile*>(self);
       try {
         return file.serve(data, length, command);
@@ -105,6 +110,26 @@ struct Archive {
   }
 };
 
+/// libzip would check it only while it read the member, on one thread.
+uLong checksum_of(os::StoredInput const& member) {
+  constexpr std::int64_t block_bytes = 256 << 10;
+  std::vector<uLong> parts(std::min<std::int64_t>({member.bytes / block_bytes + 1, num_threads(), 8}));
+  cpu::parallel_for(std::ssize(parts), num_threads(), [&](std::int64_t part) {
+    std::vector<Bytef> block;
+    for (auto [at, end] = cpu::part_of(member.bytes, part, std::ssize(parts)); at < end; at += block_bytes) {
+      block.resize(std::min(block_bytes, end - at));
+      member.file.read(at, std::as_writable_bytes(std::span(block)));
+      parts[part] = crc32_z(parts[part], block.data(), block.size());
+    }
+  });
+  uLong whole = 0;
+  for (std::int64_t part = 0; part < std::ssize(parts); ++part) {
+    auto const [begin, end] = cpu::part_of(member.bytes, part, std::ssize(parts));
+    whole = crc32_combine(whole, parts[part], end - begin);
+  }
+  return whole;
+}
+
 }  // namespace
 
 Member open_npz(os::StoredInput const& file, Choose const& choose) {
@@ -123,21 +148,31 @@ Member open_npz(os::StoredInput const& file, Choose const& choose) {
     indices.push_back(index);
   }
   if (names.empty() && entries > 0) {
-    malformed("it is a zip archive with no .npy file, such as a spreadsheet or a PyTorch checkpoint; save it as text, "
-              ".npz or safetensors");
+    malformed(
+        "it is a zip archive with no .npy file, such as a spreadsheet or a PyTorch checkpoint; save it as "
+        "text, "
+        ".npz or safetensors");
   }
   std::size_t const chosen = choose(names);
   zip_stat_t status;
   if (zip_stat_index(zip, indices[chosen], 0, &status) != 0) archive->fail();
   bool const is_stored = status.comp_method == ZIP_CM_STORE;
-  if (std::cmp_greater(status.comp_size, file.bytes) || status.size > INT64_MAX || (is_stored && status.size != status.comp_size))
-    malformed("its zip archive claims {} bytes for '{}', which it does not hold", status.size, excerpt(names[chosen]));
+  if (std::cmp_greater(status.comp_size, file.bytes) || status.size > INT64_MAX ||
+      (is_stored && status.size != status.comp_size))
+    malformed("its zip archive claims {} bytes for '{}', which it does not hold", status.size,
+              excerpt(names[chosen]));
   archive->member.reset(zip_fopen_index(zip, indices[chosen], 0));
   if (!archive->member) archive->fail();
 
-  Member member{.name = names[chosen], .bytes = static_cast<std::int64_t>(status.size), .has_others = entries > 1};
+  Member member{
+      .name = names[chosen], .bytes = static_cast<std::int64_t>(status.size), .has_others = entries > 1};
   if (!is_stored) {
-    member.source = [archive](std::span<char> to) { return archive->read(to); };
+    member.source = [archive, left = member.bytes](std::span<char> to) mutable {
+      std::size_t const count = archive->read(to);
+      left -= static_cast<std::int64_t>(count);
+      if (count == 0 ? left != 0 : left < 0) malformed("it has another size than its zip archive claims");
+      return count;
+    };
     return member;
   }
   // libzip does not say where a member lies, but reading its first byte shows that.
@@ -145,10 +180,12 @@ Member open_npz(os::StoredInput const& file, Choose const& choose) {
   if (archive->read({&first, 1}) != 1 || member.bytes > file.bytes - archive->file.last_read)
     malformed("its zip archive ends inside '{}'", excerpt(member.name));
   member.stored = {file.file.from(archive->file.last_read), member.bytes};
+  if (checksum_of(*member.stored) != status.crc)
+    malformed("'{}' is damaged: its checksum is not the one in its zip archive", excerpt(member.name));
   return member;
 }
 
-void write_npz(os::RandomFile const& out, std::string const& name, os::StoredInput const& npy) {
+std::int64_t write_npz(os::RandomFile const& out, std::string const& name, os::StoredInput const& npy) {
   ZipFile contents{npy};
   Archive archive{{{out, 0}, true}};
   archive.open();
@@ -157,11 +194,13 @@ void write_npz(os::RandomFile const& out, std::string const& name, os::StoredInp
     zip_source_free(source);
     archive.fail();
   }
-  if (zip_set_file_compression(archive.zip.get(), 0, ZIP_CM_STORE, 0) != 0 || zip_close(archive.zip.get()) != 0) {
+  if (zip_set_file_compression(archive.zip.get(), 0, ZIP_CM_STORE, 0) != 0 ||
+      zip_close(archive.zip.get()) != 0) {
     if (contents.failure) std::rethrow_exception(contents.failure);
     archive.fail();
   }
   std::ignore = archive.zip.release();  // Closing has freed it.
+  return archive.file.stored.bytes;
 }
 
 }  // namespace transom::io

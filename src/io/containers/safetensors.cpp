@@ -1,5 +1,5 @@
-// A safetensors file is a length in eight bytes, a JSON object of that length, and then the elements of all its
-// arrays, in C order, little-endian, and with no gaps.
+// A safetensors file is a length in eight bytes, a JSON object of that length, and then the elements of all
+// its arrays, in C order, little-endian, and with no gaps.
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
@@ -22,11 +22,25 @@ struct TensorType {
 };
 
 constexpr DType fp8 = DType::opaque(1);
-constexpr auto tensor_types = std::to_array<TensorType>(
-    {{"BOOL", boolean}, {"I8", int8},       {"I16", int16},   {"I32", int32},   {"I64", int64},
-     {"U8", uint8},     {"U16", uint16},    {"U32", uint32},  {"U64", uint64},  {"F16", float16},
-     {"BF16", bfloat16}, {"F32", float32},  {"F64", float64}, {"C64", complex64}, {"F8_E4M3", fp8},
-     {"F8_E5M2", fp8},  {"F8_E8M0", fp8},   {"F8_E4M3FNUZ", fp8}, {"F8_E5M2FNUZ", fp8}});
+constexpr auto tensor_types = std::to_array<TensorType>({{"BOOL", boolean},
+                                                         {"I8", int8},
+                                                         {"I16", int16},
+                                                         {"I32", int32},
+                                                         {"I64", int64},
+                                                         {"U8", uint8},
+                                                         {"U16", uint16},
+                                                         {"U32", uint32},
+                                                         {"U64", uint64},
+                                                         {"F16", float16},
+                                                         {"BF16", bfloat16},
+                                                         {"F32", float32},
+                                                         {"F64", float64},
+                                                         {"C64", complex64},
+                                                         {"F8_E4M3", fp8},
+                                                         {"F8_E5M2", fp8},
+                                                         {"F8_E8M0", fp8},
+                                                         {"F8_E4M3FNUZ", fp8},
+                                                         {"F8_E5M2FNUZ", fp8}});
 
 struct Entry {
   std::string name;
@@ -36,7 +50,9 @@ struct Entry {
 };
 
 std::vector<std::int64_t> sizes_in(Json const& entry, char const* key, std::string const& name) {
-  auto const is_size = [](Json const& item) { return item.is_number_unsigned() && item.get<std::uint64_t>() <= INT64_MAX; };
+  auto const is_size = [](Json const& item) {
+    return item.is_number_unsigned() && item.get<std::uint64_t>() <= INT64_MAX;
+  };
   Json const& list = entry.at(key);
   if (!list.is_array() || list.size() > max_rank || !std::all_of(list.begin(), list.end(), is_size))
     malformed("the {} of '{}' must be at most {} whole numbers from 0 up", key, excerpt(name), max_rank);
@@ -57,7 +73,8 @@ std::vector<Entry> entries_in(std::string const& text, bool& has_metadata) {
       has_metadata |= name == "__metadata__";
     }
     if (name == "__metadata__") return depth == 0;
-    if (++values > 4 * max_rank || (depth == 1 && event != key && event != object_start && event != object_end))
+    if (++values > 4 * max_rank ||
+        (depth == 1 && event != key && event != object_start && event != object_end))
       malformed("its header does not describe '{}' as an array", excerpt(name));
     if (depth != 1 || event != object_end) return true;
     entries.push_back({name, parsed.at("dtype").get<std::string>(), sizes_in(parsed, "shape", name),
@@ -99,18 +116,20 @@ Member open_safetensors(os::StoredInput const& file, Choose const& choose) {
     end = entry.offsets[1];
     names.push_back(entry.name);
   }
-  if (end != file.bytes - start) malformed("its header describes {} bytes of data, but it holds {}", end, file.bytes - start);
+  if (end != file.bytes - start)
+    malformed("its header describes {} bytes of data, but it holds {}", end, file.bytes - start);
 
   Entry const& entry = entries[choose(names)];
   auto const* const type = std::ranges::find(tensor_types, entry.dtype, &TensorType::name);
   if (type == tensor_types.end())
     malformed("'{}' has the dtype {}, which is not read", excerpt(entry.name), excerpt(entry.dtype));
   NpyDType const own{.descr = "", .dtype = type->dtype, .tensor_type = entry.dtype};
-  NpyHeader const header{type->dtype == fp8 ? own : npy_dtype_of(type->dtype).value_or(own), Dims(entry.shape)};
+  NpyHeader const header{type->dtype == fp8 ? own : npy_dtype_of(type->dtype).value_or(own),
+                         Dims(entry.shape)};
   std::int64_t const bytes = entry.offsets[1] - entry.offsets[0];
   if (std::cmp_not_equal(bytes, bytes_of(header.shape, type->dtype.size()))) {
-    malformed("'{}' has {} bytes, but shape {} of {} takes {}", excerpt(entry.name), bytes, to_string(header.shape),
-              entry.dtype, bytes_of(header.shape, type->dtype.size()));
+    malformed("'{}' has {} bytes, but shape {} of {} takes {}", excerpt(entry.name), bytes,
+              to_string(header.shape), entry.dtype, bytes_of(header.shape, type->dtype.size()));
   }
   return {.name = entry.name,
           .bytes = bytes,
@@ -119,9 +138,11 @@ Member open_safetensors(os::StoredInput const& file, Choose const& choose) {
           .has_others = entries.size() > 1 || has_metadata};
 }
 
-std::optional<std::string> format_safetensors_header(std::string const& name, NpyDType const& element, Dims const& shape) {
+std::optional<std::string> format_safetensors_header(std::string const& name, NpyDType const& element,
+                                                     Dims const& shape) {
   auto const* const type = std::ranges::find(tensor_types, element.dtype, &TensorType::dtype);
-  if (type == tensor_types.end() || (element.dtype == fp8 && element.tensor_type.empty())) return std::nullopt;
+  if (type == tensor_types.end() || (element.dtype == fp8 && element.tensor_type.empty()))
+    return std::nullopt;
   Json const entry{{"dtype", element.dtype == fp8 ? element.tensor_type : std::string(type->name)},
                    {"shape", std::vector(shape.begin(), shape.end())},
                    {"data_offsets", {0, bytes_of(shape, element.dtype.size())}}};

@@ -1,5 +1,5 @@
-// Threads read slices of a batch of rows into buffers of their own, which are then put in order at the end of an
-// array. So an array grows with the numbers that arrive, whatever size was promised for it.
+// Threads read slices of a batch of rows into buffers of their own, which are then put in order at the end of
+// an array. So an array grows with the numbers that arrive, whatever size was promised for it.
 #pragma once
 
 #include <deque>
@@ -16,7 +16,8 @@ namespace transom::io {
 struct Harvest {
   os::GrowingMemory elements;
   std::int64_t count = 0;
-  /// The indices of -0, which is 0 as an integer and must get its sign back if the array turns out to be floats.
+  /// The indices of -0, which is 0 as an integer and must get its sign back if the array turns out to be
+  /// floats.
   std::vector<std::int64_t> negative_zeros;
   /// What is wrong with the cell at which it stopped.
   Fault fault = Fault::none;

@@ -74,7 +74,8 @@ std::optional<std::string_view> Cells::next() {
 }
 
 void Cells::resume(std::string_view rest) {
-  while (!rest.empty() && is_blank(rest.front()) && (syntax_.splits_words || rest.front() != syntax_.separator))
+  while (!rest.empty() && is_blank(rest.front()) &&
+         (syntax_.splits_words || rest.front() != syntax_.separator))
     rest.remove_prefix(1);
   // Among words, separators at the end of a line hold no cell.
   if (syntax_.splits_words && rest.starts_with(syntax_.separator) && without_empty_end(rest, syntax_).empty())
@@ -131,8 +132,9 @@ std::string_view bare(std::string_view cell) {
 
 void append_cell(std::string& text, std::string_view cell, char separator) {
   Syntax const syntax{separator};
-  bool const is_safe = std::ranges::none_of(cell, [&](char c) { return syntax.separates(c) || is_line_break(c); }) &&
-                       !trimmed(cell).starts_with('"') && !(cell.empty() && syntax.splits_words);
+  bool const is_safe =
+      std::ranges::none_of(cell, [&](char c) { return syntax.separates(c) || is_line_break(c); }) &&
+      !trimmed(cell).starts_with('"') && !(cell.empty() && syntax.splits_words);
   if (is_safe || is_quoted(cell)) {
     text += is_safe ? cell : trimmed(cell);
     return;

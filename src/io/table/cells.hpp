@@ -1,5 +1,6 @@
 // The tokeniser: where the rows of a text end, and where the cells of a row do. Text transposes, tables of
-// numbers, streams and Matrix Market all use it. A cell comes out as it was written, with its blanks and quotes.
+// numbers, streams and Matrix Market all use it. A cell comes out as it was written, with its blanks and
+// quotes.
 #pragma once
 
 #include <cstdint>

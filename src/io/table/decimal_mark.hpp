@@ -1,5 +1,5 @@
-// Whether a text's fractions follow a point or a comma. Its first such number decides for all, so that 1.234 and
-// 1,5 are never both read. If every mark could as well part thousands, that is an error.
+// Whether a text's fractions follow a point or a comma. Its first such number decides for all, so that 1.234
+// and 1,5 are never both read. If every mark could as well part thousands, that is an error.
 #pragma once
 
 #include <span>

@@ -30,15 +30,19 @@ std::string_view Dialect::without_comment(std::string_view row) const {
   std::int64_t quotes = 0;
   for (std::size_t at = 0, counted = 0; (at = row.find(mark, at)) != row.npos; ++at) {
     quotes += std::count(row.begin() + std::exchange(counted, at), row.begin() + at, '"');
-    if (quotes % 2 != 0 || at == 0 || row[at - 1] == '.' || row[at - 1] == mark) continue;  // 1.#INF is a cell.
+    if (quotes % 2 != 0 || at == 0 || row[at - 1] == '.' || row[at - 1] == mark)
+      continue;  // 1.#INF is a cell.
     std::string_view const before = without_empty_end(row.substr(0, at), syntax);
     std::string_view const rest = row.substr(at);
     // After a separator a cell is due, so it takes a blank to make a comment.
     std::size_t const words = rest.find_first_not_of(mark);
-    bool const is_cell_due = !syntax.splits_words && contains(row.substr(before.size(), at - before.size()), syntax.separator);
+    bool const is_cell_due =
+        !syntax.splits_words && contains(row.substr(before.size(), at - before.size()), syntax.separator);
     if (!is_marked(rest) || (is_cell_due && (words == rest.npos || rest[words] != ' '))) continue;
     std::string_view const near = before.substr(before.size() - std::min<std::size_t>(before.size(), 1024));
-    CellKind const kind = kind_of(bare(near.substr(start_of_last_cell(near, {syntax.separator, false, syntax.splits_words}))), notation);
+    CellKind const kind =
+        kind_of(bare(near.substr(start_of_last_cell(near, {syntax.separator, false, syntax.splits_words}))),
+                notation);
     if (kind == CellKind::number || kind == CellKind::missing) return before;
   }
   return row;

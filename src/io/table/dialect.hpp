@@ -1,5 +1,6 @@
-// How one text is written: what separates its cells, and which of its lines and cells are no part of the table.
-// It is settled once, from the start of the text, and is the same whatever is then done with the cells.
+// How one text is written: what separates its cells, and which of its lines and cells are no part of the
+// table. It is settled once, from the start of the text, and is the same whatever is then done with the
+// cells.
 #pragma once
 
 #include <string>
@@ -12,9 +13,9 @@ namespace transom::io {
 struct Dialect {
   Syntax syntax = {};
   Notation notation = {};
-  std::int64_t next_line = 1;   ///< That of the first line that has not been consumed.
-  std::int64_t first_line = 1;  ///< That of the first row. Titles and comments come before it.
-  std::int64_t width = 0;       ///< 0 if the first row is too long to have been counted.
+  std::int64_t next_line = 1;    ///< That of the first line that has not been consumed.
+  std::int64_t first_line = 1;   ///< That of the first row. Titles and comments come before it.
+  std::int64_t width = 0;        ///< 0 if the first row is too long to have been counted.
   std::int64_t usual_width = 0;  ///< It differs only in a ragged table, and may explain it.
   bool is_ragged = false;        ///< Rows may have any length.
   bool lacks_corner = false;     ///< The header has no cell above the rows' names, as R writes it.
@@ -24,7 +25,8 @@ struct Dialect {
   /// Begins one unless the line is a row, or is 0.
   char mark = '#';
   bool marks_rows = false;  ///< The first column holds text, so it may begin with the mark.
-  bool is_numeric = false;  ///< All cells but labels are numbers, so the mark after the last begins a comment.
+  bool is_numeric =
+      false;  ///< All cells but labels are numbers, so the mark after the last begins a comment.
   bool ends_in_feeds = false;  ///< Its lines end in LF, so a lone CR need not end a comment.
 
   bool keeps_blank_lines = false;  ///< Each is a row.

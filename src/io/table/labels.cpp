@@ -38,7 +38,8 @@ std::optional<LabelDifference> first_difference(Labels const& first, Labels cons
   Labels::Reader others(second);
   for (std::int64_t index = 0; auto const one = ones.next(); ++index) {
     std::string_view const other = others.next().value_or("");
-    if (*one != other && name_in(*one) != name_in(other)) return LabelDifference{index, name_in(*one), name_in(other)};
+    if (*one != other && name_in(*one) != name_in(other))
+      return LabelDifference{index, name_in(*one), name_in(other)};
   }
   return std::nullopt;
 }

@@ -38,8 +38,8 @@ struct LabelDifference {
 /// Of equally many. Quotes and blanks around a label make no difference.
 std::optional<LabelDifference> first_difference(Labels const& first, Labels const& second);
 
-/// Writes the header of a table whose axes have these labels. The sink that it returns takes the rows of numbers,
-/// and puts a label before each.
+/// Writes the header of a table whose axes have these labels. The sink that it returns takes the rows of
+/// numbers, and puts a label before each.
 Sink with_labels(AxisLabels const& labels, char separator, Sink sink);
 
 }  // namespace transom::io

@@ -11,15 +11,20 @@ namespace {
 using enum CellKind;
 
 std::string option_for(Margins margins) {
-  return std::string("--labels ") + (margins.top ? margins.left ? "both" : "top" : margins.left ? "left" : "none");
+  return std::string("--labels ") + (margins.top    ? margins.left ? "both" : "top"
+                                     : margins.left ? "left"
+                                                    : "none");
 }
 
-bool is_whole_number(std::string_view cell) { return !bare(cell).empty() && std::ranges::all_of(bare(cell), is_digit); }
+bool is_whole_number(std::string_view cell) {
+  return !bare(cell).empty() && std::ranges::all_of(bare(cell), is_digit);
+}
 
 /// Such as gene_id, #OTU ID, SampleID or "Unnamed: 0".
 bool names_identifiers(std::string_view cell) {
   constexpr std::string_view words =
-      " id ids identifier idx index key code no nr row name label gene entrez probe accession taxon taxid otu sample"
+      " id ids identifier idx index key code no nr row name label gene entrez probe accession taxon taxid "
+      "otu sample"
       " subject patient participant barcode zip geneid sampleid userid iid fid eid uid pid ";
   std::string_view const given = bare(cell);
   std::string const name = lower_case(given);
@@ -43,17 +48,19 @@ class MarginFinder {
     Margins margins{.top = has_header()};
     std::span<SampleRow const> const body = margins.top ? below_ : std::span(survey_.rows);
     std::optional<std::string_view> const corner =
-        margins.top && !first_.cells.empty() ? first_.cells[0] : std::optional<std::string_view>(survey_.corner_above);
+        margins.top && !first_.cells.empty() ? first_.cells[0]
+                                             : std::optional<std::string_view>(survey_.corner_above);
     if (!may_have_left_) return {margins};
     auto const count = [&](CellKind kind) { return std::ranges::count(body, kind, &SampleRow::first_kind); };
     bool const is_index = corner && bare(*corner).empty() && count(empty) < std::ssize(body);
     bool const has_identifiers = corner && names_identifiers(*corner);
     margins.left = is_index || (count(name) > 0 && (count(number) == 0 || has_identifiers));
     if (!margins.left && count(name) + count(near_number) > 0) {
-      SampleRow const& row = *std::ranges::find_if(
-          body, [](SampleRow const& each) { return each.first_kind() == name || each.first_kind() == near_number; });
-      malformed("line {}, column 1: '{}' is ambiguous: a label ({}), or data ({}) that is not a number{}", row.line,
-                excerpt(bare(row.cells[0])), option_for({margins.top, true}), option_for(margins),
+      SampleRow const& row = *std::ranges::find_if(body, [](SampleRow const& each) {
+        return each.first_kind() == name || each.first_kind() == near_number;
+      });
+      malformed("line {}, column 1: '{}' is ambiguous: a label ({}), or data ({}) that is not a number{}",
+                row.line, excerpt(bare(row.cells[0])), option_for({margins.top, true}), option_for(margins),
                 advice_on(bare(row.cells[0]), survey_.dialect.notation.decimal));
     }
     if (corner) check_identifiers(margins, margins.left && margins.top ? first_.cells[1] : *corner, body);
@@ -64,7 +71,8 @@ class MarginFinder {
   /// As R and Python's `csv` put names in quotes, and numbers in none.
   [[nodiscard]] bool is_quoted_above_plain() const {
     return !below_.empty() && !below_[0].cells.empty() && !is_quoted(below_[0].cells.back()) &&
-           std::all_of(first_.cells.begin() + 1, first_.cells.end(), is_quoted) && is_quoted(first_.cells.back());
+           std::all_of(first_.cells.begin() + 1, first_.cells.end(), is_quoted) &&
+           is_quoted(first_.cells.back());
   }
 
   [[nodiscard]] bool has_header() const {
@@ -82,8 +90,8 @@ class MarginFinder {
     if (corner == empty && cells.size() > 1 && first_.filled > 1) {
       std::vector<std::string_view> const index = column_of(below_, 0);
       if (std::ranges::all_of(index, [](auto cell) { return bare(cell).empty(); })) return false;
-      if (has_names_below || counts_up(cells.subspan(1), 0, 0) || counts_up(index, 0, 0) || is_quoted_above_plain() ||
-          first_.count_of(name) > 0) {
+      if (has_names_below || counts_up(cells.subspan(1), 0, 0) || counts_up(index, 0, 0) ||
+          is_quoted_above_plain() || first_.count_of(name) > 0) {
         return true;
       }
       if (!options_.has_empty_values()) doubt({true, true}, "--labels none --na ''");
@@ -101,9 +109,12 @@ class MarginFinder {
   [[nodiscard]] bool is_numbering() const {
     if (below_.empty() || survey_.dialect.syntax.splits_words) return false;
     std::vector<std::string_view> cells = first_.cells;
-    if (cells.size() > 1 && is_quoted(cells[0]) && is_quoted_above_plain() && !is_quoted(below_[0].cells[0])) return true;
-    bool const has_fractions = std::ranges::all_of(below_, [](SampleRow const& row) { return contains(row.text, '.'); });
-    if (!(counts_up(cells, 0, 0) || counts_up(cells, 1900, 2100)) || cells.size() < (has_fractions ? 2U : 3U)) return false;
+    if (cells.size() > 1 && is_quoted(cells[0]) && is_quoted_above_plain() && !is_quoted(below_[0].cells[0]))
+      return true;
+    bool const has_fractions =
+        std::ranges::all_of(below_, [](SampleRow const& row) { return contains(row.text, '.'); });
+    if (!(counts_up(cells, 0, 0) || counts_up(cells, 1900, 2100)) || cells.size() < (has_fractions ? 2U : 3U))
+      return false;
     if (first_.count > std::ssize(cells)) return !counts_up(below_[0].cells, first_.count, first_.count);
     cells.insert(cells.end(), below_[0].cells.begin(), below_[0].cells.end());
     return !counts_up(cells, 0, 2100);
@@ -112,8 +123,8 @@ class MarginFinder {
   /// With `--skip-rows` the user has said where the data begins.
   void doubt(Margins as_header, std::string_view as_data) const {
     if (options_.skip_rows) return;
-    malformed("line {}: '{}' is ambiguous: a header ({}), or a row of data ({})", first_.line, excerpt(first_.text),
-              option_for(as_header), as_data);
+    malformed("line {}: '{}' is ambiguous: a header ({}), or a row of data ({})", first_.line,
+              excerpt(first_.text), option_for(as_header), as_data);
   }
 
   /// Of the first column that is taken for data.
@@ -124,9 +135,9 @@ class MarginFinder {
     bool const are_quoted = !body.empty() && !cells.empty() && std::ranges::all_of(cells, is_quoted) &&
                             !is_quoted(body[0].cells.back());
     if (!std::ranges::all_of(cells, is_whole_number) || !(names_identifiers(heading) || are_quoted)) return;
-    malformed("column {} is ambiguous: the whole numbers under '{}' are labels ({}{}), or data ({})", column + 1,
-              excerpt(bare(heading)), margins.left ? "--skip-columns 1 " : "", option_for({margins.top, true}),
-              option_for(margins));
+    malformed("column {} is ambiguous: the whole numbers under '{}' are labels ({}{}), or data ({})",
+              column + 1, excerpt(bare(heading)), margins.left ? "--skip-columns 1 " : "",
+              option_for({margins.top, true}), option_for(margins));
   }
 
   Survey const& survey_;

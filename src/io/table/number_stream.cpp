@@ -61,7 +61,7 @@ std::int64_t NumberStream::next_count(std::string_view name) {
 Fault NumberStream::read_batch(ArrayBuilder& array, std::int64_t most) {
   bool const is_short = most <= static_cast<std::int64_t>(budget_.piece_bytes / 8);
   auto slices = is_short ? std::vector{at_.rows} : ArrayBuilder::cut(at_.rows, budget_.piece_bytes);
-  if (slices.empty()) slices.emplace_back();
+  if (slices.empty()) slices.push_back(at_.rows);
   std::vector<Position> ends(slices.size(), at_);
   auto const read = [&](std::size_t index, std::int64_t wanted) {
     Harvest& harvest = array[index];
@@ -100,8 +100,8 @@ Array NumberStream::next_array(std::string_view name, Dims const& shape, std::op
   ArrayBuilder array({dtype, notation_}, budget_.spill);
   while (array.count() < total) {
     if (at_.rows.empty() && !has_more_on_line() && !next_batch()) {
-      fail_at_end(fmt::format("after {} of the {} of {}, whose shape is {}", array.count(), counted(total, "number"),
-                              name, to_string(shape)));
+      fail_at_end(fmt::format("after {} of the {} of {}, whose shape is {}", array.count(),
+                              counted(total, "number"), name, to_string(shape)));
     }
     array.numbers.set_decimal_mark(notation_.decimal);
     Fault const fault = read_batch(array, total - array.count());
@@ -121,7 +121,8 @@ void NumberStream::fail_at_end(std::string_view where) const {
 }
 
 void NumberStream::finish(std::string_view expected) {
-  if (auto const word = next_word()) fail_here(fmt::format("'{}' is left over after {}", excerpt(*word), expected));
+  if (auto const word = next_word())
+    fail_here(fmt::format("'{}' is left over after {}", excerpt(*word), expected));
   decimal_.finish();
 }
 

@@ -37,7 +37,8 @@ class NumericTable {
       read_batch(rows);
     }
     decimal_.finish();
-    if (array_.count() == 0) malformed("it holds no numbers{}", lead_ > 0 ? fmt::format(" after column {}", lead_) : "");
+    if (array_.count() == 0)
+      malformed("it holds no numbers{}", lead_ > 0 ? fmt::format(" after column {}", lead_) : "");
     std::int64_t const columns = reader_.dialect().width - lead_;
     Array array = array_.finish({array_.count() / columns, columns});
     array.delimiter = syntax_.separator;
@@ -60,7 +61,9 @@ class NumericTable {
 
   /// The numbers are to have most of the memory.
   void keep(Labels& labels, std::string_view cells) const {
-    Spill const sooner = [this](std::int64_t bytes) { return budget_.spill ? budget_.spill(4 * bytes) : std::nullopt; };
+    Spill const sooner = [this](std::int64_t bytes) {
+      return budget_.spill ? budget_.spill(4 * bytes) : std::nullopt;
+    };
     labels.cells.write(labels.cells.extend(std::ssize(cells), sooner), std::as_bytes(std::span(cells)));
   }
 
@@ -84,18 +87,21 @@ class NumericTable {
       if (!cell) break;
       if (column < skipped_) continue;
       if (found_.rests_on_names && is_number(bare(*cell), numbers.notation().decimal)) {
-        malformed("line {}, column 1: '{}' is a number among labels; give --labels {} if it is a label too", row.line,
-                  excerpt(bare(*cell)), found_.margins.top ? "both" : "left");
+        malformed("line {}, column 1: '{}' is a number among labels; give --labels {} if it is a label too",
+                  row.line, excerpt(bare(*cell)), found_.margins.top ? "both" : "left");
       }
       add_label(labels, *cell, row.line);
     }
     column += harvest.read(cells, INT64_MAX, numbers);
     reader_.check(row, harvest.fault == Fault::none ? column : count_cells(row.text, syntax_));
     if (harvest.fault == Fault::none) return;
-    bool const may_be_margin = harvest.fault == Fault::not_a_number && (row.line == reader_.dialect().first_line || column == lead_);
+    bool const may_be_margin =
+        harvest.fault == Fault::not_a_number && (row.line == reader_.dialect().first_line || column == lead_);
     std::string_view const cell = bare(*cells.next());
     malformed("line {}, column {}: {}{}", row.line, column + 1, numbers.explain(harvest.fault, cell),
-              may_be_margin && kind_of(cell, numbers.notation()) == CellKind::name ? "; --labels, --skip-rows and --skip-columns say what is no data" : "");
+              may_be_margin && kind_of(cell, numbers.notation()) == CellKind::name
+                  ? "; --labels, --skip-rows and --skip-columns say what is no data"
+                  : "");
   }
 
   void read_batch(std::span<Row const> rows) {
@@ -136,7 +142,8 @@ class NumericTable {
 
 }  // namespace
 
-Array read_numeric_table(Source source, TextOptions const& options, Notify const& notify, Budget const& budget) {
+Array read_numeric_table(Source source, TextOptions const& options, Notify const& notify,
+                         Budget const& budget) {
   TextWindow window(std::move(source));
   return NumericTable(window, survey_table(window, options), options, notify, budget).read();
 }

@@ -9,8 +9,9 @@
 
 namespace transom::io {
 
-/// Always a matrix. Throws `Malformed` with the line and the column of the first cell that is wrong, however many
-/// threads read it.
-Array read_numeric_table(Source source, TextOptions const& options, Notify const& notify, Budget const& budget = {});
+/// Always a matrix. Throws `Malformed` with the line and the column of the first cell that is wrong, however
+/// many threads read it.
+Array read_numeric_table(Source source, TextOptions const& options, Notify const& notify,
+                         Budget const& budget = {});
 
 }  // namespace transom::io

@@ -11,7 +11,8 @@ using enum CellKind;
 constexpr std::size_t sample_rows = 100;
 constexpr std::size_t sample_cells = 64;
 
-SampleRow sampled(std::string_view text, std::int64_t line, Dialect const& dialect, TextOptions const& options) {
+SampleRow sampled(std::string_view text, std::int64_t line, Dialect const& dialect,
+                  TextOptions const& options) {
   Syntax const syntax = dialect.syntax;
   SampleRow row{.text = text, .line = line};
   std::string_view const filled = without_empty_end(text, syntax);
@@ -20,7 +21,8 @@ SampleRow sampled(std::string_view text, std::int64_t line, Dialect const& diale
                                   : std::max<std::int64_t>(row.filled, 1) +
                                         std::ranges::count(text.substr(filled.size()), syntax.separator);
   std::int64_t skipped = options.skip_columns.value_or(0);
-  for (Cells cells(text, syntax); auto const cell = row.cells.size() < sample_cells ? cells.next() : std::nullopt;) {
+  for (Cells cells(text, syntax);
+       auto const cell = row.cells.size() < sample_cells ? cells.next() : std::nullopt;) {
     if (skipped-- > 0) continue;
     row.cells.push_back(*cell);
     row.kinds.push_back(kind_of(bare(*cell), dialect.notation));
@@ -35,8 +37,9 @@ bool reads_as_prose(SampleRow const& row, SampleRow const& usual, Syntax syntax)
     return row.text.find(gap) != row.text.npos && usual.text.find(gap) == row.text.npos;
   }
   auto const is_small = [](std::string_view word) { return word[0] >= 'a' && word[0] <= 'z'; };
-  return !row.cells.empty() && (row.text.ends_with(':') || (row.cells[0][0] >= 'A' && row.cells[0][0] <= 'Z' &&
-                                                            std::ranges::any_of(row.cells, is_small)));
+  return !row.cells.empty() &&
+         (row.text.ends_with(':') ||
+          (row.cells[0][0] >= 'A' && row.cells[0][0] <= 'Z' && std::ranges::any_of(row.cells, is_small)));
 }
 
 /// Works out the rest of a reading from its rows.
@@ -101,7 +104,8 @@ class Outline {
     bool const is_above_header = has_body() && index + 1 < body_ && rows_[body_ - 1].filled >= filled_ - 1 &&
                                  (rows_[body_ - 1].filled > 1 || filled_ == 1);
     bool const has_words = row.count_of(name) + row.count_of(near_number) > 0;
-    bool const begins_as_data = row.first_kind() != name && row.first_kind() != empty && !options_.skip_columns;
+    bool const begins_as_data =
+        row.first_kind() != name && row.first_kind() != empty && !options_.skip_columns;
     if (begins_as_data && !(is_above_header && has_words)) return false;
     bool const is_set_apart = row.precedes_blank || reads_as_prose(row, usual_, syntax);
     if (is_wide(row)) {
@@ -133,7 +137,8 @@ class Outline {
   bool is_short_header(std::size_t index) {
     SampleRow const& row = rows_[index];
     if (index + 1 == rows_.size() || is_wide(row) || row.filled + 1 != filled_) return false;
-    if (has_names_of_r(index + 1) || options_.skip_columns || (options_.labels && options_.labels->top)) return true;
+    if (has_names_of_r(index + 1) || options_.skip_columns || (options_.labels && options_.labels->top))
+      return true;
     if (row.count_of(number) > 0 || !has_body()) return false;
     reading_.may_lack_corner = !reading_.has_names && !counts_rows(index + 1);
     return true;
@@ -151,18 +156,20 @@ class Outline {
       most = std::max(most, row.count + corner);
     }
     for (SampleRow const& row : rows_.subspan(body_)) {
-      std::size_t const cells = std::min<std::size_t>(row.kinds.size(), filled - options_.skip_columns.value_or(0));
+      std::size_t const cells =
+          std::min<std::size_t>(row.kinds.size(), filled - options_.skip_columns.value_or(0));
       reading_.has_gaps |= std::count(row.kinds.begin(), row.kinds.begin() + cells, empty) > 0;
-      reading_.has_gaps |= filled == 1 && row.precedes_blank && &row != &rows_.back() && !dialect_.syntax.splits_words;
+      reading_.has_gaps |=
+          filled == 1 && row.precedes_blank && &row != &rows_.back() && !dialect_.syntax.splits_words;
     }
     reading_.is_table = least >= filled;
     dialect_.is_numeric = has_body() && !dialect_.is_ragged;
-    bool const trims = options_.trim || (dialect_.is_numeric && !reading_.has_gaps && !options_.has_empty_values() &&
-                                         !options_.delimiter);
-    dialect_.width = rows[0].is_cut                  ? 0
-                     : !reading_.is_table            ? rows[0].count + (dialect_.lacks_corner ? 1 : 0)
-                     : trims && filled > 0           ? filled
-                                                     : least;
+    bool const trims = options_.trim || (dialect_.is_numeric && !reading_.has_gaps &&
+                                         !options_.has_empty_values() && !options_.delimiter);
+    dialect_.width = rows[0].is_cut        ? 0
+                     : !reading_.is_table  ? rows[0].count + (dialect_.lacks_corner ? 1 : 0)
+                     : trims && filled > 0 ? filled
+                                           : least;
     dialect_.has_spare_cells = reading_.is_table && !dialect_.is_ragged && (trims || most > least);
     using enum Dialect::EmptyRows;
     dialect_.empty_rows = options_.trim ? dropped : trims ? dropped_at_end : kept;
@@ -188,7 +195,8 @@ std::int64_t SampleRow::count_of(CellKind kind, std::size_t first) const {
 Reading Reading::scan(TextWindow::Text sample, Dialect const& dialect, TextOptions const& options) {
   Reading reading{dialect};
   RowScanner scanner(sample.bytes, sample.is_last, dialect.syntax, dialect.next_line);
-  for (bool was_comment = false; !scanner.rest().empty() && reading.rows.size() < sample_rows; scanner.pass()) {
+  for (bool was_comment = false; !scanner.rest().empty() && reading.rows.size() < sample_rows;
+       scanner.pass()) {
     std::string_view const rest = scanner.rest();
     bool const is_comment = !dialect.comment.empty() && rest.starts_with(dialect.comment);
     bool const is_marked = dialect.is_marked(rest.substr(0, 64)) ||
@@ -198,6 +206,8 @@ Reading Reading::scan(TextWindow::Text sample, Dialect const& dialect, TextOptio
     std::string_view text = found ? found->text : rest;
     if (is_comment || (trimmed(text).empty() && count_cells(text, dialect.syntax) < 2)) {
       if (!is_comment && !reading.rows.empty()) reading.rows.back().precedes_blank = true;
+      if (is_comment && !reading.marked.empty() && reading.marked.back().next_line == scanner.line())
+        ++reading.marked.back().next_line;
     } else if (found || reading.rows.size() < 2) {
       if (!found) text = text.substr(0, std::max<std::size_t>(start_of_last_cell(text, dialect.syntax), 1));
       if (dialect.is_numeric && !is_marked) text = dialect.without_comment(text);
@@ -213,7 +223,8 @@ Reading Reading::scan(TextWindow::Text sample, Dialect const& dialect, TextOptio
 
 Reading Reading::of(TextWindow::Text sample, Dialect dialect, TextOptions const& options) {
   // What follows a # is a comment only if the table is then one of numbers.
-  for (dialect.is_numeric = dialect.mark != 0 && contains(sample.bytes, dialect.mark);; dialect.is_numeric = false) {
+  for (dialect.is_numeric = dialect.mark != 0 && contains(sample.bytes, dialect.mark);;
+       dialect.is_numeric = false) {
     Reading reading = scan(sample, dialect, options);
     if (reading.rows.empty()) {
       std::ranges::copy_if(reading.marked, std::back_inserter(reading.rows),
@@ -221,7 +232,8 @@ Reading Reading::of(TextWindow::Text sample, Dialect dialect, TextOptions const&
     }
     if (reading.rows.empty()) return reading;
     Outline(reading, options).finish();
-    if (!dialect.is_numeric || (reading.is_table && reading.dialect.is_numeric && !reading.dialect.lacks_corner))
+    if (!dialect.is_numeric ||
+        (reading.is_table && reading.dialect.is_numeric && !reading.dialect.lacks_corner))
       return reading;
   }
 }
@@ -229,8 +241,9 @@ Reading Reading::of(TextWindow::Text sample, Dialect dialect, TextOptions const&
 bool counts_up(std::span<std::string_view const> cells, std::int64_t least, std::int64_t most) {
   std::int64_t next = -1;
   if (!cells.empty()) std::from_chars(bare(cells[0]).begin(), bare(cells[0]).end(), next);
-  return next >= least && next <= most &&
-         std::ranges::all_of(cells, [&](std::string_view cell) { return bare(cell) == std::to_string(next++); });
+  return next >= least && next <= most && std::ranges::all_of(cells, [&](std::string_view cell) {
+           return bare(cell) == std::to_string(next++);
+         });
 }
 
 std::vector<std::string_view> column_of(std::span<SampleRow const> rows, std::size_t column) {

@@ -13,6 +13,7 @@ namespace transom::io {
 struct SampleRow {
   std::string_view text;
   std::int64_t line;
+  std::int64_t next_line = line + 1;  ///< The next that `--comment` does not leave out.
   /// The first few, after those that `--skip-columns` skips.
   std::vector<std::string_view> cells = {};
   std::vector<CellKind> kinds = {};
@@ -33,10 +34,10 @@ struct Reading {
   /// Lines that may be comments, or else rows.
   std::vector<SampleRow> marked = {};
   std::size_t titles = 0;
-  bool is_table = false;     ///< Its rows are of one length.
-  bool has_gaps = false;     ///< Some cell among the numbers is empty.
-  bool has_names = false;    ///< Some row of numbers begins with something else.
-  bool has_header = false;   ///< Something other than numbers comes above them.
+  bool is_table = false;         ///< Its rows are of one length.
+  bool has_gaps = false;         ///< Some cell among the numbers is empty.
+  bool has_names = false;        ///< Some row of numbers begins with something else.
+  bool has_header = false;       ///< Something other than numbers comes above them.
   bool may_lack_corner = false;  ///< Its first line is a title, or else a header as R writes it.
 
   /// The rows alone: `dialect` says which lines cannot be any.

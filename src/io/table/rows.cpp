@@ -27,7 +27,8 @@ bool escapes_quotes(std::string_view row, Syntax syntax) {
 
 }  // namespace
 
-RowReader::RowReader(TextWindow& window, Dialect dialect, Notify notify, std::size_t most_bytes, bool notes_comments)
+RowReader::RowReader(TextWindow& window, Dialect dialect, Notify notify, std::size_t most_bytes,
+                     bool notes_comments)
     : window_(window),
       dialect_(std::move(dialect)),
       notify_(std::move(notify)),
@@ -46,7 +47,8 @@ bool RowReader::is_comment(Row const& line, bool may_be_tail) const {
   if (line.line < dialect_.first_line || !dialect_.marks_rows) return true;
   if (dialect_.width == 0) return line.text.size() < cell_limit / 2;
   std::string_view const last = line.text.substr(start_of_last_cell(line.text, dialect_.syntax));
-  return !dialect_.fits(line.text) || (dialect_.is_numeric && kind_of(bare(last), dialect_.notation) == CellKind::name);
+  return !dialect_.fits(line.text) ||
+         (dialect_.is_numeric && kind_of(bare(last), dialect_.notation) == CellKind::name);
 }
 
 void RowReader::leave_out_comment(Row const& line) {
@@ -56,15 +58,18 @@ void RowReader::leave_out_comment(Row const& line) {
   bool const could_be_cells = !dialect_.is_ragged && (!contains(line.text, ' ') || dialect_.fits(line.text));
   if (dialect_.is_marked(line.text) && dialect_.comment.empty() && (notes_comments_ || could_be_cells))
     note("comments", line.line, fmt::format(": '{}'; --comment '' keeps them", excerpt(line.text)));
-  bool const has_type = std::exchange(follows_name_, line.text.starts_with("# name: ")) && line.text.starts_with("# type: ");
+  bool const has_type =
+      std::exchange(follows_name_, line.text.starts_with("# name: ")) && line.text.starts_with("# type: ");
   variables_ += has_type ? 1 : 0;
   bool const is_dense = (line.text.ends_with("matrix") || line.text.ends_with("scalar")) &&
-                        line.text.find("sparse") == line.text.npos && line.text.find("diagonal") == line.text.npos &&
+                        line.text.find("sparse") == line.text.npos &&
+                        line.text.find("diagonal") == line.text.npos &&
                         line.text.find("permutation") == line.text.npos;
   if (variables_ > 1 || (has_type && !is_dense) || (variables_ > 0 && line.text.starts_with("# ndims: "))) {
-    malformed("line {}: it is in Octave's text format, of which only one dense matrix is read; use save -ascii, or "
-              "csvwrite",
-              line.line);
+    malformed(
+        "line {}: it is in Octave's text format, of which only one dense matrix is read; use save -ascii, or "
+        "csvwrite",
+        line.line);
   }
 }
 
@@ -84,7 +89,8 @@ void RowReader::tidy(Row& row) {
   if (!dialect_.has_spare_cells || syntax.splits_words || dialect_.width == 0) return;
   std::string_view const filled = without_empty_end(row.text, syntax);
   if (!contains(row.text.substr(filled.size()), syntax.separator)) return;
-  for (std::int64_t spare = row.first_column + count_cells(row.text, syntax) - dialect_.width; spare > 0; --spare) {
+  for (std::int64_t spare = row.first_column + count_cells(row.text, syntax) - dialect_.width; spare > 0;
+       --spare) {
     std::size_t const last = row.text.rfind(syntax.separator);
     if (last == row.text.npos || last < filled.size()) break;
     row.text = row.text.substr(0, last);
@@ -110,7 +116,8 @@ void RowReader::add(Row row) {
     std::int64_t const cells = row.first_column + count_cells(row.text, syntax);
     column_ = row.is_unfinished ? cells : 0;
     if (dialect_.width == 0 && !dialect_.is_ragged && !row.is_unfinished) dialect_.width = cells;
-    bool const is_wrong = row.is_unfinished ? dialect_.width > 0 && cells > dialect_.width : cells != dialect_.width;
+    bool const is_wrong =
+        row.is_unfinished ? dialect_.width > 0 && cells > dialect_.width : cells != dialect_.width;
     if (is_wrong && !dialect_.is_ragged) fail_ragged(row, cells);
   }
   longest_row_ = std::max(longest_row_, row.text.size());
@@ -131,7 +138,8 @@ void RowReader::find_rows(TextWindow::Text text, std::size_t most_rows) {
     char const first = ends_part ? 'x' : rest.front();
     bool const may_be_tail = was_comment_ && dialect_.ends_in_feeds && scanner.follows_lone_return();
     bool const is_above = scanner.line() < dialect_.first_line && !ends_part;
-    if (is_above || may_be_tail || (!ends_part && (first == dialect_.mark || is_blank(first) || dialect_.comment.starts_with(first)))) {
+    if (is_above || may_be_tail ||
+        (!ends_part && (first == dialect_.mark || is_blank(first) || dialect_.comment.starts_with(first)))) {
       auto const line = scanner.peek(false);
       bool const is_named = !dialect_.comment.empty() && rest.starts_with(dialect_.comment);
       if (!line) {
@@ -151,7 +159,8 @@ void RowReader::find_rows(TextWindow::Text text, std::size_t most_rows) {
       }
       if (is_above && !(dialect_.keeps_blank_top && trimmed(line->text).empty())) {
         dialect_.is_abridged |= !trimmed(line->text).empty();
-        if (!trimmed(line->text).empty()) note("a title", line->line, fmt::format(": '{}'", excerpt(line->text)));
+        if (!trimmed(line->text).empty())
+          note("a title", line->line, fmt::format(": '{}'", excerpt(line->text)));
         continue;
       }
     }
@@ -182,7 +191,8 @@ void RowReader::find_rows(TextWindow::Text text, std::size_t most_rows) {
 bool RowReader::take_part(std::string_view text) {
   Syntax const syntax = dialect_.syntax;
   // The last part must show the number before a comment.
-  std::size_t const kept = dialect_.is_numeric && dialect_.mark != 0 ? dialect_.without_comment(text).size() : text.size();
+  std::size_t const kept =
+      dialect_.is_numeric && dialect_.mark != 0 ? dialect_.without_comment(text).size() : text.size();
   taken_ = start_of_last_cell(text.substr(0, std::min(kept, text.size() - 40)), syntax);
   if (taken_ == 0) return false;
   std::string_view const part =
@@ -231,11 +241,13 @@ void RowReader::fail_unfinished(std::string_view row, std::int64_t line, bool is
   std::size_t const start = start_of_last_cell(top, syntax);
   std::string_view const cell = trimmed(top.substr(start));
   if (!syntax.has_quotes || !cell.starts_with('"') || dialect_.is_marked(top)) {
-    malformed("line {}: a cell, a comment or a run of empty rows is 16 MiB or more, which is the limit", line);
+    malformed("line {}: a cell, a comment or a run of empty rows is 16 MiB or more, which is the limit",
+              line);
   }
   if (escapes_quotes(top, syntax)) fail_on_backslash(line);
-  malformed("line {}: the cell '{}' opens a quote and does not close it{}", line + line_ends_in(top.substr(0, start)),
-            excerpt(cell.substr(0, cell.find_first_of("\r\n"))), is_last ? "" : " within 16 MiB");
+  malformed("line {}: the cell '{}' opens a quote and does not close it{}",
+            line + line_ends_in(top.substr(0, start)), excerpt(cell.substr(0, cell.find_first_of("\r\n"))),
+            is_last ? "" : " within 16 MiB");
 }
 
 void RowReader::fail_ragged(Row const& row, std::int64_t cells) const {
@@ -244,19 +256,24 @@ void RowReader::fail_ragged(Row const& row, std::int64_t cells) const {
   if (has_sizes_) advice += "; if that holds sizes, give them to --read, as in 'm n A[m,n]'";
   if (dialect_.lacks_corner) advice += "; that counts the corner cell that its header lacks";
   if (cells == dialect_.usual_width && cells > dialect_.width && row.line < dialect_.first_line + 12) {
-    if (cells == dialect_.width + 1) advice += "; if that is a header one cell shorter than its rows, give --row-names";
+    if (cells == dialect_.width + 1)
+      advice += "; if that is a header one cell shorter than its rows, give --row-names";
     advice += fmt::format("; if there is a title above the table, give --skip-rows {}", row.line - 1);
   }
-  if (contains(row.text, '#')) advice += "; if # begins a comment, put a blank after it, or give --comment '#'";
-  if (!syntax.has_quotes && contains(row.text, '"')) advice += "; if quoted cells hold tabs or line breaks, give --quotes";
+  if (contains(row.text, '#'))
+    advice += "; if # begins a comment, put a blank after it, or give --comment '#'";
+  if (!syntax.has_quotes && contains(row.text, '"'))
+    advice += "; if quoted cells hold tabs or line breaks, give --quotes";
   if (syntax.separator == '\t' && count_cells(row.text, {}) == dialect_.width)
     advice += "; if the tabs only line the columns up, give --delimiter blanks";
   if (syntax.separator == ',' && std::max(cells, dialect_.width) == 2)
     advice += "; if the commas are decimal marks, give --decimal ,";
-  if (dialect_.has_spare_cells && cells > dialect_.width) advice += "; --na '' keeps the empty cells that end the first rows";
+  if (dialect_.has_spare_cells && cells > dialect_.width)
+    advice += "; --na '' keeps the empty cells that end the first rows";
   if (notes_comments_) advice += "; --fill TEXT lengthens short rows";
-  malformed("line {} has {}{}, but line {} has {} (separated by {}){}", row.line, row.is_unfinished ? "over " : "",
-            counted(cells, "cell"), dialect_.first_line, dialect_.width, name_of_separator(syntax.separator), advice);
+  malformed("line {} has {}{}, but line {} has {} (separated by {}){}", row.line,
+            row.is_unfinished ? "over " : "", counted(cells, "cell"), dialect_.first_line, dialect_.width,
+            name_of_separator(syntax.separator), advice);
 }
 
 }  // namespace transom::io

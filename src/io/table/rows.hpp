@@ -14,12 +14,13 @@ namespace transom::io {
 /// Its functions throw `Malformed`, naming the line.
 class RowReader {
  public:
-  /// It holds at most `most_bytes` of text, unless a cell or a comment is longer. `notify` hears once of each kind
-  /// of thing that is left out; of a comment only if it could be cells, or if `notes_comments`.
-  RowReader(TextWindow& window, Dialect dialect, Notify notify, std::size_t most_bytes, bool notes_comments = false);
+  /// It holds at most `most_bytes` of text, unless a cell or a comment is longer. `notify` hears once of each
+  /// kind of thing that is left out; of a comment only if it could be cells, or if `notes_comments`.
+  RowReader(TextWindow& window, Dialect dialect, Notify notify, std::size_t most_bytes,
+            bool notes_comments = false);
 
-  /// The rows in about `bytes` of text, and at least `least_rows` if they fit. They last until the next call, and
-  /// there are none only at the end. A part of a row comes alone.
+  /// The rows in about `bytes` of text, and at least `least_rows` if they fit. They last until the next call,
+  /// and there are none only at the end. A part of a row comes alone.
   std::span<Row const> next(std::size_t bytes, std::size_t least_rows);
 
   /// Fails if a whole row has not as many cells as the first. Any thread may call it.

@@ -25,7 +25,8 @@ std::optional<std::string> skip_line(TextWindow& window) {
   return start;
 }
 
-/// Takes what needs no sample: the lines to skip, and Excel's "sep=;". Returns the start of the last of those.
+/// Takes what needs no sample: the lines to skip, and Excel's "sep=;". Returns the start of the last of
+/// those.
 std::string begin(TextWindow& window, TextOptions& options, Dialect& dialect) {
   dialect.notation = notation_of(options);
   dialect.comment = options.comment.value_or("");
@@ -59,7 +60,8 @@ TextWindow::Text take_sample(TextWindow& window, Dialect& dialect, int lines) {
     for (; found < lines && !scanner.rest().empty(); scanner.pass()) {
       auto const line = scanner.peek(false);
       std::string_view const text = line ? line->text : scanner.rest();
-      bool const is_void = trimmed(text).empty() || (!dialect.comment.empty() && text.starts_with(dialect.comment));
+      bool const is_void =
+          trimmed(text).empty() || (!dialect.comment.empty() && text.starts_with(dialect.comment));
       has_only_comments &= is_void;
       found += !is_void && !dialect.is_marked(text) && (line || lines == 1) ? 1 : 0;
       if (!line) break;
@@ -87,11 +89,12 @@ std::string as_option(Syntax syntax) {
 [[noreturn]] void fail_between(Reading const& one, Reading const& other) {
   auto const way = [](Reading const& reading) {
     return fmt::format("{} between {} ({})", reading.rows.back().count,
-                       name_of_separator(reading.dialect.syntax.separator), as_option(reading.dialect.syntax));
+                       name_of_separator(reading.dialect.syntax.separator),
+                       as_option(reading.dialect.syntax));
   };
   SampleRow const& row = one.rows.back();
-  malformed("it is ambiguous how many cells line {} has, '{}': {}, or {}", row.line, excerpt(row.text), way(one),
-            way(other));
+  malformed("it is ambiguous how many cells line {} has, '{}': {}, or {}", row.line, excerpt(row.text),
+            way(one), way(other));
 }
 
 bool could_be_one_number(std::string_view text) {
@@ -106,7 +109,8 @@ bool has_zero_after_comma(std::string_view text) {
 
 [[noreturn]] void fail_on_commas(std::int64_t line, std::string_view text) {
   malformed(
-      "line {}: '{}' is ambiguous: its comma separates cells (--delimiter ,), or is inside one number (--decimal , "
+      "line {}: '{}' is ambiguous: its comma separates cells (--delimiter ,), or is inside one number "
+      "(--decimal , "
       "or --thousands ,)",
       line, excerpt(text));
 }
@@ -114,12 +118,14 @@ bool has_zero_after_comma(std::string_view text) {
 /// Whether a cell stops inside brackets or single quotes, or at a backslash.
 bool has_broken_cell(SampleRow const& row) {
   return row.count > 1 && std::any_of(row.cells.begin(), row.cells.end() - 1, [&](std::string_view cell) {
-    cell = trimmed(cell);
-    std::size_t const bracket = cell.find_last_of("()[]{}");
-    bool const is_open = bracket != cell.npos && contains("([{", cell[bracket]) &&
-                         std::string_view(cell.end(), row.text.end()).find_first_of(")]}") != cell.npos;
-    return !is_quoted(cell) && (is_open || cell.ends_with('\\') || (cell.starts_with('\'') && !cell.ends_with('\'')));
-  });
+           cell = trimmed(cell);
+           std::size_t const bracket = cell.find_last_of("()[]{}");
+           bool const is_open =
+               bracket != cell.npos && contains("([{", cell[bracket]) &&
+               std::string_view(cell.end(), row.text.end()).find_first_of(")]}") != cell.npos;
+           return !is_quoted(cell) &&
+                  (is_open || cell.ends_with('\\') || (cell.starts_with('\'') && !cell.ends_with('\'')));
+         });
 }
 
 class Chooser {
@@ -137,7 +143,8 @@ class Chooser {
     Reading blanks = read(' ');
     // Nobody ends a word with a comma.
     blanks.is_table &= std::ranges::none_of(blanks.rows, [&](SampleRow const& row) {
-      return std::ranges::any_of(row.cells, [](std::string_view word) { return contains(",;", word.back()); });
+      return std::ranges::any_of(row.cells,
+                                 [](std::string_view word) { return contains(",;", word.back()); });
     });
     std::vector<Reading> readings;
     for (char const separator : separators) {
@@ -146,7 +153,9 @@ class Chooser {
         readings.push_back(read(separator));
     }
     if (named_ == '\t') {
-      std::erase_if(readings, [](Reading const& reading) { return reading.dialect.syntax.separator != '\t' && !has_numbers(reading); });
+      std::erase_if(readings, [](Reading const& reading) {
+        return reading.dialect.syntax.separator != '\t' && !has_numbers(reading);
+      });
       blanks.is_table &= !contains(sample_.bytes, '\t');
     }
     std::ranges::stable_sort(readings, {}, [this](Reading const& reading) { return rank(reading); });
@@ -157,13 +166,15 @@ class Chooser {
   }
 
  private:
-  static bool is_wide_table(Reading const& reading) { return reading.is_table && reading.dialect.usual_width > 1; }
+  static bool is_wide_table(Reading const& reading) {
+    return reading.is_table && reading.dialect.usual_width > 1;
+  }
   static bool has_numbers(Reading const& reading) { return reading.is_table && reading.dialect.is_numeric; }
 
   [[nodiscard]] std::tuple<bool, bool, bool, std::size_t, bool> rank(Reading const& reading) const {
     char const separator = reading.dialect.syntax.separator;
-    return {!is_wide_table(reading), named_ == '\t' && separator != '\t', !has_numbers(reading), reading.titles,
-            separator != named_};
+    return {!is_wide_table(reading), named_ == '\t' && separator != '\t', !has_numbers(reading),
+            reading.titles, separator != named_};
   }
 
   /// Between tabs a quote is a letter, unless only quotes make a table of it.
@@ -183,26 +194,31 @@ class Chooser {
     Reading const& best = readings[0];
     char const separator = best.dialect.syntax.separator;
     bool const is_tab = separator == '\t';
-    if (readings.size() > 1 && !has_numbers(best) && is_wide_table(readings[1]) && readings[1].titles == best.titles) {
+    if (readings.size() > 1 && !has_numbers(best) && is_wide_table(readings[1]) &&
+        readings[1].titles == best.titles) {
       // A .csv has semicolons where the comma is the decimal mark.
       auto const has_decimal_commas = [](SampleRow const& row) {
-        return std::ranges::all_of(row.cells, [](auto cell) { return !contains(cell, ',') || could_be_one_number(cell); });
+        return std::ranges::all_of(
+            row.cells, [](auto cell) { return !contains(cell, ',') || could_be_one_number(cell); });
       };
       if (separator != named_) fail_between(best, readings[1]);
       auto const& rows = readings[1].rows;
-      if (separator == ',' && std::all_of(rows.begin() + (rows.size() > 1 ? 1 : 0), rows.end(), has_decimal_commas)) return readings[1];
+      if (separator == ',' &&
+          std::all_of(rows.begin() + (rows.size() > 1 ? 1 : 0), rows.end(), has_decimal_commas))
+        return readings[1];
     }
     if (separator == named_ || !is_wide_table(blanks)) return best;
     if (is_tab && has_numbers(blanks) && !blanks.has_header && blanks.titles < best.titles) return blanks;
     if (has_numbers(best) && !best.has_gaps) return best;
-    if (!has_numbers(blanks)) return !has_numbers(best) && blanks.titles < best.titles && named_ == ' ' ? blanks : best;
+    if (!has_numbers(blanks))
+      return !has_numbers(best) && blanks.titles < best.titles && named_ == ' ' ? blanks : best;
     if (!is_tab) {
       if (has_numbers(best)) return best;
       if (blanks.has_names) fail_between(best, blanks);
       return blanks;
     }
-    if ((has_numbers(best) && blanks.dialect.width == best.dialect.width) || blanks.has_names || best.has_header ||
-        options_.has_empty_values()) {
+    if ((has_numbers(best) && blanks.dialect.width == best.dialect.width) || blanks.has_names ||
+        best.has_header || options_.has_empty_values()) {
       return best;
     }
     if (!std::ranges::all_of(best.rows, [](SampleRow const& row) { return row.text.starts_with('\t'); }))
@@ -210,7 +226,8 @@ class Chooser {
     return blanks;
   }
 
-  /// It is separated by blanks, or has one column, or is ragged, and the error should then name the right line.
+  /// It is separated by blanks, or has one column, or is ragged, and the error should then name the right
+  /// line.
   Reading otherwise(std::span<Reading const> readings, Reading const& blanks) {
     if (is_wide_table(blanks) && (named_ == ' ' || has_numbers(blanks))) return blanks;
     auto const cut_rows = [](Reading const& reading) {
@@ -219,12 +236,12 @@ class Chooser {
     auto const commonest = std::ranges::max_element(readings, {}, cut_rows);
     bool const has_one = commonest != readings.end() && cut_rows(*commonest) > 0;
     bool const has_words = blanks.dialect.usual_width > 1;
-    if (has_one &&
-        (named_ != ' ' || !has_words || 2 * cut_rows(*commonest) > std::ssize(commonest->rows))) {
+    if (has_one && (named_ != ' ' || !has_words || 2 * cut_rows(*commonest) > std::ssize(commonest->rows))) {
       return *commonest;
     }
     bool const is_decimal = named_ == ',' && (options_.decimal == ',' || options_.thousands == ',');
-    return named_ == ' ' || (has_words && blanks.dialect.is_numeric) ? blanks : read(is_decimal ? ';' : named_);
+    return named_ == ' ' || (has_words && blanks.dialect.is_numeric) ? blanks
+                                                                     : read(is_decimal ? ';' : named_);
   }
 
   /// What no other separator explains, and yet is likely to be misread.
@@ -236,13 +253,19 @@ class Chooser {
       malformed("its cells seem to be separated by '|'; if so, give --delimiter '|'");
     if (every_row([](SampleRow const& row) { return !row.cells.empty() && has_broken_cell(row); })) {
       malformed(
-          "line {}: '{}' is ambiguous: {} also come inside brackets or single quotes, or after a backslash; give {} "
+          "line {}: '{}' is ambiguous: {} also come inside brackets or single quotes, or after a backslash; "
+          "give {} "
           "to cut there too, or name what else separates the cells, such as --delimiter {}",
           last.line, excerpt(last.text), name_of_separator(reading.dialect.syntax.separator),
-          as_option({reading.dialect.syntax.separator, false}), reading.dialect.syntax.splits_words ? "tab" : "blanks");
+          as_option({reading.dialect.syntax.separator, false}),
+          reading.dialect.syntax.splits_words ? "tab" : "blanks");
     }
-    if (reading.dialect.syntax.separator == ';' && reading.dialect.width == 1 && !options_.decimal && contains(last.text, ','))
-      malformed("line {}: '{}' is ambiguous: one number (--decimal ,), or cells as in MATLAB, for which the semicolons must go", last.line, excerpt(last.text));
+    if (reading.dialect.syntax.separator == ';' && reading.dialect.width == 1 && !options_.decimal &&
+        contains(last.text, ','))
+      malformed(
+          "line {}: '{}' is ambiguous: one number (--decimal ,), or cells as in MATLAB, for which the "
+          "semicolons must go",
+          last.line, excerpt(last.text));
     bool const follows_one_name = reading.titles > 0 && reading.dialect.first_line == dialect_.next_line + 1;
     if (reading.dialect.syntax.separator == ',' && !options_.decimal &&
         every_row([](SampleRow const& row) { return row.count > 1 && could_be_one_number(row.text); }) &&
@@ -265,7 +288,7 @@ void adopt_marked_rows(Reading& reading, Survey& survey) {
     bool const has_mark = dialect.is_marked(row->text);
     bool is_row = dialect.fits(row->text) && (dialect.marks_rows || !has_mark);
     if (row->line < first_plain) {
-      if (row->line + 1 != dialect.first_line || reading.has_header || !dialect.fits(row->text)) break;
+      if (row->next_line != dialect.first_line || reading.has_header || !dialect.fits(row->text)) break;
       bool const is_prose = row->text.find(std::string{dialect.syntax.separator, ' '}) != row->text.npos;
       bool const is_header = row->first_kind() == CellKind::name && row->count_of(CellKind::number) == 0;
       is_row = (is_row && !is_prose) || (is_header && !is_blank(trimmed(row->text).substr(1).front()));
@@ -292,18 +315,21 @@ Survey survey_table(TextWindow& window, TextOptions const& given) {
   Syntax& syntax = dialect.syntax;
   if (reading.may_lack_corner && reading.is_table && !options.row_names && !options.labels) {
     malformed(
-        "it is ambiguous what comes above line {0}, with one cell fewer than the rows: a title (--skip-rows {1}), or a "
+        "it is ambiguous what comes above line {0}, with one cell fewer than the rows: a title (--skip-rows "
+        "{1}), or a "
         "header with no cell above the rows' names, as R writes it (--row-names)",
         reading.rows[dialect.lacks_corner ? 1 : 0].line, reading.rows[dialect.lacks_corner ? 1 : 0].line - 1);
   }
   adopt_marked_rows(reading, survey);
-  if (count_cells(skipped, syntax) > 1 && bare(*Cells(skipped, syntax).next()).empty()) survey.corner_above = "";
+  if (count_cells(skipped, syntax) > 1 && bare(*Cells(skipped, syntax).next()).empty())
+    survey.corner_above = "";
 
   for (char const blank : {' ', '\t'}) {
     auto const is_padded = [&](SampleRow const& row) {
-      return row.cells.size() > 1 && std::all_of(row.cells.begin() + 1, row.cells.end(), [&](std::string_view cell) {
-        return cell.starts_with(blank) || (cell.empty() && cell.end() == row.text.end());
-      });
+      return row.cells.size() > 1 &&
+             std::all_of(row.cells.begin() + 1, row.cells.end(), [&](std::string_view cell) {
+               return cell.starts_with(blank) || (cell.empty() && cell.end() == row.text.end());
+             });
     };
     if (contains(",;", syntax.separator) && !options.delimiter && !options.fill && dialect.width > 1 &&
         !reading.rows.empty() && std::ranges::all_of(reading.rows, is_padded) && reading.rows[0].filled > 1) {

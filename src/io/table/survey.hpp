@@ -1,5 +1,5 @@
-// Settles the dialect of a text from its start. Each separator gives a reading. One that makes a table wins, and
-// of several, one that makes a table of numbers. Where two are left, the error gives both.
+// Settles the dialect of a text from its start. Each separator gives a reading. One that makes a table wins,
+// and of several, one that makes a table of numbers. Where two are left, the error gives both.
 #pragma once
 
 #include "io/table/reading.hpp"

@@ -1,8 +1,8 @@
 // A .npy header is refused, or else survives being written and read again.
-#include "fuzzer.hpp"
 #include "io/npy_header.hpp"
+#include "targets.hpp"
 
-void transom::fuzz::test(std::string_view input) {
+void transom::fuzz::npy(std::string_view input) {
   io::NpyHeader const header = io::parse_npy_header(input);
   io::bytes_of(header.shape, header.element.dtype.size());
   std::string const written = io::format_npy_header(header.element, header.shape);

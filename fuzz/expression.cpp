@@ -5,8 +5,8 @@
 
 #include "expr/syntax.hpp"
 #include "expr/types.hpp"
-#include "fuzzer.hpp"
 #include "reference/verify.hpp"
+#include "targets.hpp"
 #include "transom/transom.hpp"
 
 namespace {
@@ -47,7 +47,7 @@ void check_message(std::string_view message, std::string_view text) {
 
 }  // namespace
 
-void transom::fuzz::test(std::string_view input) {
+void transom::fuzz::expression(std::string_view input) {
   static std::vector<Operand> const operands = fuzzed_operands();
   try {
     Expression const expression(input);
