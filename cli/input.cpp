@@ -36,7 +36,7 @@ Input::Input(std::string const& argument) {
 
 template <class Parse>
 auto Input::read(Job& job, Parse const& parse) {
-  return with_name([&] { return timed(job.seconds().read, parse); });
+  return with_name(job, [&] { return timed(job.seconds().read, parse); });
 }
 
 io::TextOptions Input::options_for_text(io::TextOptions options) const {
@@ -153,7 +153,7 @@ void Input::check_end(std::int64_t given) {
   // It may never end.
   std::int64_t const most = static_cast<std::int64_t>(layout_->offset + layout_->bytes()) + (64 << 20);
   std::vector<char> block(block_bytes);
-  for (std::size_t count = 1; count != 0 && given < most;)
+  for (std::size_t count = 1; count != 0 && given <= most;)
     given += static_cast<std::int64_t>(count = file_->take(block));
   layout_->check_size(std::min(given, most), given > most);
 }

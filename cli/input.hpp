@@ -61,10 +61,11 @@ class Input {
   [[nodiscard]] std::int64_t estimate_size(std::int64_t given) const;
 
   template <class Parse>
-  auto with_name(Parse const& parse) const {
+  auto with_name(Job& job, Parse const& parse) const {
     try {
       return parse();
     } catch (io::Malformed const& error) {
+      job.output().check_inputs();  // A change would be the true cause.
       fail(error.code(), "cannot read {}: {}", name(), error.what());
     }
   }

@@ -29,6 +29,7 @@ class Output {
   /// Before an input is read. Nothing will be written or committed once it has changed. Returns whether
   /// committing replaces it.
   bool watch(int descriptor, std::string name);
+  void check_inputs() const;
 
   [[nodiscard]] std::string const& path() const { return path_; }
   /// Nothing for a device or a pipe.
@@ -45,7 +46,6 @@ class Output {
   void commit(os::AtomicFile::Commit how);
 
  private:
-  void check_inputs() const;
   void write_as_it_is(std::string_view bytes);
 
   std::string path_;

@@ -101,9 +101,9 @@ void transpose_cells(Job& job, Transposition const& how, Input& input) {
   tables::Options const options{input.options_for_text(how.text), separator_of(job.format())};
   if (keeps_order(how)) job.keep_in_memory("a table with --axes 0,1");
   constexpr std::int64_t growth = 9;  // In memory, a letter and its separator get two references.
-  if (job.may_stream() || input.with_name([&] { return input.must_stream(job, growth); }))
+  if (job.may_stream() || input.with_name(job, [&] { return input.must_stream(job, growth); }))
     return stream_table(job, input, options);
-  tables::Table table = input.with_name([&] {
+  tables::Table table = input.with_name(job, [&] {
     return timed(job.seconds().read,
                  [&] { return tables::read_table(input.source(), options, input.notes()); });
   });

@@ -47,7 +47,7 @@ void stream_table(Job& job, Input& input, tables::Options const& options) {
     bar.show(read / 2 + static_cast<std::int64_t>(fraction * static_cast<double>(read) / 2), read);
   };
   tables::Outcome const outcome = input.with_name(
-      [&] { return tables::transpose(source, options, room, input.notes(), job.output().sink()); });
+      job, [&] { return tables::transpose(source, options, room, input.notes(), job.output().sink()); });
 
   input.refuse_loss(outcome.is_abridged);
   Report& report = job.report();

@@ -60,5 +60,6 @@ void transom::fuzz::expression(std::string_view input) {
     require(verdict.wrong == 0, verdict.example.c_str());
   } catch (Error const& error) {
     check_message(error.what(), input);
+    throw;
   }
 }

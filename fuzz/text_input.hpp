@@ -56,16 +56,21 @@ inline std::string fingerprint(io::Array const& array) {
 template <class Read>
 void read_in_any_pieces(Read const& read) {
   set_num_threads(1);  // Threads would make the coverage differ from run to run.
+  std::exception_ptr refusal;
   auto const outcome = [&](std::size_t piece_bytes) -> std::string {
     try {
       return read([](std::string const&) {}, piece_bytes);
     } catch (io::Malformed const& error) {
+      refusal = std::current_exception();
       return error.what();
     }
   };
   std::string const whole = outcome(4096);
   // A large window sees that the last character is cut off before a fault that a small one meets first.
-  require(whole == outcome(3) || whole.ends_with("inside a character"), "pieces make no difference");
+  std::string const cut = outcome(3);
+  require(whole == cut || whole.starts_with("it is UTF-16"),
+          "pieces make no difference: " + whole + "; " + cut);
+  if (refusal) std::rethrow_exception(refusal);
 }
 
 }  // namespace transom::fuzz

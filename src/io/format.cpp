@@ -51,11 +51,10 @@ Format detect_format(std::string_view prefix) {
   bool const is_utf16 = prefix.starts_with("\xff\xfe") || prefix.starts_with("\xfe\xff");
   std::string_view const text = window.fill(is_utf16 ? format_prefix_bytes / 4 : format_prefix_bytes).bytes;
   if (std::size_t const zero = text.find('\0'); zero != text.npos) {
-    if (text.size() > zero + 2 && text[zero + 1] != '\0' && text[zero + 2] == '\0' && zero < 8) {
+    if (zero < 2 && text.find('\0', zero + 1) == zero + 2) {
       malformed(
           "it holds NUL bytes, and looks like UTF-16{0} with no byte order mark; if so, convert it with "
-          "iconv -f "
-          "UTF-16{0} -t UTF-8; transpose takes a raw array with --shape and --dtype",
+          "iconv -f UTF-16{0} -t UTF-8; transpose takes a raw array with --shape and --dtype",
           zero % 2 == 0 ? "BE" : "LE");
     }
     malformed(
@@ -108,22 +107,16 @@ Extension extension_of(std::string_view path) {
   if (extension == ".safetensors") return Extension::safetensors;
   constexpr std::string_view unsupported =
       ".mat .h4 .h5* .he[245] .hdf* .loom .cool .mcool .nwb .nxs .nc .nc[34] .netcdf .cdf .grib* .grb* .fit "
-      ".fits .fts "
-      ".asdf .zarr .n5 .root .biom .parquet .pq .arrow* .ipc .feather .orc .avro .lance .fst .qs .rds .rda "
-      ".rdata .jld* "
-      ".sav .zsav .por .dta .sas7bdat .xpt .bam .cram .bcf .bgen .pgen .gds .bw .bigwig .2bit .fcs .edf "
-      ".tdms .segy .sgy "
-      ".pt .pt2 .pth .onnx .gguf .ggml .ckpt .keras .tflite .tfrecord* .mlmodel .pb .pkl .pickle .joblib "
-      ".dill .msgpack "
-      ".cbor .bson .*json .jsonl .ipynb .xml .yaml .yml .toml .htm .html .tex .rtf .xls* .od[stp] .numbers "
-      ".doc* .ppt* "
-      ".pdf .ps .eps .db .db3 .dbf .mdb .accdb .duckdb .lmdb .sqlite* .shp .gpkg .png .apng .jpg .jpeg .jp2 "
-      ".jxl .gif "
-      ".bmp .ico .tif .tiff .webp .avif .heic .psd .tga .dds .svg .exr .hdr .p[abfgnp]m .nii .nrrd .mha .mhd "
-      ".mgh .mgz "
-      ".mnc .mrc .czi .nd2 .dcm .vt[ikpu] .ply .stl .glb .las .laz .wav .flac .ogg .aiff .m4a .mp[34] .avi "
-      ".mov .mkv .webm "
-      ".gz .bz2 .xz .lz .lzma .lzo .lz4 .zst .zstd .br .sz .z .zip .7z .rar .tar .tgz .tbz* .txz";
+      ".fits .fts .asdf .zarr .n5 .root .biom .parquet .pq .arrow* .ipc .feather .orc .avro .lance .fst .qs "
+      ".rds .rda .rdata .jld* .sav .zsav .por .dta .sas7bdat .xpt .bam .cram .bcf .bgen .pgen .gds .bw "
+      ".bigwig .2bit .fcs .edf .tdms .segy .sgy .pt .pt2 .pth .onnx .gguf .ggml .ckpt .keras .tflite "
+      ".tfrecord* .mlmodel .pb .pkl .pickle .joblib .dill .msgpack .cbor .bson .*json .jsonl .ipynb .xml "
+      ".yaml .yml .toml .htm .html .tex .rtf .xls* .od[stp] .numbers .doc* .ppt* .pdf .ps .eps .db .db3 "
+      ".dbf .mdb .accdb .duckdb .lmdb .sqlite* .shp .gpkg .png .apng .jpg .jpeg .jp2 .jxl .gif .bmp .ico "
+      ".tif .tiff .webp .avif .heic .psd .tga .dds .svg .exr .hdr .p[abfgnp]m .nii .nrrd .mha .mhd .mgh "
+      ".mgz .mnc .mrc .czi .nd2 .dcm .vt[ikpu] .ply .stl .glb .las .laz .wav .flac .ogg .aiff .m4a .mp[34] "
+      ".avi .mov .mkv .webm .gz .bz2 .xz .lz .lzma .lzo .lz4 .zst .zstd .br .sz .z .zip .7z .rar .tar .tgz "
+      ".tbz* .txz";
   for (Cells patterns(unsupported, {}); auto const pattern = patterns.next();) {
     if (::fnmatch(std::string(*pattern).c_str(), extension.c_str(), FNM_PATHNAME) == 0)
       return Extension::unsupported;

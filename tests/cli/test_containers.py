@@ -82,7 +82,7 @@ def test_a_name_is_needed_among_several_and_the_others_are_never_lost(transom):
     ("data", "message"),
     [
         (tensor_file({"w": entry()}, b"1234", length=2**20), "its header claims 1048576 bytes"),
-        (tensor_file({"w": entry(shape=(2**31, 2**31))}, b"1234"), "has 4 bytes, but shape"),
+        (tensor_file({"w": entry(shape=(2**20, 2**20))}, b"1234"), "has 4 bytes, but shape"),
         (tensor_file({"w": entry(shape=(2**62, 4))}, b"1234"), "too large"),
         (tensor_file({"w": entry(shape=(-2, -2))}, b"1234"), "whole numbers from 0 up"),
         (tensor_file({"w": entry(offsets=(0, 2**60))}, b"1234"), "but it holds 4"),

@@ -43,7 +43,9 @@ def test_bad_usage(transom, old_output, arguments, message):
     assert message in transom.error("transpose", "in.npy", "-o", old_output, *arguments, status=2)
 
 
-@pytest.mark.parametrize("name", ["x.npz", "x.PNG", "x.json", "x.pt", "x.tif", "x.tar.gz", "x.bgz", "x.tgz"])
+@pytest.mark.parametrize(
+    "name", ["x.h5ad", "x.loom", "x.nc4", "x.PNG", "x.json", "x.pt", "x.tif", "x.tar.gz", "x.bgz", "x.tgz"]
+)
 def test_an_output_format_that_is_not_written(transom, name):
     assert "not supported" in transom.error("transpose", "in.npy", "-o", name, status=2)
     assert not Path(name).exists()

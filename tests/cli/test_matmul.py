@@ -58,12 +58,10 @@ def test_stacks_vectors_and_swapped_bytes_over_an_input(transom):
 
 def test_a_result_that_cannot_be_checked_is_not_called_verified(transom):
     np.save("h.npy", np.random.default_rng(0).normal(size=(200, 200)).astype("f4") * 1e19)
-    arguments = ["matmul", "h.npy", "h.npy", "-o", "c.npy", "--verify"]
-    _, notes = transom.run(*arguments)
-    assert "40000 elements could not be checked" in notes
-    assert "verified" not in notes
-    report = json.loads(transom.run(*arguments, "--json")[0])
-    assert (report["verified"], report["undecided"]) == (False, 40000)
+    assert "no element could be checked" in transom.error(
+        "matmul", "h.npy", "h.npy", "-o", "c.npy", "--verify"
+    )
+    assert not Path("c.npy").exists()
 
 
 @pytest.mark.parametrize("dtype", ["i1", "u2", "f2", "c8"])
@@ -109,11 +107,8 @@ def test_mistakes_are_named_and_leave_the_old_output(transom, old_output):
     assert "B is required" in transom.error("matmul", "a.csv", status=2)
 
 
-@pytest.mark.parametrize(
-    ("value", "dtype", "lost"), [(1.5, "int64", "fractions"), (1 + 2j, "float32", "imaginary parts")]
-)
-def test_a_cast_that_drops_parts_of_numbers_gets_a_note(transom, value, dtype, lost):
-    np.save("a.npy", [[value]])
-    out, errors = transom.run("matmul", "a.npy", "a.npy", "--dtype", dtype)
-    assert float(out) == 1
-    assert f"--dtype {dtype} drops any {lost}" in errors
+def test_a_dtype_of_a_lower_kind_takes_only_values_that_it_holds(transom):
+    np.save("a.npy", [[3.0]])
+    np.save("b.npy", [[1.5]])
+    assert transom("matmul", "a.npy", "a.npy", "--dtype", "int64") == "9\n"
+    assert "b.npy holds 1.5" in transom.error("matmul", "a.npy", "b.npy", "--dtype", "int64")

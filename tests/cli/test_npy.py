@@ -5,6 +5,7 @@ import io
 import math
 import pickle
 import struct
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -154,18 +155,24 @@ def test_the_output_may_be_the_input(transom, name):
     assert Path(name).read_bytes() == expected_file(array)
 
 
-def test_a_second_array_in_the_file_is_noted_and_never_destroyed(transom):
-    array = random_array((2, 3), "u1")
-    Path("two.npy").write_bytes(saved(array) * 2)
-    assert "134 bytes more" in transom.run("transpose", "two.npy", "-o", "out.npy")[1]
-    assert Path("out.npy").read_bytes() == expected_file(array)
-    assert "would lose" in transom.error("transpose", "two.npy", "-o", "two.npy")
-    assert Path("two.npy").read_bytes() == saved(array) * 2
+def test_a_second_array_in_the_file_is_an_error(transom):
+    data = saved(random_array((2, 3), "u1")) * 2
+    Path("two.npy").write_bytes(data)
+    assert "134 bytes more" in transom.error("transpose", "two.npy", "-o", "two.npy")
+    assert "134 bytes more" in transom.error("eval", "A", "A=-", piped=data)
+    assert Path("two.npy").read_bytes() == data
+
+
+def test_a_npy_file_is_not_taken_for_a_raw_one(transom):
+    data = saved(random_array((2, 4), "u1"))
+    error = transom.error("transpose", "--shape", f"1x{len(data)}", "--dtype", "uint8", piped=data, status=2)
+    assert "header would be read as data" in error
 
 
 def zipped():
     file = io.BytesIO()
-    np.savez(file, a=np.eye(2))
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("xl/workbook.xml", "")
     return file.getvalue()
 
 
@@ -193,7 +200,7 @@ BAD_FILES = {
     "holds Python objects": saved(np.array([[None, 1]])),
     "pickles are refused": saved(np.zeros(2, [("a", "f4"), ("b", [("c", "O", (2,))])])),
     "a Python pickle": pickle.dumps(np.eye(2)),
-    ".npz": zipped(),
+    "a zip archive with no .npy file": zipped(),
     "gzip": gzip.compress(gzip.compress(GOOD)),
 }
 

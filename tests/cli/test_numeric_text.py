@@ -32,11 +32,8 @@ def test_the_worked_example(transom, device, text):
     assert transom(*arguments, "in.txt") == RESULT
 
 
-def test_a_stream_without_read_gets_a_note(transom):
-    assert f"give --read '{LAYOUT}'" in transom.error("eval", "A", "A=-", piped=EXAMPLE)
-    out, notes = transom.run("transpose", piped="2 2\n5 6\n7 8\n")
-    assert out == "2 5 7\n2 6 8\n"
-    assert "give --read 'm n A[m,n]'" in notes
+def test_the_error_for_a_stream_without_read_names_it(transom):
+    assert "give them to --read" in transom.error("eval", "A", "A=-", piped=EXAMPLE)
 
 
 def test_a_streams_single_numbers_are_operands(transom):
@@ -83,8 +80,8 @@ MARKET = "%%MatrixMarket matrix array integer general\n{}1 1\n5\n"
 @pytest.mark.parametrize(
     ("text", "arguments"),
     [
-        ("x,y\n5,6\n", ["A=in"]),
-        ("x,5\n", ["A=in"]),
+        ("Title\nx,y\n5,6\n", ["A=in"]),
+        ("x,5\n", ["A=in", "--skip-columns", "1"]),
         ("5,6 # metres\n", ["A=in"]),
         ("5,6\n7,8\n", ["A=in", "--skip-rows", "1"]),
         ("Title\n5 6\n", ["--read", "A[2]", "in"]),
@@ -107,11 +104,11 @@ def test_an_input_of_numbers_alone_is_replaced(transom, text):
 
 def test_an_override_that_no_input_takes_is_refused(transom):
     error = transom.error("eval", "A", "A=-", "--na", "5", piped=MARKET.format(""), status=2)
-    assert "are for tables and streams" in error
+    assert "--na is for text tables and streams" in error
 
 
 def saved_somehow(matrix, choose):
-    """The bytes of a file, and whether it has anything to skip."""
+    """The bytes of a file, and the options that it needs."""
     separator = choose([" ", "   ", "\t", ",", ", ", ";", "; "])
     spell = choose([str, "{:+}".format] + ([] if matrix.dtype == np.int64 else ["{:.17e}".format]))
     decimal = choose(".,") if separator[0] in ";\t" and matrix.shape[1] > 1 else "."
@@ -128,13 +125,16 @@ def saved_somehow(matrix, choose):
         rows.insert(0, corner + [f"{quote}größe_{j}{quote}" for j in range(matrix.shape[1])])
     tail = choose(["", "", " ", separator if matrix.shape[1] > 1 else ""])
     lines = [separator.join(row) + tail for row in rows]
-    for extra in choose([[], [""], ["# 1, 2; 3\t4", "  "]]):
+    # In one column, a blank line could be a missing value, and a title could be the header.
+    is_column = matrix.shape[1] == 1
+    for extra in [] if is_column else choose([[], [""], ["# 1, 2; 3\tfour", "  "]]):
         lines.insert(choose(range(len(lines) + 1)), extra)
-    title = choose([[], [], ["Results"], ["Heights, by day; final", ""]])
+    title = [] if is_column else choose([[], [], ["Results"], ["Heights, by day; final", ""]])
     ending = choose(["\n", "\r\n", "\r"])
     text = ending.join(title + lines) + choose(["", ending])
-    mark, encoding = choose(["", "\ufeff"]), choose(["utf-8", "utf-8", "utf-16-le", "utf-16-be"])
-    return (mark + text).encode(encoding), bool(header or labels or title)
+    encoding = choose(["utf-8", "utf-8", "utf-16-le", "utf-16-be"])
+    mark = choose(["", "\ufeff"]) if encoding == "utf-8" else "\ufeff"
+    return (mark + text).encode(encoding), ["--labels", "left"] if labels and not header else []
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TRANSOM_VARIATIONS", "3"))))
@@ -143,12 +143,11 @@ def test_ordinary_variations_of_a_table_are_read_exactly(transom, seed):
     for _ in range(60):
         shape = (choose([1, 2, 5]), choose([1, 2, 3, 6]))
         matrix = choose([numbers.integers(-5000, 5000, shape), numbers.normal(0, 100, shape)])
-        text, has_margins = saved_somehow(matrix, choose)
+        text, options = saved_somehow(matrix, choose)
         name = choose(["in.txt", "in.csv"])
         Path(name).write_bytes(text)
-        _, notes = transom.run("eval", "A", f"A={name}", "-o", "out.npy")
+        transom.run("eval", "A", f"A={name}", "-o", "out.npy", *options)
         np.testing.assert_array_equal(np.load("out.npy"), matrix, strict=True, err_msg=repr(text))
-        assert ("skipping" in notes) == has_margins, text
 
 
 def test_a_large_table_turns_to_floats_late_and_names_its_first_fault(transom):

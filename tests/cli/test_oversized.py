@@ -21,7 +21,7 @@ def small_npy():
 @pytest.mark.parametrize(
     ("arguments", "start", "message"),
     [
-        (["transpose"], small_npy(), "follow"),
+        (["transpose"], small_npy(), "more than its header describes"),
         (["transpose", "--shape", "2x2", "--dtype", "int8"], b"1234", "over"),
         (["transpose"], b"a,b\n1,", "16 MiB"),
         (["transpose"], b'a,b\n1,"', "16 MiB"),

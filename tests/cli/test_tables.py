@@ -31,7 +31,7 @@ def test_cells_and_the_separator_stay_as_written(transom, separator):
         (b"5", "5\n"),
         (b"1 2 3", "1\n2\n3\n"),
         (b"1\n2\n3\n", "1 2 3\n"),
-        (b"\xef\xbb\xbf1  2 \r\n3  4\t\r\n\r\n", "1 3\n2 4\n"),
+        (b"\xef\xbb\xbf1  2 \r\n3  4 \r\n\r\n", "1 3\n2 4\n"),
         (b",a\nb,\n", ",b\na,\n"),
         (b"caf\xe9 1\n", "caf\udce9\n1\n"),
     ],
@@ -60,7 +60,10 @@ def test_axes_apply_to_a_table(transom):
         ("a b,2\n3,4\n", "out.tsv", "a b\t3\n2\t4\n"),
         ("1;2\n3;4\n", "out.txt", "1;3\n2;4\n"),
         ("1;2\n3;4\n", "out.csv", "1,3\n2,4\n"),
-        ("1,5;2\n3;4\n", "out.csv", "1,5;3\n2;4\n"),
+        ("1,5;2\n3;4\n", "out.csv", '"1,5",3\n2,4\n'),
+        ("tumor protein, p53\t1\nc\t2\n", "out.csv", '"tumor protein, p53",c\n1,2\n'),
+        ('a\t"b\nc\td\n', "out.csv", 'a,c\n"""b",d\n'),
+        ('"a\nb",c\nd,e\n', "out.tsv", '"a\nb"\td\nc\te\n'),
         ("1;2\n3;4\n", "in", "1;3\n2;4\n"),
     ],
 )
@@ -71,31 +74,27 @@ def test_the_separator_is_the_extensions_else_the_inputs(transom, text, name, re
 
 
 @pytest.mark.parametrize(
-    ("name", "text", "result", "taken", "rival"),
+    ("name", "text", "result"),
     [
-        ("in", "1,5 2,5\n3,5 4,5\n", "1,5 3,5\n2,5 4,5\n", "blanks", "commas"),
-        ("in", "1\t2\t\n3\t4\t\n", "1\t3\n2\t4\n", "blanks", "tabs"),
-        ("in", "x,a;b\ny,c;d\n", "x,a;y,c\nb;d\n", "semicolons", "commas"),
-        ("in.csv", "x,a;b\ny,c;d\n", "x,y\na;b,c;d\n", "commas", "semicolons"),
-        ("in.csv", "1,5;2,5\n3,5;4,5\n", "1,5;3,5\n2,5;4,5\n", "semicolons", "commas"),
-        ("in.csv", "1 2\n3 4\n", "1 3\n2 4\n", "blanks", "commas"),
-        ("in.tsv", "1 2\n3 4\n", "1 2\t3 4\n", "tabs", "blanks"),
+        ("in", "1,5 2,5\n3,5 4,5\n", "1,5 3,5\n2,5 4,5\n"),
+        ("in.csv", "x,a;b\ny,c;d\n", "x,y\na;b,c;d\n"),
+        ("in.csv", "1,5;2,5\n3,5;4,5\n", "1,5;3,5\n2,5;4,5\n"),
+        ("in.csv", "1 2\n3 4\n", "1 3\n2 4\n"),
+        ("in.tsv", "1 2\n3 4\n", "1 3\n2 4\n"),
     ],
 )
-def test_a_choice_between_two_separators_is_noted(transom, name, text, result, taken, rival):
+def test_the_numbers_or_the_name_choose_between_two_separators(transom, name, text, result):
     Path(name).write_text(text)
-    out, notes = transom.run("transpose", name)
-    assert out == result
-    assert f"taking {taken} as the separator, but {rival} fit too; choose with --delimiter" in notes
+    assert transom("transpose", name) == result
 
 
 @pytest.mark.parametrize(
     ("name", "text"),
     [
         ("in.tsv", "Smith, J\tDoe, K\n"),
-        ("in.tsv", "\ta;b\t\t\n"),
-        ("in.csv", "1,2,\n"),
-        ("in.csv", ",,\n"),
+        ("in.tsv", "\ta;b\t\t\nx\ty\t\t\n"),
+        ("in.csv", '1,"",2\n'),
+        ("in.csv", ",,\n,,\n"),
         ("in.csv", "x,y\na;b,c;d\n"),
     ],
 )
@@ -126,12 +125,11 @@ def test_delimiter_overrides_the_guess(transom, delimiter, text, result):
     [
         (b"1 2 3\n4 5\n", "cannot read in.txt: line 2 has 2 cells, but line 1 has 3"),
         (b'a,b\n"1,5,2\n', "line 2: the cell '\"1,5,2' opens a quote"),
-        (b'a\t"b\nc\td\n', "the cell '\"b' could not be read back"),
-        (b"a,b\t1\nc\t2\n", "the cell 'a,b' holds the output's separator"),
+        ("1 2\n".encode("utf-16-le"), "looks like UTF-16LE with no byte order mark"),
         ("1 2\n".encode("utf-16")[:-1], "ends inside a character"),
         (b"1 2\n" * 500 + b"3 \0\n", "line 501 holds a NUL byte"),
     ],
-    ids=["ragged", "open-quote", "bare-quote", "separator", "utf-16", "binary"],
+    ids=["ragged", "open-quote", "no-mark", "utf-16", "binary"],
 )
 def test_a_table_that_would_come_out_wrong_is_refused(transom, text, message):
     Path("in.txt").write_bytes(text)
@@ -199,21 +197,39 @@ def test_damaged_gzip_is_an_error_and_a_replaced_file_stays_compressed(transom):
         ("Yield by plot\nid,a,b\nx,1,2\n", ["--skip-rows", "1"], "id,x\na,1\nb,2\n"),
         ('"a" "b"\n"x" 1 2\n"y" 3 4\n', ["--row-names"], '"" "x" "y"\n"a" 1 3\n"b" 2 4\n'),
         ("# made today\n1,2\n", ["--comment", "#"], "1\n2\n"),
-        ("1,2,3\n4,5\n6,7,8\n", ["--fill", "NA"], "1,4,6\n2,5,7\n3,NA,8\n"),
         ('a\t"b\tc"\n1\t2\n', ["--quotes"], 'a\t1\n"b\tc"\t2\n'),
     ],
 )
-def test_the_error_for_a_ragged_table_names_its_cure(transom, text, cure, result):
-    assert cure[0] in transom.error("transpose", piped=text)
+def test_an_untidy_table_needs_no_option_but_takes_one(transom, text, cure, result):
+    assert transom.run("transpose", piped=text)[0] == result
     assert transom("transpose", *cure, piped=text) == result
 
 
-@pytest.mark.parametrize(
-    ("header", "cure"), [("a\t" * 498 + "a\n", "--row-names"), ("Title\n", "--skip-rows 1")]
-)
-def test_the_cure_is_named_above_rows_that_are_longer_than_the_memory(transom, header, cure):
-    text = header.replace("a", "a" * 9000) + ("b" * 9000 + "\t") * 499 + "b\n"
-    assert cure in transom.error("transpose", "--delimiter", "tab", "--memory", "1M", piped=text)
+def test_the_error_for_a_ragged_table_names_its_cure(transom):
+    text = "1,2,3\n4,5\n6,7,8\n"
+    assert "--fill" in transom.error("transpose", piped=text)
+    assert transom("transpose", "--fill", "NA", piped=text) == "1,4,6\n2,5,7\n3,NA,8\n"
+
+
+def test_a_short_header_above_rows_that_are_longer_than_the_memory(transom):
+    text = "\t".join(["a" * 9000] * 499) + "\n" + ("b" * 9000 + "\t") * 499 + "b\n"
+    assert "--row-names" in transom.error("transpose", "--delimiter", "tab", "--memory", "1M", piped=text)
+
+
+def test_pairs_are_never_cut_at_their_commas(transom):
+    text = "(1,2) (3,4)\n(5,6) (7,8)\n"
+    assert "ambiguous" in transom.error("transpose", piped=text)
+    assert transom("transpose", "--delimiter", "blanks", piped=text) == "(1,2) (5,6)\n(3,4) (7,8)\n"
+
+
+def test_a_text_table_named_raw_stays_text(transom):
+    Path("plink.raw").write_text("FID rs1\nf1 0\n")
+    transom("transpose", "plink.raw", "-o", "out.raw")
+    assert Path("out.raw").read_text() == "FID f1\nrs1 0\n"
+
+
+def test_a_message_shows_letters_as_they_were_typed(transom):
+    assert "'größe' is not a number" in transom.error("eval", "A", "A=-", piped="1,2\n3,größe\n")
 
 
 def test_blank_lines_above_a_table_in_little_memory(transom):
@@ -230,10 +246,10 @@ def test_bgzip_that_is_cut_between_two_blocks_is_an_error(transom):
     assert "cut short" in transom.error("transpose", piped=blocks)
 
 
-def test_no_line_goes_unremarked(transom):
-    out, notes = transom.run("transpose", piped="1,2\n\n3,4\n")
-    assert (out, "from line 2" in notes) == ("1,3\n2,4\n", True)
-    Path("in.csv").write_text("title\n1,2\n")
+def test_no_line_is_lost_unremarked(transom):
+    assert "leaving out a title" in transom.run("transpose", piped="My title\n1,2,3\n")[1]
+    Path("in.csv").write_text("My title\n1,2,3\n")
+    assert "would lose" in transom.error("transpose", "in.csv", "-o", "in.csv")
     assert "would lose" in transom.error("transpose", "in.csv", "--skip-rows", "1", "-o", "in.csv")
 
 
@@ -290,20 +306,6 @@ def test_a_tab_may_be_written_with_a_backslash(transom):
     assert transom("transpose", "--delimiter", "\\t", piped="a,b\tc\nd,e\tf\n") == "a,b\td,e\nc\tf\n"
 
 
-def test_a_delimiter_that_is_absent_gets_a_note(transom):
-    out, errors = transom.run("transpose", "--delimiter", ";", piped="1,2\n3,4\n")
-    assert out == "1,2;3,4\n"
-    assert "no --delimiter ';' was found" in errors
-
-
-def test_empty_cells_that_become_blank_lines_get_a_note(transom):
-    out, errors = transom.run("transpose", piped="1,,3\n")
-    assert out == "1\n\n3\n"
-    assert "empty cells are blank lines" in errors
+def test_an_empty_cell_never_becomes_a_blank_line(transom):
+    assert transom("transpose", piped="1,,3\n") == '1\n""\n3\n'
     assert transom("transpose", piped="1,,3\n4,5,6\n") == "1,4\n,5\n3,6\n"
-
-
-def test_a_cell_that_tabs_need_quotes_for_names_the_option(transom):
-    assert "give --quotes" in transom.error("transpose", "-o", "x.tsv", piped='"a\nb",c\nd,e\n')
-    transom("transpose", "-o", "x.tsv", "--quotes", piped='"a\nb",c\nd,e\n')
-    assert Path("x.tsv").read_text() == '"a\nb"\td\nc\te\n'

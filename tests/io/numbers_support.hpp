@@ -17,7 +17,7 @@
 
 namespace transom::io {
 
-/// Such as "int64 1 2/3 4", or with labels "int64 id a b/x 1 2".
+/// Such as "int64 1 2/3 4", or with labels and so with its shape, "int64 (1, 2) id a b/x 1 2".
 inline std::string describe(Array const& array) {
   ConstView const& from = array.view;
   device::Buffer const buffer(from.size() * from.dtype().size());
@@ -26,6 +26,8 @@ inline std::string describe(Array const& array) {
   std::string text;
   write_numbers(dense, {}, with_labels(array.labels, ' ', [&](std::string_view block) { text += block; }));
   std::ranges::replace(text, '\n', '/');
+  if (std::ranges::count(array.labels, nullptr) < std::ssize(array.labels))
+    text.insert(0, to_string(from.shape()) + " ");
   return to_string(from.dtype()) + " " + text.substr(0, text.size() - 1);
 }
 
@@ -50,11 +52,13 @@ inline Reading read_in_any_pieces(std::function<std::string(Notify const&, std::
   return readings[0];
 }
 
-/// An error's message need only start as expected. An empty `note` means that there must be none.
+/// An error's message need only start as expected. An empty `note` means that there must be none, and
+/// "*" that there may be any.
 inline void expect_reading(Reading const& reading, std::string_view outcome, std::string_view note) {
   bool const is_error = outcome.starts_with("error: ");
   EXPECT_EQ(is_error ? reading.outcome.substr(0, outcome.size()) : reading.outcome, outcome)
       << reading.outcome;
+  if (note == "*") return;
   if (!note.empty()) {
     EXPECT_NE(reading.notes.find(note), std::string::npos) << reading.notes;
   } else if (!is_error) {

@@ -27,7 +27,7 @@ Source trickle_of(std::string_view text, std::size_t bytes) {
 void expect_streams(std::string_view layout, TextOptions const& options,
                     std::initializer_list<StreamCase> cases) {
   for (StreamCase const& given : cases) {
-    SCOPED_TRACE(given.text);
+    SCOPED_TRACE(testing::PrintToString(given.text));
     Reading const reading = read_in_any_pieces([&](Notify const& notify, std::size_t piece_bytes) {
       std::string arrays;
       for (NamedValue const& named :
@@ -60,7 +60,7 @@ TEST(Stream, EachArrayIsIntegersUntilItProvesOtherwise) {
                      {"1,5;2;3;4;5;6", "float64 1.5 2.0 3.0 4.0; int64 5 6"},
                      {"1,5\t2\t3\t4\t5\t6", "float64 1.5 2.0 3.0 4.0; int64 5 6"},
                      {"1 9007199254740993\n3 0.5 5 6",
-                      "error: line 2, column 2: earlier in A, '9007199254740993' is an integer"},
+                      "error: line 2, column 2: earlier, '9007199254740993' is an integer"},
                      {"1 2 3\n4 5 9223372036854775808",
                       "error: line 2, column 3: '9223372036854775808' does not fit in int64"},
                  });
@@ -73,22 +73,22 @@ TEST(Stream, HoldsJustWhatItsSizesSay) {
   expect_streams(
       "m n A[m,n]", {},
       {
-          {"A title\n\n1 1 5", "int64 5", "skipping up to line 1 as a title"},
+          {"A title\n\n1 1 5", "int64 5", "leaving out a title, from line 1"},
           {"0 7", "int64 "},
-          {"2 2\n1,000 2,000", "int64 1 0/2 0", "'1,000' could be one number"},
+          {"2 2\n1,000 2,000", "error: line 2: '1,000 2,000' is ambiguous"},
           {"2 2\n1,2\n3,4", "int64 1 2/3 4"},
-          {"1;2\n1.234;950", "float64 1.234 950.0", "not a thousands separator"},
+          {"1;2\n1.234;950", "error: line 2: '1.234' is ambiguous"},
           {"", "error: line 1: the input ends before the size m"},
           {"2 2\n1 2\n3\n",
            "error: line 3: the input ends after 3 of the 4 numbers of A, whose shape is (2, 2)"},
           {"1 2\n1 2\n\n3", "error: line 4, column 1: '3' is left over after A, whose shape is (1, 2)"},
-          {"1 2\n1,5 2,5", "error: line 2, column 3: '2' is left over"},
+          {"1 2\n1,5 2,5", "error: line 2: '1,5 2,5' is ambiguous"},
           {"2 -2", "error: line 1, column 2: the size n must be a whole number from 0 up, but it is '-2'"},
           {"1.5 2", "error: line 1, column 1: the size m must be"},
           {"1 99999999999999999999", "error: line 1, column 2: the size n must be"},
           {"1 3\n1 2 x", "error: line 2, column 3: 'x' is not a number"},
           {"1 2\n1,,2", "error: line 2, column 2: an empty cell"},
-          {"1 2\n1 #N/A\n2", "error: line 2, column 2: '#N/A'"},
+          {"1 2\n1 #REF!\n2", "error: line 2, column 2: '#REF!'"},
           {"100000000 100000000 1 2",
            "error: line 1: the input ends after 2 of the 10000000000000000 numbers"},
           {"4294967296 4294967296 1", "error: the shape (4294967296, 4294967296) is too large"},
@@ -111,7 +111,7 @@ TEST(Stream, ALayoutIsCheckedByItself) {
 
 void expect_markets(std::optional<DType> dtype, std::initializer_list<StreamCase> cases) {
   for (StreamCase const& given : cases) {
-    SCOPED_TRACE(given.text);
+    SCOPED_TRACE(testing::PrintToString(given.text));
     std::string const file = "%%MatrixMarket " + std::string(given.text);
     Reading const reading = read_in_any_pieces([&](Notify const& notify, std::size_t piece_bytes) {
       return describe(read_matrix_market(trickle_of(file, piece_bytes), dtype, notify, piece_bytes));

@@ -114,6 +114,6 @@ def test_any_file_name_will_do(name):
 def test_a_second_array_and_a_hard_linked_output_are_refused():
     np.save("a.npy", [[1, 2]])
     Path("two.npy").write_bytes(2 * Path("a.npy").read_bytes())
-    assert "follow" in mpirun(2, *TRANSPOSE, "two.npy", "-o", "out.npy", status=1)
+    assert "a second array" in mpirun(2, *TRANSPOSE, "two.npy", "-o", "out.npy", status=1)
     os.link("two.npy", "out.npy")
     assert "hard links" in mpirun(2, *TRANSPOSE, "a.npy", "-o", "out.npy", status=1)

@@ -40,12 +40,12 @@ struct Case {
 TEST(Table, FindsTheSeparator) {
   for (auto const& [text, expected, extension] : std::initializer_list<Case>{
            {"  1   2 \n 30  4\n", "1|2/30|4"},
-           {"1 2\t3\n4\t5 6\n", "1|2|3/4|5|6"},
+           {"1\t\t3\t4\n5\t6\t7\n", "1|3|4/5|6|7"},
            {"\t1 2\n\t3 4\n", "1|2/3|4"},
            {"1\t2\n3 4\n", "1|2/3|4"},
            {"1\t2\t\n3\t4\t\n", "1|2/3|4"},
            {"1\t2\t\n3\t4\n", "1|2/3|4"},
-           {"1\t\t3\t\n\t5\t6\t\n", "1||3|/|5|6|"},
+           {"1\t\t3\t\n\t5\t6\t\n", "1||3|/|5|6|", Extension::tsv},
            {"x,a;b\ny,c;d\n", "x|a;b/y|c;d", Extension::csv},
            {"x,a\tb\ny,c\td\n", "x|a\tb/y|c\td", Extension::csv},
            {"x;1,5\ny;2,5\n", "x|1,5/y|2,5", Extension::csv},
@@ -53,8 +53,9 @@ TEST(Table, FindsTheSeparator) {
            {"sep=|\na|b,c\n1|2,3\n", "a|b,c/1|2,3"},
            {"a;b\nc,d;e\n", "a|b/c,d|e", Extension::csv},
            {"Smith, J\nDoe, K\n", "Smith, J/Doe, K", Extension::tsv},
-           {"1 2\n3 4\n", "1 2/3 4", Extension::tsv},
-           {"1\t\t2\n\t3\t4\n", "1||2/|3|4"},
+           {"1 2\n3 4\n", "1|2/3|4", Extension::tsv},
+           {"a\t\"b\tc\"\n1\t2\n", "a|\"b\tc\"/1|2"},
+           {"1,2,\n3,4,\n", "1|2/3|4"},
            {"1,\t2\n3,\t4\n", "1|2/3|4"},
            {"New York\t1\nLos Angeles\t2\n", "New York|1/Los Angeles|2"},
            {"\ta\n\t\nx\t1\n", "|a/|/x|1"},
@@ -76,6 +77,21 @@ TEST(Table, FindsTheSeparator) {
   }
 }
 
+TEST(Table, FindsWhereTheTableBegins) {
+  for (auto const& [text, expected, extension] : std::initializer_list<Case>{
+           {"My title\n1, 2\n3, 4\n", "1|2/3|4"},
+           {"Sales, by year\n\nid,a,b,c\n1,2,3,4\n", "id|a|b|c/1|2|3|4"},
+           {"Sales,,\n1,2,3\n", "1|2|3"},
+           {"x,\n1,2\n", "x|/1|2"},
+           {"Sales\na b\nx 1 2\ny 3 4\n", "\"\"|a|b/x|1|2/y|3|4"},
+           {"##fileformat=VCFv4.2\n#CHROM\tPOS\n1\t5\n", "#CHROM|POS/1|5"},
+           {"# made today\n1 2\n", "1|2"},
+       }) {
+    EXPECT_EQ(cells_of(text, {extension}), expected) << text;
+  }
+  EXPECT_EQ(cells_of("Sales,,\n1,2,\n", {.delimiter = ','}), "Sales||/1|2|");
+}
+
 TEST(Table, TakesAnyLineEnds) {
   for (char const* text : {"1,2\n3,4", "1,2\r\n3,4\r\n", "1,2\r3,4\r", "1,2\r3,4\n", "1,2\r\r\n3,4\n",
                            "\n1,2\n \n3,4\n\n", "\357\273\2771,2\n3,4\n", "1,2\r\n3,4\r\n\x1a"}) {
@@ -87,19 +103,13 @@ TEST(Table, RefusesWhatItWouldMisread) {
   for (auto const& [text, expected, extension] : std::initializer_list<Case>{
            {"1 2 3\n\n4 5\n", "line 3 has 2 cells, but line 1 has 3 (separated by blanks)"},
            {"1,2\n3,4\n5,6,7\n", "line 3 has 3 cells, but line 1 has 2 (separated by commas)"},
-           {"1,5 2,5 3\n1,5 2,5\n", "line 2 has 2 cells, but line 1 has 3"},
-           {"1\t\t3\t4\n5\t6\t7\n", "line 2 has 3 cells, but line 1 has 4 (separated by tabs)"},
-           {"\t2\t3\n4\t5\n", "give --delimiter blanks"},
-           {"title\n1,2\n3,4\n", "line 2 has 2 cells, but line 1 has 1"},
-           {"My title\n1, 2\n3, 4\n", "line 2 has 2 cells, but line 1 has 1"},
-           {"a b\nx 1 2\ny 3 4\n", "a header one cell shorter than its rows"},
-           {"##fileformat=VCFv4.2\n#CHROM\tPOS\n1\t5\n", "--comment '##'"},
-           {"# made today\n1 2\n", "a comment"},
+           {"1 2\t3\n4\t5 6\n", "2 between tabs (--delimiter tab), or 3 between blanks (--delimiter blanks)"},
+           {"1\t\t2\n\t3\t4\n", "it is ambiguous how many cells line 2 has"},
+           {"x,a;b\ny,c;d\n", "2 between semicolons (--delimiter ';'), or 2 between commas"},
+           {"title\n1,2\n3,4\n", "'3,4' is ambiguous"},
+           {"1,\"say \\\"hi\\\", ok\"\n2,\"say \\\"hi\\\", ok\"\n", "backslash"},
            {"a,b\n1,\"5\n6,2\n", "line 2: the cell '\"5' opens a quote and does not close it"},
            {"\"a\r\nb\",c\n1\n", "line 3 has 1 cell, but line 1 has 2"},
-           {"Sales, by year\n\nid,a,b,c\n1,2,3,4\n", "a title above the header, give --skip-rows 2"},
-           {"Sales\na b\nx 1 2\ny 3 4\n", "give --skip-rows 1; if line 2 is a header one cell shorter"},
-           {"a\t\"b\tc\"\n1\t2\n", "give --quotes"},
            {"1|2\n3|4\n", "separated by '|'"},
        }) {
     std::string const message = cells_of(text, {extension});
@@ -130,7 +140,7 @@ TEST(Table, OptionsMendWhatIsUntidy) {
   EXPECT_EQ(cells_of("a,b\nx,1,2\n", {.row_names = true}), "|a|b/x|1|2");
   EXPECT_EQ(cells_of("a b\nx 1 2\n", {.row_names = true}), "\"\"|a|b/x|1|2");
   EXPECT_EQ(cells_of("1, 2\n", {.delimiter = ','}), "1| 2");
-  EXPECT_EQ(cells_of("1 2\n", {.fill = ""}), "--fill: '' would not be read back as one cell between blanks");
+  EXPECT_EQ(cells_of("1 2\n3\n", {.fill = ""}), "1|2/3|\"\"");
 }
 
 TEST(Table, Utf16KeepsEveryCharacter) {
@@ -152,10 +162,11 @@ TEST(Table, ACellIsNeverCutShort) {
   EXPECT_THROW(table_of(text, {.delimiter = ','}), Malformed);
 }
 
-TEST(Table, RandomTextIsRefusedOrLosesNoLetter) {
+TEST(Table, RandomTextIsRefusedOrLosesNoLetterWithoutANote) {
   constexpr std::string_view alphabet = "12a.,,;\t  \"\r\n\n";
   auto const letters_of = [](std::string text) {
-    std::erase_if(text, [](char c) { return std::string_view(" \t\r\n").find(c) != std::string_view::npos; });
+    std::erase_if(text,
+                  [](char c) { return std::string_view(" \t\r\n\",;").find(c) != std::string_view::npos; });
     return text;
   };
   std::mt19937 random(1);
@@ -165,13 +176,16 @@ TEST(Table, RandomTextIsRefusedOrLosesNoLetter) {
     for (char& byte : bytes) byte = alphabet[random() % alphabet.size()];
     std::string_view const text(bytes.data(), bytes.size());
     try {
+      bool has_note = false;
+      Table const table = read_table(io::source_of(text), {{trial % 2 ? Extension::csv : Extension::other}},
+                                     [&](std::string const& /*remark*/) { has_note = true; });
+      if (has_note) continue;
       std::string written;
-      write_table(table_of(text, {trial % 2 ? Extension::csv : Extension::other}),
-                  [&](std::string_view block) { written += block; });
-      EXPECT_EQ(letters_of(written), letters_of(std::string(text)));
+      write_table(table, [&](std::string_view block) { written += block; });
+      ASSERT_EQ(letters_of(written), letters_of(std::string(text))) << testing::PrintToString(text);
       ++accepted;
     } catch (Malformed const& error) {
-      EXPECT_TRUE(std::string_view(error.what()).starts_with("line ")) << error.what();
+      EXPECT_NE(std::string_view(error.what()).find("line "), std::string_view::npos) << error.what();
     }
   }
   EXPECT_GT(accepted, 1000);

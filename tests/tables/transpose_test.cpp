@@ -66,6 +66,8 @@ TEST(StreamedTable, EqualsTheTransposedCells) {
         expected[column][row] = grid[row].emplace_back(random_cell(random, separator));
     }
     std::string const text = text_of(grid, separator, std::array{"\n", "\r\n", "\r"}[trial % 3]);
+    // Other readers would skip a blank line.
+    for (auto& row : expected) row[0] = row.size() == 1 && row[0].empty() ? "\"\"" : row[0];
     std::string const wanted = text_of(expected, separator, "\n");
     std::int64_t const memory = one_of(random, {1 << 10, 3 << 10, 1 << 14, 1 << 26});
     ASSERT_EQ(streamed(text, options, memory, random), wanted) << "trial " << trial << ", memory " << memory;

@@ -10,10 +10,12 @@
 #include <memory>
 #include <mutex>
 #include <string_view>
+#include <thread>
 #include <tuple>
 #include <vector>
 
 #include "os/fail.hpp"
+#include "os/memory_limit.hpp"
 #include "os/shared_library.hpp"
 
 namespace transom::cpu {
@@ -110,6 +112,9 @@ BlasLibrary find_blas() {
            error.what());
     }
   }
+  // OpenBLAS maps 128 MiB for each of its threads and each caller, and if it cannot, it tries for ever.
+  auto const addresses = os::address_space_left();
+  if (addresses && *addresses >> 28 <= std::thread::hardware_concurrency()) return {};
   // libblas.so.3 is often the reference implementation, which is far slower than Transom's own kernels.
   std::vector<std::string> names{"libopenblas.so.0", "libopenblasp.so.0", "libmkl_rt.so.3",
                                  "libmkl_rt.so.2",   "libmkl_rt.so",      "libblas.so.3"};

@@ -90,9 +90,10 @@ class Outline {
     for (body_ = rows_.size(); body_ > 0 && !has_others(rows_[body_ - 1]);) --body_;
     while (has_body() && !(has_values(rows_[body_]) && is_wide(rows_[body_]))) ++body_;
     for (SampleRow const& row : rows_.subspan(body_)) {
-      reading_.has_names |= row.first_kind() == name || row.first_kind() == near_number;
+      bool const has_name = row.first_kind() == name || row.first_kind() == near_number;
+      reading_.has_names |= has_name;
       // "a;b,1" is likelier to have two cells between semicolons than a label with one in it.
-      if (row.first_kind() == name && dialect_.syntax.separator != '\t' && !is_quoted(row.cells[0]))
+      if (has_name && dialect_.syntax.separator != '\t' && !is_quoted(row.cells[0]))
         names_with_rival_ += row.cells[0].find_first_of(";\t") != row.text.npos ? 1 : 0;
     }
     if (names_with_rival_ == rows_.size() - body_) body_ = rows_.size();
@@ -109,10 +110,13 @@ class Outline {
     if (begins_as_data && !(is_above_header && has_words)) return false;
     bool const is_set_apart = row.precedes_blank || reads_as_prose(row, usual_, syntax);
     if (is_wide(row)) {
-      if (index >= body_ || !has_body()) return false;
-      if (filled_ == 1) return is_above_header && (is_set_apart || contains(row.text, ' '));
-      return row.filled <= 1 ? is_above_header || (!reading_.has_names && (row.filled == 1 || index > 0))
-                             : is_above_header && is_set_apart;
+      if (index >= body_ || !has_body() || options_.delimiter) return false;
+      bool const is_phrase = is_set_apart || contains(row.text, ' ');
+      if (filled_ == 1) return is_above_header && is_phrase;
+      if (row.filled > 1) return is_above_header && is_set_apart;
+      // A spreadsheet pads its title with empty cells. But "x," may be a header, or a row with a gap.
+      return is_above_header ||
+             (!reading_.has_names && (row.filled == 1 ? is_phrase || filled_ > 2 : index > 0));
     }
     if (is_above_header) return true;
     if (!has_body() && syntax.splits_words) return false;
@@ -208,7 +212,7 @@ Reading Reading::scan(TextWindow::Text sample, Dialect const& dialect, TextOptio
       if (!is_comment && !reading.rows.empty()) reading.rows.back().precedes_blank = true;
       if (is_comment && !reading.marked.empty() && reading.marked.back().next_line == scanner.line())
         ++reading.marked.back().next_line;
-    } else if (found || reading.rows.size() < 2) {
+    } else if (found || reading.rows.size() < (is_marked ? 1U : 2U)) {
       if (!found) text = text.substr(0, std::max<std::size_t>(start_of_last_cell(text, dialect.syntax), 1));
       if (dialect.is_numeric && !is_marked) text = dialect.without_comment(text);
       auto& rows = is_marked && found ? reading.marked : reading.rows;

@@ -212,6 +212,7 @@ void RowReader::check_cells(std::string_view row, std::int64_t line) const {
 }
 
 std::span<Row const> RowReader::next(std::size_t bytes, std::size_t least_rows) {
+  if (failure_) std::rethrow_exception(failure_);
   bytes = std::clamp<std::size_t>(std::max(bytes, least_rows * longest_row_), 64, most_bytes_);
   // Short rows would take many times the memory of their text. If that limits them, less text is enough.
   std::size_t const most_rows = std::max<std::size_t>(bytes / (4 * sizeof(Row)), 16);
@@ -220,7 +221,12 @@ std::span<Row const> RowReader::next(std::size_t bytes, std::size_t least_rows) 
   while (true) {
     window_.consume(std::exchange(taken_, 0));
     TextWindow::Text const text = window_.fill(bytes);
-    find_rows(text, most_rows);
+    try {
+      find_rows(text, most_rows);
+    } catch (Malformed const&) {
+      if (rows_.empty()) throw;
+      failure_ = std::current_exception();
+    }
     if (!rows_.empty() || text.is_last) return rows_;
     if (taken_ != 0) continue;
     if (needs_whole_ && bytes >= cell_limit) fail_unfinished(text.bytes, dialect_.next_line, false);

@@ -51,6 +51,7 @@ class RowReader {
   bool notes_comments_;
 
   std::vector<Row> rows_;
+  std::exception_ptr failure_;  ///< It waits for the next batch, since one of these rows may be wrong too.
   std::size_t taken_ = 0;
   std::size_t longest_row_ = 0;
   std::int64_t column_ = 0;   ///< Where the next part of a row begins.

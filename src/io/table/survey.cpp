@@ -152,6 +152,11 @@ class Chooser {
       if (contains(sample_.bytes, separator) && (!is_in_numbers || contains(sample_.bytes, '"')))
         readings.push_back(read(separator));
     }
+    std::erase_if(readings, [&](Reading const& reading) {
+      auto const is_padded = [](SampleRow const& row) { return row.text.find(",\t") != row.text.npos; };
+      return reading.dialect.syntax.separator == '\t' && named_ != '\t' &&
+             std::ranges::all_of(reading.rows, is_padded);
+    });
     if (named_ == '\t') {
       std::erase_if(readings, [](Reading const& reading) {
         return reading.dialect.syntax.separator != '\t' && !has_numbers(reading);
