@@ -47,6 +47,7 @@ class OverflowCheck {
     auto const& node = parts_.syntax().nodes[index];
     auto const& [shape, dtype] = *parts_.result(index);
     if ((dtype != int64 && dtype != uint64) || std::ranges::count(shape, 0) != 0) return;
+    if (node.form == Form::symbol && node.op == Op::power) check_exponents(node);
     std::optional<double> const bound = growth(node);
     if (!bound) return;
     bounds_[index] = std::min(*bound, 2 * limit);
@@ -63,6 +64,14 @@ class OverflowCheck {
 
  private:
   static constexpr double limit = 0x1p63;
+
+  void check_exponents(Subexpressions::Node const& power) {
+    expr::Syntax probe = parts_.syntax();
+    graft(probe, "max(x < 0)", {power.arguments[1]});
+    if (number_from(job_, probe, parts_.operands()) == 0) return;
+    fail(ErrorCode::invalid_argument, "'{}' takes an integer to a negative power; give --dtype float64",
+         io::excerpt(power.extent.in(parts_.syntax().text)));
+  }
 
   [[nodiscard]] double terms_of(Subexpressions::Node const& product) const {
     Dims const left = parts_.shape(product.arguments[0]);

@@ -66,7 +66,7 @@ bool starts_with_spreadsheet_error(std::string_view text) {
 std::string advice_on(std::string_view cell, char decimal) {
   if (cell.empty())
     return "; give --na '' if it is a missing value, or --trim or --skip-columns if it is spare";
-  if (is_number(cell, decimal == '.' ? ',' : '.')) {
+  if (char const other = decimal == '.' ? ',' : '.'; is_number(cell, other) && !has_thousands(cell, other)) {
     return decimal == '.' ? "; if its comma is a decimal mark, give --decimal ,"
                           : ", since the decimal mark here is a comma";
   }

@@ -129,7 +129,11 @@ def saved_somehow(matrix, choose):
     is_column = matrix.shape[1] == 1
     for extra in [] if is_column else choose([[], [""], ["# 1, 2; 3\tfour", "  "]]):
         lines.insert(choose(range(len(lines) + 1)), extra)
-    title = [] if is_column else choose([[], [], ["Results"], ["Heights, by day; final", ""]])
+    title = (
+        []
+        if is_column
+        else choose([[], [], ["Results"], ["Heights, by day; the final table of this year", ""]])
+    )
     ending = choose(["\n", "\r\n", "\r"])
     text = ending.join(title + lines) + choose(["", ending])
     encoding = choose(["utf-8", "utf-8", "utf-16-le", "utf-16-be"])

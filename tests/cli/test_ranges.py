@@ -30,6 +30,11 @@ def test_text_with_no_dtype_never_wraps(transom, device, expression, text):
     transom(*arguments, "--dtype", "int64", piped=text)
 
 
+def test_a_negative_power_of_text_is_not_truncated(transom):
+    assert "negative power" in transom.error("eval", "2 ** A", "A=-", piped="1 -1")
+    assert transom("eval", "2 ** A", "A=-", "--dtype", "float64", piped="1 -1") == "2.0 0.5\n"
+
+
 def test_no_other_way_in_wraps_either(transom):
     Path("a").write_text("4000000000")
     Path("m.mtx").write_text("%%MatrixMarket matrix array integer general\n1 1\n4000000000\n")

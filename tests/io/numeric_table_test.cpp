@@ -101,7 +101,7 @@ TEST(NumericTable, ACommaIsDecimalOnlyWhereThatIsCertain) {
               {"1,5\n2\n", "error: line 2 has 1 cell, but line 1 has 2 (separated by commas); if the commas"},
               {"1,5 2,5", "error: line 1, column 1: '1,5' is not a number; if its comma is a decimal mark"},
               {"1.234;5\n2,5;6", "error: line 2, column 1: '2,5' is not a number"},
-              {"2,5;1.234", "error: line 1, column 2: '1.234' is not a number, since the decimal mark here"},
+              {"2,5;1.23", "error: line 1, column 2: '1.23' is not a number, since the decimal mark here"},
               {"6,\"1,234.5\"", "error: line 1, column 2: '1,234.5' is not a number; to read its thousands"},
               {"1.234,5;2.345,6\n7;8", "error: line 1, column 1: '1.234,5'"},
               {"1 000\t5\n2 000\t6", "error: line 1, column 1: '1 000'"},

@@ -20,6 +20,10 @@ bool is_whole_number(std::string_view cell) {
   return !bare(cell).empty() && std::ranges::all_of(bare(cell), is_digit);
 }
 
+bool has_unquoted_cell(SampleRow const& row) {
+  return std::ranges::any_of(row.cells, [](auto cell) { return !trimmed(cell).empty() && !is_quoted(cell); });
+}
+
 /// Such as gene_id, #OTU ID, SampleID or "Unnamed: 0".
 bool names_identifiers(std::string_view cell) {
   constexpr std::string_view words =
@@ -70,7 +74,7 @@ class MarginFinder {
  private:
   /// As R and Python's `csv` put names in quotes, and numbers in none.
   [[nodiscard]] bool is_quoted_above_plain() const {
-    return !below_.empty() && !below_[0].cells.empty() && !is_quoted(below_[0].cells.back()) &&
+    return !below_.empty() && has_unquoted_cell(below_[0]) &&
            std::all_of(first_.cells.begin() + 1, first_.cells.end(), is_quoted) &&
            is_quoted(first_.cells.back());
   }
@@ -133,7 +137,7 @@ class MarginFinder {
     if ((margins.left && !margins.top) || std::ssize(first_.cells) <= std::int64_t{1} + margins.left) return;
     std::vector<std::string_view> const cells = column_of(body, column);
     bool const are_quoted = !body.empty() && !cells.empty() && std::ranges::all_of(cells, is_quoted) &&
-                            !is_quoted(body[0].cells.back());
+                            has_unquoted_cell(body[0]);
     if (!std::ranges::all_of(cells, is_whole_number) || !(names_identifiers(heading) || are_quoted)) return;
     malformed("column {} is ambiguous: the whole numbers under '{}' are labels ({}{}), or data ({})",
               column + 1, excerpt(bare(heading)), margins.left ? "--skip-columns 1 " : "",
