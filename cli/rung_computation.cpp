@@ -31,7 +31,7 @@ classics::Sizes sizes_for(RungChoice const& choice, std::span<ConstView const> o
 
 void convert(View const& out, ConstView const& in) {
   if (in.dtype() == out.dtype()) return copy(out, in);
-  evaluate(out, Expression("A"), {{"A", in}}, {.dtype = out.dtype()});
+  evaluate(out, Expression(fmt::format("A.astype('{}')", to_string(out.dtype()))), {{"A", in}});
 }
 
 /// What the rung's `run` keeps alive.

@@ -110,7 +110,8 @@ std::int64_t run(Cells& cells, std::int64_t most, Scan const& scan) {
 
 /// `limit` is where a number becomes unusual.
 template <class Float>
-std::int64_t run_of_floats(Cells& cells, std::byte* elements, std::int64_t most, char decimal, Float limit) {
+[[gnu::flatten]] std::int64_t run_of_floats(Cells& cells, std::byte* elements, std::int64_t most,
+                                            char decimal, Float limit) {
   return run(cells, most, [=](char const* at, char const* end, std::int64_t index, bool negative) {
     Float value = 0;
     char const* const after = scan_float(at, end, decimal, value);

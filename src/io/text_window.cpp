@@ -56,6 +56,14 @@ TextWindow::TextWindow(Source source) : source_(std::move(source)) {
   is_last_ = false;
 }
 
+void TextWindow::keep_views() {
+  std::string_view const rest(buffer() + begin_, end_ - begin_);
+  kept_->reserve(rest.size() + 1);
+  std::swap(memory_, kept_);
+  begin_ = 0;
+  end_ = rest.copy(buffer(), rest.size());
+}
+
 TextWindow::Text TextWindow::fill(std::size_t bytes) {
   // Two more show whether anything but a Ctrl-Z follows.
   if (std::size_t const wanted = bytes + 2; !is_last_ && end_ - begin_ < wanted) {
@@ -63,7 +71,7 @@ TextWindow::Text TextWindow::fill(std::size_t bytes) {
     end_ -= std::exchange(begin_, 0);
     while (!is_last_ && end_ < wanted) {
       std::size_t const asked = std::clamp<std::size_t>(wanted - end_, 4096, 256 << 10);
-      memory_.reserve(end_ + asked, wanted + 4096);
+      memory_->reserve(end_ + asked, wanted + 4096);
       std::size_t const count = source_({buffer() + end_, asked});
       end_ += count;
       is_last_ = count == 0;

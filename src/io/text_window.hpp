@@ -1,6 +1,7 @@
 // The next part of an input that may be far larger than memory.
 #pragma once
 
+#include <memory>
 #include <string_view>
 
 #include "os/input_file.hpp"
@@ -25,12 +26,15 @@ class TextWindow {
   /// The next `bytes` that have not been consumed, or else all that are left. This moves the earlier views.
   Text fill(std::size_t bytes);
   void consume(std::size_t bytes) { begin_ += bytes; }
+  /// Leaves the earlier views where they are until it is called again, by going on in a second buffer.
+  void keep_views();
 
  private:
-  [[nodiscard]] char* buffer() const { return reinterpret_cast<char*>(memory_.data()); }
+  [[nodiscard]] char* buffer() const { return reinterpret_cast<char*>(memory_->data()); }
 
   Source source_;
-  os::GrowingMemory memory_;
+  std::unique_ptr<os::GrowingMemory> memory_ = std::make_unique<os::GrowingMemory>();
+  std::unique_ptr<os::GrowingMemory> kept_ = std::make_unique<os::GrowingMemory>();
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
   bool is_last_ = false;

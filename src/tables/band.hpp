@@ -14,7 +14,7 @@ inline constexpr char cell_end = '\0';
 /// So many bytes may be read, and copied, past the end of a cell.
 inline constexpr std::size_t cell_slack = 32;
 
-struct Band {
+struct alignas(128) Band {
   struct Cells {
     std::size_t begin;  ///< In `text`.
     std::size_t end;

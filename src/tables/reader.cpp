@@ -49,23 +49,13 @@ std::size_t Reader::advance() {
 }
 
 void Reader::for_each_band(std::function<void(Band const&, std::size_t)> const& work) {
-  // The first fault in the file is reported, whichever thread is quickest.
-  std::vector<std::exception_ptr> failures(band_count_);
-  cpu::parallel_for(std::ssize(failures), std::ssize(failures), [&](std::int64_t index) {
-    auto const [begin, end] = cpu::part_of(std::ssize(rows_), index, std::ssize(failures));
+  reader_->share(band_count_, [&](std::size_t index) {
+    auto const [begin, end] = cpu::part_of(std::ssize(rows_), index, band_count_);
     Band& band = bands_[index];
-    try {
-      band.cut(rows_.subspan(begin, end - begin), reader_->dialect().syntax, new_separator_);
-      for (std::int64_t row = begin; row < end; ++row)
-        reader_->check(rows_[row], band.rows[row - begin].count);
-      work(band, index);
-    } catch (...) {
-      failures[index] = std::current_exception();
-    }
+    band.cut(rows_.subspan(begin, end - begin), reader_->dialect().syntax, new_separator_);
+    for (std::int64_t row = begin; row < end; ++row) reader_->check(rows_[row], band.rows[row - begin].count);
+    work(band, index);
   });
-  for (std::exception_ptr const& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
-  }
   if (!rows_[0].is_unfinished) row_count_ += std::ssize(rows_);
   for (Band const& band : std::span(bands_).first(band_count_))
     columns_ = std::max(columns_,

@@ -35,7 +35,7 @@ std::int64_t Harvest::read(Cells& cells, std::int64_t most, NumberReader const& 
 
 std::vector<std::span<Row const>> ArrayBuilder::cut(std::span<Row const> rows, std::size_t piece_bytes) {
   std::size_t bytes = 0;
-  for (Row const& row : rows) bytes += row.text.size() + 1;
+  for (Row const& row : rows) bytes += row.text.size() + sizeof row;
   std::int64_t const count =
       std::min<std::int64_t>({std::int64_t(bytes / piece_bytes) + 1, pieces_at_once(), std::ssize(rows)});
   std::vector<std::span<Row const>> slices;

@@ -12,8 +12,8 @@
 
 namespace transom::io {
 
-/// What one thread has read.
-struct Harvest {
+/// What one thread has read. It shares no cache line with another's.
+struct alignas(128) Harvest {
   os::GrowingMemory elements;
   std::int64_t count = 0;
   /// The indices of -0, which is 0 as an integer and must get its sign back if the array turns out to be

@@ -87,9 +87,14 @@ void Cells::resume(std::string_view rest) {
 }
 
 std::int64_t count_cells(std::string_view row, Syntax syntax) {
-  if (!syntax.splits_words && !(syntax.has_quotes && contains(row, '"')))
-    return 1 + std::ranges::count(row, syntax.separator);
+  bool const has_quotes = syntax.has_quotes && contains(row, '"');
+  if (!syntax.splits_words && !has_quotes) return 1 + std::ranges::count(row, syntax.separator);
   std::int64_t count = 0;
+  if (syntax.separator == ' ' && !has_quotes) {
+    for (std::size_t at = 1; at < row.size(); ++at)
+      count += is_blank(row[at - 1]) > is_blank(row[at]) ? 1 : 0;
+    return count + (row.empty() || is_blank(row[0]) ? 0 : 1);
+  }
   for (Cells cells(row, syntax); cells.next();) ++count;
   return count;
 }
@@ -110,8 +115,11 @@ std::size_t start_of_last_cell(std::string_view row, Syntax syntax) {
 
 std::int64_t line_ends_in(std::string_view text) {
   std::int64_t count = 0;
-  for (std::size_t at = 0; (at = text.find_first_of("\r\n", at)) != nowhere; ++count)
-    at = past_line_end(text, at, true);
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (!is_line_break(text[at])) continue;
+    at = past_line_end(text, at, true) - 1;
+    ++count;
+  }
   return count;
 }
 

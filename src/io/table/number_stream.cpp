@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "cpu/thread_pool.hpp"
 #include "io/npy_dtype.hpp"
 #include "os/counted.hpp"
 
@@ -76,7 +75,7 @@ Fault NumberStream::read_batch(ArrayBuilder& array, std::int64_t most) {
     ends[index] = at;
   };
   for (std::size_t index = 0; index < slices.size(); ++index) array.restart(index);
-  cpu::parallel_for(std::ssize(slices), num_threads(), [&](std::int64_t index) { read(index, most); });
+  reader_.share(slices.size(), [&](std::size_t index) { read(index, most); });
 
   std::size_t accepted = 0;
   Fault fault = Fault::none;

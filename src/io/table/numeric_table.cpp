@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "cpu/thread_pool.hpp"
 #include "io/table/array_builder.hpp"
 #include "io/table/decimal_mark.hpp"
 #include "io/table/labels.hpp"
@@ -108,7 +107,7 @@ class NumericTable {
     auto const parts = ArrayBuilder::cut(rows, budget_.piece_bytes);
     std::vector<Slice> slices(parts.size());
     for (std::size_t index = 0; index < parts.size(); ++index) array_.restart(index);
-    cpu::parallel_for(std::ssize(parts), num_threads(), [&](std::int64_t index) {
+    reader_.share(parts.size(), [&](std::size_t index) {
       Slice slice;
       try {
         for (Row const& row : parts[index]) read_row(*(slice.last = &row), array_[index], slice.labels);

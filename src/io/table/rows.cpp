@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "cpu/thread_pool.hpp"
 #include "io/cell_kinds.hpp"
 #include "os/counted.hpp"
+#include "transom/threads.hpp"
 
 namespace transom::io {
 namespace {
@@ -130,6 +132,7 @@ void RowReader::find_rows(TextWindow::Text text, std::size_t most_rows) {
   RowScanner scanner(text.bytes, text.is_last, syntax, dialect_.next_line);
   std::string const fillers{syntax.separator, ' ', '\t', '\r', '\n'};
   std::size_t const end = text.bytes.find_last_not_of(fillers) + 1;
+  bool const has_marks = dialect_.mark != 0 && contains(text.bytes, dialect_.mark);
   needs_whole_ = false;
   for (bool ends_part = false; !ends_part && rows_.size() < most_rows; scanner.pass()) {
     std::string_view const rest = scanner.rest();
@@ -181,7 +184,11 @@ void RowReader::find_rows(TextWindow::Text text, std::size_t most_rows) {
         continue;
       }
     }
-    add(*row);
+    // Most rows need no tidying, and short ones would spend most of their time on finding that out.
+    bool const is_usual = !has_marks && !row->has_quotes && !ends_part &&
+                          row->text.size() - 1 < longest_row_ && longest_row_ < cell_limit &&
+                          row->text.back() != syntax.separator && !is_blank(row->text.back());
+    is_usual ? rows_.push_back(*row) : add(*row);
   }
   taken_ = text.bytes.size() - scanner.rest().size();
   dialect_.next_line = scanner.line();
@@ -212,12 +219,41 @@ void RowReader::check_cells(std::string_view row, std::int64_t line) const {
 }
 
 std::span<Row const> RowReader::next(std::size_t bytes, std::size_t least_rows) {
-  if (failure_) std::rethrow_exception(failure_);
-  bytes = std::clamp<std::size_t>(std::max(bytes, least_rows * longest_row_), 64, most_bytes_);
+  batch_bytes_ = std::clamp<std::size_t>(std::max(bytes, least_rows * longest_row_), 64, most_bytes_);
+  if (!std::exchange(is_ahead_, false)) find_batch();
+  if (failure_ && rows_.empty()) std::rethrow_exception(failure_);
+  std::swap(given_, rows_);
+  return given_;
+}
+
+void RowReader::share(std::size_t count, std::function<void(std::size_t)> const& work) {
+  bool const reads_ahead = !is_ahead_ && num_threads() > 1 && 2 * batch_bytes_ <= most_bytes_ &&
+                           !given_.empty() && !given_[0].is_part();
+  is_ahead_ |= reads_ahead;
+  std::vector<std::exception_ptr> failures(count);
+  std::int64_t const first = reads_ahead ? -1 : 0;
+  cpu::parallel_for(std::ssize(failures) - first, num_threads(), [&](std::int64_t task) {
+    task += first;
+    try {
+      task < 0 ? find_batch() : work(task);
+    } catch (...) {
+      (task < 0 ? failure_ : failures[task]) = std::current_exception();
+    }
+  });
+  for (std::exception_ptr const& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+}
+
+void RowReader::find_batch() {
+  std::size_t bytes = batch_bytes_;
   // Short rows would take many times the memory of their text. If that limits them, less text is enough.
   std::size_t const most_rows = std::max<std::size_t>(bytes / (4 * sizeof(Row)), 16);
-  if (rows_.size() >= most_rows) bytes = std::min(bytes, taken_ + taken_ / 4 + 64);
+  if (given_.size() >= most_rows) bytes = std::min(bytes, taken_ + taken_ / 4 + 64);
   rows_.clear();
+  if (failure_) return;
+  window_.consume(std::exchange(taken_, 0));
+  if (is_ahead_) window_.keep_views();
   while (true) {
     window_.consume(std::exchange(taken_, 0));
     TextWindow::Text const text = window_.fill(bytes);
@@ -227,11 +263,11 @@ std::span<Row const> RowReader::next(std::size_t bytes, std::size_t least_rows) 
       if (rows_.empty()) throw;
       failure_ = std::current_exception();
     }
-    if (!rows_.empty() || text.is_last) return rows_;
+    if (!rows_.empty() || text.is_last) return;
     if (taken_ != 0) continue;
     if (needs_whole_ && bytes >= cell_limit) fail_unfinished(text.bytes, dialect_.next_line, false);
     if (!needs_whole_ && bytes >= most_bytes_ && take_part(text.bytes)) {
-      if (!rows_.empty()) return rows_;
+      if (!rows_.empty()) return;
       continue;
     }
     check_cells(text.bytes, dialect_.next_line);

@@ -1,6 +1,7 @@
 // The rows of a text of any size, a batch at a time, without all that its dialect leaves out.
 #pragma once
 
+#include <functional>
 #include <set>
 #include <span>
 #include <vector>
@@ -23,9 +24,12 @@ class RowReader {
   /// and there are none only at the end. A part of a row comes alone.
   std::span<Row const> next(std::size_t bytes, std::size_t least_rows);
 
+  /// Calls `work` with each number below `count`, side by side, while one thread finds the next batch. Of
+  /// several failures it throws that of the lowest number.
+  void share(std::size_t count, std::function<void(std::size_t)> const& work);
   /// Fails if a whole row has not as many cells as the first. Any thread may call it.
   void check(Row const& row, std::int64_t cells) const {
-    if (cells != dialect_.width && !dialect_.is_ragged && !row.is_part()) fail_ragged(row, cells);
+    if (!row.is_part() && cells != dialect_.width && !dialect_.is_ragged) fail_ragged(row, cells);
   }
 
   [[nodiscard]] Dialect const& dialect() const { return dialect_; }
@@ -33,6 +37,7 @@ class RowReader {
   [[nodiscard]] std::int64_t last_line() const { return std::max<std::int64_t>(dialect_.next_line - 1, 1); }
 
  private:
+  void find_batch();
   void find_rows(TextWindow::Text text, std::size_t most_rows);
   [[nodiscard]] bool is_comment(Row const& line, bool may_be_tail) const;
   void leave_out_comment(Row const& line);
@@ -50,7 +55,10 @@ class RowReader {
   std::size_t most_bytes_;
   bool notes_comments_;
 
-  std::vector<Row> rows_;
+  std::size_t batch_bytes_ = 0;
+  std::vector<Row> given_;
+  alignas(128) std::vector<Row> rows_;  ///< It grows while other threads read the members above.
+  bool is_ahead_ = false;               ///< `rows_` are the batch after `given_`.
   std::exception_ptr failure_;  ///< It waits for the next batch, since one of these rows may be wrong too.
   std::size_t taken_ = 0;
   std::size_t longest_row_ = 0;
