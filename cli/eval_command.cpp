@@ -19,8 +19,7 @@ Expression parse_expression(std::string const& text) {
 
 void run_eval(EvalArguments const& arguments, SharedOptions const& options) {
   Expression const expression = parse_expression(arguments.expression);
-  io::TextOptions const text = options_of(arguments.text);
-  check_delimiter_of_numbers(text);
+  check_delimiter_of_numbers(options_of(arguments.text));
   auto const layout = layout_of(arguments.text);
   classics::Ladder const& fused = ladder_of(classics::Task::fused);
   auto const rung = choose_rung(fused, arguments.kernel);
@@ -28,8 +27,8 @@ void run_eval(EvalArguments const& arguments, SharedOptions const& options) {
     throw UsageError(fmt::format("--kernel {} computes only {}, not {}", rung->rung.name,
                                  fused.expression.text(), expression.text()));
   }
-  run_evaluation({expression, bind_names(expression, arguments.operands, layout), text,
-                  arguments.text.drop_labels, layout, arguments.output, rung, arguments.memory},
+  run_evaluation({expression, bind_names(expression, arguments.operands, layout), arguments.text, layout,
+                  arguments.output, rung, arguments.memory},
                  options);
 }
 

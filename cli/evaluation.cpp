@@ -90,14 +90,32 @@ bool lowers_kind(DType from, std::optional<DType> to) {
   return to && expr::category_of(*expr::to_type(*to)) < expr::category_of(*expr::to_type(from));
 }
 
+/// A table of numbers alone, beside one with names, would lose a row and a column to an option for the other.
+void check_shared_labels(Values const& values) {
+  auto const bare =
+      std::ranges::find(values.arrays, true, [](auto const& named) { return named.array.looks_bare; });
+  auto const other = std::ranges::find_if(
+      values.arrays, [](auto const& named) { return named.array.delimiter && !named.array.looks_bare; });
+  if (bare == values.arrays.end() || other == values.arrays.end()) return;
+  throw UsageError(
+      fmt::format("--labels applies to every table, but {} has only numbers; name the tables that have "
+                  "labels, as in --labels {}=both",
+                  bare->names[0], other->names[0]));
+}
+
 void read_files(Job& job, std::span<Input> inputs, Bindings const& bindings, io::TextOptions const& options,
-                Values& values) {
+                std::map<std::string, io::Margins> const& labels, Values& values) {
   for (std::size_t index = 0; index < inputs.size(); ++index) {
     Input& input = inputs[index];
     auto const& names = bindings.files[index].names;
     input.identify(job);
     if (!input.is_binary()) {
-      values.arrays.push_back({names, input.read_numbers(job, options)});
+      io::TextOptions own = options;
+      auto const named =
+          std::ranges::find_if(names, [&](std::string const& name) { return labels.contains(name); });
+      if (named != names.end()) own.labels = labels.at(*named);
+      values.arrays.push_back({names, input.read_numbers(job, own)});
+      values.arrays.back().array.looks_bare &= named == names.end();
       continue;
     }
     io::ArrayLayout const& layout = input.read_layout(job);
@@ -176,8 +194,9 @@ std::int64_t check_verdict(reference::Verdict const& verdict, std::int64_t eleme
 }  // namespace
 
 void run_evaluation(Evaluation const& evaluation, SharedOptions const& options) {
-  auto const& [expression, bindings, text, drops_labels, layout, output, rung, memory, adapt, result_for] =
-      evaluation;
+  auto const& [expression, bindings, arguments, layout, output, rung, memory, adapt, result_for] = evaluation;
+  io::TextOptions const text = options_of(arguments);
+  auto const margins = labels_by_name(arguments, expression.names());
   check_output_name(output);
   std::vector<Input> inputs;
   inputs.reserve(bindings.files.size());
@@ -189,7 +208,8 @@ void run_evaluation(Evaluation const& evaluation, SharedOptions const& options) 
   if (rung) job.keep_in_memory("--kernel");
   if (has_product(expression)) job.keep_in_memory("a matrix product");
   Values values{.arrays = {}, .scalars = bindings.scalars};
-  read_files(job, inputs, bindings, text, values);
+  read_files(job, inputs, bindings, text, margins, values);
+  check_shared_labels(values);
   if (layout) {
     stream->identify(job);
     add_named_values(stream->read_stream(job, *layout, text), expression, values);
@@ -201,8 +221,9 @@ void run_evaluation(Evaluation const& evaluation, SharedOptions const& options) 
       result_for ? result_for(values.views(), how) : expression.result(values.operands(values.views()), how);
   auto const parts = [&] { return Subexpressions(expression, values.operands(values.views()), text.dtype); };
   auto const labels = values.labels();
-  job.set_result({shape, dtype, values.separator(),
-                  drops_labels || labels.empty() ? io::AxisLabels() : labels_of_result(parts(), labels)});
+  job.set_result(
+      {shape, dtype, values.separator(),
+       arguments.drop_labels || labels.empty() ? io::AxisLabels() : labels_of_result(parts(), labels)});
   for (auto const& [names, array, unloaded] : values.arrays) {
     for (std::string const& name : names) job.report().inputs.push_back({name, array.view.shape()});
   }

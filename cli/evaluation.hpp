@@ -10,14 +10,14 @@
 #include "io/notation.hpp"
 #include "job.hpp"
 #include "rung_choice.hpp"
+#include "text_arguments.hpp"
 
 namespace transom::cli {
 
 struct Evaluation {
   Expression expression;
   Bindings bindings;
-  io::TextOptions text;
-  bool drops_labels;
+  TextArguments text;
   std::optional<io::StreamLayout> layout;
   std::string output;
   std::optional<RungChoice> rung;

@@ -50,7 +50,7 @@ Job::Job(std::string const& output_path, SharedOptions const& options, MemoryArg
       format_(output_.extension()),
       room_(room_for(memory, output_.folder())),
       is_memory_given_(memory.memory.has_value()) {
-  if (member_) refuse_other_members(output_.path(), *member_);
+  if (is_container(format_)) refuse_other_members(output_.path(), member_);
   start_device([&] { return device::choose(options.device); });
   if (report_.device != Device::cpu()) keep_in_memory("a GPU");
   if (options.verify) keep_in_memory("--verify");

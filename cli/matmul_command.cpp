@@ -87,8 +87,7 @@ void run_matmul(MatmulArguments const& arguments, SharedOptions const& options) 
   };
   run_evaluation({Expression("A @ B"),
                   factors_in(arguments.a, arguments.b),
-                  text,
-                  arguments.text.drop_labels,
+                  arguments.text,
                   std::nullopt,
                   arguments.output,
                   rung,

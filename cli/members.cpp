@@ -42,25 +42,25 @@ io::Member open_member(os::StoredInput const& file, io::Format format, io::Choos
   return format == io::Format::npz ? io::open_npz(file, choose) : io::open_safetensors(file, choose);
 }
 
-void refuse_other_members(std::string const& path, std::string const& name) {
+void refuse_other_members(std::string const& path, std::optional<std::string> const& name) {
   if (std::error_code absent; !std::filesystem::is_regular_file(path, absent)) return;
   os::InputFile file(path);
   std::vector<std::string> held;
   try {
     io::Format const format = io::detect_format(file.first(io::format_prefix_bytes));
     if (!is_container(format)) return;
-    open_member(*file.stored(), format, [&](std::vector<std::string> const& names) {
+    open_member(*file.stored(), format, [&](std::vector<std::string> const& names) -> std::size_t {
       held = names;
-      return by_name(name, path)(names);
+      io::malformed("only its names are wanted");
     });
   } catch (io::Malformed const&) {
     if (held.empty()) return;  // No array could be had from it anyway.
   }
-  std::erase(held, name);
+  std::erase(held, name.value_or(held[0]));
   if (held.empty()) return;
   fail(ErrorCode::io_failure,
-       "{} holds other arrays, such as '{}', which replacing it would lose; use another -o", path,
-       io::excerpt(held[0]));
+       "{} holds other arrays, such as '{}', which replacing it would lose; remove it, or use another -o",
+       path, io::excerpt(held[0]));
 }
 
 }  // namespace transom::cli

@@ -69,7 +69,9 @@ io::TextOptions options_of(TextArguments const& arguments) {
                           .quotes = arguments.quotes,
                           .row_names = arguments.row_names,
                           .trim = arguments.trim};
-  if (arguments.labels) options.labels = parse_labels(*arguments.labels);
+  for (std::string const& which : arguments.labels) {
+    if (!io::contains(which, '=')) options.labels = parse_labels(which);
+  }
   if (std::ranges::any_of(arguments.comment.value_or(""), io::is_line_break))
     throw UsageError("--comment: give the text that such a line begins with, such as '#'");
   if (auto const& mark = arguments.thousands) {
@@ -82,6 +84,20 @@ io::TextOptions options_of(TextArguments const& arguments) {
   if (arguments.delimiter) options.delimiter = parse_delimiter(*arguments.delimiter);
   if (arguments.decimal) options.decimal = parse_decimal(*arguments.decimal);
   return options;
+}
+
+std::map<std::string, io::Margins> labels_by_name(TextArguments const& arguments,
+                                                  std::span<std::string const> names) {
+  std::map<std::string, io::Margins> labels;
+  for (std::string const& given : arguments.labels) {
+    std::size_t const equals = given.find('=');
+    if (equals == given.npos) continue;
+    std::string const name = given.substr(0, equals);
+    if (std::ranges::count(names, name) == 0)
+      throw UsageError(fmt::format("--labels {}: there is no operand {}", given, name));
+    labels[name] = parse_labels(given.substr(equals + 1));
+  }
+  return labels;
 }
 
 void check_delimiter_of_numbers(io::TextOptions const& options) {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,8 +26,8 @@ struct TextArguments {
   std::vector<std::string> missing;
   std::optional<std::int64_t> skip_rows;
   std::optional<std::int64_t> skip_columns;
-  /// "none", "top", "left" or "both".
-  std::optional<std::string> labels;
+  /// "none", "top", "left" or "both", for all tables, or after "NAME=" for one operand.
+  std::vector<std::string> labels;
   std::optional<std::string> comment;
   std::optional<std::string> fill;
   bool drop_labels = false;
@@ -35,6 +37,10 @@ struct TextArguments {
 };
 
 io::TextOptions options_of(TextArguments const& arguments);
+
+/// What `--labels NAME=WHICH` says, for some of `names`.
+std::map<std::string, io::Margins> labels_by_name(TextArguments const& arguments,
+                                                  std::span<std::string const> names);
 
 /// Cells that stay text can be separated by anything, but numbers not by a letter of their own.
 void check_delimiter_of_numbers(io::TextOptions const& options);

@@ -191,6 +191,7 @@ void run_transpose(TransposeArguments const& arguments, SharedOptions const& opt
                           options_of(text), text.drop_labels};
   if (how.rung && how.axes && *how.axes != Dims{1, 0})
     throw UsageError("--kernel: the only --axes that a rung takes are 1,0");
+  labels_by_name(text, {});
   auto const layout = layout_of(text);
   check_output_name(arguments.output);
   std::optional<Input> input;

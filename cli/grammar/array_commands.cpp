@@ -59,7 +59,9 @@ void add_text_options(CLI::App& command, TextArguments& text,
       ->transform(whole_number(0));
   add("--comment", text.comment, "TEXT",
       "Leave out the lines that begin with this.\nWith '', not even # begins a comment");
-  add("--labels", text.labels, "WHICH", "Which margins of a table are labels: none, top, left or both");
+  add("--labels", text.labels, "WHICH",
+      "Which margins of a table are labels: none, top, left or both.\nNAME=WHICH is for one operand")
+      ->allow_extra_args(false);
   auto const flag = [&](char const* name, bool& value, char const* help) {
     command.add_flag(name, value, help)->group(text_group);
   };

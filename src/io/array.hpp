@@ -23,6 +23,8 @@ struct Array {
   /// What separated its cells, if it was text.
   std::optional<char> delimiter = std::nullopt;
   AxisLabels labels = {};
+  /// Whether only `--labels` says that it has any: all its cells are numbers.
+  bool looks_bare = false;
   /// Whether a title, a comment, or skipped lines or columns were left out of it.
   bool is_abridged = false;
 };

@@ -74,7 +74,8 @@ def test_a_name_is_needed_among_several_and_the_others_are_never_lost(transom):
     assert "2 arrays: a, b; name one, as in in.npz:a" in transom.error("transpose", "in.npz")
     assert "not 'c'" in transom.error("transpose", "in.npz:c")
     assert "would lose" in transom.error("transpose", "in.npz:a", "-o", "in.npz")
-    assert "would lose" in transom.error("transpose", "c.npy", "-o", "in.npz:c")
+    for output in ("in.npz:c", "in.npz"):
+        assert "would lose" in transom.error("transpose", "c.npy", "-o", output)
     assert Path("in.npz").read_bytes() == before
 
 

@@ -60,6 +60,15 @@ def test_labels_are_compared_without_their_quotes_and_pair_with_bare_numbers(tra
     assert transom("eval", "A - B + C", "A=a", "B=b", "C=c.npy") == "gene,s1,s2\nTP53,10,22\nEGFR,12,20\n"
 
 
+def test_labels_for_one_table_take_nothing_from_another(transom):
+    Path("a").write_text("id,x,y\n7,1,2\n8,3,4\n")
+    Path("b").write_text("1,2\n3,4\n")
+    arguments = ["eval", "A + B", "A=a", "B=b", "--labels"]
+    assert "--labels A=both" in transom.error(*arguments, "both", status=2)
+    assert "no operand C" in transom.error(*arguments, "C=both", status=2)
+    assert transom(*arguments, "A=both") == "id,x,y\n7,2,4\n8,6,8\n"
+
+
 def test_a_format_with_no_labels_gets_one_note(transom):
     _, notes = transom.run("transpose", "-o", "out.npy", piped=GENES)
     assert notes.count("\n") == 1
@@ -88,6 +97,12 @@ def test_a_labelled_table_is_replaced_only_with_its_labels(transom):
         ("gene_id\ts1\ts2\n7157\t10\t20\n", {"--labels both": "30", "--labels top": "7187"}),
         ("#OTU ID\ts1\ts2\n4479946\t5\t6\n", {"--labels both": "11", "--labels top": "4479957"}),
         (",2,3\n4,5,6\n7,8,9\n", {"--labels both": "28", "--labels none --na ''": "nan"}),
+        ("0,1\n15,6\n", {"--labels top": "21", "--labels none": "22"}),
+        ("s,v\n001,1\n002,2\n", {"--labels both": "3", "--labels top": "6"}),
+        ("10%,50%\n1,2\n", {"--labels top": "3"}),
+        ("Weight height\n1 5 2\n2 3 4\n", {"--row-names": "14"}),
+        ("rank,a\n#1,5\n3,7\n", {"--labels both": "12"}),
+        ("price\n1,000\n3,500\n", {"--thousands ,": "4500", "--delimiter ,": "504"}),
         ("5kg,1\n6kg,2\n", {"--labels left": "3"}),
         ("1,234\t5,678\n", {"--decimal ,": "6.912", "--thousands ,": "6912"}),
     ],
@@ -98,7 +113,7 @@ def test_an_ambiguous_table_is_refused_with_flags_that_work(transom, text, readi
     for flags, total in readings.items():
         assert flags in error
         words = [word.strip("'") for word in flags.split()]
-        assert transom("eval", "sum(A)", "A=-", *words, piped=text) == total + "\n"
+        assert transom.run("eval", "sum(A)", "A=-", *words, piped=text)[0] == total + "\n"
 
 
 def test_a_geo_series_matrix(transom):

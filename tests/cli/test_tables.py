@@ -216,6 +216,12 @@ def test_a_short_header_above_rows_that_are_longer_than_the_memory(transom):
     assert "--row-names" in transom.error("transpose", "--delimiter", "tab", "--memory", "1M", piped=text)
 
 
+def test_a_late_blank_line_in_one_column_is_a_cell(transom):
+    Path("in.csv").write_text("1\n" * 150 + "\n7\n\n")
+    assert transom("transpose", "in.csv") == "1," * 150 + ",7\n"
+    assert "line 151, column 1: an empty cell" in transom.error("eval", "A", "A=in.csv")
+
+
 def test_pairs_are_never_cut_at_their_commas(transom):
     text = "(1,2) (3,4)\n(5,6) (7,8)\n"
     assert "ambiguous" in transom.error("transpose", piped=text)

@@ -31,7 +31,7 @@ TEST(NumericTable, ReadsWhatPeopleSave) {
   for (std::string_view const text :
        {"1 2\n3 4"sv, "  1   2 \n\t3\t4\t\n"sv, "1,2\r\n3,4\r\n"sv, "1;2\r3;4\r"sv, "1,\t2\n3,\t4\n"sv,
         "\t1\t2\n\t3\t4\n"sv, "\"1\",\" 2\"\n\"3\",4\n"sv, "\"1\" \"2\"\n3 4\n"sv, "\n \n1 2\n\n3 4\n\t\n"sv,
-        "1,2 # c\n3,4,# d\n"sv, "\357\273\2771 2\n3 4\n\x1a"sv, "\377\3761\0 \0002\0\n\0003\0 \0004\0"sv,
+        "\357\273\2771 2\n3 4\n\x1a"sv, "\377\3761\0 \0002\0\n\0003\0 \0004\0"sv,
         "\376\377\0001\0,\0002\0\n\0003\0,\0004"sv, "sep=|\n1|2\n3|4"sv}) {
     expect_tables({}, {{text, "int64 1 2/3 4"}});
   }
@@ -41,6 +41,7 @@ TEST(NumericTable, NotesWhatItLeavesOut) {
   expect_tables({}, {
                         {"1\t2\t\n3\t4\n", "int64 1 2/3 4", "empty cells at the ends of rows"},
                         {"1, 2,\n3 ,4,,\n", "int64 1 2/3 4", "empty cells at the ends of rows"},
+                        {"1,2 # c\n3,4,# d\n", "int64 1 2/3 4", "comments"},
                         {"5,6\n,\n,\n", "int64 5 6", "empty rows, from line 2"},
                         {"# a; b\n+1 2 # c, d\n  #\r003 4#\n", "int64 1 2/3 4", "comments"},
                         {"Results\n\nx,y\n5,6\n", "int64 (1, 2) x y/5 6", "a title, from line 1: 'Results'"},
@@ -103,7 +104,7 @@ TEST(NumericTable, ACommaIsDecimalOnlyWhereThatIsCertain) {
               {"1.234;5\n2,5;6", "error: line 2, column 1: '2,5' is not a number"},
               {"2,5;1.23", "error: line 1, column 2: '1.23' is not a number, since the decimal mark here"},
               {"6,\"1,234.5\"", "error: line 1, column 2: '1,234.5' is not a number; to read its thousands"},
-              {"1.234,5;2.345,6\n7;8", "error: line 1, column 1: '1.234,5'"},
+              {"1.234,5;2.345,6\n7;8", "error: line 1: '1.234,5;2.345,6' is ambiguous"},
               {"1 000\t5\n2 000\t6", "error: line 1, column 1: '1 000'"},
           });
   expect_tables({.decimal = ','}, {{"1,5\n2\n", "float64 1.5/2.0"},
@@ -126,6 +127,7 @@ TEST(NumericTable, KeepsLabelsThatAreCertain) {
                         {"a b\nx 5 6\ny 7 8\n", "int64 (2, 2) \"\" a b/x 5 6/y 7 8"},
                         {"\"V1\" \"V2\"\n\"1\" 5 6\n", R"(int64 (1, 2) "" "V1" "V2"/"1" 5 6)"},
                         {"V1 V2\n1 5 6\n2 7 8\n", "int64 (2, 2) \"\" V1 V2/1 5 6/2 7 8"},
+                        {"0h,24h\n5,6\n", "int64 (1, 2) 0h 24h/5 6"},
                         {"x,y\n5,6\n7,8\n", "int64 (2, 2) x y/5 6/7 8"},
                     });
 }
@@ -149,7 +151,7 @@ TEST(NumericTable, RefusesLabelsThatCouldBeData) {
   for (std::string_view const cell : {"10%", "$10", "-$1.50", "10\u20ac", "(10)", "<0.1", "5kg", "1/2",
                                       "0x1F", "\u2212", "-", "True", "\u00a05"}) {
     expect_tables({}, {{fmt::format("{0} 5 6\n{0} 7 8", cell), "error: line 1, column 1"},
-                       {fmt::format("{0},{0}\n7,8", cell), "error: line 1, column 1"}});
+                       {fmt::format("{0},1\n7,8", cell), "error: line 1, column 1"}});
   }
 }
 

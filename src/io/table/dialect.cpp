@@ -26,6 +26,13 @@ bool Dialect::fits(std::string_view line) const {
   return cells == width || (has_spare_cells && cells > width && count_cells(filled, syntax) <= width);
 }
 
+bool Dialect::is_row(std::string_view line) const {
+  if (!fits(line)) return false;
+  if (!syntax.splits_words && width > 1 && !trimmed(line).substr(1).starts_with(' ')) return true;
+  std::string_view const last = bare(line.substr(start_of_last_cell(line, syntax)));
+  return marks_rows && !(is_numeric && kind_of(last, notation) == CellKind::name);
+}
+
 std::string_view Dialect::without_comment(std::string_view row) const {
   std::int64_t quotes = 0;
   for (std::size_t at = 0, counted = 0; (at = row.find(mark, at)) != row.npos; ++at) {
@@ -38,6 +45,7 @@ std::string_view Dialect::without_comment(std::string_view row) const {
     std::size_t const words = rest.find_first_not_of(mark);
     bool const is_cell_due =
         !syntax.splits_words && contains(row.substr(before.size(), at - before.size()), syntax.separator);
+    if (rest.size() > 1 && is_digit(rest[1]) && !is_ragged) continue;  // As in "12 #3 Main St".
     if (!is_marked(rest) || (is_cell_due && (words == rest.npos || rest[words] != ' '))) continue;
     std::string_view const near = before.substr(before.size() - std::min<std::size_t>(before.size(), 1024));
     CellKind const kind =

@@ -40,6 +40,8 @@ struct Dialect {
   [[nodiscard]] bool is_marked(std::string_view line) const;
   /// Whether a line that may be a comment splits as the rows do.
   [[nodiscard]] bool fits(std::string_view line) const;
+  /// Whether a marked line below the first row is a row too.
+  [[nodiscard]] bool is_row(std::string_view line) const;
   /// Without a comment that follows a number.
   [[nodiscard]] std::string_view without_comment(std::string_view row) const;
 };

@@ -59,7 +59,8 @@ class MarginFinder {
     bool const is_index = corner && bare(*corner).empty() && count(empty) < std::ssize(body);
     bool const has_identifiers = corner && names_identifiers(*corner);
     margins.left = is_index || (count(name) > 0 && (count(number) == 0 || has_identifiers));
-    if (!margins.left && count(name) + count(near_number) > 0) {
+    // A row with no number at all is no matter of labels.
+    if (!margins.left && count(name) + count(near_number) > 0 && body[0].count_of(name) < body[0].filled) {
       SampleRow const& row = *std::ranges::find_if(body, [](SampleRow const& each) {
         return each.first_kind() == name || each.first_kind() == near_number;
       });
@@ -86,8 +87,11 @@ class MarginFinder {
     std::size_t const from = may_have_left_ ? 1 : 0;
     bool const has_names_below = std::ranges::count(below_, name, &SampleRow::first_kind) > 0;
     bool const has_numbers = first_.count_of(number, from) > 0;
-    bool const has_units = corner == name && first_.count_of(near_number, from) > 0 &&
-                           std::ranges::any_of(first_.cells.back(), is_digit);
+    // Such as 24h or 1A. After a name, 25% is one too.
+    bool const has_units = first_.count_of(near_number, from) > 0 &&
+                           std::ranges::any_of(first_.cells.back(), is_digit) &&
+                           (corner == name || (from == 1 && bare(first_.cells.back()).back() >= 'A' &&
+                                               !bare(first_.cells.back()).starts_with("0x")));
     if (corner != number && !has_numbers && (first_.count_of(name, from) > 0 || has_units)) return true;
 
     std::span<std::string_view const> const cells = first_.cells;
@@ -103,6 +107,9 @@ class MarginFinder {
       if (is_quoted_above_plain()) return true;
       // No corner is a date.
       if (!is_digit(bare(cells[0])[0]) || !has_names_below) doubt({true, has_names_below}, "--labels left");
+    } else if (first_.count_of(near_number) == first_.filled && !below_.empty() &&
+               below_[0].first_kind() == number) {
+      doubt({true, false}, "--labels none" + advice_on(bare(cells[0]), survey_.dialect.notation.decimal));
     } else if (corner == number && is_numbering()) {
       doubt({true, false}, "--labels none");
     }
@@ -115,9 +122,9 @@ class MarginFinder {
     std::vector<std::string_view> cells = first_.cells;
     if (cells.size() > 1 && is_quoted(cells[0]) && is_quoted_above_plain() && !is_quoted(below_[0].cells[0]))
       return true;
-    bool const has_fractions =
-        std::ranges::all_of(below_, [](SampleRow const& row) { return contains(row.text, '.'); });
-    if (!(counts_up(cells, 0, 0) || counts_up(cells, 1900, 2100)) || cells.size() < (has_fractions ? 2U : 3U))
+    bool const is_of_digits =
+        std::ranges::all_of(below_, [](SampleRow const& row) { return row.text.size() <= 3; });
+    if (!(counts_up(cells, 0, 0) || counts_up(cells, 1900, 2100)) || cells.size() < 2 || is_of_digits)
       return false;
     if (first_.count > std::ssize(cells)) return !counts_up(below_[0].cells, first_.count, first_.count);
     cells.insert(cells.end(), below_[0].cells.begin(), below_[0].cells.end());
@@ -138,7 +145,11 @@ class MarginFinder {
     std::vector<std::string_view> const cells = column_of(body, column);
     bool const are_quoted = !body.empty() && !cells.empty() && std::ranges::all_of(cells, is_quoted) &&
                             has_unquoted_cell(body[0]);
-    if (!std::ranges::all_of(cells, is_whole_number) || !(names_identifiers(heading) || are_quoted)) return;
+    bool const are_padded =
+        std::ranges::any_of(cells, [](auto cell) { return bare(cell).size() > 1 && bare(cell)[0] == '0'; });
+    if (!std::ranges::all_of(cells, is_whole_number) ||
+        !(names_identifiers(heading) || are_quoted || are_padded))
+      return;
     malformed("column {} is ambiguous: the whole numbers under '{}' are labels ({}{}), or data ({})",
               column + 1, excerpt(bare(heading)), margins.left ? "--skip-columns 1 " : "",
               option_for({margins.top, true}), option_for(margins));
@@ -154,7 +165,14 @@ class MarginFinder {
 }  // namespace
 
 FoundMargins find_margins(Survey const& survey, TextOptions const& options) {
-  if (options.labels || survey.rows.empty()) return {options.labels.value_or(Margins{})};
+  if (options.labels || survey.rows.empty()) {
+    Margins const margins = options.labels.value_or(Margins{});
+    auto const is_bare = [](SampleRow const& row) {
+      return row.count_of(name) + row.count_of(near_number) == 0 && row.first_kind() != empty;
+    };
+    return {.margins = margins,
+            .takes_numbers = (margins.top || margins.left) && std::ranges::all_of(survey.rows, is_bare)};
+  }
   return MarginFinder(survey, options).find();
 }
 

@@ -42,6 +42,7 @@ class NumericTable {
     Array array = array_.finish({array_.count() / columns, columns});
     array.delimiter = syntax_.separator;
     array.labels = {found_.margins.left ? left_ : nullptr, found_.margins.top ? top_ : nullptr};
+    array.looks_bare = found_.takes_numbers;
     array.is_abridged = reader_.dialect().is_abridged || skipped_ > 0;
     return array;
   }

@@ -33,8 +33,10 @@ SampleRow sampled(std::string_view text, std::int64_t line, Dialect const& diale
 /// As "Sales, by year" does above rows with no blank after their commas, and "My matrix" between blanks.
 bool reads_as_prose(SampleRow const& row, SampleRow const& usual, Syntax syntax) {
   if (!syntax.splits_words) {
-    std::string const gap{syntax.separator, ' '};
-    return row.text.find(gap) != row.text.npos && usual.text.find(gap) == row.text.npos;
+    auto const has_gap = [](SampleRow const& each) {
+      return each.cells.size() > 1 && each.cells[1].starts_with(' ');
+    };
+    return has_gap(row) && !has_gap(usual);
   }
   auto const is_small = [](std::string_view word) { return word[0] >= 'a' && word[0] <= 'z'; };
   return !row.cells.empty() &&
@@ -122,8 +124,10 @@ class Outline {
     if (!has_body() && syntax.splits_words) return false;
     if (row.filled + 1 == filled_) {
       if (options_.row_names || (row.filled == 1 && has_names_of_r(index + 1))) return false;
-      reading_.may_lack_corner = row.filled == 1 && has_body() && counts_rows(index + 1) && !is_set_apart;
-      return is_set_apart || (row.filled == 1 && has_body());
+      bool const may_be_title = is_set_apart || (row.filled == 1 && has_body());
+      reading_.may_lack_corner = may_be_title && has_body() && !row.precedes_blank &&
+                                 (counts_rows(index + 1) || (reading_.has_names && row.filled > 1));
+      return may_be_title;
     }
     return row.filled <= 1 || is_set_apart || (syntax.splits_words && !reading_.has_names);
   }

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "cpu/thread_pool.hpp"
-#include "io/cell_kinds.hpp"
+
 #include "os/counted.hpp"
 #include "transom/threads.hpp"
 
@@ -30,12 +30,12 @@ bool escapes_quotes(std::string_view row, Syntax syntax) {
 }  // namespace
 
 RowReader::RowReader(TextWindow& window, Dialect dialect, Notify notify, std::size_t most_bytes,
-                     bool notes_comments)
+                     bool keeps_text)
     : window_(window),
       dialect_(std::move(dialect)),
       notify_(std::move(notify)),
       most_bytes_(std::max<std::size_t>(most_bytes, 256)),
-      notes_comments_(notes_comments) {}
+      keeps_text_(keeps_text) {}
 
 void RowReader::note(std::string_view what, std::int64_t line, std::string const& rest) {
   if (noted_.insert(what).second) notify_(fmt::format("leaving out {}, from line {}{}", what, line, rest));
@@ -46,20 +46,22 @@ bool RowReader::is_comment(Row const& line, bool may_be_tail) const {
   if (!dialect_.comment.empty() && line.text.starts_with(dialect_.comment)) return true;
   if (may_be_tail && !dialect_.is_ragged && !dialect_.fits(line.text)) return true;
   if (!dialect_.is_marked(line.text)) return false;
-  if (line.line < dialect_.first_line || !dialect_.marks_rows) return true;
-  if (dialect_.width == 0) return line.text.size() < cell_limit / 2;
-  std::string_view const last = line.text.substr(start_of_last_cell(line.text, dialect_.syntax));
-  return !dialect_.fits(line.text) ||
-         (dialect_.is_numeric && kind_of(bare(last), dialect_.notation) == CellKind::name);
+  if (line.line < dialect_.first_line) return true;
+  return dialect_.width == 0 ? !dialect_.marks_rows || line.text.size() < cell_limit / 2
+                             : !dialect_.is_row(line.text);
 }
 
 void RowReader::leave_out_comment(Row const& line) {
   if (line.text.size() >= cell_limit) fail_unfinished(line.text, line.line, false);
   // SciPy writes a comment with nothing in it.
   dialect_.is_abridged |= trimmed(line.text).size() > 1;
-  bool const could_be_cells = !dialect_.is_ragged && (!contains(line.text, ' ') || dialect_.fits(line.text));
-  if (dialect_.is_marked(line.text) && dialect_.comment.empty() && (notes_comments_ || could_be_cells))
+  if (dialect_.is_marked(line.text) && dialect_.comment.empty() && !dialect_.is_ragged)
     note("comments", line.line, fmt::format(": '{}'; --comment '' keeps them", excerpt(line.text)));
+  check_octave(line);
+}
+
+/// Its comments say what the numbers mean.
+void RowReader::check_octave(Row const& line) {
   bool const has_type =
       std::exchange(follows_name_, line.text.starts_with("# name: ")) && line.text.starts_with("# type: ");
   variables_ += has_type ? 1 : 0;
@@ -82,7 +84,10 @@ void RowReader::tidy(Row& row) {
   if (row.is_unfinished) return;
   if (dialect_.is_numeric && dialect_.mark != 0 && contains(row.text, dialect_.mark)) {
     std::string_view const kept = dialect_.without_comment(row.text);
-    if (kept.size() < row.text.size() && row.first_column + count_cells(kept, syntax) >= dialect_.width) {
+    bool const is_in_cell = keeps_text_ && !syntax.splits_words &&
+                            row.first_column + count_cells(row.text, syntax) == dialect_.width;
+    if (kept.size() < row.text.size() && !is_in_cell &&
+        row.first_column + count_cells(kept, syntax) >= dialect_.width) {
       std::string_view const comment = row.text.substr(row.text.find(dialect_.mark, kept.size()));
       leave_out_comment({comment, row.line});
       row.text = kept;
@@ -180,7 +185,7 @@ void RowReader::find_rows(TextWindow::Text text, std::size_t most_rows) {
       needs_whole_ = is_at_end && !text.is_last;
       if (needs_whole_) break;
       if (is_at_end || dialect_.empty_rows == dropped) {
-        note("empty rows", row->line, "; --na '' keeps them");
+        if (!is_blank_line || !is_at_end) note("empty rows", row->line, "; --na '' keeps them");
         continue;
       }
     }
@@ -312,7 +317,7 @@ void RowReader::fail_ragged(Row const& row, std::int64_t cells) const {
     advice += "; if the commas are decimal marks, give --decimal ,";
   if (dialect_.has_spare_cells && cells > dialect_.width)
     advice += "; --na '' keeps the empty cells that end the first rows";
-  if (notes_comments_) advice += "; --fill TEXT lengthens short rows";
+  if (keeps_text_) advice += "; --fill TEXT lengthens short rows";
   malformed("line {} has {}{}, but line {} has {} (separated by {}){}", row.line,
             row.is_unfinished ? "over " : "", counted(cells, "cell"), dialect_.first_line, dialect_.width,
             name_of_separator(syntax.separator), advice);

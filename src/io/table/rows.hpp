@@ -16,9 +16,9 @@ namespace transom::io {
 class RowReader {
  public:
   /// It holds at most `most_bytes` of text, unless a cell or a comment is longer. `notify` hears once of each
-  /// kind of thing that is left out; of a comment only if it could be cells, or if `notes_comments`.
+  /// kind of thing that is left out. If it `keeps_text`, a comment that adds no cell stays in its row's last.
   RowReader(TextWindow& window, Dialect dialect, Notify notify, std::size_t most_bytes,
-            bool notes_comments = false);
+            bool keeps_text = false);
 
   /// The rows in about `bytes` of text, and at least `least_rows` if they fit. They last until the next call,
   /// and there are none only at the end. A part of a row comes alone.
@@ -41,6 +41,7 @@ class RowReader {
   void find_rows(TextWindow::Text text, std::size_t most_rows);
   [[nodiscard]] bool is_comment(Row const& line, bool may_be_tail) const;
   void leave_out_comment(Row const& line);
+  void check_octave(Row const& line);
   void add(Row row);
   void tidy(Row& row);
   bool take_part(std::string_view text);
@@ -53,7 +54,7 @@ class RowReader {
   Dialect dialect_;
   Notify notify_;
   std::size_t most_bytes_;
-  bool notes_comments_;
+  bool keeps_text_;
 
   std::size_t batch_bytes_ = 0;
   std::vector<Row> given_;

@@ -266,7 +266,7 @@ class Chooser {
           reading.dialect.syntax.splits_words ? "tab" : "blanks");
     }
     if (reading.dialect.syntax.separator == ';' && reading.dialect.width == 1 && !options_.decimal &&
-        contains(last.text, ','))
+        !options_.thousands && contains(last.text, ','))
       malformed(
           "line {}: '{}' is ambiguous: one number (--decimal ,), or cells as in MATLAB, for which the "
           "semicolons must go",
@@ -290,8 +290,7 @@ void adopt_marked_rows(Reading& reading, Survey& survey) {
   Dialect& dialect = survey.dialect;
   std::int64_t const first_plain = dialect.first_line;
   for (auto row = reading.marked.rbegin(); row != reading.marked.rend(); ++row) {
-    bool const has_mark = dialect.is_marked(row->text);
-    bool is_row = dialect.fits(row->text) && (dialect.marks_rows || !has_mark);
+    bool is_row = dialect.is_marked(row->text) ? dialect.is_row(row->text) : dialect.fits(row->text);
     if (row->line < first_plain) {
       if (row->next_line != dialect.first_line || reading.has_header || !dialect.fits(row->text)) break;
       bool const is_prose = row->text.find(std::string{dialect.syntax.separator, ' '}) != row->text.npos;
@@ -318,11 +317,11 @@ Survey survey_table(TextWindow& window, TextOptions const& given) {
   Survey survey{reading.dialect};
   Dialect& dialect = survey.dialect;
   Syntax& syntax = dialect.syntax;
-  if (reading.may_lack_corner && reading.is_table && !options.row_names && !options.labels) {
+  if (reading.may_lack_corner && reading.is_table && !options.row_names &&
+      !(options.labels && dialect.lacks_corner)) {
     malformed(
         "it is ambiguous what comes above line {0}, with one cell fewer than the rows: a title (--skip-rows "
-        "{1}), or a "
-        "header with no cell above the rows' names, as R writes it (--row-names)",
+        "{1}), or a header with no cell above the rows' names, as R writes it (--row-names)",
         reading.rows[dialect.lacks_corner ? 1 : 0].line, reading.rows[dialect.lacks_corner ? 1 : 0].line - 1);
   }
   adopt_marked_rows(reading, survey);
@@ -341,10 +340,11 @@ Survey survey_table(TextWindow& window, TextOptions const& given) {
       syntax.padding = blank;
     }
   }
-  bool const is_column = dialect.width == 1 && dialect.empty_rows == Dialect::EmptyRows::kept;
+  bool const is_column = dialect.width == 1;
   if (is_column && options.has_empty_values() && syntax.splits_words) syntax = {'\t'};
   dialect.keeps_blank_lines = dialect.is_ragged || (is_column && !syntax.splits_words);
-  dialect.keeps_blank_top = dialect.keeps_blank_lines && reading.titles == 0;
+  dialect.keeps_blank_top =
+      dialect.keeps_blank_lines && reading.titles == 0 && dialect.empty_rows == Dialect::EmptyRows::kept;
   survey.rows = std::move(reading.rows);
   if (dialect.lacks_corner && !survey.rows.empty() && !options.skip_columns) {
     survey.rows[0].cells.insert(survey.rows[0].cells.begin(), "");
