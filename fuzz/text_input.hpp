@@ -68,7 +68,9 @@ void read_in_any_pieces(Read const& read) {
   std::string const whole = outcome(4096);
   // A large window sees that the last character is cut off before a fault that a small one meets first.
   std::string const cut = outcome(3);
-  require(whole == cut || whole.starts_with("it is UTF-16"),
+  // Such an integer is named where it stands, or else where a float first follows its batch.
+  auto const would_round = [](std::string const& error) { return error.find("would round") != error.npos; };
+  require(whole == cut || whole.starts_with("it is UTF-16") || (would_round(whole) && would_round(cut)),
           "pieces make no difference: " + whole + "; " + cut);
   if (refusal) std::rethrow_exception(refusal);
 }

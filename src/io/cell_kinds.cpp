@@ -42,9 +42,9 @@ bool is_near_number(std::string_view cell) {
 }  // namespace
 
 CellKind kind_of(std::string_view cell, Notation const& notation) {
-  constexpr std::size_t longest_number = 1024;
+  constexpr std::size_t longest_cell = 1024;
   if (cell.empty()) return CellKind::empty;
-  if (cell.size() > longest_number) return CellKind::name;
+  if (cell.size() > longest_cell) return CellKind::name;
   if (notation.is_missing(cell)) return CellKind::missing;
   if (notation.spelling_of(cell) || is_number(cell, '.') || is_number(cell, ',')) return CellKind::number;
   return is_near_number(cell) ? CellKind::near_number : CellKind::name;

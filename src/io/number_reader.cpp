@@ -38,8 +38,7 @@ bool store_half(std::string_view number, double nearest, std::byte* part) {
 
 /// Returns the number's end, which is `at` if there is none.
 template <class Float>
-[[gnu::always_inline]] inline char const* scan_float(char const* at, char const* end, char decimal,
-                                                     Float& value) {
+char const* scan_float(char const* at, char const* end, char decimal, Float& value) {
   return fast_float::from_chars_advanced(
              at, end, value, fast_float::parse_options(fast_float::chars_format::general, decimal))
       .ptr;

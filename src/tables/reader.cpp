@@ -49,13 +49,24 @@ std::size_t Reader::advance() {
 }
 
 void Reader::for_each_band(std::function<void(Band const&, std::size_t)> const& work) {
-  reader_->share(band_count_, [&](std::size_t index) {
-    auto const [begin, end] = cpu::part_of(std::ssize(rows_), index, band_count_);
+  // The first fault in the file is reported, whichever thread is quickest.
+  std::vector<std::exception_ptr> failures(band_count_);
+  auto const take = [&](std::int64_t index) {
+    auto const [begin, end] = cpu::part_of(std::ssize(rows_), index, std::ssize(failures));
     Band& band = bands_[index];
-    band.cut(rows_.subspan(begin, end - begin), reader_->dialect().syntax, new_separator_);
-    for (std::int64_t row = begin; row < end; ++row) reader_->check(rows_[row], band.rows[row - begin].count);
-    work(band, index);
-  });
+    try {
+      band.cut(rows_.subspan(begin, end - begin), reader_->dialect().syntax, new_separator_);
+      for (std::int64_t row = begin; row < end; ++row)
+        reader_->check(rows_[row], band.rows[row - begin].count);
+      work(band, index);
+    } catch (...) {
+      failures[index] = std::current_exception();
+    }
+  };
+  reader_->read_ahead_during([&] { cpu::parallel_for(std::ssize(failures), num_threads(), take); });
+  for (std::exception_ptr const& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
   if (!rows_[0].is_unfinished) row_count_ += std::ssize(rows_);
   for (Band const& band : std::span(bands_).first(band_count_))
     columns_ = std::max(columns_,

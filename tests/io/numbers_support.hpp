@@ -31,17 +31,17 @@ inline std::string describe(Array const& array) {
   return to_string(from.dtype()) + " " + text.substr(0, text.size() - 1);
 }
 
-struct Reading {
+struct ReadResult {
   /// The description, or "error: " and the message.
   std::string outcome;
   std::string notes;
 };
 
 /// `read(notify, piece_bytes)` describes what it read, which must not depend on how the text is cut.
-inline Reading read_in_any_pieces(std::function<std::string(Notify const&, std::size_t)> const& read) {
-  std::vector<Reading> readings;
+inline ReadResult read_in_any_pieces(std::function<std::string(Notify const&, std::size_t)> const& read) {
+  std::vector<ReadResult> readings;
   for (std::size_t const piece_bytes : {4096, 1, 5}) {
-    Reading& reading = readings.emplace_back();
+    ReadResult& reading = readings.emplace_back();
     try {
       reading.outcome = read([&](std::string const& note) { reading.notes += note + "\n"; }, piece_bytes);
     } catch (Malformed const& error) {
@@ -54,7 +54,7 @@ inline Reading read_in_any_pieces(std::function<std::string(Notify const&, std::
 
 /// An error's message need only start as expected. An empty `note` means that there must be none, and
 /// "*" that there may be any.
-inline void expect_reading(Reading const& reading, std::string_view outcome, std::string_view note) {
+inline void expect_reading(ReadResult const& reading, std::string_view outcome, std::string_view note) {
   bool const is_error = outcome.starts_with("error: ");
   EXPECT_EQ(is_error ? reading.outcome.substr(0, outcome.size()) : reading.outcome, outcome)
       << reading.outcome;

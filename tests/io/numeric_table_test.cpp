@@ -20,7 +20,7 @@ void expect_tables(TextOptions options, std::initializer_list<TableCase> cases,
   options.extension = extension;
   for (TableCase const& given : cases) {
     SCOPED_TRACE(testing::PrintToString(given.text));
-    Reading const reading = read_in_any_pieces([&](Notify const& notify, std::size_t piece_bytes) {
+    ReadResult const reading = read_in_any_pieces([&](Notify const& notify, std::size_t piece_bytes) {
       return describe(read_numeric_table(source_of(given.text), options, notify, {piece_bytes, piece_bytes}));
     });
     expect_reading(reading, given.outcome, given.note);
@@ -248,6 +248,29 @@ TEST(NumericTable, AHintNamesTheCause) {
               {"1 3\n5 6 7\n8\n9\n10\n",
                "error: line 2 has 3 cells, but line 1 has 2 (separated by blanks); if that holds sizes"},
           });
+}
+
+TEST(NumericTable, ReadingAheadChangesNeitherTheNumbersNorTheFirstFault) {
+  std::string text = "id,a,b\n";
+  std::string expected = "int64 (3000, 2) id a b";
+  for (int row = 0; row < 3000; ++row) {
+    std::string const label = row % 97 == 0 ? fmt::format("\"r,{}\"", row) : fmt::format("r{}", row);
+    text += fmt::format("{},{},7{}", label, row,
+                        row % 50 == 49 ? " # c\r\n\n"
+                        : row % 3 == 0 ? "\r\n"
+                                       : "\n");
+    expected += fmt::format("/{} {} 7", label, row);
+  }
+  auto const read = [](std::string const& table) {
+    return read_in_any_pieces([&](Notify const& notify, std::size_t piece_bytes) {
+      return describe(read_numeric_table(source_of(table), {}, notify, {piece_bytes}));
+    });
+  };
+  int const threads = num_threads();
+  set_num_threads(4);
+  expect_reading(read(text), expected, "comments");
+  expect_reading(read(text + "x,1,?\ny,1,\"2\n"), "error: line 3062, column 3", "comments");
+  set_num_threads(threads);
 }
 
 TEST(NumericTable, ALongFirstRowAboveManyShortOnesAllocatesLittle) {

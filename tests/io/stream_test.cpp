@@ -28,7 +28,7 @@ void expect_streams(std::string_view layout, TextOptions const& options,
                     std::initializer_list<StreamCase> cases) {
   for (StreamCase const& given : cases) {
     SCOPED_TRACE(testing::PrintToString(given.text));
-    Reading const reading = read_in_any_pieces([&](Notify const& notify, std::size_t piece_bytes) {
+    ReadResult const reading = read_in_any_pieces([&](Notify const& notify, std::size_t piece_bytes) {
       std::string arrays;
       for (NamedValue const& named :
            read_stream(trickle_of(given.text, piece_bytes), parse_stream_layout(layout), options, notify,
@@ -113,7 +113,7 @@ void expect_markets(std::optional<DType> dtype, std::initializer_list<StreamCase
   for (StreamCase const& given : cases) {
     SCOPED_TRACE(testing::PrintToString(given.text));
     std::string const file = "%%MatrixMarket " + std::string(given.text);
-    Reading const reading = read_in_any_pieces([&](Notify const& notify, std::size_t piece_bytes) {
+    ReadResult const reading = read_in_any_pieces([&](Notify const& notify, std::size_t piece_bytes) {
       return describe(read_matrix_market(trickle_of(file, piece_bytes), dtype, notify, piece_bytes));
     });
     expect_reading(reading, given.outcome, given.note);

@@ -37,6 +37,16 @@ RowScanner::RowScanner(std::string_view text, bool is_last, Syntax syntax, std::
       return_(text.find('\r')),
       quote_(syntax.has_quotes ? text.find('"') : nowhere) {}
 
+void RowScanner::take_plain(std::vector<Row>& rows, std::size_t most, std::size_t longest) {
+  std::size_t const stop = upcoming(quote_, '"', at_);
+  for (; rows.size() < most && upcoming(feed_, '\n', at_) < stop; at_ = feed_ + 1) {
+    std::size_t const end = line_end(at_);
+    auto const is_in_cell = [&](char c) { return !is_blank(c) && c != syntax_.separator; };
+    if (end + 1 < feed_ || end - at_ - 1 >= longest || !is_in_cell(text_[end - 1])) break;
+    rows.push_back({{text_.data() + at_, end - at_}, line_++});
+  }
+}
+
 std::optional<Row> RowScanner::peek(bool as_row) {
   Row row{.text = {}, .line = line_};
   std::size_t at = at_;

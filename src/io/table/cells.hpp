@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "io/lines.hpp"
 
@@ -47,6 +48,10 @@ class RowScanner {
   /// The next line, or if `as_row` the next row, in which a line break between quotes ends nothing. It is
   /// nothing if it may go on after the text, or leaves a quote open.
   std::optional<Row> peek(bool as_row);
+  /// Appends the next rows, up to `most` in all, for as long as they need no care: they have no quote, end in
+  /// a letter of a cell, and are at most `longest`. Short rows would otherwise spend most of their time on
+  /// checks.
+  void take_plain(std::vector<Row>& rows, std::size_t most, std::size_t longest);
   /// Moves past what `peek` gave last.
   void pass() {
     at_ = next_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "cpu/thread_pool.hpp"
 #include "io/npy_dtype.hpp"
 #include "os/counted.hpp"
 
@@ -75,7 +76,7 @@ Fault NumberStream::read_batch(ArrayBuilder& array, std::int64_t most) {
     ends[index] = at;
   };
   for (std::size_t index = 0; index < slices.size(); ++index) array.restart(index);
-  reader_.share(slices.size(), [&](std::size_t index) { read(index, most); });
+  cpu::parallel_for(std::ssize(slices), num_threads(), [&](std::int64_t index) { read(index, most); });
 
   std::size_t accepted = 0;
   Fault fault = Fault::none;
@@ -103,7 +104,8 @@ Array NumberStream::next_array(std::string_view name, Dims const& shape, std::op
                               counted(total, "number"), name, to_string(shape)));
     }
     array.numbers.set_decimal_mark(notation_.decimal);
-    Fault const fault = read_batch(array, total - array.count());
+    Fault fault = Fault::none;
+    reader_.read_ahead_during([&] { fault = read_batch(array, total - array.count()); });
     if (fault == Fault::not_an_integer && array.numbers.can_widen()) {
       if (auto const problem = array.widen(); problem && next_word()) fail_here(*problem);
     } else if (fault != Fault::none) {

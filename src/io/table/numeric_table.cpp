@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cpu/thread_pool.hpp"
+#include "io/cell_kinds.hpp"
 #include "io/table/array_builder.hpp"
 #include "io/table/decimal_mark.hpp"
 #include "io/table/labels.hpp"
@@ -33,7 +35,7 @@ class NumericTable {
         rows = rows.subspan(1);
       }
       array_.numbers.set_decimal_mark(decimal_.look_at(rows, lead_));
-      read_batch(rows);
+      reader_.read_ahead_during([&] { read_batch(rows); });
     }
     decimal_.finish();
     if (array_.count() == 0)
@@ -108,7 +110,7 @@ class NumericTable {
     auto const parts = ArrayBuilder::cut(rows, budget_.piece_bytes);
     std::vector<Slice> slices(parts.size());
     for (std::size_t index = 0; index < parts.size(); ++index) array_.restart(index);
-    reader_.share(parts.size(), [&](std::size_t index) {
+    cpu::parallel_for(std::ssize(parts), num_threads(), [&](std::int64_t index) {
       Slice slice;
       try {
         for (Row const& row : parts[index]) read_row(*(slice.last = &row), array_[index], slice.labels);

@@ -137,9 +137,12 @@ void RowReader::find_rows(TextWindow::Text text, std::size_t most_rows) {
   RowScanner scanner(text.bytes, text.is_last, syntax, dialect_.next_line);
   std::string const fillers{syntax.separator, ' ', '\t', '\r', '\n'};
   std::size_t const end = text.bytes.find_last_not_of(fillers) + 1;
-  bool const has_marks = dialect_.mark != 0 && contains(text.bytes, dialect_.mark);
+  bool const has_comments = (dialect_.mark != 0 && contains(text.bytes, dialect_.mark)) ||
+                            (!dialect_.comment.empty() && contains(text.bytes, dialect_.comment[0]));
   needs_whole_ = false;
   for (bool ends_part = false; !ends_part && rows_.size() < most_rows; scanner.pass()) {
+    if (!has_comments && !was_comment_ && column_ == 0 && longest_row_ < cell_limit)
+      scanner.take_plain(rows_, most_rows - 1, longest_row_);
     std::string_view const rest = scanner.rest();
     ends_part = column_ > 0;
     if (rest.empty() && !(ends_part && text.is_last)) break;
@@ -189,11 +192,7 @@ void RowReader::find_rows(TextWindow::Text text, std::size_t most_rows) {
         continue;
       }
     }
-    // Most rows need no tidying, and short ones would spend most of their time on finding that out.
-    bool const is_usual = !has_marks && !row->has_quotes && !ends_part &&
-                          row->text.size() - 1 < longest_row_ && longest_row_ < cell_limit &&
-                          row->text.back() != syntax.separator && !is_blank(row->text.back());
-    is_usual ? rows_.push_back(*row) : add(*row);
+    add(*row);
   }
   taken_ = text.bytes.size() - scanner.rest().size();
   dialect_.next_line = scanner.line();
@@ -231,23 +230,19 @@ std::span<Row const> RowReader::next(std::size_t bytes, std::size_t least_rows) 
   return given_;
 }
 
-void RowReader::share(std::size_t count, std::function<void(std::size_t)> const& work) {
-  bool const reads_ahead = !is_ahead_ && num_threads() > 1 && 2 * batch_bytes_ <= most_bytes_ &&
-                           !given_.empty() && !given_[0].is_part();
-  is_ahead_ |= reads_ahead;
-  std::vector<std::exception_ptr> failures(count);
-  std::int64_t const first = reads_ahead ? -1 : 0;
-  cpu::parallel_for(std::ssize(failures) - first, num_threads(), [&](std::int64_t task) {
-    task += first;
+void RowReader::read_ahead_during(std::function<void()> const& work) {
+  if (is_ahead_ || num_threads() == 1 || 2 * batch_bytes_ > most_bytes_ || given_.empty() ||
+      given_[0].is_part())
+    return work();
+  is_ahead_ = true;
+  cpu::parallel_for(2, 2, [&](std::int64_t task) {
+    if (task == 0) return work();
     try {
-      task < 0 ? find_batch() : work(task);
+      find_batch();
     } catch (...) {
-      (task < 0 ? failure_ : failures[task]) = std::current_exception();
+      failure_ = std::current_exception();
     }
   });
-  for (std::exception_ptr const& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
-  }
 }
 
 void RowReader::find_batch() {

@@ -24,9 +24,8 @@ class RowReader {
   /// and there are none only at the end. A part of a row comes alone.
   std::span<Row const> next(std::size_t bytes, std::size_t least_rows);
 
-  /// Calls `work` with each number below `count`, side by side, while one thread finds the next batch. Of
-  /// several failures it throws that of the lowest number.
-  void share(std::size_t count, std::function<void(std::size_t)> const& work);
+  /// Calls `work`, while another thread finds the next batch if there is room for that.
+  void read_ahead_during(std::function<void()> const& work);
   /// Fails if a whole row has not as many cells as the first. Any thread may call it.
   void check(Row const& row, std::int64_t cells) const {
     if (!row.is_part() && cells != dialect_.width && !dialect_.is_ragged) fail_ragged(row, cells);
