@@ -18,7 +18,7 @@
 namespace transom::cli {
 
 /// Throws `UsageError` for a well-known format that Transom does not write.
-void check_output_name(std::string const& path);
+void check_output_name(std::string const& argument);
 
 /// All that writing a result takes, besides its elements.
 struct ResultForm {

@@ -57,7 +57,7 @@ void transom::fuzz::expression(std::string_view input) {
     View const out(memory.data(), result.dtype, result.shape);
     evaluate(out, expression, operands);
     reference::Verdict const verdict = reference::verify(out, expression, operands);
-    require(verdict.wrong == 0, verdict.example.c_str());
+    require(verdict.wrong == 0, verdict.example);
   } catch (Error const& error) {
     check_message(error.what(), input);
     throw;

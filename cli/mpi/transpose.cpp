@@ -29,7 +29,7 @@ namespace {
 using ops::Box;
 
 /// Opening a pipe would wait for its other end.
-std::string const& regular_file(std::string const& path, char const* action) {
+std::string regular_file(std::string const& path, char const* action) {
   std::error_code absent;
   if (std::filesystem::exists(path, absent) && !std::filesystem::is_regular_file(path, absent))
     fail(ErrorCode::io_failure, "cannot {} {}: it is not a regular file", action, path);

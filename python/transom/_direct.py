@@ -149,7 +149,8 @@ def _compute(
         for name, value in operands.items()
     ]
     for array in arrays:
-        if not is_ordinary(type(array)):
+        kind: type = type(array)
+        if not is_ordinary(kind):
             check_arithmetic(computation, operands, views, dtype)
             break
     place = call.place

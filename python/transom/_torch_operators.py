@@ -139,7 +139,7 @@ def _needs_no_look(value: Any) -> bool:
     return isinstance(value, (torch.Tensor, int, float, complex, np.generic)) or type(value) is np.ndarray
 
 
-@torch.compiler.disable
+@torch.compiler.disable  # type: ignore[untyped-decorator]
 def _array(value: Any, what: str) -> Any:
     array = _numpy.as_array(value, what)
     return array if array.dtype.isnative else _numpy.in_native_order(array)
@@ -153,11 +153,12 @@ def _tensor(value: Any, what: str) -> Any:
     return torch.as_tensor(np.array(value if is_traced else _array(value, what)))
 
 
-@torch.compiler.disable
+@torch.compiler.disable  # type: ignore[untyped-decorator]
 def _check_arithmetic(
     expression: str | None, operands: Mapping[str, Any], values: list[Any], dtype: str | None
 ) -> None:
-    if not all(_meaning.is_ordinary(type(value)) for value in operands.values()):
+    kinds: list[type] = [type(value) for value in operands.values()]
+    if not all(map(_meaning.is_ordinary, kinds)):
         computation = _direct.MATMUL if expression is None else _direct.parse(expression)[0]
         _meaning.check_arithmetic(computation, operands, _torch_shapes.stand_ins(values, int), dtype)
 
@@ -213,7 +214,7 @@ def _is_in_forward_mode() -> bool:
     return bool(forward_ad._current_level >= 0)
 
 
-@torch.compiler.assume_constant_result
+@torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
 def _is_in_a_transform() -> bool:
     """Dynamo enters a transform as it traces one, but that of PyTorch 2.4 cannot trace this question."""
     return bool(torch._C._are_functorch_transforms_active())

@@ -94,7 +94,8 @@ std::int64_t run(Cells& cells, std::int64_t most, Scan const& scan) {
     at += has_sign;
     if (at == end || !is_digit(*at)) break;
     char const* after = scan(at, end, count, negative);
-    if (after == at || (is_quoted && (after == end || *after++ != '"'))) break;
+    if (after == at || (is_quoted && (after == end || *after != '"'))) break;
+    after += is_quoted ? 1 : 0;
     next = after != end && *after == syntax.separator ? after : past_blanks(after);
     if (next != end && *next == syntax.separator) {
       ++next;

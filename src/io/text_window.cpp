@@ -16,7 +16,7 @@ namespace {
 
 /// `waiting` is the first bytes of `source`. It must be asked for a whole character at least.
 Source from_utf16(Source source, std::string waiting) {
-  iconv_t const handle = ::iconv_open("UTF-8", "UTF-16");
+  auto* const handle = ::iconv_open("UTF-8", "UTF-16");
   if (reinterpret_cast<std::intptr_t>(handle) == -1)
     malformed("it is UTF-16, which iconv lacks on this system");
   return [converter = std::shared_ptr<void>(handle, ::iconv_close), source = std::move(source),

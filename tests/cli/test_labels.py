@@ -117,7 +117,7 @@ def test_an_ambiguous_table_is_refused_with_flags_that_work(transom, text, readi
 
 
 def test_a_geo_series_matrix(transom):
-    text = '!Series_title\t"a\rb"\n\n!begin\n"ID_REF"\t"GSM1"\t"GSM2"\n"1007_s_at"\t1.5\t2\n"53_at"\t3\t4\n!end\n'
+    text = '!Series_title\t"a\rb"\n\n!begin\n"ID_REF"\t"GSM1"\t"GSM2"\n"7_at"\t1.5\t2\n"53_at"\t3\t4\n!end\n'
     transom.run("transpose", "--comment", "!", "-o", "out.npy", piped=text)
     assert np.load("out.npy").tolist() == [[1.5, 3], [2, 4]]
 

@@ -1,4 +1,4 @@
-"""An output keeps what its old file had besides contents, and an input must stay as it is while it is read."""
+"""An output keeps what its old file had besides contents, and an input must not change while it is read."""
 
 import os
 import struct

@@ -15,8 +15,8 @@ struct Survey {
 };
 
 /// These consume the lines that `--skip-rows` skips, and throw `Malformed`.
-Survey survey_table(TextWindow& window, TextOptions const& options);
+Survey survey_table(TextWindow& window, TextOptions const& given);
 /// For numbers whose line breaks carry no meaning.
-Dialect survey_stream(TextWindow& window, TextOptions const& options);
+Dialect survey_stream(TextWindow& window, TextOptions const& given);
 
 }  // namespace transom::io
