@@ -249,9 +249,9 @@ Reading Reading::of(TextWindow::Text sample, Dialect dialect, TextOptions const&
 bool counts_up(std::span<std::string_view const> cells, std::int64_t least, std::int64_t most) {
   std::int64_t next = -1;
   if (!cells.empty()) std::from_chars(bare(cells[0]).begin(), bare(cells[0]).end(), next);
-  return next >= least && next <= most && std::ranges::all_of(cells, [&](std::string_view cell) {
-           return bare(cell) == std::to_string(next++);
-         });
+  if (next < least || next > most) return false;
+  return std::ranges::all_of(cells,
+                             [&](std::string_view cell) { return bare(cell) == std::to_string(next++); });
 }
 
 std::vector<std::string_view> column_of(std::span<SampleRow const> rows, std::size_t column) {
