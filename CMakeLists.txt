@@ -22,6 +22,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(cmake/dependencies.cmake)
+include(cmake/units.cmake)
 
 add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
@@ -55,7 +56,6 @@ if(TRANSOM_BUILD_TESTS)
   add_subdirectory(tests)
 endif()
 
-include(cmake/units.cmake)
 if(TRANSOM_UNITS)
   transom_form_units(${PROJECT_SOURCE_DIR})
 elseif(TRANSOM_BUILD_TESTS)

@@ -20,7 +20,7 @@ add_library(transom_workbench MODULE workbench_module.cpp)
 target_link_libraries(transom_workbench PRIVATE transom_bench)
 # The engine's threads outlive any call, so its code must never be unmapped.
 target_link_options(transom_workbench PRIVATE LINKER:--no-undefined LINKER:-z,nodelete)
-foreach(tuner IN ITEMS tune_gpu tune_formulas)
+foreach(tuner IN ITEMS tune_gpu tune_programs)
   add_executable(${tuner} EXCLUDE_FROM_ALL ${tuner}.cpp)
   target_link_libraries(${tuner} PRIVATE transom_bench)
 endforeach()

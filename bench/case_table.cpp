@@ -13,10 +13,10 @@
 #include <system_error>
 
 #include "core/dtype_names.hpp"
-#include "cpu/product/range.hpp"
-#include "expr/types.hpp"
+#include "cpu/matmul/route.hpp"
+#include "expr/ir/types.hpp"
+#include "math/scalar.hpp"
 #include "os/fail.hpp"
-#include "portable/scalar.hpp"
 
 namespace transom::bench {
 namespace {
@@ -30,16 +30,16 @@ constexpr std::string_view in_place_table =
 constexpr std::string_view expression_table =
 #include "expressions.tsv.inc"
     ;
-constexpr std::string_view cpu_product_table =
+constexpr std::string_view cpu_matmul_table =
 #include "matmul-cpu.tsv.inc"
     ;
-constexpr std::string_view gpu_product_table =
+constexpr std::string_view gpu_matmul_table =
 #include "matmul-gpu.tsv.inc"
     ;
 
 constexpr std::string_view permutation_heading = "suite\tname\tdtype\tshape\taxes";
 constexpr std::string_view expression_heading = "suite\tname\texpression\toperands";
-constexpr std::string_view product_heading = "suite\tname\ta\tb\tresult\tvalues";
+constexpr std::string_view matmul_heading = "suite\tname\ta\tb\tresult\tvalues";
 constexpr std::size_t max_file_bytes = std::size_t{16} << 20;
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
@@ -116,18 +116,18 @@ ExpressionCase parse_expression(std::string_view line) {
 
 std::optional<std::uint64_t> parse_largest(std::string_view text, DType dtype) {
   if (text == "all") return std::nullopt;
-  portable::Type const type = expr::to_type(dtype).value_or(portable::Type::boolean);
+  math::Type const type = expr::to_type(dtype).value_or(math::Type::boolean);
   std::uint64_t largest = 0;
   auto const [end, error] = std::from_chars(text.data(), text.data() + text.size(), largest);
   bool const is_number = error == std::errc{} && end == text.data() + text.size();
-  if (!is_number || !portable::is_integer(type) || largest >> std::min(cpu::bits_of_type(type), 63) != 0) {
+  if (!is_number || !math::is_integer(type) || largest >> std::min(cpu::bits_of_type(type), 63) != 0) {
     fail(ErrorCode::io_failure, "the values are 'all' or a bound on integers, and '{}' is neither for {}",
          text, to_string(dtype));
   }
   return largest;
 }
 
-ProductCase::Factor parse_factor(std::string_view name, std::string_view text, std::string_view values) {
+MatmulCase::Factor parse_factor(std::string_view name, std::string_view text, std::string_view values) {
   bool const transposed = text.ends_with(".T");
   auto array = parse_array(name, text.substr(0, text.size() - (transposed ? 2 : 0)));
   if (!array)
@@ -136,7 +136,7 @@ ProductCase::Factor parse_factor(std::string_view name, std::string_view text, s
   return {*array, transposed};
 }
 
-ProductCase parse_product(std::string_view line) {
+MatmulCase parse_matmul(std::string_view line) {
   auto const cells = split_cells(line, 6);
   return {std::string(cells[0]), std::string(cells[1]), parse_factor("A", cells[2], cells[5]),
           parse_factor("B", cells[3], cells[5]), known_dtype(cells[4])};
@@ -172,7 +172,7 @@ CaseTable parse_cases(std::string_view text, std::string_view source) {
   }
   if (lines[0] == permutation_heading) return parse_lines(lines, parse_permutation, source);
   if (lines[0] == expression_heading) return parse_lines(lines, parse_expression, source);
-  if (lines[0] == product_heading) return parse_lines(lines, parse_product, source);
+  if (lines[0] == matmul_heading) return parse_lines(lines, parse_matmul, source);
   fail(ErrorCode::io_failure,
        "{}, line 1: expected the headings suite, name, dtype, shape and axes, or suite, name, expression and "
        "operands, or suite, name, a, b, result and values, between tabs",
@@ -203,9 +203,9 @@ CaseTable builtin_in_place() { return parse_cases(in_place_table, "inplace.tsv")
 
 CaseTable builtin_expressions() { return parse_cases(expression_table, "expressions.tsv"); }
 
-CaseTable builtin_products(bool for_gpu) {
-  return for_gpu ? parse_cases(gpu_product_table, "matmul-gpu.tsv")
-                 : parse_cases(cpu_product_table, "matmul-cpu.tsv");
+CaseTable builtin_matmuls(bool for_gpu) {
+  return for_gpu ? parse_cases(gpu_matmul_table, "matmul-gpu.tsv")
+                 : parse_cases(cpu_matmul_table, "matmul-cpu.tsv");
 }
 
 CaseTable cases_of_suite(std::vector<CaseTable> tables, std::string_view suite) {

@@ -18,7 +18,7 @@
 namespace transom::bench {
 
 /// Never empty.
-using CaseTable = std::variant<std::vector<Case>, std::vector<ExpressionCase>, std::vector<ProductCase>>;
+using CaseTable = std::variant<std::vector<Case>, std::vector<ExpressionCase>, std::vector<MatmulCase>>;
 
 /// Errors name `source` and the line.
 CaseTable parse_cases(std::string_view text, std::string_view source);
@@ -31,7 +31,7 @@ CaseTable builtin_permutations();
 CaseTable builtin_in_place();
 CaseTable builtin_expressions();
 /// bench/matmul-gpu.tsv or bench/matmul-cpu.tsv, whose cases are smaller.
-CaseTable builtin_products(bool for_gpu);
+CaseTable builtin_matmuls(bool for_gpu);
 
 /// From the first table that has the suite. Throws, naming the suites that there are, if none does.
 CaseTable cases_of_suite(std::vector<CaseTable> tables, std::string_view suite);

@@ -25,7 +25,7 @@ void check_size(ExpressionCase::Array const& array) {
   }
 }
 
-std::string text_of(ProductCase::Factor const& factor, DType dtype) {
+std::string text_of(MatmulCase::Factor const& factor, DType dtype) {
   return fmt::format("{}{}{}", factor.stored.name, factor.transposed ? ".mT" : "",
                      factor.stored.dtype == dtype ? "" : fmt::format(".astype({})", to_string(dtype)));
 }
@@ -107,13 +107,13 @@ void ExpressionCase::run(void* out, void const* in, Device device, Options const
   evaluate(out_view(out, device), expression, in_views(in, device), options);
 }
 
-ProductCase::ProductCase(std::string suite_name, std::string case_name, Factor const& a, Factor const& b,
-                         DType dtype)
+MatmulCase::MatmulCase(std::string suite_name, std::string case_name, Factor const& a, Factor const& b,
+                       DType dtype)
     : ExpressionCase(std::move(suite_name), std::move(case_name),
                      text_of(a, dtype) + " @ " + text_of(b, dtype), {a.stored, b.stored}),
       transposed{a.transposed, b.transposed} {}
 
-ConstView ProductCase::factor(int which, void const* data, Device device) const {
+ConstView MatmulCase::factor(int which, void const* data, Device device) const {
   Array const& stored = operands[which];
   Dims axes = stored.shape;
   std::iota(axes.begin(), axes.end(), 0);
@@ -122,7 +122,7 @@ ConstView ProductCase::factor(int which, void const* data, Device device) const 
   return ConstView(start, stored.dtype, stored.shape, device).transposed(axes);
 }
 
-double ProductCase::operations() const {
+double MatmulCase::operations() const {
   ConstView const a = factor(0, &no_data);
   std::size_t const elements = result.bytes() / result.dtype.size();
   return 2 * static_cast<double>(elements) * static_cast<double>(a.shape()[a.rank() - 1]);

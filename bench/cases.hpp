@@ -67,19 +67,19 @@ struct ExpressionCase {
 };
 
 /// `matmul(out, A, B)`, which is checked as the expression that means the same.
-struct ProductCase : ExpressionCase {
+struct MatmulCase : ExpressionCase {
   struct Factor {
     Array stored;
     bool transposed;  ///< Whether its last two axes are swapped before it is multiplied.
   };
 
-  ProductCase(std::string suite_name, std::string case_name, Factor const& a, Factor const& b, DType dtype);
+  MatmulCase(std::string suite_name, std::string case_name, Factor const& a, Factor const& b, DType dtype);
 
   std::array<bool, 2> transposed;
 
   /// 0 is A and 1 is B, as they are multiplied.
   [[nodiscard]] ConstView factor(int which, void const* data, Device device = {}) const;
-  /// 2mnk for each product of the batch.
+  /// 2mnk for each matmul of the batch.
   [[nodiscard]] double operations() const;
 };
 

@@ -6,21 +6,20 @@
 
 #include "bench/host_loops.hpp"
 #include "bench/sampling.hpp"
-#include "device/buffer.hpp"
-#include "device/stream.hpp"
-#include "device/transfer.hpp"
-#include "emulator/trace.hpp"
+#include "exec/device/memory.hpp"
+#include "exec/device/stream.hpp"
+#include "learn/emulator/trace.hpp"
+#include "math/arithmetic.hpp"
 #include "os/fail.hpp"
-#include "portable/arithmetic.hpp"
 #include "reference/verify.hpp"
 
 namespace transom::bench {
 namespace {
 
-using classics::Problem;
-using classics::Rung;
-using classics::Task;
 using device::Buffer;
+using ladders::Problem;
+using ladders::Rung;
+using ladders::Task;
 
 /// Where a problem's arrays lie in two buffers. Each has room for a copy with the same traffic.
 struct LadderLayout {
@@ -32,7 +31,7 @@ struct LadderLayout {
   explicit LadderLayout(Problem const& problem) {
     std::vector<Operand> const operands = problem.operands();
     a_bytes = operands[0].view()->size() * problem.dtype.size();
-    b_offset = portable::round_up<std::size_t>(a_bytes, 256);
+    b_offset = math::round_up<std::size_t>(a_bytes, 256);
     if (operands.size() > 1) b_bytes = operands[1].view()->size() * problem.dtype.size();
     out_bytes = problem.out().size() * problem.dtype.size();
   }
@@ -64,7 +63,7 @@ double typical_seconds(std::function<void()> const& run, double first_seconds, D
 
 class Climber {
  public:
-  Climber(classics::Ladder const& ladder, classics::Sizes sizes, classics::Venue const& venue,
+  Climber(ladders::Ladder const& ladder, ladders::Sizes sizes, ladders::Venue const& venue,
           ClimbOptions const& options)
       : ladder_(ladder),
         problem_{ladder.task, ladder.dtype, {.sizes = sizes}},
@@ -89,9 +88,9 @@ class Climber {
         problem.task == Task::matmul ? std::max<std::int64_t>(most_multiplications / n / k, 1) : m;
     result.plain_is_estimated = rows < m;
     device::fill_bytes(expected_.data(), poison, expected_.size(), Device::cpu());
-    if (result.plain_is_estimated) make_verified_product(problem);
+    if (result.plain_is_estimated) make_verified_matmul(problem);
     m = std::min(m, rows);
-    auto const run = classics::prepare(*ladder_.find("cpu-naive"), problem, venue_);
+    auto const run = ladders::prepare(*ladder_.find("cpu-naive"), problem, venue_);
     double const first = seconds_of_one_call(run, Device::cpu());
     if (options_.timed) result.plain_seconds = typical_seconds(run, first, Device::cpu()) * all_rows / m;
   }
@@ -99,8 +98,8 @@ class Climber {
   [[nodiscard]] RungResult run(Rung const& rung) const {
     LadderBuffers const& buffers = buffers_on(venue_.memory_for(rung));
     Device const device = buffers.out.device();
-    auto const call = classics::prepare(rung, placed(buffers.out.data(), buffers.in.data(), layout_.b_offset),
-                                        venue_, options_.launch);
+    auto const call = ladders::prepare(rung, placed(buffers.out.data(), buffers.in.data(), layout_.b_offset),
+                                       venue_, options_.launch);
     device::fill_bytes(buffers.out.data(), poison, layout_.out_bytes + guard_bytes, device);
     double const first = seconds_of_one_call(call, device);
     if (device != Device::cpu())
@@ -128,7 +127,7 @@ class Climber {
     return device == Device::cpu() ? host_ : *gpu_;
   }
 
-  void make_verified_product(Problem const& problem) const {
+  void make_verified_matmul(Problem const& problem) const {
     evaluate(problem.out(), ladder_.expression, problem.operands());
     reference::Verdict const verdict =
         reference::verify(problem.out(), ladder_.expression, problem.operands());
@@ -148,9 +147,9 @@ class Climber {
     return std::nullopt;
   }
 
-  classics::Ladder const& ladder_;
+  ladders::Ladder const& ladder_;
   Problem problem_;
-  classics::Venue const& venue_;
+  ladders::Venue const& venue_;
   ClimbOptions const& options_;
   LadderLayout layout_;
   LadderBuffers host_;
@@ -160,23 +159,22 @@ class Climber {
 
 }  // namespace
 
-Climb climb(classics::Ladder const& ladder, classics::Sizes sizes, std::span<Rung const* const> rungs,
-            classics::Venue const& venue, ClimbOptions const& options) {
+Climb climb(ladders::Ladder const& ladder, ladders::Sizes sizes, std::span<Rung const* const> rungs,
+            ladders::Venue const& venue, ClimbOptions const& options) {
   Climber const climber(ladder, sizes, venue, options);
   Climb result;
   climber.run_plain_loop(result);
   Rung const* const best = ladder.find(venue.gpu ? "transom" : "transom-cpu");
   if (options.timed)
-    result.ceiling_seconds =
-        ladder.task == Task::matmul ? climber.run(*best).seconds : climber.copy_seconds();
+    result.peak_seconds = ladder.task == Task::matmul ? climber.run(*best).seconds : climber.copy_seconds();
   for (Rung const* const rung : rungs) {
     if (rung->kind == Rung::Kind::plain_loop) {
       result.rungs.push_back({.rung = rung, .seconds = result.plain_seconds});
       continue;
     }
     RungResult& added = result.rungs.emplace_back(climber.run(*rung));
-    bool const is_ceiling = ladder.task == Task::matmul ? rung == best : rung->kind == Rung::Kind::memcpy;
-    if (is_ceiling && added.seconds) added.seconds = result.ceiling_seconds;
+    bool const is_peak = ladder.task == Task::matmul ? rung == best : rung->kind == Rung::Kind::memcpy;
+    if (is_peak && added.seconds) added.seconds = result.peak_seconds;
   }
   return result;
 }

@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "classics/run.hpp"
+#include "learn/ladders/run.hpp"
 
 namespace transom::bench {
 
 struct RungResult {
-  classics::Rung const* rung;
+  ladders::Rung const* rung;
   std::optional<std::string> fault = {};
   std::optional<double> seconds = {};  ///< Empty if it was emulated, wrong, or only checked.
 };
@@ -21,17 +21,16 @@ struct Climb {
   std::optional<double> plain_seconds;
   /// Whether the plain loop would have taken minutes, and so did only its first rows.
   bool plain_is_estimated = false;
-  /// Of a plain copy with the same traffic, on the GPU if there is one; for a product, of Transom's.
-  std::optional<double> ceiling_seconds;
+  /// Of a plain copy with the same traffic, on the GPU if there is one; for a matmul, of Transom's.
+  std::optional<double> peak_seconds;
 };
 
 struct ClimbOptions {
-  classics::LaunchRequest launch;
+  ladders::LaunchRequest launch;
   bool timed = true;  ///< If not, each rung runs just once.
 };
 
-Climb climb(classics::Ladder const& ladder, classics::Sizes sizes,
-            std::span<classics::Rung const* const> rungs, classics::Venue const& venue,
-            ClimbOptions const& options);
+Climb climb(ladders::Ladder const& ladder, ladders::Sizes sizes, std::span<ladders::Rung const* const> rungs,
+            ladders::Venue const& venue, ClimbOptions const& options);
 
 }  // namespace transom::bench

@@ -17,10 +17,9 @@
 #include <vector>
 
 #include "bench/case_table.hpp"
-#include "device/buffer.hpp"
-#include "device/choice.hpp"
-#include "device/stream.hpp"
-#include "device/transfer.hpp"
+#include "exec/device/choice.hpp"
+#include "exec/device/memory.hpp"
+#include "exec/device/stream.hpp"
 #include "gpu/runtime/queue.hpp"
 
 namespace {

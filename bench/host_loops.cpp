@@ -8,19 +8,19 @@
 #include <cstring>
 #include <random>
 
-#include "cpu/copy.hpp"
-#include "cpu/thread_pool.hpp"
-#include "expr/types.hpp"
-#include "portable/arithmetic.hpp"
-#include "portable/scalar.hpp"
-#include "reference/copy.hpp"
+#include "cpu/copy/copy.hpp"
+#include "cpu/threads/thread_pool.hpp"
+#include "expr/ir/types.hpp"
+#include "math/arithmetic.hpp"
+#include "math/scalar.hpp"
+#include "reference/backend.hpp"
 #include "reference/estimate.hpp"
 #include "transom/threads.hpp"
 
 namespace transom::bench {
 namespace {
 
-using portable::divide_up;
+using math::divide_up;
 
 constexpr std::size_t piece_bytes = std::size_t{1} << 20;
 constexpr std::int64_t box_bytes = 32 << 10;
@@ -82,7 +82,7 @@ FixedBits fixed_bits(DType dtype) {
 }
 
 bool floats_close(std::byte const* actual, std::byte const* expected, std::size_t bytes, expr::Type type) {
-  std::size_t const size = portable::size_of(type);
+  std::size_t const size = math::size_of(type);
   auto const load = [&](std::byte const* place) {
     expr::Value value{};
     std::memcpy(&value, place, size);
@@ -123,7 +123,7 @@ void fill_with_operands(std::byte* data, std::size_t bytes, DType dtype, std::ui
 
 void fill_with_small_integers(std::byte* data, std::size_t bytes, DType dtype, std::uint64_t largest,
                               std::uint64_t seed) {
-  std::uint64_t const below_zero = portable::is_signed(expr::to_type(dtype).value()) ? largest : 0;
+  std::uint64_t const below_zero = math::is_signed(expr::to_type(dtype).value()) ? largest : 0;
   std::size_t const bits = 8 * dtype.size();
   std::uint64_t const mask = ~std::uint64_t{0} >> (64 - bits);
   fill_with_noise(data, bytes, seed, [=](std::uint64_t noise) {

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "bench/sampling.hpp"
-#include "device/buffer.hpp"
+#include "exec/device/memory.hpp"
 #include "transom/mpi.hpp"
 
 #ifdef TRANSOM_HAS_FFTW

@@ -5,8 +5,7 @@
 #include <cmath>
 
 #include "bench/host_loops.hpp"
-#include "device/stream.hpp"
-#include "device/transfer.hpp"
+#include "exec/device/stream.hpp"
 
 namespace transom::bench {
 namespace {

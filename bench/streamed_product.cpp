@@ -7,11 +7,11 @@
 #include <stdexcept>
 
 #include "bench/host_loops.hpp"
-#include "device/buffer.hpp"
-#include "device/choice.hpp"
-#include "device/stream.hpp"
+#include "exec/device/choice.hpp"
+#include "exec/device/memory.hpp"
+#include "exec/device/stream.hpp"
 #include "io/byte_size.hpp"
-#include "io/npy_dtype.hpp"
+#include "io/npy/dtype.hpp"
 #include "reference/verify.hpp"
 #include "transom/matmul.hpp"
 
@@ -26,7 +26,7 @@ double seconds_for(Work const& work) {
   return timer.stop();
 }
 
-void stream_product(std::int64_t n, std::size_t memory, Device device) {
+void stream_matmul(std::int64_t n, std::size_t memory, Device device) {
   Dims const shape{n, n};
   device::Buffer const a(io::bytes_of(shape, 1));
   device::Buffer const b(a.size());
@@ -37,7 +37,7 @@ void stream_product(std::int64_t n, std::size_t memory, Device device) {
   Options const options{.dtype = int32, .device = device, .memory = memory};
   prepare(device);
 
-  // The output too, so that the product neither pays for new pages nor finds zeros in them.
+  // The output too, so that the matmul neither pays for new pages nor finds zeros in them.
   double const filling = seconds_for([&] {
     fill_with_operands(a.data(), a.size(), int8, 1);
     fill_with_operands(b.data(), b.size(), int8, 2);
@@ -70,7 +70,7 @@ int main(int count, char** words) try {
     fmt::print(stderr, "usage: streamed_product N MEMORY [DEVICE], such as 100000 20G cuda:0\n");
     return 2;
   }
-  transom::bench::stream_product(n, *memory, transom::device::choose(count == 4 ? words[3] : "gpu"));
+  transom::bench::stream_matmul(n, *memory, transom::device::choose(count == 4 ? words[3] : "gpu"));
 } catch (std::exception const& error) {
   fmt::print(stderr, "streamed_product: {}\n", error.what());
   return 1;

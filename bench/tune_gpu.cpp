@@ -11,17 +11,16 @@
 
 #include "bench/case_table.hpp"
 #include "bench/tuning.hpp"
-#include "device/buffer.hpp"
-#include "device/stream.hpp"
-#include "device/transfer.hpp"
-#include "gpu/plan/candidates.hpp"
-#include "gpu/plan/copy_plan.hpp"
-#include "gpu/plan/cost.hpp"
-#include "gpu/plan/kernel_source.hpp"
-#include "gpu/plan/lanes.hpp"
-#include "gpu/plan/staging.hpp"
+#include "exec/device/memory.hpp"
+#include "exec/device/stream.hpp"
+#include "gpu/copy/plan.hpp"
 #include "gpu/runtime/queue.hpp"
-#include "portable/tile_map.hpp"
+#include "gpu/tile/candidates.hpp"
+#include "gpu/tile/cost.hpp"
+#include "gpu/tile/lanes.hpp"
+#include "gpu/tile/source.hpp"
+#include "gpu/tile/staging.hpp"
+#include "gpu/tile/tile_map.cuh"
 
 namespace transom::gpu {
 namespace {
@@ -38,7 +37,7 @@ struct Trial {
 void add_best_tiles(bench::Case const& problem, WordNest const& nest, arch::GpuLimits const& gpu,
                     std::size_t count, std::vector<Trial>& trials) {
   Ranking ranking;
-  for_each_tile(nest, gpu, [&](Box const& box, portable::Tile const& tile) {
+  for_each_tile(nest, gpu, [&](Box const& box, kernels::Tile const& tile) {
     ranking.push_back({box, tile, tile_cost(tile, tile_traits(nest, box, tile), gpu)});
   });
   for (auto const& [box, tile, cost] : best_of(std::move(ranking), count)) {
@@ -61,7 +60,7 @@ void print_header() {
 }
 
 void print_row(Trial const& trial, double measured, arch::GpuLimits const& gpu) {
-  portable::Tile const& tile = trial.plan.tile;
+  kernels::Tile const& tile = trial.plan.tile;
   TileTraits const& traits = trial.traits;
   fmt::print("{}\t{}\t{}\t{:.4f}\t{:.4f}\t{}\t{}\t{}\t{}\t{:.4f}\t{:.4f}\t{}", trial.problem->name,
              to_string(trial.box), tile.threads, 1 / trial.cost, measured, tile.walks[0].word, tile.rank,

@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "cpu/thread_pool.hpp"
-#include "device/choice.hpp"
-#include "device/stream.hpp"
-#include "gpu/plan/box.hpp"
+#include "cpu/threads/thread_pool.hpp"
+#include "exec/device/choice.hpp"
+#include "exec/device/stream.hpp"
 #include "gpu/runtime/queue.hpp"
+#include "gpu/tile/box.hpp"
 #include "transom/threads.hpp"
 
 namespace transom::gpu {
@@ -20,7 +20,7 @@ inline Device const first_gpu = device::first_gpu();
 
 struct ScoredTile {
   Box box;
-  portable::Tile tile;
+  kernels::Tile tile;
   double cost;
 };
 using Ranking = std::vector<ScoredTile>;

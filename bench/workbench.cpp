@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "bench/host_loops.hpp"
-#include "device/stream.hpp"
-#include "device/transfer.hpp"
+#include "exec/device/stream.hpp"
 #include "os/fail.hpp"
 #include "reference/verify.hpp"
 #include "transom/copy.hpp"
@@ -60,7 +59,7 @@ Contender Workbench::transom_contender(ExpressionCase const& item) const {
                     operands = item.in_views(input(), device())] { evaluate(out, expression, operands); });
 }
 
-Contender Workbench::transom_contender(ProductCase const& item) const {
+Contender Workbench::transom_contender(MatmulCase const& item) const {
   return repeating([out = item.out_view(output(), device()), a = item.factor(0, input(), device()),
                     b = item.factor(1, input(), device())] { matmul(out, a, b, {.dtype = out.dtype()}); });
 }
@@ -143,7 +142,7 @@ Timing Workbench::time(Contender const& contender) const {
   return {.seconds = seconds_of_each({contender}, device()).front()};
 }
 
-Timing Workbench::time_peer(ProductCase const& item, Contender const& peer) const {
+Timing Workbench::time_peer(MatmulCase const& item, Contender const& peer) const {
   if (!on_gpu()) return time(peer);
   Contender const ours = transom_contender(item);
   ours.run(1);

@@ -10,15 +10,15 @@
 
 #include "bench/cases.hpp"
 #include "bench/sampling.hpp"
-#include "device/buffer.hpp"
+#include "exec/device/memory.hpp"
 
 namespace transom::bench {
 
 /// Medians, for one call.
 struct Timing {
   double seconds = 0;
-  double copy_seconds = 0;     ///< 0 for a matrix product, which no copy is a yardstick for.
-  double transom_seconds = 0;  ///< Only beside another library's product on a GPU.
+  double copy_seconds = 0;     ///< 0 for a matmul, which no copy is a yardstick for.
+  double transom_seconds = 0;  ///< Only beside another library's matmul on a GPU.
 
   [[nodiscard]] double fraction_of_copy() const { return copy_seconds / seconds; }
 };
@@ -39,7 +39,7 @@ class Workbench {
   /// `transom::copy`, `transom::evaluate` or `transom::matmul` on these buffers.
   [[nodiscard]] Contender transom_contender(Case const& item) const;
   [[nodiscard]] Contender transom_contender(ExpressionCase const& item) const;
-  [[nodiscard]] Contender transom_contender(ProductCase const& item) const;
+  [[nodiscard]] Contender transom_contender(MatmulCase const& item) const;
 
   /// Poisons the output, runs once, and says what is wrong with the result, if anything is.
   [[nodiscard]] std::optional<std::string> find_fault(Case const& item, Contender const& contender) const;
@@ -57,7 +57,7 @@ class Workbench {
   [[nodiscard]] Timing time(Contender const& contender) const;
   /// On a GPU, against Transom. Tensor cores reach the power limit within 0.1 s, and the clock then falls by
   /// a tenth or more, so two runs of one kernel differ by more than two libraries do.
-  [[nodiscard]] Timing time_peer(ProductCase const& item, Contender const& peer) const;
+  [[nodiscard]] Timing time_peer(MatmulCase const& item, Contender const& peer) const;
 
  private:
   [[nodiscard]] bool on_gpu() const { return device().kind() != Device::Kind::cpu; }

@@ -11,8 +11,8 @@
 
 #include "bench/case_table.hpp"
 #include "bench/workbench.hpp"
-#include "device/choice.hpp"
-#include "device/inventory.hpp"
+#include "exec/device/choice.hpp"
+#include "exec/device/inventory.hpp"
 #include "os/fail.hpp"
 #include "transom/export.h"
 #include "transom/threads.hpp"
@@ -21,13 +21,13 @@ namespace {
 
 using transom::bench::Case;
 using transom::bench::ExpressionCase;
+using transom::bench::MatmulCase;
 using transom::bench::parse_cases;
-using transom::bench::ProductCase;
 using transom::bench::Workbench;
 
 ExpressionCase parse_expression_case(char const* table) {
   auto const cases = parse_cases(table, "the case");
-  if (auto const* const products = std::get_if<std::vector<ProductCase>>(&cases)) return products->front();
+  if (auto const* const matmuls = std::get_if<std::vector<MatmulCase>>(&cases)) return matmuls->front();
   return std::get<std::vector<ExpressionCase>>(cases).front();
 }
 
@@ -73,7 +73,7 @@ TRANSOM_API char const* workbench_open(char const* device, std::size_t max_bytes
   });
 }
 
-/// `table` holds one expression or product. Gives JSON, which lasts until the next call.
+/// `table` holds one expression or matmul. Gives JSON, which lasts until the next call.
 TRANSOM_API char const* workbench_layout(char const* table, char const** json) {
   static std::string layout;
   return message_from([&] {
@@ -108,9 +108,9 @@ TRANSOM_API char const* workbench_measure(WorkbenchHandle const* handle, char co
     };
     Workbench const& workbench = *handle->workbench;
     auto const cases = parse_cases(table, "the case");
-    if (auto const* const products = std::get_if<std::vector<ProductCase>>(&cases)) {
-      if (auto const fault = workbench.find_fault(products->front(), peer)) throw std::runtime_error(*fault);
-      *timing = workbench.time_peer(products->front(), peer);
+    if (auto const* const matmuls = std::get_if<std::vector<MatmulCase>>(&cases)) {
+      if (auto const fault = workbench.find_fault(matmuls->front(), peer)) throw std::runtime_error(*fault);
+      *timing = workbench.time_peer(matmuls->front(), peer);
       return;
     }
     auto const* const permutations = std::get_if<std::vector<Case>>(&cases);

@@ -5,8 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
-
-#include "arch/gpu_limits.hpp"
+#include "arch/architectures.hpp"
 #include "shared_options.hpp"
 #include "transom/error.hpp"
 #include "transom/hardware.hpp"
@@ -38,5 +37,9 @@ std::string dim3_text(hardware::Dim3 const& sizes, int rank = 1);
 
 /// "1 block", "86,400 blocks".
 std::string how_many(std::int64_t count, std::string_view noun);
+
+// `transom devices --arch`: the limits of an architecture.
+
+void print_limits(hardware::Architecture const& gpu, bool as_json);
 
 }  // namespace transom::cli

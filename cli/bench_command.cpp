@@ -1,4 +1,4 @@
-#include "bench_command.hpp"
+#include "commands.hpp"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -12,9 +12,9 @@
 #include "bench/case_table.hpp"
 #include "bench/workbench.hpp"
 #include "console.hpp"
-#include "cpu/copy.hpp"
-#include "device/choice.hpp"
-#include "device/inventory.hpp"
+#include "cpu/copy/copy.hpp"
+#include "exec/device/choice.hpp"
+#include "exec/device/inventory.hpp"
 #include "timings.hpp"
 #include "transom/threads.hpp"
 
@@ -30,7 +30,7 @@ struct Score {
   Json description;
   std::optional<std::string> fault;  ///< A wrong result is not timed.
   bench::Timing timing;
-  std::optional<double> operations = std::nullopt;  ///< Of a matrix product.
+  std::optional<double> operations = std::nullopt;  ///< Of a matmul.
 
   /// In 10^12 operations a second, or else as a fraction of copy speed.
   [[nodiscard]] double value() const {
@@ -50,7 +50,7 @@ bench::CaseTable select_cases(BenchArguments const& arguments, bool for_gpu) {
   try {
     if (arguments.cases) return bench::cases_of_suite({cases}, *arguments.suite);
     return bench::cases_of_suite(
-        {cases, bench::builtin_in_place(), bench::builtin_expressions(), bench::builtin_products(for_gpu)},
+        {cases, bench::builtin_in_place(), bench::builtin_expressions(), bench::builtin_matmuls(for_gpu)},
         *arguments.suite);
   } catch (Error const& error) {
     throw UsageError(error.what());
@@ -72,12 +72,12 @@ std::optional<Summary> summarize(std::vector<Score> const& results) {
   return Summary{std::exp(log_sum / count), worst};
 }
 
-std::string heading(device::DeviceInfo const& info, bool of_products) {
+std::string heading(device::DeviceInfo const& info, bool of_matmuls) {
   std::string const threads = info.device == Device::cpu()
                                   ? fmt::format(", {}, threads: {}", cpu::instruction_set(), num_threads())
                                   : "";
-  std::string const rates = of_products ? fmt::format("{:>14}", "10^12 ops/s")
-                                        : fmt::format("{:>8} {:>9} {:>8}", "GB/s", "copy GB/s", "fraction");
+  std::string const rates = of_matmuls ? fmt::format("{:>14}", "10^12 ops/s")
+                                       : fmt::format("{:>8} {:>9} {:>8}", "GB/s", "copy GB/s", "fraction");
   return fmt::format("{}: {}{}\n{:<20} {:<10} {:>8} {:>9} {}\n", to_string(info.device), info.name, threads,
                      "case", "dtype", "MB", "ms", rates);
 }
@@ -122,7 +122,7 @@ Score unscored(bench::ExpressionCase const& item) {
   return {item.name, first.dtype, item.bytes(), json, {}, {}};
 }
 
-Score unscored(bench::ProductCase const& item) {
+Score unscored(bench::MatmulCase const& item) {
   Score score = unscored(static_cast<bench::ExpressionCase const&>(item));
   score.description["result_dtype"] = to_string(item.result.dtype);
   score.description["operations"] = item.operations();
@@ -166,7 +166,7 @@ std::string json_report(device::DeviceInfo const& info, std::vector<Score> const
 
 template <class Case>
 void run_cases(std::vector<Case> const& cases, SharedOptions const& options) {
-  constexpr bool of_products = std::is_same_v<Case, bench::ProductCase>;
+  constexpr bool of_matmuls = std::is_same_v<Case, bench::MatmulCase>;
   device::DeviceInfo const info = device::describe(device::choose(options.device));
   // The table grows as the cases run. With --json it is only progress.
   auto const show = [&](std::string const& text) { options.json ? print_aside(text) : print(text); };
@@ -178,7 +178,7 @@ void run_cases(std::vector<Case> const& cases, SharedOptions const& options) {
   bench::Workbench const workbench =
       timed(setup_seconds, [&] { return bench::Workbench(info.device, max_bytes); });
 
-  show(heading(info, of_products));
+  show(heading(info, of_matmuls));
   std::vector<Score> results;
   for (Case const& item : cases) {
     if constexpr (std::is_base_of_v<bench::ExpressionCase, Case>) {
@@ -189,7 +189,7 @@ void run_cases(std::vector<Case> const& cases, SharedOptions const& options) {
     result.fault = timed(check_seconds, [&] { return workbench.find_fault(item, contender); });
     if (!result.fault) {
       result.timing = timed(timing_seconds, [&] {
-        return of_products ? workbench.time(contender) : workbench.time(item.bytes(), contender);
+        return of_matmuls ? workbench.time(contender) : workbench.time(item.bytes(), contender);
       });
     }
     show(row(result));
@@ -198,7 +198,7 @@ void run_cases(std::vector<Case> const& cases, SharedOptions const& options) {
 
   if (auto const summary = summarize(results)) {
     show(fmt::format("{}: geometric mean {:.3f}, worst {:.3f} ({})\n",
-                     of_products ? "10^12 operations a second" : "Fraction of copy speed",
+                     of_matmuls ? "10^12 operations a second" : "Fraction of copy speed",
                      summary->geometric_mean, summary->worst->value(), summary->worst->name));
   }
   if (options.json) print(json_report(info, results));

@@ -1,4 +1,4 @@
-#include "devices_command.hpp"
+#include "commands.hpp"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -8,14 +8,13 @@
 #include <vector>
 
 #include "architecture.hpp"
-#include "computation.hpp"
+#include "arrays/computation.hpp"
 #include "console.hpp"
-#include "cpu/copy.hpp"
-#include "cpu/product/blas.hpp"
-#include "device/choice.hpp"
-#include "device/inventory.hpp"
+#include "cpu/copy/copy.hpp"
+#include "cpu/matmul/blas.hpp"
+#include "exec/device/choice.hpp"
+#include "exec/device/inventory.hpp"
 #include "gpu/blas.hpp"
-#include "limits_report.hpp"
 #include "transom/threads.hpp"
 
 namespace transom::cli {

@@ -8,7 +8,7 @@
 #include <cstdlib>
 
 #include "io/byte_size.hpp"
-#include "os/memory_limit.hpp"
+#include "os/limits.hpp"
 #include "os/random_file.hpp"
 #include "shared_options.hpp"
 #include "transom/threads.hpp"
@@ -54,8 +54,8 @@ std::filesystem::path usual_temporary_folder() {
 
 }  // namespace
 
-disk::Room room_for(MemoryArguments const& arguments, std::optional<std::filesystem::path> const& beside) {
-  disk::Room room{memory_for(arguments.memory), beside.value_or(usual_temporary_folder())};
+disk::Budget room_for(MemoryArguments const& arguments, std::optional<std::filesystem::path> const& beside) {
+  disk::Budget room{memory_for(arguments.memory), beside.value_or(usual_temporary_folder())};
   if (arguments.memory || os::address_space_left()) give_freed_memory_back();
   if (arguments.temporary_folder)
     os::RandomFile::temporary(room.temporary_folder = *arguments.temporary_folder);

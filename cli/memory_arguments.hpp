@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "disk/room.hpp"
+#include "io/disk/budget.hpp"
 
 namespace transom::cli {
 
@@ -17,6 +17,6 @@ struct MemoryArguments {
 
 /// With no `--memory`, half of what is available. `beside` is the output's folder, if it is a file. Throws
 /// `UsageError` for what is no size, and `io_failure` for a folder that takes no files.
-disk::Room room_for(MemoryArguments const& arguments, std::optional<std::filesystem::path> const& beside);
+disk::Budget room_for(MemoryArguments const& arguments, std::optional<std::filesystem::path> const& beside);
 
 }  // namespace transom::cli

@@ -9,8 +9,8 @@
 
 #include "console.hpp"
 #include "io/lines.hpp"
+#include "io/table/transpose/references.hpp"
 #include "os/fail.hpp"
-#include "tables/references.hpp"
 
 namespace transom::cli {
 namespace {
@@ -46,7 +46,7 @@ Words ask(std::string_view question) {
   }
 }
 
-/// Small enough that the product of two cannot overflow.
+/// Small enough that the matmul of two cannot overflow.
 std::optional<std::int32_t> to_count(std::string const& word) {
   std::int32_t count = 0;
   auto const parsed = std::from_chars(word.data(), word.data() + word.size(), count);

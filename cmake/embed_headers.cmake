@@ -4,7 +4,7 @@
 # The headers that follow `root`, and are relative to it, go into the namespace transom::`space`.
 function(transom_embed_headers target space root)
   list(TRANSFORM ARGN PREPEND ${root}/ OUTPUT_VARIABLE files)
-  set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)
+  set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_${space}.cpp)
   add_custom_command(
     OUTPUT ${embedded}
     COMMAND ${CMAKE_COMMAND} -DSPACE=${space} -DROOT=${root} "-DHEADERS=${ARGN}" -DOUTPUT=${embedded}

@@ -1,3 +1,10 @@
+# Sets `result` to the C++ sources in these folders and below them.
+function(transom_sources result)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
 # The sources that a target has in one folder are compiled as one unit, so the headers that they share are
 # parsed once. CMake itself keeps a source apart if it has flags of its own.
 function(transom_group_by_folder target)

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "tables/transpose.hpp"
+#include "io/table/transpose/transpose.hpp"
 #include "text_input.hpp"
 
 void transom::fuzz::cells(std::string_view input) {

@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
-#include "expr/syntax.hpp"
-#include "expr/types.hpp"
+#include "expr/ir/types.hpp"
+#include "expr/parse/syntax.hpp"
 #include "reference/verify.hpp"
 #include "targets.hpp"
 #include "transom/transom.hpp"
@@ -26,7 +26,7 @@ std::vector<Operand> fuzzed_operands() {
                                 {"v", -3},
                                 {"x", 2.5},
                                 {"z", std::complex(1.0, -2.0)}};
-  for (int type = 0; type < portable::type_count; ++type) {
+  for (int type = 0; type < math::type_count; ++type) {
     operands.emplace_back(
         std::string(1, static_cast<char>('a' + type)),
         ConstView(&bytes[type], expr::to_dtype(static_cast<expr::Type>(type)), shapes[type % shapes.size()]));

@@ -1,5 +1,5 @@
 // A Matrix Market file, read as any dtype.
-#include "io/matrix_market.hpp"
+#include "io/mtx/matrix_market.hpp"
 #include "text_input.hpp"
 
 void transom::fuzz::matrix_market(std::string_view input) {

@@ -1,5 +1,5 @@
 // A .npy header is refused, or else survives being written and read again.
-#include "io/npy_header.hpp"
+#include "io/npy/npy.hpp"
 #include "targets.hpp"
 
 void transom::fuzz::npy(std::string_view input) {

@@ -2,8 +2,8 @@
 // the command would print for it.
 #include "io/table/numeric_table.hpp"
 
-#include "io/number_text.hpp"
-#include "tables/references.hpp"
+#include "io/numbers/number_text.hpp"
+#include "io/table/transpose/references.hpp"
 #include "text_input.hpp"
 
 void transom::fuzz::numeric_table(std::string_view input) {

@@ -1,38 +1,49 @@
-# transom_engine is everything behind the public headers. transom_tools is what only the command, the
-# benchmarks and the tests need. Each folder adds its own sources to one of them.
-add_library(transom_engine STATIC)
-target_include_directories(transom_engine PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(transom_engine PUBLIC fmt::fmt hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
-
-add_library(transom_tools STATIC)
-target_link_libraries(transom_tools PUBLIC transom_engine PRIVATE ZLIB::ZLIB)
-
-# An instrumented build spends a fifth of its time on these. In any other they would defeat ccache.
-if(TRANSOM_SANITIZE)
-  foreach(library IN ITEMS transom_engine transom_tools)
-    target_precompile_headers(${library} PRIVATE <algorithm> <atomic> <cmath> <filesystem> <functional> <map> <mutex>
-      <numeric> <optional> <span> <string> <thread> <variant> <vector> <fmt/format.h> <fmt/ranges.h>)
-  endforeach()
-endif()
-
 include(${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake)
 
-add_subdirectory(os)
-add_subdirectory(core)
-add_subdirectory(expr)
-add_subdirectory(arch)
-add_subdirectory(cpu)
-add_subdirectory(gpu)
-add_subdirectory(device)
-add_subdirectory(ops)
-add_subdirectory(exchange)
-if(TRANSOM_HAS_MPI)
-  add_subdirectory(mpi)
+# transom_engine is everything behind the public headers.
+transom_sources(sources os core expr arch cpu gpu exec capi mpi/exchange)
+add_library(transom_engine STATIC ${sources})
+target_include_directories(transom_engine PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(transom_engine PUBLIC fmt::fmt hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
+set_source_files_properties(capi/views.cpp PROPERTIES COMPILE_DEFINITIONS TRANSOM_VERSION_TEXT="${PROJECT_VERSION}")
+file(GLOB_RECURSE device_source CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} math/*.hpp gpu/*.cuh)
+transom_embed_headers(transom_engine gpu ${CMAKE_CURRENT_SOURCE_DIR} ${device_source})
+
+# The vectors of the CPU's kernels are all explicit. What the compiler would add is wide loads of pointers and
+# counters that were stored one by one, and each of those waits for every streaming store ahead of it.
+set(inner_loops
+  copy/staged_copy inplace/squares map/loops map/map map/tile_reader map/vector_loops matmul/kernels
+  reduce/accumulators reduce/reduce tile/gather tile/tile_writer tile/write)
+list(TRANSFORM inner_loops REPLACE ".+" "cpu/\\0.cpp")
+set_source_files_properties(${inner_loops}
+  PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-fno-tree-slp-vectorize;-falign-loops=32")
+# They take the caller's bytes at any address.
+if(TRANSOM_SANITIZE MATCHES address)
+  set_property(SOURCE ${inner_loops} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=alignment)
+  target_link_options(transom_engine PUBLIC -fsanitize=alignment)
 endif()
-add_subdirectory(io)
-add_subdirectory(disk)
-add_subdirectory(tables)
-add_subdirectory(reference)
-add_subdirectory(emulator)
-add_subdirectory(explain)
-add_subdirectory(classics)
+
+# transom_tools is what only the command, the benchmarks and the tests need.
+transom_sources(sources io reference learn)
+transom_sources(containers io/containers)
+list(REMOVE_ITEM sources ${containers})
+add_library(transom_tools STATIC ${sources})
+target_link_libraries(transom_tools PUBLIC transom_engine PRIVATE ZLIB::ZLIB FastFloat::fast_float)
+set(rungs ${CMAKE_CURRENT_SOURCE_DIR}/learn/ladders/kernels)
+file(GLOB device_source CONFIGURE_DEPENDS RELATIVE ${rungs} ${rungs}/*.cuh)
+transom_embed_headers(transom_tools ladders ${rungs} ${device_source})
+# The textbook kernels say `#pragma unroll`, which means nothing to the host's compiler.
+target_compile_options(transom_tools PRIVATE -Wno-unknown-pragmas)
+
+if(TRANSOM_BUILD_COMMAND)
+  add_library(transom_containers STATIC ${containers})
+  target_link_libraries(transom_containers PUBLIC transom_tools PRIVATE libzip::zip ZLIB::ZLIB nlohmann_json::nlohmann_json)
+endif()
+
+# These go into libtransom_mpi, over the shared library, and into programs that hold the engine themselves.
+if(TRANSOM_HAS_MPI)
+  add_library(transom_mpi_objects OBJECT mpi/communicator.cpp mpi/plan.cpp)
+  target_include_directories(transom_mpi_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(transom_mpi_objects PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(transom_mpi_objects PUBLIC MPI::MPI_C fmt::fmt ${CMAKE_DL_LIBS})
+endif()

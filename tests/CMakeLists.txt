@@ -3,8 +3,8 @@ include(GoogleTest)
 # Assertions take longer to optimise than to run. What they test is in the libraries, and stays at -O3.
 add_compile_options($<$<CONFIG:Release>:-O1>)
 
-add_library(transom_test_support STATIC support/guarded_buffer.cpp support/in_place_check.cpp support/random_copy.cpp
-  support/random_formula.cpp support/random_product.cpp support/rung_check.cpp)
+transom_sources(sources support)
+add_library(transom_test_support STATIC ${sources})
 target_include_directories(transom_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(transom_test_support PUBLIC transom_bench GTest::gtest)
 
@@ -28,9 +28,32 @@ function(transom_add_test name)
   endif()
 endfunction()
 
-# The folders mirror src/.
-file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt gpu/*/CMakeLists.txt)
-foreach(folder IN LISTS folders)
-  cmake_path(GET folder PARENT_PATH folder)
+# Each of these folders is one program.
+foreach(folder IN ITEMS bench capi core exec expr io learn math mpi os reference gpu/kernels gpu/plan)
+  transom_sources(sources ${folder})
+  string(REPLACE / _ name ${folder})
+  transom_add_test(${name} ${sources})
+endforeach()
+foreach(name IN ITEMS gpu_kernels math)
+  target_compile_definitions(test_${name} PRIVATE TRANSOM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+endforeach()
+
+# Those that run alone take much of the GPU's memory, or count on how much of it is free.
+transom_sources(sources gpu/device)
+transom_add_test(gpu_device ${sources} ALONE "LargeIndex.*:LargeProgram.*:GpuMemory.*")
+
+if(TARGET transom_fuzz_targets)
+  transom_add_test(fuzz fuzz/mutation_test.cpp)
+  target_link_libraries(test_fuzz PRIVATE transom_fuzz_targets)
+endif()
+
+add_library(transom_numpy_bridge MODULE numpy/bridge.cpp)
+target_link_libraries(transom_numpy_bridge PRIVATE transom_tools)
+set_target_properties(transom_numpy_bridge PROPERTIES LIBRARY_OUTPUT_DIRECTORY numpy)
+# The engine's threads outlive any call, so its code must never be unmapped.
+target_link_options(transom_numpy_bridge PRIVATE LINKER:--no-undefined LINKER:-z,nodelete)
+
+# These need mocks, or look for a vendor's headers.
+foreach(folder IN ITEMS arch cpu gpu/runtime hip)
   add_subdirectory(${folder})
 endforeach()

@@ -6,30 +6,25 @@ from pathlib import PurePosixPath
 LAYERS = [
     "transom",  # include/transom
     "os",
-    "portable",
+    "math",
     "core",
     "expr",
     "arch",
     "cpu",
     "gpu",
-    "device",
-    "ops",
-    "exchange",
+    "exec",
+    "capi",
     "mpi",
     "io",
-    "disk",
-    "tables",
     "reference",
-    "emulator",
-    "explain",
-    "classics",
+    "learn",
     "bench",
     "cli",
     "python",
 ]
 
 # NVRTC compiles these with no standard library, from the headers embedded in Transom.
-DEVICE_CODE = ("portable/", "gpu/kernels/")
+DEVICE_CODE = re.compile(r"math/.*|gpu/.*\.cuh")
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)[>"]')
 
@@ -46,7 +41,7 @@ def violations(path: str, text: str) -> list[str]:
             continue
         included = match[2]
         folder = included.partition("/")[0]
-        if name.startswith(DEVICE_CODE) and not included.startswith(DEVICE_CODE):
+        if DEVICE_CODE.fullmatch(name) and not DEVICE_CODE.fullmatch(included):
             found.append(f"{path}:{number}: device code may not include {included}")
         elif ".." in included or folder == "support" or folder in LAYERS[LAYERS.index(layer) + 1 :]:
             found.append(f"{path}:{number}: {layer} may not include {included}")

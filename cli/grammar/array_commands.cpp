@@ -4,10 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "eval_command.hpp"
+#include "arrays/commands.hpp"
 #include "grammar/grammar.hpp"
-#include "matmul_command.hpp"
-#include "transpose_command.hpp"
 
 namespace transom::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "device/choice.hpp"
+#include "exec/device/choice.hpp"
 
 namespace transom::cli {
 namespace {

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "rung_choice.hpp"
+#include "learn/rungs.hpp"
 #include "shared_options.hpp"
 
 namespace transom::cli {

@@ -1,7 +1,6 @@
 // The commands that show why a kernel is fast.
-#include "explain_command.hpp"
 #include "grammar/grammar.hpp"
-#include "ladder_command.hpp"
+#include "learn/commands.hpp"
 
 namespace transom::cli {
 namespace {

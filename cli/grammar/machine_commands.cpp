@@ -1,6 +1,5 @@
 // The commands that describe and time this machine.
-#include "bench_command.hpp"
-#include "devices_command.hpp"
+#include "commands.hpp"
 #include "grammar/grammar.hpp"
 
 namespace transom::cli {

@@ -1,9 +1,6 @@
 // The commands that answer questions about GPUs, and need none.
-#include "access_command.hpp"
 #include "grammar/grammar.hpp"
-#include "launch_command.hpp"
-#include "occupancy_command.hpp"
-#include "thread_id_command.hpp"
+#include "learn/commands.hpp"
 
 namespace transom::cli {
 namespace {

@@ -8,25 +8,25 @@
 
 #include "axes.hpp"
 #include "core/permutation.hpp"
-#include "cpu/thread_pool.hpp"
-#include "device/buffer.hpp"
-#include "disk/places.hpp"
-#include "exchange/exchange.hpp"
+#include "cpu/threads/thread_pool.hpp"
+#include "exec/device/memory.hpp"
 #include "interruption.hpp"
+#include "io/disk/places.hpp"
 #include "io/format.hpp"
 #include "io/malformed.hpp"
-#include "io/npy.hpp"
+#include "io/npy/npy.hpp"
 #include "memory_arguments.hpp"
+#include "mpi/exchange/exchange.hpp"
 #include "os/atomic_file.hpp"
-#include "os/cpu_limits.hpp"
 #include "os/fail.hpp"
+#include "os/limits.hpp"
 #include "os/watched_file.hpp"
 #include "shared_options.hpp"
 
 namespace transom::cli {
 namespace {
 
-using ops::Box;
+using exec::Box;
 
 /// Opening a pipe would wait for its other end.
 std::string regular_file(std::string const& path, char const* action) {
@@ -83,8 +83,8 @@ Box share_of(Box box, LoopNest::Operand const& array, int rank, int ranks) {
 }
 
 /// Each rank reads and writes its own runs of bytes, so plain files serve.
-void move_elements(mpi::Communicator& world, LoopNest nest, disk::Place const& out, disk::Place const& in,
-                   std::int64_t memory) {
+void move_elements(mpi::Communicator& world, LoopNest nest, disk::StoredArray const& out,
+                   disk::StoredArray const& in, std::int64_t memory) {
   if (nest.rank() == 0) {
     nest.extents = {1};
     for (LoopNest::Operand& operand : nest.operands) operand.strides = {operand.element_size};
@@ -96,8 +96,8 @@ void move_elements(mpi::Communicator& world, LoopNest nest, disk::Place const& o
     operand.strides = transom::permuted(operand.strides, order);
   Dims const axes = outermost_first(nest.output());
   // A share may be a quarter above the mean, and the exchange takes an eighth.
-  ops::Grid const boxes =
-      ops::boxes_for(nest, std::min<std::int64_t>(memory / 8 * 5, std::int64_t{1} << 40) * world.size());
+  exec::Grid const boxes =
+      exec::boxes_for(nest, std::min<std::int64_t>(memory / 8 * 5, std::int64_t{1} << 40) * world.size());
   for (std::int64_t index = 0; index < boxes.size(); ++index) {
     Box const read = share_of(boxes[index], nest.input(), world.rank(), world.size());
     Box const written = share_of(boxes[index], nest.output(), world.rank(), world.size());
@@ -112,9 +112,9 @@ void move_elements(mpi::Communicator& world, LoopNest nest, disk::Place const& o
     std::array<device::Buffer, 2> buffers;
     auto const view_of = [&](Box const& box, std::size_t operand) {
       LoopNest::Operand const& array = nest.operands[operand];
-      buffers[operand] = device::Buffer(ops::bytes_in(box.extents, array));
+      buffers[operand] = device::Buffer(exec::bytes_in(box.extents, array));
       return View(buffers[operand].data(), DType::opaque(array.element_size), box.extents,
-                  ops::packed_strides(box.extents, array));
+                  exec::packed_strides(box.extents, array));
     };
     exchange.run([&] {
       exchange::Arrays const arrays{view_of(written, 0).transposed(axes), view_of(read, 1), {}};
@@ -183,7 +183,7 @@ void transpose_together(mpi::Communicator& world, DistributedTranspose const& ar
   });
   if (layout.bytes() != 0) {
     LoopNest const nest = make_copy_nest(View(&layout, result.dtype(), result.shape()), result);
-    move_elements(world, ops::with_small_elements(nest), {&*written, std::ssize(header), nullptr, 0},
+    move_elements(world, exec::with_small_elements(nest), {&*written, std::ssize(header), nullptr, 0},
                   {&input->stored()->file, static_cast<std::int64_t>(layout.offset), nullptr, 0}, memory);
   }
   world.together([&] {

@@ -17,7 +17,7 @@
 #include <string>
 #include <vector>
 
-#include "../../src/classics/kernels/fused.cuh"
+#include "../../src/learn/ladders/kernels/fused.cuh"
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "python/native/computation.hpp"
+#include "python/native/module.hpp"
 
 #include <fmt/core.h>
 #include <nanobind/stl/complex.h>
@@ -14,12 +14,12 @@
 #include <stdexcept>
 
 #include "core/dtype_names.hpp"
-#include "expr/calls.hpp"
-#include "expr/interpreter.hpp"
-#include "expr/pairing.hpp"
-#include "expr/parser.hpp"
-#include "expr/typing.hpp"
-#include "ops/run_tree.hpp"
+#include "exec/run_tree.hpp"
+#include "expr/ir/interpreter.hpp"
+#include "expr/ir/typing.hpp"
+#include "expr/parse/pairing.hpp"
+#include "expr/parse/parser.hpp"
+#include "expr/parse/syntax.hpp"
 #include "os/fail.hpp"
 #include "python/native/place.hpp"
 #include "python/native/view.hpp"
@@ -27,7 +27,7 @@
 namespace transom::python {
 namespace {
 
-bool is_wide(expr::Type type) { return portable::size_of(portable::part_type(type)) == 8; }
+bool is_wide(expr::Type type) { return math::size_of(math::part_type(type)) == 8; }
 
 expr::Type narrower(expr::Type wide) {
   DType const dtype = expr::to_dtype(wide);
@@ -35,15 +35,14 @@ expr::Type narrower(expr::Type wide) {
 }
 
 /// An array of 64 bits, or an integer that 32 cannot hold.
-bool needs_64_bits(expr::TreeNode const& node) {
+bool needs_64_bits(expr::GraphNode const& node) {
   expr::Instruction const& leaf = node.instruction;
-  if (node.kind != expr::TreeNode::Kind::element || !is_wide(leaf.type)) return false;
+  if (node.kind != expr::GraphNode::Kind::element || !is_wide(leaf.type)) return false;
   if (leaf.op == expr::Op::input) return true;
-  if ((leaf.op != expr::Op::constant && leaf.op != expr::Op::scalar) || !portable::is_integer(leaf.type))
+  if ((leaf.op != expr::Op::constant && leaf.op != expr::Op::scalar) || !math::is_integer(leaf.type))
     return false;
   expr::Type const narrow = narrower(leaf.type);
-  portable::Value const back =
-      expr::convert(narrow, leaf.type, expr::convert(leaf.type, narrow, leaf.constant));
+  math::Value const back = expr::convert(narrow, leaf.type, expr::convert(leaf.type, narrow, leaf.constant));
   return std::memcmp(&back, &leaf.constant, sizeof(std::int64_t)) != 0;
 }
 
@@ -60,8 +59,8 @@ class Computation {
   [[nodiscard]] std::pair<nb::tuple, NamedType> result(nb::list const& values,
                                                        std::optional<std::string_view> dtype) const {
     std::vector<Operand> const operands = bind(values);
-    expr::Tree const tree = typed(operands, dtype);
-    return {to_tuple(tree.shape()), NamedType(to_string(tree.dtype), tree.dtype.size())};
+    expr::Graph const graph = typed(operands, dtype);
+    return {to_tuple(graph.shape()), NamedType(to_string(graph.dtype), graph.dtype.size())};
   }
 
   void run(Array const& out, nb::list const& values, std::optional<std::string_view> dtype,
@@ -69,26 +68,26 @@ class Computation {
     check_writable(operation_, out);
     check_numeric("the output", out);
     std::vector<Operand> const operands = bind(values);
-    expr::Tree const tree = typed(operands, dtype);
-    if (tree.dtype != out.view.dtype()) {
+    expr::Graph const graph = typed(operands, dtype);
+    if (graph.dtype != out.view.dtype()) {
       wrong_type("{}: the result is {}, but the output is {}; the dtype argument casts the inputs",
-                 operation_, to_string(tree.dtype), out.type_name);
+                 operation_, to_string(graph.dtype), out.type_name);
     }
     run_at(place, {.device = device, .memory = memory},
-           [&](Options const& options) { ops::run_tree(operation_, tree, out.view, options); });
+           [&](Options const& options) { exec::run_tree(operation_, graph, out.view, options); });
   }
 
   /// The same with a result of 64 bits cast to 32, unless the caller has asked for 64 in some way.
   [[nodiscard]] Computation in_32_bits(nb::list const& values, std::optional<std::string_view> dtype) const {
     std::vector<Operand> const operands = bind(values);
-    expr::Tree const tree = typed(operands, dtype);
-    expr::Type const type = tree.nodes[tree.root].instruction.type;
+    expr::Graph const graph = typed(operands, dtype);
+    expr::Type const type = graph.nodes[graph.root].instruction.type;
     auto const casts_to_wide = [](expr::Syntax::Node const& node) {
       return node.form == expr::Syntax::Form::cast && is_wide(node.type);
     };
     bool const is_asked = is_wide(expr::to_type(dtype_named(dtype).value_or(boolean)).value_or(type)) ||
                           std::ranges::any_of(syntax_.nodes, casts_to_wide) ||
-                          std::ranges::any_of(tree.nodes, needs_64_bits);
+                          std::ranges::any_of(graph.nodes, needs_64_bits);
     Computation narrowed = *this;
     if (is_wide(type) && !is_asked) {
       narrowed.syntax_.nodes.push_back({.form = expr::Syntax::Form::cast,
@@ -123,16 +122,16 @@ class Computation {
     std::erase_if(alone.nodes, [&](expr::Syntax::Node const& node) {
       return node.form != expr::Syntax::Form::operand || alone.names[node.name] != missing;
     });
-    std::ignore = expr::type_tree(alone, operands, std::nullopt, operation_);
+    std::ignore = expr::build_graph(alone, operands, std::nullopt, operation_);
   }
 
  private:
   /// A dtype that is of a lower kind than an operand is a TypeError, like any other wrong dtype.
-  [[nodiscard]] expr::Tree typed(std::vector<Operand> const& operands,
-                                 std::optional<std::string_view> name) const {
+  [[nodiscard]] expr::Graph typed(std::vector<Operand> const& operands,
+                                  std::optional<std::string_view> name) const {
     std::optional<DType> const dtype = dtype_named(name);
     try {
-      return expr::type_tree(syntax_, operands, dtype, operation_);
+      return expr::build_graph(syntax_, operands, dtype, operation_);
     } catch (Error const& error) {
       auto const is_lowered = [&](Operand const& operand) {
         return dtype && operand.view() != nullptr && expr::lowers_kind(operand.view()->dtype(), *dtype);

@@ -1,4 +1,4 @@
-#include "python/native/dlpack.hpp"
+#include "python/native/module.hpp"
 
 #include <fmt/core.h>
 #include <nanobind/ndarray.h>
@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "device/lent_memory.hpp"
+#include "exec/device/memory.hpp"
 #include "python/native/place.hpp"
 #include "python/native/view.hpp"
 

@@ -1,10 +1,10 @@
-#include "python/native/exchange.hpp"
+#include "python/native/module.hpp"
 
 #include <dlfcn.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 
-#include "exchange/exchange.hpp"
+#include "mpi/exchange/exchange.hpp"
 #include "os/fail.hpp"
 #include "python/native/place.hpp"
 #include "python/native/view.hpp"

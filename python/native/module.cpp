@@ -7,14 +7,11 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "device/choice.hpp"
-#include "device/inventory.hpp"
+#include "exec/device/choice.hpp"
+#include "exec/device/inventory.hpp"
 #include "gpu/runtime/library_search.hpp"
 #include "io/byte_size.hpp"
-#include "python/native/computation.hpp"
-#include "python/native/dlpack.hpp"
-#include "python/native/exchange.hpp"
-#include "python/native/moves.hpp"
+#include "python/native/module.hpp"
 #include "python/native/place.hpp"
 #include "python/native/view.hpp"
 #include "transom/error.hpp"

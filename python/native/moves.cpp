@@ -1,4 +1,4 @@
-#include "python/native/moves.hpp"
+#include "python/native/module.hpp"
 
 #include <nanobind/stl/string_view.h>
 
@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/overlap.hpp"
-#include "device/scratch.hpp"
-#include "ops/validate.hpp"
+#include "exec/device/memory.hpp"
+#include "exec/validate.hpp"
 #include "os/fail.hpp"
 #include "python/native/place.hpp"
 #include "python/native/view.hpp"
@@ -32,11 +32,11 @@ View view_of_field(View const& records, Field const& field) {
 
 /// As `copy`, but it writes no byte outside the fields.
 void copy_fields(View const& out, View in, std::vector<Field> const& fields, Options const& options) {
-  ops::check_devices("copy", out, in);
-  ops::check_broadcast("copy", out, in);
+  exec::check_devices("copy", out, in);
+  exec::check_broadcast("copy", out, in);
   if (out.size() == 0) return;
   LoopNest const nest = make_copy_nest(out, in);
-  ops::check_no_self_overlap("copy", out, nest);
+  exec::check_no_self_overlap("copy", out, nest);
   if (same_elements(nest.output(), nest.input())) return;
   // Writing one field could change what another is still to read.
   std::optional<device::Scratch> scratch;

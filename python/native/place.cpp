@@ -5,7 +5,7 @@
 #include <exception>
 #include <unordered_map>
 
-#include "device/stream.hpp"
+#include "exec/device/stream.hpp"
 #include "transom/error.hpp"
 
 namespace transom::python {
@@ -84,7 +84,7 @@ void without_gil(std::function<void()> const& work) {
 void run_at(Place const& place, Options options, std::function<void(Options const&)> const& work) {
   PythonAllocator allocator(place.scratch);
   options.stream = reinterpret_cast<void*>(place.stream);
-  // The library's memory is on the arrays' device, and a product that moves to another needs it there.
+  // The library's memory is on the arrays' device, and a matmul that moves to another needs it there.
   bool const moves = options.device && *options.device != place.device;
   if (!place.scratch.is_none() && !moves) options.allocator = &allocator;
   auto const work_and_wait = [&] {

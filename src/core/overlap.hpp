@@ -3,8 +3,9 @@
 // steps. So the search is exact, and gives up after a fixed amount of work.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-
+#include <optional>
 #include "core/loop_nest.hpp"
 
 namespace transom {
@@ -23,5 +24,17 @@ Overlap output_self_overlap(LoopNest const& nest, std::int64_t steps = default_o
 
 /// Whether the operands are the same bytes at every index.
 bool same_elements(LoopNest::Operand const& a, LoopNest::Operand const& b);
+
+// In `A + A.T`, a tile and its image across the diagonal read the same memory. Taking one straight after the
+// other brings that memory in once instead of twice.
+
+/// Two axes of one extent, of which `inner` comes first in the nest.
+struct Mirror {
+  std::size_t inner;
+  std::size_t outer;
+};
+
+/// Finds two inputs that differ only in having the strides of two axes swapped.
+std::optional<Mirror> find_mirror(LoopNest const& nest);
 
 }  // namespace transom

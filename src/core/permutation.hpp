@@ -1,8 +1,8 @@
 // A permutation of a dense array, with nothing left in it that makes no difference to the bytes.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-
 #include "transom/dims.hpp"
 
 namespace transom {
@@ -30,5 +30,21 @@ Dims permuted(Dims const& dims, Dims const& axes);
 
 /// 0, 1, 2 and so on.
 Dims identity_axes(std::size_t rank);
+
+// The one thing that a transpose in place needs of a back end, besides copies.
+
+/// A stack of square matrices, in each of which element (i, j) is to change places with (j, i). Strides are
+/// in bytes and positive, and no two elements share a byte.
+struct Squares {
+  std::byte* data;
+  std::int64_t side;
+  std::int64_t element_bytes;
+  std::int64_t row_stride;
+  std::int64_t column_stride;
+  std::int64_t count;
+  std::int64_t stack_stride;
+
+  [[nodiscard]] bool has_dense_rows() const { return column_stride == element_bytes; }
+};
 
 }  // namespace transom

@@ -3,9 +3,9 @@
 #include <optional>
 #include <utility>
 
-#include "gpu/plan/copy_plan.hpp"
-#include "gpu/plan/kernel_source.hpp"
+#include "gpu/copy/plan.hpp"
 #include "gpu/plan_memory.hpp"
+#include "gpu/tile/source.hpp"
 
 namespace transom::gpu {
 namespace {
@@ -33,7 +33,7 @@ Kernel kernel_for(Queue const& queue, DirectPlan const& plan, Memory& /*memory*/
 
 Kernel kernel_for(Queue const& queue, TilePlan const& plan, Memory& memory) {
   return memory.kernel(queue, plan.tile, {},
-                       [&](portable::Tile const& staged) { return kernel_source(staged, queue.limits()); });
+                       [&](kernels::Tile const& staged) { return kernel_source(staged, queue.limits()); });
 }
 
 Remembered& recall(Queue const& queue, LoopNest const& nest, Memory& memory) {

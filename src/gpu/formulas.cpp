@@ -2,17 +2,17 @@
 #include <algorithm>
 
 #include "gpu/map.hpp"
-#include "gpu/plan/kernel_source.hpp"
-#include "gpu/plan/map_plan.hpp"
-#include "gpu/plan/reduce_plan.hpp"
+#include "gpu/map/plan.hpp"
 #include "gpu/plan_memory.hpp"
 #include "gpu/reduce.hpp"
+#include "gpu/reduce/plan.hpp"
+#include "gpu/tile/source.hpp"
 
 namespace transom::gpu {
 namespace {
 
-struct CompiledFormula {
-  FormulaPlan plan;
+struct CompiledProgram {
+  ProgramPlan plan;
   Kernel kernel;
 
   void launch(Queue const& queue) const {
@@ -20,12 +20,12 @@ struct CompiledFormula {
   }
 };
 
-using FormulaMemory = PlanMemory<CompiledFormula>;
+using ProgramMemory = PlanMemory<CompiledProgram>;
 
-void append_formula(std::string& key, Formula const& formula) {
-  append_bytes(key, formula.fold.value_or(expr::Op::input));
-  append_bytes(key, formula.output_type);
-  for (expr::Instruction const& instruction : formula.program.instructions) {
+void append_program(std::string& key, KernelProgram const& body) {
+  append_bytes(key, body.reduction.value_or(expr::Op::input));
+  append_bytes(key, body.output_type);
+  for (expr::Instruction const& instruction : body.program.instructions) {
     append_bytes(key, instruction.op);
     append_bytes(key, instruction.type);
     append_bytes(key, instruction.arguments);
@@ -34,8 +34,8 @@ void append_formula(std::string& key, Formula const& formula) {
   }
 }
 
-void make_formula_key(Queue const& queue, LoopNest const& nest, Formula const& formula,
-                      FormulaMemory& memory) {
+void make_program_key(Queue const& queue, LoopNest const& nest, KernelProgram const& body,
+                      ProgramMemory& memory) {
   std::string& key = memory.start_key(queue, nest);
   // Inputs at one address may mirror each other.
   std::span const inputs = std::span(nest.operands).subspan(1);
@@ -43,40 +43,40 @@ void make_formula_key(Queue const& queue, LoopNest const& nest, Formula const& f
     key +=
         static_cast<char>(std::ranges::find(inputs, input.data, &LoopNest::Operand::data) - inputs.begin());
   }
-  append_formula(key, formula);
+  append_program(key, body);
 }
 
-CompiledFormula compile_formula(Queue const& queue, FormulaPlan const& plan, Formula const& formula,
-                                FormulaMemory& memory) {
+CompiledProgram compile_program(Queue const& queue, ProgramPlan const& plan, KernelProgram const& body,
+                                ProgramMemory& memory) {
   std::string identity;
-  append_formula(identity, formula);
-  return {plan, memory.kernel(queue, plan.tile, identity, [&](portable::Tile const& staged) {
-            return kernel_source(staged, formula, queue.limits());
+  append_program(identity, body);
+  return {plan, memory.kernel(queue, plan.tile, identity, [&](kernels::Tile const& staged) {
+            return kernel_source(staged, body, queue.limits());
           })};
 }
 
 }  // namespace
 
 void map(Queue const& queue, expr::Map const& step) {
-  std::optional<FormulaMemory> spare;
-  FormulaMemory& memory = FormulaMemory::of_this_thread(spare);
-  Formula const formula{step.program, std::nullopt, step.program.type()};
-  make_formula_key(queue, step.nest, formula, memory);
-  CompiledFormula& compiled =
-      memory.recall([&] { return compile_formula(queue, plan_map(step, queue.limits()), formula, memory); });
+  std::optional<ProgramMemory> spare;
+  ProgramMemory& memory = ProgramMemory::of_this_thread(spare);
+  KernelProgram const body{step.program, std::nullopt, step.program.type()};
+  make_program_key(queue, step.nest, body, memory);
+  CompiledProgram& compiled =
+      memory.recall([&] { return compile_program(queue, plan_map(step, queue.limits()), body, memory); });
   compiled.plan.aim(step.nest, step.scalars);
   compiled.launch(queue);
 }
 
 void reduce(Queue const& queue, expr::Reduction const& step,
             std::function<std::byte*(std::size_t)> const& scratch) {
-  std::optional<FormulaMemory> spare;
-  FormulaMemory& memory = FormulaMemory::of_this_thread(spare);
-  make_formula_key(queue, step.nest, {step.program, step.fold, step.output_type}, memory);
+  std::optional<ProgramMemory> spare;
+  ProgramMemory& memory = ProgramMemory::of_this_thread(spare);
+  make_program_key(queue, step.nest, {step.program, step.reduction, step.output_type}, memory);
   // A copy, since `scratch` can be the caller's code, which may call the library.
-  CompiledFormula compiled = memory.recall([&] {
-    FormulaPlan const plan = plan_reduction(step, queue.limits());
-    return compile_formula(queue, plan, formula_of(step, plan), memory);
+  CompiledProgram compiled = memory.recall([&] {
+    ProgramPlan const plan = plan_reduction(step, queue.limits());
+    return compile_program(queue, plan, program_of(step, plan), memory);
   });
   compiled.plan.aim(step.nest, step.scalars);
   if (compiled.plan.partials == 1) return compiled.launch(queue);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "expr/program.hpp"
+#include "expr/ir/program.hpp"
 #include "gpu/runtime/queue.hpp"
 
 namespace transom::gpu {

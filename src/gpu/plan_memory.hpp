@@ -9,9 +9,9 @@
 #include <unordered_map>
 #include <utility>
 
-#include "gpu/plan/staging.hpp"
-#include "gpu/plan/word_nest.hpp"
 #include "gpu/runtime/queue.hpp"
+#include "gpu/tile/staging.hpp"
+#include "gpu/tile/word_nest.hpp"
 
 namespace transom::gpu {
 
@@ -58,7 +58,7 @@ class PlanMemory {
   /// Many shapes share a tile, and its staging is worked out only for the first. `identity` is all else that
   /// `source(staged tile)` depends on.
   template <class Source>
-  Kernel kernel(Queue const& queue, portable::Tile const& tile, std::string identity, Source const& source) {
+  Kernel kernel(Queue const& queue, kernels::Tile const& tile, std::string identity, Source const& source) {
     append_bytes(identity, queue.context_id());
     append_bytes(identity, tile);
     return find_or_add(kernels_, identity, [&] { return queue.kernel(source(with_staging(tile))); });

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <functional>
 
-#include "expr/program.hpp"
+#include "expr/ir/program.hpp"
 #include "gpu/runtime/queue.hpp"
 
 namespace transom::gpu {

@@ -8,7 +8,7 @@
 
 #include "io/lines.hpp"
 #include "io/malformed.hpp"
-#include "io/npy_header.hpp"
+#include "io/npy/npy.hpp"
 #include "io/table/cells.hpp"
 #include "io/text_window.hpp"
 

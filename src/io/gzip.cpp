@@ -9,7 +9,7 @@
 #include <new>
 #include <vector>
 
-#include "cpu/thread_pool.hpp"
+#include "cpu/threads/thread_pool.hpp"
 #include "io/malformed.hpp"
 #include "transom/threads.hpp"
 

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-#include "expr/site.hpp"
+#include "expr/parse/site.hpp"
 #include "transom/error.hpp"
 
 namespace transom::io {

@@ -5,7 +5,7 @@
 #include <array>
 #include <string_view>
 
-#include "exchange/transport.hpp"
+#include "mpi/exchange/transport.hpp"
 #include "transom/error.hpp"
 
 namespace transom::mpi {

@@ -1,9 +1,9 @@
 // The C++ API and the C ABI, which are each an exchange over a communicator.
 #include <algorithm>
 
-#include "exchange/exchange.hpp"
+#include "capi/adapters.hpp"
 #include "mpi/communicator.hpp"
-#include "ops/c_abi_adapters.hpp"
+#include "mpi/exchange/exchange.hpp"
 #include "transom/mpi.h"
 #include "transom/mpi.hpp"
 
@@ -50,9 +50,9 @@ void Plan::execute(View const& out, ConstView const& in, Options const& options)
 
 }  // namespace transom::mpi
 
-using transom::c_abi::required;
-using transom::c_abi::status_of;
-using transom::c_abi::to_dims;
+using transom::capi::required;
+using transom::capi::status_of;
+using transom::capi::to_dims;
 
 transom_status transom_mpi_make_block(transom_mpi_block* result, size_t axis_count, int64_t const* shape,
                                       int64_t const* grid, int rank) {
@@ -72,8 +72,8 @@ transom_status transom_mpi_plan_create(transom_mpi_plan** result, MPI_Comm commu
   auto const layout = [&]() -> transom::exchange::Layout {
     required(result, "plan: result");
     transom_mpi_plan_options const known =
-        transom::c_abi::known_fields(options, offsetof(transom_mpi_plan_options, memory) + sizeof(size_t),
-                                     "plan", "TRANSOM_MPI_PLAN_OPTIONS_INIT");
+        transom::capi::known_fields(options, offsetof(transom_mpi_plan_options, memory) + sizeof(size_t),
+                                    "plan", "TRANSOM_MPI_PLAN_OPTIONS_INIT");
     transom::Dims const extents = to_dims(&required(shape, "plan: shape"), axis_count);
     transom::Dims reversed;
     for (std::size_t axis = axis_count; axis-- > 0;) reversed.push_back(static_cast<std::int64_t>(axis));
@@ -93,10 +93,10 @@ transom_status transom_mpi_plan_create(transom_mpi_plan** result, MPI_Comm commu
 transom_status transom_mpi_execute(transom_mpi_plan* plan, transom_view const* out, transom_view const* in,
                                    transom_options const* options) {
   return status_of([&] {
-    std::optional<transom::c_abi::AdaptedOptions> adapted;
+    std::optional<transom::capi::AdaptedOptions> adapted;
     required(plan, "execute: plan").execute([&] {
-      return transom::exchange::Arrays{transom::c_abi::from_c(required(out, "execute: out")),
-                                       transom::c_abi::from_c(required(in, "execute: in")),
+      return transom::exchange::Arrays{transom::capi::from_c(required(out, "execute: out")),
+                                       transom::capi::from_c(required(in, "execute: in")),
                                        adapted.emplace(options, "execute").get()};
     });
   });

@@ -1,16 +1,38 @@
 #include "reference/backend.hpp"
-
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <cstring>
 #include <numeric>
-
-#include "expr/interpreter.hpp"
-#include "portable/scalar.hpp"
-#include "reference/copy.hpp"
-#include "reference/slack.hpp"
+#include "expr/ir/interpreter.hpp"
+#include "math/scalar.hpp"
+#include "reference/error_bound.hpp"
 
 namespace transom::reference {
+namespace {
+
+void copy_axis(View const& out, ConstView const& in, std::size_t axes_left, std::byte* to,
+               std::byte const* from) {
+  if (axes_left == 0) {
+    std::memcpy(to, from, out.dtype().size());
+    return;
+  }
+  std::size_t const axis = out.rank() - axes_left;
+  bool const repeats = in.rank() < axes_left || in.shape()[in.rank() - axes_left] == 1;
+  std::int64_t const in_stride = repeats ? 0 : in.byte_strides()[in.rank() - axes_left];
+  for (std::int64_t index = 0; index < out.shape()[axis]; ++index) {
+    copy_axis(out, in, axes_left - 1, to + index * out.byte_strides()[axis], from + index * in_stride);
+  }
+}
+
+}  // namespace
+
+void copy(View const& out, ConstView const& in) {
+  if (out.size() == 0 || out.dtype().size() == 0) return;
+  copy_axis(out, in, out.rank(), static_cast<std::byte*>(out.data()),
+            static_cast<std::byte const*>(in.data()));
+}
+
 namespace {
 
 constexpr std::int64_t batch_size = 128;
@@ -51,26 +73,27 @@ void compute_batch(expr::Program const& program, expr::Instruction const& instru
                    std::span<Estimate const> earlier, std::span<Estimate> results) {
   Op const op = instruction.op;
   auto const argument = [&](int which) {
-    return &earlier[instruction.arguments[std::min(which, portable::arity(op) - 1)] * batch_size];
+    return &earlier[instruction.arguments[std::min(which, math::arity(op) - 1)] * batch_size];
   };
   Estimate const* const a = argument(0);
   Estimate const* const b = argument(1);
   Estimate const* const c = argument(2);
   Type const type = program.argument_type(instruction);
   expr::Operation const operation = expr::find_operation(program, instruction);
-  bool const adds_slack = is_inexact(op, type) || op == Op::minimum || op == Op::maximum;
+  bool const adds_error_bound = is_inexact(op, type) || op == Op::minimum || op == Op::maximum;
   for (std::size_t at = 0; at < results.size(); ++at) {
     Estimate& result = results[at];
     result = {operation(a[at].value, b[at].value, c[at].value)};
     if (op == Op::where) {
-      result.slack = a[at].slack > 0 ? unbounded : (a[at].value.unit[0] != 0 ? b : c)[at].slack;
-    } else if (adds_slack || a[at].slack + b[at].slack > 0) {
-      result.slack = slack_of({op, type, instruction.type, a[at], b[at], result.value});
+      result.error_bound =
+          a[at].error_bound > 0 ? unbounded : (a[at].value.unit[0] != 0 ? b : c)[at].error_bound;
+    } else if (adds_error_bound || a[at].error_bound + b[at].error_bound > 0) {
+      result.error_bound = error_bound_of({op, type, instruction.type, a[at], b[at], result.value});
     }
   }
 }
 
-/// A term of a matrix product may be fused with the sum, and then need not overflow where it does alone.
+/// A term of a matmul may be fused with the sum, and then need not overflow where it does alone.
 void doubt_overflows(expr::Instruction const& term, std::span<Estimate const> earlier,
                      std::span<Estimate> results) {
   if (term.type < Type::float16) return;
@@ -81,7 +104,7 @@ void doubt_overflows(expr::Instruction const& term, std::span<Estimate const> ea
   for (std::size_t at = 0; at < results.size(); ++at) {
     if (!is_finite(results[at]) && is_finite(earlier[term.arguments[0] * batch_size + at]) &&
         is_finite(earlier[term.arguments[1] * batch_size + at])) {
-      results[at].slack = unbounded;
+      results[at].error_bound = unbounded;
     }
   }
 }
@@ -103,11 +126,13 @@ void Backend::map(expr::Map const& step) {
       });
 }
 
-void Backend::reduce(expr::Reduction const& step) { fold(step, Order::pairwise); }
+void Backend::reduce(expr::Reduction const& step) { reduction(step, Order::pairwise); }
 
-void Backend::multiply(expr::Product const& product) { fold(expr::ProductAsSum(product).step(), Order::any); }
+void Backend::multiply(expr::Matmul const& matmul) {
+  reduction(expr::MatmulAsSum(matmul).step(), Order::any);
+}
 
-void Backend::fold(expr::Reduction const& step, Order order) {
+void Backend::reduction(expr::Reduction const& step, Order order) {
   // With the reduced axes innermost, the terms of each result come one after the other.
   Dims axes = axes_in_order(step.nest);
   auto const is_reduced = [&](std::int64_t axis) { return step.nest.output().strides[axis] == 0; };
@@ -116,7 +141,7 @@ void Backend::fold(expr::Reduction const& step, Order order) {
   std::stable_partition(axes.begin(), axes.end(), is_reduced);
 
   Type const type = step.program.type();
-  Fold total(step.fold, type, order);
+  Accumulator total(step.reduction, type, order);
   std::int64_t missing = terms;
   run({step.program, step.scalars, step.nest}, axes, order,
       [&](Places outputs, std::span<Estimate const> results) {
@@ -128,26 +153,26 @@ void Backend::fold(expr::Reduction const& step, Order order) {
           if (missing > 0) break;
           Estimate const cast = cast_estimate(type, step.output_type, total.result());
           store(outputs.subspan(at - 1, 1), step.output_type, {&cast, 1});
-          total = Fold(step.fold, type, order);
+          total = Accumulator(step.reduction, type, order);
           missing = terms;
         }
       });
 }
 
 void Backend::load(Places places, Type type, std::span<Estimate> elements) {
-  int const size = portable::size_of(type);
+  int const size = math::size_of(type);
   if (size == 1) load_sized<1>(places, elements);
   if (size == 2) load_sized<2>(places, elements);
   if (size == 4) load_sized<4>(places, elements);
   if (size == 8) load_sized<8>(places, elements);
   if (size == 16) load_sized<16>(places, elements);
   if (type != Type::boolean) return;
-  for (Estimate& element : elements) element.value = portable::pack(element.value.unit[0] != 0);
+  for (Estimate& element : elements) element.value = math::pack(element.value.unit[0] != 0);
 }
 
 void Backend::store(Places places, Type type, std::span<Estimate const> elements) {
   for (std::size_t at = 0; at < places.size(); ++at) {
-    std::memcpy(places[at], &elements[at].value, portable::size_of(type));
+    std::memcpy(places[at], &elements[at].value, math::size_of(type));
   }
 }
 
@@ -164,7 +189,7 @@ void Backend::run(expr::Map const& step, Dims const& axes, Order order, Consumer
       if (instruction.op == Op::input) {
         locate(nest, nest.input(instruction.index), axes, first, places);
         load(places, instruction.type, results);
-      } else if (portable::arity(instruction.op) > 0) {
+      } else if (math::arity(instruction.op) > 0) {
         compute_batch(program, instruction, batches, results);
       } else if (first == 0) {
         Value const value = instruction.op == Op::scalar ? scalars[instruction.index] : instruction.constant;

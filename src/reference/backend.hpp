@@ -1,16 +1,22 @@
-// The plain loops that --verify and the tests trust: no tiles, vectors or threads.
+// The plain loop that --verify and the tests trust. It shares nothing with the back ends, not even loop
+// nests.
 #pragma once
 
 #include <cstddef>
 #include <functional>
 #include <span>
 #include <vector>
-
-#include "device/buffer.hpp"
-#include "expr/backend.hpp"
-#include "reference/fold.hpp"
+#include "exec/device/memory.hpp"
+#include "expr/lower/backend.hpp"
+#include "reference/accumulator.hpp"
+#include "transom/view.hpp"
 
 namespace transom::reference {
+
+/// Copies one element at a time. Both views are in host memory and do not overlap; `in` broadcasts.
+void copy(View const& out, ConstView const& in);
+
+// The plain loops that --verify and the tests trust: no tiles, vectors or threads.
 
 /// Works on host memory. A sum of floats is computed in far higher precision, and then rounded.
 class Backend : public expr::Backend {
@@ -20,7 +26,7 @@ class Backend : public expr::Backend {
   void copy(LoopNest const& nest) override;
   void map(expr::Map const& step) override;
   void reduce(expr::Reduction const& step) override;
-  void multiply(expr::Product const& product) override;
+  void multiply(expr::Matmul const& matmul) override;
 
  protected:
   /// Where some elements of one operand are. Taking many at once spreads the cost of interpreting.
@@ -29,7 +35,7 @@ class Backend : public expr::Backend {
   virtual void load(Places places, Type type, std::span<Estimate> elements);
   virtual void store(Places places, Type type, std::span<Estimate const> elements);
   /// What `reduce` and `multiply` come down to.
-  virtual void fold(expr::Reduction const& step, Order order);
+  virtual void reduction(expr::Reduction const& step, Order order);
 
  private:
   using Consumer = std::function<void(Places outputs, std::span<Estimate const> results)>;

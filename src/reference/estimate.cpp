@@ -4,13 +4,13 @@
 #include <cmath>
 #include <cstring>
 
-#include "expr/interpreter.hpp"
-#include "portable/apply.hpp"
+#include "expr/ir/interpreter.hpp"
+#include "math/apply.hpp"
 
 namespace transom::reference {
 
 Precision precision_of(Type type) {
-  switch (portable::part_type(type)) {
+  switch (math::part_type(type)) {
     case Type::float16:
       return {0x1p-10, 0x1p-24, 0x1.ffcp15};
     case Type::bfloat16:
@@ -24,16 +24,16 @@ Precision precision_of(Type type) {
 
 std::complex<double> to_number(Type type, Value value) {
   // These two are nearly all of the calls.
-  if (type == Type::float32) return portable::unpack<Type::float32>(value);
-  if (type == Type::float64) return portable::unpack<Type::float64>(value);
-  auto const [real, imag] = portable::unpack<Type::complex128>(expr::convert(type, Type::complex128, value));
+  if (type == Type::float32) return math::unpack<Type::float32>(value);
+  if (type == Type::float64) return math::unpack<Type::float64>(value);
+  auto const [real, imag] = math::unpack<Type::complex128>(expr::convert(type, Type::complex128, value));
   return {real, imag};
 }
 
 bool identical(Type type, Value a, Value b) {
   if (std::memcmp(&a, &b, sizeof a) == 0) return true;
   if (type == Type::boolean) return (a.unit[0] != 0) == (b.unit[0] != 0);
-  if (portable::is_integer(type)) return false;
+  if (math::is_integer(type)) return false;
   auto const same = [](double x, double y) {
     return std::isnan(x) ? std::isnan(y) : x == y && std::signbit(x) == std::signbit(y);
   };
@@ -43,9 +43,9 @@ bool identical(Type type, Value a, Value b) {
 }
 
 bool admits(Estimate const& estimate, Type type, Value actual) {
-  if (estimate.slack == unbounded || identical(type, estimate.value, actual)) return true;
-  return estimate.slack > 0 &&
-         std::abs(to_number(type, actual) - to_number(type, estimate.value)) <= estimate.slack;
+  if (estimate.error_bound == unbounded || identical(type, estimate.value, actual)) return true;
+  return estimate.error_bound > 0 &&
+         std::abs(to_number(type, actual) - to_number(type, estimate.value)) <= estimate.error_bound;
 }
 
 }  // namespace transom::reference

@@ -5,7 +5,7 @@
 #include <complex>
 #include <limits>
 
-#include "expr/program.hpp"
+#include "expr/ir/program.hpp"
 
 namespace transom::reference {
 
@@ -13,16 +13,16 @@ using expr::Op;
 using expr::Type;
 using expr::Value;
 
-/// The slack of a value about which nothing is known.
+/// The error bound of a value about which nothing is known.
 inline constexpr double unbounded = std::numeric_limits<double>::infinity();
-/// The slack of a zero that may have either sign.
+/// The error bound of a zero that may have either sign.
 inline constexpr double either_zero = std::numeric_limits<double>::denorm_min();
 
 struct Estimate {
   Value value{};
   /// A distance in the complex plane. 0 promises the very bits. That of an infinity or a NaN is 0 or
   /// `unbounded`.
-  double slack = 0;
+  double error_bound = 0;
 };
 
 /// Of a float, or of the parts of a complex number.

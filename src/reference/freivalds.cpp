@@ -9,9 +9,9 @@
 #include <numeric>
 #include <random>
 
-#include "cpu/thread_pool.hpp"
-#include "portable/scalar.hpp"
-#include "reference/product_bound.hpp"
+#include "cpu/threads/thread_pool.hpp"
+#include "math/scalar.hpp"
+#include "reference/matmul_bound.hpp"
 #include "transom/threads.hpp"
 
 namespace transom::reference {
@@ -21,28 +21,29 @@ namespace {
 constexpr std::int64_t few_rows = 3 * vector_count;
 
 /// One of a batch.
-struct SingleProduct {
+struct SingleMatmul {
   Matrix out;
   Factor a;
   Factor b;
 };
 
-SingleProduct single_product(expr::Product const& product, OperandSlacks const& slacks, std::int64_t index) {
+SingleMatmul single_matmul(expr::Matmul const& matmul, OperandErrorBounds const& error_bounds,
+                           std::int64_t index) {
   auto const matrix = [&](expr::Matrices const& stack, std::int64_t rows, std::int64_t columns) {
-    return Matrix{product.matrix(stack, index), stack.type, rows, columns, stack.row_stride,
+    return Matrix{matmul.matrix(stack, index), stack.type, rows, columns, stack.row_stride,
                   stack.column_stride};
   };
-  auto const& [batch, m, n, k, out, a, b] = product;
+  auto const& [batch, m, n, k, out, a, b] = matmul;
   return {matrix(out, m, n),
-          {matrix(a, m, k), slacks.a ? std::optional(matrix(*slacks.a, m, k)) : std::nullopt},
-          {matrix(b, k, n), slacks.b ? std::optional(matrix(*slacks.b, k, n)) : std::nullopt}};
+          {matrix(a, m, k), error_bounds.a ? std::optional(matrix(*error_bounds.a, m, k)) : std::nullopt},
+          {matrix(b, k, n), error_bounds.b ? std::optional(matrix(*error_bounds.b, k, n)) : std::nullopt}};
 }
 
-/// Calls `body(index, threads)` for each product of the batch. Threads share the batch, or else each product.
+/// Calls `body(index, threads)` for each matmul of the batch. Threads share the batch, or else each matmul.
 template <class Body>
-void for_each_of_batch(expr::Product const& product, Body const& body) {
+void for_each_of_batch(expr::Matmul const& matmul, Body const& body) {
   int const threads = num_threads();
-  std::int64_t const size = product.batch_size();
+  std::int64_t const size = matmul.batch_size();
   std::int64_t const parts = size < threads ? 1 : std::min<std::int64_t>(size, 16 * threads);
   cpu::parallel_for(parts, threads, [&](std::int64_t part) {
     auto const [begin, end] = cpu::part_of(size, part, parts);
@@ -59,7 +60,7 @@ void for_each_band(std::int64_t rows, int threads, Body const& body) {
 
 Value value_at(std::byte const* place, Type type) {
   Value value{};
-  std::memcpy(&value, place, portable::size_of(type));
+  std::memcpy(&value, place, math::size_of(type));
   return value;
 }
 
@@ -104,14 +105,14 @@ Vectors<T> random_vectors(std::int64_t length) {
 }
 
 template <class T>
-class ProductCheck {
+class MatmulCheck {
  public:
-  ProductCheck(SingleProduct const& product, int threads)
-      : out_(product.out),
-        a_(product.a.values),
-        b_(product.b.values),
+  MatmulCheck(SingleMatmul const& matmul, int threads)
+      : out_(matmul.out),
+        a_(matmul.a.values),
+        b_(matmul.b.values),
         threads_(threads),
-        bound_(product.a, product.b, out_.type, threads) {}
+        bound_(matmul.a, matmul.b, out_.type, threads) {}
 
   /// With no vectors, every row is judged.
   void run(Vectors<T> const& vectors, SharedFindings& findings) const {
@@ -155,7 +156,7 @@ class ProductCheck {
     if constexpr (is_exact) {
       T differing = 0;
       for (std::int64_t lane = 0; lane < vector_count; ++lane) differing |= actual[lane] ^ expected[lane];
-      return differing << 8 * (sizeof(T) - portable::size_of(out_.type)) == 0 ? 0 : unbounded;
+      return differing << 8 * (sizeof(T) - math::size_of(out_.type)) == 0 ? 0 : unbounded;
     } else {
       double distances = 0;
       for (std::int64_t lane = 0; lane < vector_count; ++lane)
@@ -185,7 +186,7 @@ class ProductCheck {
         using Sum = std::conditional_t<is_exact, std::uint64_t, std::complex<double>>;
         Estimate const expected = bound_.around_sum(rows[lane], first_column + at, Sum{sums[at][lane]});
         std::byte const* const place = out_.at(rows[lane], first_column + at);
-        found.undecided += expected.slack == unbounded;
+        found.undecided += expected.error_bound == unbounded;
         Value const actual = value_at(place, out_.type);
         if (admits(expected, out_.type, actual) || found.wrong++ > 0) continue;
         found = {found.wrong, found.undecided, place, actual, expected};
@@ -198,45 +199,46 @@ class ProductCheck {
   Matrix a_;
   Matrix b_;
   int threads_;
-  ProductBound bound_;
+  MatmulBound bound_;
 };
 
 template <class T>
-Findings check_product_in(expr::Product const& product, OperandSlacks const& slacks) {
+Findings check_matmul_in(expr::Matmul const& matmul, OperandErrorBounds const& error_bounds) {
   // A tall and narrow result is a few rows of its transpose.
-  bool const transpose = product.n < product.m && product.n <= few_rows;
-  bool const judge_all = transpose || product.m <= few_rows;
-  auto const vectors = judge_all ? Vectors<T>() : random_vectors<T>(product.n);
+  bool const transpose = matmul.n < matmul.m && matmul.n <= few_rows;
+  bool const judge_all = transpose || matmul.m <= few_rows;
+  auto const vectors = judge_all ? Vectors<T>() : random_vectors<T>(matmul.n);
   SharedFindings findings;
-  for_each_of_batch(product, [&](std::int64_t index, int threads) {
+  for_each_of_batch(matmul, [&](std::int64_t index, int threads) {
     if (findings.any_wrong()) return;
-    SingleProduct one = single_product(product, slacks, index);
+    SingleMatmul one = single_matmul(matmul, error_bounds, index);
     if (transpose) one = {one.out.transposed(), one.b.transposed(), one.a.transposed()};
-    ProductCheck<T>(one, threads).run(vectors, findings);
+    MatmulCheck<T>(one, threads).run(vectors, findings);
   });
   return findings.total();
 }
 
 }  // namespace
 
-Findings check_product(expr::Product const& product, OperandSlacks const& slacks) {
-  Type const type = product.out.type;
-  if (portable::is_complex(type)) return check_product_in<std::complex<double>>(product, slacks);
-  if (portable::is_float(type)) return check_product_in<double>(product, slacks);
-  if (portable::size_of(type) == 8) return check_product_in<std::uint64_t>(product, slacks);
-  return check_product_in<std::uint32_t>(product, slacks);
+Findings check_matmul(expr::Matmul const& matmul, OperandErrorBounds const& error_bounds) {
+  Type const type = matmul.out.type;
+  if (math::is_complex(type)) return check_matmul_in<std::complex<double>>(matmul, error_bounds);
+  if (math::is_float(type)) return check_matmul_in<double>(matmul, error_bounds);
+  if (math::size_of(type) == 8) return check_matmul_in<std::uint64_t>(matmul, error_bounds);
+  return check_matmul_in<std::uint32_t>(matmul, error_bounds);
 }
 
-void find_slacks(expr::Product const& product, OperandSlacks const& slacks, expr::Matrices const& out) {
-  for_each_of_batch(product, [&](std::int64_t index, int threads) {
-    SingleProduct const one = single_product(product, slacks, index);
-    ProductBound const bound(one.a, one.b, one.out.type, threads);
-    cpu::parallel_for(product.m, threads, [&](std::int64_t row) {
-      std::byte* const start = product.matrix(out, index) + row * out.row_stride;
-      for (std::int64_t column = 0; column < product.n; ++column) {
-        double const slack =
-            bound.slack_between(row, column, value_at(one.out.at(row, column), one.out.type));
-        std::memcpy(start + column * out.column_stride, &slack, sizeof slack);
+void find_error_bounds(expr::Matmul const& matmul, OperandErrorBounds const& error_bounds,
+                       expr::Matrices const& out) {
+  for_each_of_batch(matmul, [&](std::int64_t index, int threads) {
+    SingleMatmul const one = single_matmul(matmul, error_bounds, index);
+    MatmulBound const bound(one.a, one.b, one.out.type, threads);
+    cpu::parallel_for(matmul.m, threads, [&](std::int64_t row) {
+      std::byte* const start = matmul.matrix(out, index) + row * out.row_stride;
+      for (std::int64_t column = 0; column < matmul.n; ++column) {
+        double const error_bound =
+            bound.error_bound_between(row, column, value_at(one.out.at(row, column), one.out.type));
+        std::memcpy(start + column * out.column_stride, &error_bound, sizeof error_bound);
       }
     });
   });

@@ -1,4 +1,4 @@
-// Checks a product that is too large for the plain loop, by Freivalds' method: for 32 fresh random vectors x,
+// Checks a matmul that is too large for the plain loop, by Freivalds' method: for 32 fresh random vectors x,
 // `out @ x` must be `a @ (b @ x)`. That only picks out rows. They are then computed in full and judged
 // element by element, so a right result is never refused and a wrong element can be named.
 //
@@ -11,13 +11,14 @@
 
 #include <optional>
 
-#include "expr/product.hpp"
+#include "expr/lower/matmul.hpp"
 #include "reference/estimate.hpp"
 
 namespace transom::reference {
 
-/// The slacks of a product's operands, as stacks of float64 of the same shapes. Empty where they are exact.
-struct OperandSlacks {
+/// The error bounds of a matmul's operands, as stacks of float64 of the same shapes. Empty where they are
+/// exact.
+struct OperandErrorBounds {
   std::optional<expr::Matrices> a;
   std::optional<expr::Matrices> b;
 };
@@ -32,10 +33,11 @@ struct Findings {
 };
 
 /// Reads the output, which is in host memory, as are the operands. It runs on `num_threads()` threads.
-[[nodiscard]] Findings check_product(expr::Product const& product, OperandSlacks const& slacks = {});
+[[nodiscard]] Findings check_matmul(expr::Matmul const& matmul, OperandErrorBounds const& error_bounds = {});
 
 /// For each element of an output that a back end has computed, how far from it another's may
 /// be. `out` is a stack of float64.
-void find_slacks(expr::Product const& product, OperandSlacks const& slacks, expr::Matrices const& out);
+void find_error_bounds(expr::Matmul const& matmul, OperandErrorBounds const& error_bounds,
+                       expr::Matrices const& out);
 
 }  // namespace transom::reference

@@ -9,13 +9,13 @@
 #include <map>
 #include <stdexcept>
 
-#include "cpu/thread_pool.hpp"
-#include "expr/types.hpp"
-#include "ops/backends.hpp"
-#include "ops/evaluate.hpp"
+#include "cpu/threads/thread_pool.hpp"
+#include "exec/backends.hpp"
+#include "exec/evaluate.hpp"
+#include "expr/ir/types.hpp"
+#include "math/scalar.hpp"
 #include "os/fail.hpp"
 #include "os/float_mode.hpp"
-#include "portable/scalar.hpp"
 #include "reference/backend.hpp"
 #include "reference/freivalds.hpp"
 #include "transom/threads.hpp"
@@ -24,14 +24,14 @@ namespace transom::reference {
 namespace {
 
 std::string describe_value(Type type, Value value) {
-  if (type == Type::int64) return fmt::to_string(portable::unpack<Type::int64>(value));
-  if (type == Type::uint64) return fmt::to_string(portable::unpack<Type::uint64>(value));
+  if (type == Type::int64) return fmt::to_string(math::unpack<Type::int64>(value));
+  if (type == Type::uint64) return fmt::to_string(math::unpack<Type::uint64>(value));
   std::complex<double> const number = to_number(type, value);
-  if (portable::is_complex(type)) return fmt::format("{}{:+}j", number.real(), number.imag());
+  if (math::is_complex(type)) return fmt::format("{}{:+}j", number.real(), number.imag());
   return fmt::to_string(number.real());
 }
 
-/// Beyond this many terms in all, a product would keep the plain loop for more than a tenth of a second.
+/// Beyond this many terms in all, a matmul would keep the plain loop for more than a tenth of a second.
 constexpr double most_plain_terms = 1 << 22;
 
 /// Searches, since strides can be in any order and of either sign. It is done once, and only on a failure.
@@ -67,33 +67,33 @@ ConstView as_numbers(ConstView const& view) {
 std::string describe_difference(Type type, Value actual, Estimate const& expected) {
   std::string text = fmt::format("is {}, but should be {}", describe_value(type, actual),
                                  describe_value(type, expected.value));
-  if (expected.slack > either_zero) text += fmt::format(" to within {:.2g}", expected.slack);
+  if (expected.error_bound > either_zero) text += fmt::format(" to within {:.2g}", expected.error_bound);
   return text;
 }
 
 struct Temporary {
   std::byte const* data;
   std::size_t bytes;
-  std::vector<double> slacks = {};  ///< One for each element; empty while they are all 0.
-  Type slack_type = {};             ///< Of the elements, once there are slacks.
+  std::vector<double> error_bounds = {};  ///< One for each element; empty while they are all 0.
+  Type error_bound_type = {};             ///< Of the elements, once there are error bounds.
 
-  [[nodiscard]] double& slack_at(std::byte const* place, Type type) {
-    if (slacks.empty()) {
-      slacks.resize(bytes / portable::size_of(type));
-      slack_type = type;
+  [[nodiscard]] double& error_bound_at(std::byte const* place, Type type) {
+    if (error_bounds.empty()) {
+      error_bounds.resize(bytes / math::size_of(type));
+      error_bound_type = type;
     }
-    return slacks[(place - data) / portable::size_of(type)];
+    return error_bounds[(place - data) / math::size_of(type)];
   }
 
   /// Those of a stack that lies in it.
-  [[nodiscard]] expr::Matrices slacks_of(expr::Matrices stack) {
-    auto const scale = [size = portable::size_of(stack.type)](std::int64_t& stride) {
+  [[nodiscard]] expr::Matrices error_bounds_of(expr::Matrices stack) {
+    auto const scale = [size = math::size_of(stack.type)](std::int64_t& stride) {
       stride = stride / size * std::int64_t{sizeof(double)};
     };
     scale(stack.row_stride);
     scale(stack.column_stride);
     for (std::int64_t& stride : stack.batch_strides) scale(stride);
-    stack.data = reinterpret_cast<std::byte*>(&slack_at(stack.data, stack.type));
+    stack.data = reinterpret_cast<std::byte*>(&error_bound_at(stack.data, stack.type));
     stack.type = Type::float64;
     return stack;
   }
@@ -117,13 +117,13 @@ class Verifier final : public Backend {
     return data;
   }
 
-  /// A copy to the result, or of slacks, is the identity program, once its merged elements are taken apart
-  /// again.
+  /// A copy to the result, or of error bounds, is the identity program, once its merged elements are taken
+  /// apart again.
   void copy(LoopNest const& nest) override {
     Temporary const* const source = inexact_temporary_at(nest.input().data);
     if (begin_writing(nest.output().data) != nullptr && source == nullptr) return Backend::copy(nest);
-    Type const type = source != nullptr ? source->slack_type : *expr::to_type(result_.dtype());
-    std::int64_t const size = portable::size_of(type);
+    Type const type = source != nullptr ? source->error_bound_type : *expr::to_type(result_.dtype());
+    std::int64_t const size = math::size_of(type);
     LoopNest elements{{nest.output().element_size / size}, {}};
     for (std::int64_t const extent : nest.extents) elements.extents.push_back(extent);
     for (LoopNest::Operand const& operand : nest.operands) {
@@ -140,41 +140,42 @@ class Verifier final : public Backend {
     });
   }
 
-  void multiply(expr::Product const& product) override {
-    double const elements = static_cast<double>(product.batch_size() * product.m * product.n);
-    if (elements * static_cast<double>(product.k) <= most_plain_terms) return Backend::multiply(product);
-    auto const slacks_of = [&](expr::Matrices const& stack) {
+  void multiply(expr::Matmul const& matmul) override {
+    double const elements = static_cast<double>(matmul.batch_size() * matmul.m * matmul.n);
+    if (elements * static_cast<double>(matmul.k) <= most_plain_terms) return Backend::multiply(matmul);
+    auto const error_bounds_of = [&](expr::Matrices const& stack) {
       Temporary* const temporary = inexact_temporary_at(stack.data);
-      return temporary != nullptr ? std::optional(temporary->slacks_of(stack)) : std::nullopt;
+      return temporary != nullptr ? std::optional(temporary->error_bounds_of(stack)) : std::nullopt;
     };
-    OperandSlacks const slacks{slacks_of(product.a), slacks_of(product.b)};
-    if (Temporary* const temporary = begin_writing(product.out.data)) {
-      multiply_into(*temporary, product, slacks);
+    OperandErrorBounds const error_bounds{error_bounds_of(matmul.a), error_bounds_of(matmul.b)};
+    if (Temporary* const temporary = begin_writing(matmul.out.data)) {
+      multiply_into(*temporary, matmul, error_bounds);
     } else {
-      compare_product(product, slacks);
+      compare_matmul(matmul, error_bounds);
     }
   }
 
  private:
   /// Only the CPU's kernels are fast enough to make the whole of it, and they are not trusted.
-  static void multiply_into(Temporary& temporary, expr::Product const& product, OperandSlacks const& slacks) {
+  static void multiply_into(Temporary& temporary, expr::Matmul const& matmul,
+                            OperandErrorBounds const& error_bounds) {
     Options const options;
-    ops::CpuBackend(options).multiply(product);
-    if (Findings const found = check_product(product); found.wrong > 0) {
+    exec::CpuBackend(options).multiply(matmul);
+    if (Findings const found = check_matmul(matmul); found.wrong > 0) {
       fail(ErrorCode::device_failure,
            "verify: the CPU's product inside the expression has an element that {}",
-           describe_difference(product.out.type, found.actual, found.expected));
+           describe_difference(matmul.out.type, found.actual, found.expected));
     }
-    if (portable::is_integer(product.out.type) && !slacks.a && !slacks.b) return;
-    find_slacks(product, slacks, temporary.slacks_of(product.out));
+    if (math::is_integer(matmul.out.type) && !error_bounds.a && !error_bounds.b) return;
+    find_error_bounds(matmul, error_bounds, temporary.error_bounds_of(matmul.out));
   }
 
-  void compare_product(expr::Product const& product, OperandSlacks const& slacks) {
-    Findings const found = check_product(product, slacks);
-    compared_ += product.batch_size() * product.m * product.n;
+  void compare_matmul(expr::Matmul const& matmul, OperandErrorBounds const& error_bounds) {
+    Findings const found = check_matmul(matmul, error_bounds);
+    compared_ += matmul.batch_size() * matmul.m * matmul.n;
     verdict_ = {
         .wrong = found.wrong, .undecided = found.undecided, .example = {}, .counted_all = found.wrong == 0};
-    if (found.wrong > 0) give_example(found.place, product.out.type, found.actual, found.expected);
+    if (found.wrong > 0) give_example(found.place, matmul.out.type, found.actual, found.expected);
   }
 
   void give_example(std::byte const* place, Type type, Value actual, Estimate const& expected) {
@@ -183,9 +184,10 @@ class Verifier final : public Backend {
         fmt::format("element {} {}", to_string(index), describe_difference(type, actual, expected));
   }
 
-  void fold(expr::Reduction const& step, Order order) override {
+  void reduction(expr::Reduction const& step, Order order) override {
     in_slabs(step.nest, [&](Verifier& verifier, LoopNest const& slab) {
-      verifier.Backend::fold({step.program, step.scalars, slab, step.fold, step.output_type}, order);
+      verifier.Backend::reduction({step.program, step.scalars, slab, step.reduction, step.output_type},
+                                  order);
     });
   }
 
@@ -226,13 +228,13 @@ class Verifier final : public Backend {
 
   Temporary* inexact_temporary_at(std::byte const* place) {
     Temporary* const temporary = temporary_at(place);
-    return temporary != nullptr && !temporary->slacks.empty() ? temporary : nullptr;
+    return temporary != nullptr && !temporary->error_bounds.empty() ? temporary : nullptr;
   }
 
   /// Null for the result. A temporary may be in its second use, perhaps for another type.
   Temporary* begin_writing(std::byte const* place) {
     Temporary* const temporary = temporary_at(place);
-    if (temporary != nullptr) temporary->slacks.clear();
+    if (temporary != nullptr) temporary->error_bounds.clear();
     return temporary;
   }
 
@@ -241,7 +243,7 @@ class Verifier final : public Backend {
     Temporary* const temporary = inexact_temporary_at(places[0]);
     if (temporary == nullptr) return;
     for (std::size_t at = 0; at < places.size(); ++at)
-      elements[at].slack = temporary->slack_at(places[at], type);
+      elements[at].error_bound = temporary->error_bound_at(places[at], type);
   }
 
   void store(Places places, Type type, std::span<Estimate const> elements) override {
@@ -249,8 +251,8 @@ class Verifier final : public Backend {
     if (temporary == nullptr) return compare(places, type, elements);
     Backend::store(places, type, elements);
     for (std::size_t at = 0; at < places.size(); ++at) {
-      if (elements[at].slack > 0 || !temporary->slacks.empty()) {
-        temporary->slack_at(places[at], type) = elements[at].slack;
+      if (elements[at].error_bound > 0 || !temporary->error_bounds.empty()) {
+        temporary->error_bound_at(places[at], type) = elements[at].error_bound;
       }
     }
   }
@@ -260,7 +262,7 @@ class Verifier final : public Backend {
     Backend::load(places, type, actual_);
     compared_ += std::ssize(places);
     for (std::size_t at = 0; at < places.size(); ++at) {
-      verdict_.undecided += expected[at].slack >= (type == Type::boolean ? 1 : unbounded);
+      verdict_.undecided += expected[at].error_bound >= (type == Type::boolean ? 1 : unbounded);
       if (admits(expected[at], type, actual_[at].value) || verdict_.wrong++ > 0) continue;
       give_example(places[at], type, actual_[at].value, expected[at]);
     }
@@ -282,7 +284,7 @@ Verdict verify(ConstView const& result, Expression const& expression, Operands o
   Verifier verifier(as_numbers(result), temporaries);
   View const never_written(const_cast<void*>(result.data()), result.dtype(), result.shape(),
                            result.byte_strides());
-  ops::evaluate_with(verifier, never_written, expression, operands, options);
+  exec::evaluate_with(verifier, never_written, expression, operands, options);
   return verifier.verdict();
 }
 

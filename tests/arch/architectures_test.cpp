@@ -2,7 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include "arch/gpu_limits.hpp"
 #include "transom/error.hpp"
 
 namespace transom::hardware {

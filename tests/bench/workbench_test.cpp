@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "bench/host_loops.hpp"
-#include "expr/types.hpp"
+#include "expr/ir/types.hpp"
 #include "reference/estimate.hpp"
 #include "support/random_copy.hpp"
 

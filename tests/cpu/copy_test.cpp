@@ -1,4 +1,4 @@
-#include "cpu/copy.hpp"
+#include "cpu/copy/copy.hpp"
 
 #include <gtest/gtest.h>
 

@@ -7,9 +7,9 @@
 #include <memory>
 #include <vector>
 
-#include "cpu/copy.hpp"
-#include "cpu/map.hpp"
-#include "reference/copy.hpp"
+#include "cpu/copy/copy.hpp"
+#include "cpu/map/map.hpp"
+#include "reference/backend.hpp"
 #include "support.hpp"
 
 namespace transom::test {

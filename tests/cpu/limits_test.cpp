@@ -5,8 +5,7 @@
 #include <fstream>
 #include <string>
 
-#include "os/cpu_limits.hpp"
-#include "os/memory_limit.hpp"
+#include "os/limits.hpp"
 
 namespace transom::os {
 namespace {

@@ -1,4 +1,4 @@
-#include "cpu/map.hpp"
+#include "cpu/map/map.hpp"
 
 #include <gtest/gtest.h>
 
@@ -8,9 +8,9 @@
 #include <numeric>
 #include <optional>
 
-#include "expr/interpreter.hpp"
-#include "expr/types.hpp"
-#include "portable/apply.hpp"
+#include "expr/ir/interpreter.hpp"
+#include "expr/ir/types.hpp"
+#include "math/apply.hpp"
 #include "reference/backend.hpp"
 #include "support.hpp"
 
@@ -67,8 +67,8 @@ Problem single(Op op, Type type, std::int64_t length) {
 Judge within_ulps(std::uint64_t ulps) {
   return [ulps](Type type, expr::Value a, expr::Value b) {
     if (reference::identical(type, a, b)) return true;
-    auto const x = portable::unpack<Type::uint64>(a);
-    auto const y = portable::unpack<Type::uint64>(b);
+    auto const x = math::unpack<Type::uint64>(a);
+    auto const y = math::unpack<Type::uint64>(b);
     bool const finite = std::isfinite(reference::to_number(type, a).real()) &&
                         std::isfinite(reference::to_number(type, b).real());
     return finite && std::max(x, y) - std::min(x, y) <= ulps;
@@ -78,8 +78,8 @@ Judge within_ulps(std::uint64_t ulps) {
 Type type_at(int index) { return static_cast<Type>(index); }
 
 TEST_P(CpuKernels, ComputeEveryOperationOnEveryType) {
-  for (int op = 0; op < portable::op_count; ++op) {
-    for (int type = 0; type < portable::type_count; ++type) {
+  for (int op = 0; op < math::op_count; ++op) {
+    for (int type = 0; type < math::type_count; ++type) {
       if (!is_defined(static_cast<Op>(op), type_at(type))) continue;
       bool const approximate = (Op{op} == Op::exp || Op{op} == Op::log) && is_float(type_at(type));
       Judge const same = approximate ? within_ulps(is_half(type_at(type)) ? 1 : 2) : reference::identical;
@@ -91,8 +91,8 @@ TEST_P(CpuKernels, ComputeEveryOperationOnEveryType) {
 }
 
 TEST_P(CpuKernels, CastBetweenAllTypes) {
-  for (int from = 0; from < portable::type_count; ++from) {
-    for (int to = 0; to < portable::type_count; ++to) {
+  for (int from = 0; from < math::type_count; ++from) {
+    for (int to = 0; to < math::type_count; ++to) {
       for (std::int64_t const length : {3, 2001}) {
         Problem problem = of_shape({length});
         problem.cast(problem.input(type_at(from), Problem::dense(type_at(from), {length})), type_at(to));
@@ -115,7 +115,7 @@ testing::AssertionResult casts_correctly(std::vector<Bits> const& values, Type f
   for (std::size_t at = 0; at < values.size(); ++at) {
     expr::Value result{};
     std::memcpy(&result, &results[at * size_of(to)], size_of(to));
-    if (!reference::identical(to, expr::convert(from, to, portable::pack(values[at])), result)) {
+    if (!reference::identical(to, expr::convert(from, to, math::pack(values[at])), result)) {
       return testing::AssertionFailure() << "the cast from " << expr::name_of(from) << " to "
                                          << expr::name_of(to) << " is wrong for the bits " << values[at];
     }
@@ -198,8 +198,8 @@ TEST(CpuMap, TakesThreeInnermostAxes) {
   auto const input = [&](Dims const& order) {
     return problem.input(Type::int32, Problem::dense(Type::int32, problem.shape, order));
   };
-  int const product = problem.apply(Op::multiply, {input({0, 1, 2}), input({2, 0, 1})});
-  problem.apply(Op::add, {product, input({1, 2, 0})});
+  int const matmul = problem.apply(Op::multiply, {input({0, 1, 2}), input({2, 0, 1})});
+  problem.apply(Op::add, {matmul, input({1, 2, 0})});
   EXPECT_TRUE(maps_on_every_path(with_dense_output(problem)));
 }
 

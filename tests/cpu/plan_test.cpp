@@ -5,11 +5,11 @@
 #include <set>
 #include <vector>
 
-#include "cpu/plan/footprint.hpp"
-#include "cpu/plan/gather_plan.hpp"
-#include "cpu/plan/places.hpp"
-#include "cpu/plan/tiling.hpp"
-#include "cpu/plan/write_plan.hpp"
+#include "cpu/tile/footprint.hpp"
+#include "cpu/tile/gather_plan.hpp"
+#include "cpu/tile/places.hpp"
+#include "cpu/tile/tiling.hpp"
+#include "cpu/tile/write_plan.hpp"
 #include "support/random_copy.hpp"
 
 namespace transom::cpu {
@@ -141,7 +141,7 @@ TEST(Stage, PadsRowsToAnOddNumberOfLines) {
   EXPECT_EQ(plan_stage({3, 1000}, {nullptr, 1, {1, 3}}).strides, Dims({1, 3}));
 }
 
-TEST(Places, PullTheLastPieceBack) {
+TEST(OffsetTable, PullTheLastPieceBack) {
   TileAxes const axes = {{.extent = 10, .stride = {1, 0}, .piece = 4}, {.extent = 2, .stride = {-100, 0}}};
   EXPECT_EQ(list_side(axes, &Offsets::from), (std::vector<std::int64_t>{0, 4, 6, -100, -96, -94}));
 }

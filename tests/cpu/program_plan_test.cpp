@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include "core/mirror.hpp"
-#include "cpu/plan/fold_plan.hpp"
-#include "cpu/plan/read_plan.hpp"
-#include "cpu/routine.hpp"
+#include "core/overlap.hpp"
+#include "cpu/map/program.hpp"
+#include "cpu/map/read_plan.hpp"
+#include "cpu/reduce/layout.hpp"
 #include "support.hpp"
 
 namespace transom::test {
@@ -23,17 +23,18 @@ View floats(Dims const& shape) {
   return view(&nothing, shape);
 }
 
-cpu::FoldPlan fold_plan(LoopNest const& nest, cpu::FoldSizes const& sizes) {
+cpu::ReduceLayout reduce_layout(LoopNest const& nest, cpu::ReduceSizes const& sizes) {
   std::int64_t const bytes = cpu::equivalent_copy_bytes(nest);
   cpu::Tuning tuning = cpu::for_program(cpu::tune(bytes, many_cores));
   tuning.tasks = cpu::reduction_tasks(bytes);
-  return cpu::plan_fold(nest, sizes, tuning);
+  return cpu::plan_reduce_layout(nest, sizes, tuning);
 }
 
-cpu::FoldPlan sum_plan(Dims const& shape, Dims const& out_shape) {
+cpu::ReduceLayout sum_plan(Dims const& shape, Dims const& out_shape) {
   ConstView const in = floats(shape);
-  return fold_plan(make_reduction_nest(floats(out_shape), shape, {&in, 1}),
-                   {.accumulator = 4, .widest = 4, .longest_strip = 2048, .shortest_segment = 8, .stack = 4});
+  return reduce_layout(
+      make_reduction_nest(floats(out_shape), shape, {&in, 1}),
+      {.accumulator = 4, .widest = 4, .longest_strip = 2048, .shortest_segment = 8, .stack = 4});
 }
 
 TEST(MirroredWalk, TakesEachTileOnceAndItsImageNext) {
@@ -66,12 +67,12 @@ TEST(ReadPlan, GathersOnlyWhatIsInAnotherLayout) {
   EXPECT_EQ(plan.inputs[3].access, cpu::Access::repeated);
 }
 
-TEST(FoldPlan, HasLongRowsAndManyTasksWhateverTheShape) {
+TEST(ReduceLayout, HasLongRowsAndManyTasksWhateverTheShape) {
   for (std::int64_t const side : {2, 3, 16, 100, 8192}) {
     std::int64_t const other = (std::int64_t{1} << 26) / side;
     for (Dims const& shape : {Dims{other, side}, Dims{side, other}}) {
       for (Dims const& out_shape : {Dims{1, 1}, Dims{1, shape[1]}, Dims{shape[0], 1}}) {
-        cpu::FoldPlan const plan = sum_plan(shape, out_shape);
+        cpu::ReduceLayout const plan = sum_plan(shape, out_shape);
         EXPECT_GE(plan.rows.length, 256) << to_string(shape) << to_string(out_shape);
         EXPECT_GE(plan.boxes * plan.parts, 16) << to_string(shape) << to_string(out_shape);
       }
@@ -79,28 +80,28 @@ TEST(FoldPlan, HasLongRowsAndManyTasksWhateverTheShape) {
   }
 }
 
-TEST(FoldPlan, WideAccumulatorsDoNotShrinkTheTilesOfNarrowInputs) {
+TEST(ReduceLayout, WideAccumulatorsDoNotShrinkTheTilesOfNarrowInputs) {
   static std::int8_t const nothing = 0;
   ConstView const a = view(&nothing, {9000, 9000});
   LoopNest const nest = make_reduction_nest(floats({1, 1}), a.shape(), std::array{a, a.transposed()});
   auto const box = [&](std::int64_t size) {
-    cpu::FoldSizes const sizes = {
+    cpu::ReduceSizes const sizes = {
         .accumulator = size, .widest = size, .longest_strip = 2048, .shortest_segment = 8, .stack = 1};
-    return fold_plan(nest, sizes).tiling.box;
+    return reduce_layout(nest, sizes).tiling.box;
   };
   EXPECT_TRUE(box(8) == box(1)) << to_string(box(8)) << to_string(box(1));
 }
 
-TEST(Routine, ReusesRegistersAndComputesScalarsOnce) {
+TEST(LoopProgram, ReusesRegistersAndComputesScalarsOnce) {
   Problem problem;
   int const input = problem.input(Type::float64, {});
   int const factor = problem.apply(Op::sqrt, {problem.scalar(Type::float64, 2)});
   int value = input;
   for (int step = 0; step < 50; ++step)
     value = problem.apply(Op::add, {problem.apply(Op::multiply, {value, factor}), input});
-  cpu::Routine const routine = cpu::compile(problem.program.instructions, problem.scalars);
-  EXPECT_EQ(routine.steps.size(), 100U);
-  EXPECT_EQ(routine.registers, 3);
+  cpu::LoopProgram const program = cpu::compile(problem.program.instructions, problem.scalars);
+  EXPECT_EQ(program.steps.size(), 100U);
+  EXPECT_EQ(program.registers, 3);
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <random>
 #include <vector>
 
-#include "portable/scalar.hpp"
+#include "math/scalar.hpp"
 #include "reference/backend.hpp"
 #include "support.hpp"
 #include "transom/threads.hpp"
@@ -22,12 +22,12 @@ bool equal_as_numbers(Type type, expr::Value a, expr::Value b) {
   return x == y || (x != x && y != y);  // NOLINT(misc-redundant-expression)
 }
 
-testing::AssertionResult reduces_correctly(Problem const& problem, Op fold,
+testing::AssertionResult reduces_correctly(Problem const& problem, Op reduction,
                                            std::optional<cpu::Tuning> const& tuning) {
   auto const step = [&](LoopNest const& nest) {
-    return expr::Reduction{problem.program, problem.scalars, nest, fold, problem.out_type};
+    return expr::Reduction{problem.program, problem.scalars, nest, reduction, problem.out_type};
   };
-  bool const rounds = fold == Op::add && problem.program.type() >= Type::float16;
+  bool const rounds = reduction == Op::add && problem.program.type() >= Type::float16;
   return agree(
       problem, rounds ? Data::small_whole : Data::any_bits,
       [&](LoopNest const& nest) { reference::Backend().reduce(step(nest)); },
@@ -39,11 +39,12 @@ Type sum_type(Type type) {
   return is_half(type) ? Type::float32 : type;
 }
 
-Problem plain_reduction(Op fold, Type type, Dims const& shape, Dims const& out_shape) {
+Problem plain_reduction(Op reduction, Type type, Dims const& shape, Dims const& out_shape) {
   Problem problem;
   problem.shape = shape;
   problem.out_shape = out_shape;
-  problem.cast(problem.input(type, Problem::dense(type, shape)), fold == Op::add ? sum_type(type) : type);
+  problem.cast(problem.input(type, Problem::dense(type, shape)),
+               reduction == Op::add ? sum_type(type) : type);
   problem.out_type = is_half(type) ? type : problem.program.type();
   problem.out = Problem::dense(problem.out_type, out_shape);
   return problem;
@@ -61,19 +62,19 @@ std::vector<float> sum_floats(void const* data, Dims const& shape, Dims const& o
   return sums;
 }
 
-/// One of each way to fold a row, and some that have to be transposed. Each has 786,432 elements.
+/// One of each way to reduce a row, and some that have to be transposed. Each has 786,432 elements.
 std::vector<std::pair<Dims, Dims>> long_sums() {
   return {{{786432}, {1}},           {{3072, 256}, {1, 256}}, {{768, 1024}, {1, 1024}},
           {{262144, 3}, {1, 3}},     {{3, 262144}, {3, 1}},   {{96, 256, 32}, {1, 256, 1}},
           {{98304, 4, 2}, {1, 4, 1}}};
 }
 
-TEST_P(CpuKernels, FoldEveryTypeAlongEachAxis) {
-  for (int type = 0; type < portable::type_count; ++type) {
-    for (Op const fold : {Op::add, Op::minimum, Op::maximum}) {
+TEST_P(CpuKernels, ReduceEveryTypeAlongEachAxis) {
+  for (int type = 0; type < math::type_count; ++type) {
+    for (Op const reduction : {Op::add, Op::minimum, Op::maximum}) {
       for (Dims const& out_shape : {Dims{1, 1}, Dims{1, 131}, Dims{9, 1}}) {
-        EXPECT_TRUE(
-            reduces_correctly(plain_reduction(fold, static_cast<Type>(type), {9, 131}, out_shape), fold, {}));
+        EXPECT_TRUE(reduces_correctly(
+            plain_reduction(reduction, static_cast<Type>(type), {9, 131}, out_shape), reduction, {}));
       }
     }
   }
@@ -101,14 +102,14 @@ TEST_P(CpuKernels, SumLongRowsSeveralAtATime) {
 TEST_P(CpuKernels, ReduceRandomProgramsOverRandomAxes) {
   Random random(GetParam());
   for (int round = 0; round < 400; ++round) {
-    Op const fold = std::array{Op::add, Op::add, Op::minimum, Op::maximum}[random() % 4];
-    Type const type = fold == Op::add ? sum_type(random_type(random)) : random_type(random);
+    Op const reduction = std::array{Op::add, Op::add, Op::minimum, Op::maximum}[random() % 4];
+    Type const type = reduction == Op::add ? sum_type(random_type(random)) : random_type(random);
     Problem problem = random_problem(random, std::int64_t{1} << between(random, 4, 14), type);
     for (std::int64_t& extent : problem.out_shape) extent = random() % 2 == 0 ? 1 : extent;
     if (problem.out_shape == problem.shape) continue;
     problem.out = random_placement(random, problem.out_shape, size_of(type),
                                    round % 3 == 0 ? Layout::strided : Layout::dense);
-    ASSERT_TRUE(reduces_correctly(problem, fold,
+    ASSERT_TRUE(reduces_correctly(problem, reduction,
                                   round % 4 == 0 ? std::nullopt : std::optional(random_tuning(random))))
         << "in round " << round;
   }

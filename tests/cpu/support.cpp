@@ -8,10 +8,10 @@
 #include <deque>
 #include <limits>
 
-#include "cpu/reduce.hpp"
-#include "expr/interpreter.hpp"
-#include "expr/types.hpp"
-#include "portable/apply.hpp"
+#include "cpu/reduce/reduce.hpp"
+#include "expr/ir/interpreter.hpp"
+#include "expr/ir/types.hpp"
+#include "math/apply.hpp"
 #include "support/guarded_buffer.hpp"
 
 namespace transom::test {
@@ -21,7 +21,7 @@ INSTANTIATE_TEST_SUITE_P(Target, CpuKernels, testing::ValuesIn(hwy::SupportedAnd
                          [](auto const& target) { return std::string(hwy::TargetName(target.param)); });
 
 expr::Value value_of(Type type, double number) {
-  return expr::convert(Type::float64, type, portable::pack(number));
+  return expr::convert(Type::float64, type, math::pack(number));
 }
 
 /// Ends of ranges, shift counts, and numbers around which rounding changes.
@@ -68,8 +68,7 @@ std::vector<std::byte> make_data(Problem const& problem, Type type, Placement co
     auto const number = [&] {
       return data == Data::any_bits ? special_number(random) : static_cast<double>(between(random, -3, 3));
     };
-    value =
-        expr::convert(Type::complex128, type, portable::pack(portable::Complex<double>{number(), number()}));
+    value = expr::convert(Type::complex128, type, math::pack(math::Complex<double>{number(), number()}));
   }
   for_each_offset(problem.shape, placement, [&](std::int64_t offset) {
     std::uint64_t const bits = random();
@@ -157,7 +156,7 @@ int Problem::cast(int argument, Type type) {
 
 int Problem::apply(Op op, std::vector<int> const& arguments) {
   expr::Instruction instruction{.op = op, .type = program.instructions[arguments.back()].type};
-  if (portable::is_comparison(op)) instruction.type = Type::boolean;
+  if (math::is_comparison(op)) instruction.type = Type::boolean;
   if (op == Op::abs || op == Op::real || op == Op::imag) instruction.type = part_type(instruction.type);
   std::ranges::copy(arguments, instruction.arguments.begin());
   program.instructions.push_back(instruction);
@@ -174,7 +173,7 @@ Placement Problem::dense(Type type, Dims const& shape, Dims const& order) {
   return placement;
 }
 
-Type random_type(Random& random) { return static_cast<Type>(between(random, 0, portable::type_count - 1)); }
+Type random_type(Random& random) { return static_cast<Type>(between(random, 0, math::type_count - 1)); }
 
 Problem random_problem(Random& random, std::int64_t most_elements, Type type) {
   Problem problem;

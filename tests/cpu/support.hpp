@@ -8,9 +8,9 @@
 #include <optional>
 #include <vector>
 
-#include "cpu/kernels/targets.hpp"
-#include "cpu/plan/tuning.hpp"
-#include "expr/program.hpp"
+#include "cpu/tile/targets.hpp"
+#include "cpu/tile/tuning.hpp"
+#include "expr/ir/program.hpp"
 #include "support/random_copy.hpp"
 
 namespace transom::test {

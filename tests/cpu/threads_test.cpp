@@ -20,10 +20,10 @@
 #include <thread>
 #include <vector>
 
-#include "cpu/copy.hpp"
-#include "cpu/thread_pool.hpp"
+#include "cpu/copy/copy.hpp"
+#include "cpu/threads/thread_pool.hpp"
 #include "fork.hpp"
-#include "os/cpu_limits.hpp"
+#include "os/limits.hpp"
 #include "support/random_copy.hpp"
 
 namespace transom::cpu {

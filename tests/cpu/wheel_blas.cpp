@@ -1,4 +1,4 @@
-// A stand-in for the OpenBLAS of NumPy 1.24 to 1.26, with its names. Only products of doubles work.
+// A stand-in for the OpenBLAS of NumPy 1.24 to 1.26, with its names. Only matmuls of doubles work.
 #include <cstdint>
 
 // NOLINTBEGIN(readability-identifier-naming)

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ops/evaluate.hpp"
+#include "exec/evaluate.hpp"
 #include "reference/backend.hpp"
 
 namespace transom::test {
@@ -37,7 +37,7 @@ std::vector<T> values_of(std::string_view text, Operands operands = {}, Options 
   for (std::int64_t const extent : shape) count *= extent;
   auto const elements = std::make_unique<T[]>(count);  // A vector of bools has no data.
   reference::Backend backend;
-  ops::evaluate_with(backend, view(elements.get(), shape), expression, operands, options);
+  exec::evaluate_with(backend, view(elements.get(), shape), expression, operands, options);
   return std::vector<T>(elements.get(), elements.get() + count);
 }
 

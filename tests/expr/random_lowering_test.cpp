@@ -9,7 +9,7 @@
 
 #include "helpers.hpp"
 #include "recording_backend.hpp"
-#include "reference/copy.hpp"
+#include "reference/backend.hpp"
 
 namespace transom::test {
 namespace {

@@ -6,15 +6,15 @@
 #include <algorithm>
 
 #include "core/overlap.hpp"
-#include "expr/types.hpp"
-#include "ops/evaluate.hpp"
+#include "exec/evaluate.hpp"
+#include "expr/ir/types.hpp"
 
 namespace transom::test {
 namespace {
 
 using expr::Op;
 
-std::string formula(expr::Program const& program, int at, std::vector<bool>& spelt) {
+std::string text_of(expr::Program const& program, int at, std::vector<bool>& spelt) {
   expr::Instruction const& instruction = program.instructions[at];
   bool const again = spelt[at];
   spelt[at] = true;
@@ -25,14 +25,14 @@ std::string formula(expr::Program const& program, int at, std::vector<bool>& spe
   std::string text(instruction.op == Op::cast ? expr::name_of(instruction.type)
                                               : expr::name_of(instruction.op));
   for (int which = 0; which < arity(instruction.op); ++which) {
-    text += (which == 0 ? "(" : ", ") + formula(program, instruction.arguments[which], spelt);
+    text += (which == 0 ? "(" : ", ") + text_of(program, instruction.arguments[which], spelt);
   }
   return text + ")";
 }
 
-std::string formula(expr::Program const& program) {
+std::string text_of(expr::Program const& program) {
   std::vector<bool> spelt(program.instructions.size());
-  std::string text = formula(program, static_cast<int>(spelt.size()) - 1, spelt);
+  std::string text = text_of(program, static_cast<int>(spelt.size()) - 1, spelt);
   EXPECT_EQ(std::ranges::count(spelt, false), 0) << "an instruction is unused in " << text;
   return text;
 }
@@ -51,7 +51,7 @@ std::vector<std::string> const& RecordingBackend::run(View const& out, std::stri
   nests.clear();
   scratch_bytes.clear();
   output_written_ = false;
-  ops::evaluate_with(*this, out, Expression(text), operands, options);
+  exec::evaluate_with(*this, out, Expression(text), operands, options);
   return steps;
 }
 
@@ -96,30 +96,30 @@ void RecordingBackend::copy(LoopNest const& nest) {
 
 void RecordingBackend::map(expr::Map const& step) {
   check(step, true);
-  record("map " + formula(step.program), step.nest);
+  record("map " + text_of(step.program), step.nest);
   reference::Backend::map(step);
 }
 
 void RecordingBackend::reduce(expr::Reduction const& step) {
   check({step.program, step.scalars, step.nest}, false);
   EXPECT_NE(std::ranges::count(step.nest.output().strides, 0), 0);
-  record(std::string(expr::name_of(step.fold)) + "-reduce " + formula(step.program), step.nest);
+  record(std::string(expr::name_of(step.reduction)) + "-reduce " + text_of(step.program), step.nest);
   reference::Backend::reduce(step);
 }
 
-void RecordingBackend::multiply(expr::Product const& product) {
-  auto const& [batch, m, n, k, out, a, b] = product;
+void RecordingBackend::multiply(expr::Matmul const& matmul) {
+  auto const& [batch, m, n, k, out, a, b] = matmul;
   EXPECT_GE(k, 2);
   EXPECT_LE(std::abs(out.column_stride), std::abs(out.row_stride));
-  expr::ProductAsSum const sum(product);
+  expr::MatmulAsSum const sum(matmul);
   LoopNest const& nest = sum.step().nest;
   check({sum.step().program, {}, nest}, false);
   EXPECT_TRUE(std::ranges::all_of(nest.operands, has_aligned_elements));
   record(
-      fmt::format("{}{}[{},{}] @ {}[{},{}]", batch.empty() ? "" : fmt::format("{} of ", product.batch_size()),
+      fmt::format("{}{}[{},{}] @ {}[{},{}]", batch.empty() ? "" : fmt::format("{} of ", matmul.batch_size()),
                   expr::to_string(a.type), m, k, expr::to_string(b.type), k, n),
       nest);
-  reference::Backend::multiply(product);
+  reference::Backend::multiply(matmul);
 }
 
 }  // namespace transom::test

@@ -20,7 +20,7 @@ class RecordingBackend final : public reference::Backend {
   void copy(LoopNest const& nest) override;
   void map(expr::Map const& step) override;
   void reduce(expr::Reduction const& step) override;
-  void multiply(expr::Product const& product) override;
+  void multiply(expr::Matmul const& matmul) override;
 
   bool aligned = false;
   /// Such as "copy", "map add(i0, multiply(i1, s0))", "add-reduce int64(i0)" or

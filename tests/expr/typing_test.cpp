@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "expr/types.hpp"
+#include "expr/ir/types.hpp"
 #include "helpers.hpp"
 
 namespace transom::test {
@@ -20,7 +20,7 @@ ConstView unread(DType dtype, Dims const& shape) {
 /// Each is named after its dtype.
 std::vector<Operand> one_of_each() {
   std::vector<Operand> operands{{"k", 3}, {"x", 2.5}, {"opaque", unread(DType::opaque(3), {2, 3})}};
-  for (int type = 0; type < portable::type_count; ++type) {
+  for (int type = 0; type < math::type_count; ++type) {
     DType const dtype = expr::to_dtype(static_cast<expr::Type>(type));
     operands.emplace_back(to_string(dtype), unread(dtype, {2, 3}));
   }

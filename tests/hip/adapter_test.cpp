@@ -4,10 +4,9 @@
 #include <cstring>
 #include <filesystem>
 
-#include "device/buffer.hpp"
-#include "device/scratch.hpp"
-#include "device/stream.hpp"
-#include "gpu/runtime/hip/hiprtc.hpp"
+#include "exec/device/memory.hpp"
+#include "exec/device/stream.hpp"
+#include "gpu/runtime/hip/hip.hpp"
 #include "hip/fixture.hpp"
 #include "support/runtime_checks.hpp"
 #include "support/temporary_folder.hpp"

@@ -13,16 +13,16 @@
 #include <variant>
 
 #include "bench/case_table.hpp"
-#include "classics/source.hpp"
-#include "emulator/backend.hpp"
-#include "emulator/trace.hpp"
-#include "gpu/plan/kernel_source.hpp"
-#include "gpu/plan/mirror_plan.hpp"
-#include "gpu/plan/product_source.hpp"
-#include "gpu/plan/staging.hpp"
-#include "gpu/runtime/hip/hiprtc.hpp"
-#include "ops/evaluate.hpp"
-#include "ops/in_place.hpp"
+#include "exec/evaluate.hpp"
+#include "exec/in_place.hpp"
+#include "gpu/inplace/plan.hpp"
+#include "gpu/matmul/launches.hpp"
+#include "gpu/runtime/hip/hip.hpp"
+#include "gpu/tile/source.hpp"
+#include "gpu/tile/staging.hpp"
+#include "learn/emulator/backend.hpp"
+#include "learn/emulator/trace.hpp"
+#include "learn/ladders/launch.hpp"
 
 namespace transom::test {
 namespace {
@@ -40,13 +40,13 @@ class CompilingBackend final : public emulator::Backend {
 
   void add(bench::ExpressionCase const& item) {
     name_ = item.suite + "/" + item.name;
-    ops::evaluate_with(*this, item.out_view(emulator::phantom(0)), item.expression,
-                       item.in_views(emulator::phantom(1)));
+    exec::evaluate_with(*this, item.out_view(emulator::phantom(0)), item.expression,
+                        item.in_views(emulator::phantom(1)));
   }
 
-  void add(classics::Ladder const& ladder) {
-    classics::Problem const problem{ladder.task, ladder.dtype, {.sizes = ladder.sizes.back()}};
-    for (classics::Rung const& rung : ladder.rungs) {
+  void add(ladders::Ladder const& ladder) {
+    ladders::Problem const problem{ladder.task, ladder.dtype, {.sizes = ladder.sizes.back()}};
+    for (ladders::Rung const& rung : ladder.rungs) {
       name_ = fmt::format("{}/{}", ladder.name, rung.name);
       if (rung.kernel) compile(kernel_source(*rung.kernel, problem, plan_launch(rung, problem, limits())));
     }
@@ -55,17 +55,18 @@ class CompilingBackend final : public emulator::Backend {
  private:
   /// Its copies are like those of the other cases.
   void add_mirrors(bench::Case const& item) {
-    ops::InPlacePlan const plan =
+    expr::InPlacePlan const plan =
         plan_in_place(emulator::phantom(0), static_cast<std::int64_t>(item.dtype.size()), item.shape,
-                      item.axes, ops::gpu_in_place_tuning(static_cast<std::int64_t>(item.bytes())));
-    auto const mirror = [&](Squares const& squares) {
-      gpu::MirrorLaunch const first = gpu::plan_mirror(squares).front();
+                      item.axes, exec::gpu_in_place_tuning(static_cast<std::int64_t>(item.bytes())));
+    auto const transpose_squares = [&](Squares const& squares) {
+      gpu::SquaresLaunch const first = gpu::plan_squares(squares).front();
       auto const* const swaps = std::get_if<gpu::ElementSwap>(&first);
       bool const wide = swaps == nullptr || swaps->constants.wide == 16;
       compile(std::visit([](auto const& work) { return gpu::kernel_source(work.constants); }, first), wide,
               wide);
     };
-    for_each_step(plan, emulator::phantom(0), emulator::phantom(1), [](LoopNest const& /*nest*/) {}, mirror);
+    exec::for_each_step(
+        plan, emulator::phantom(0), emulator::phantom(1), [](LoopNest const& /*nest*/) {}, transpose_squares);
   }
 
   std::byte* scratch(std::size_t /*bytes*/) override { return emulator::phantom(2); }
@@ -75,24 +76,24 @@ class CompilingBackend final : public emulator::Backend {
     if (auto const* const direct = std::get_if<gpu::DirectPlan>(&chosen))
       return compile(gpu::kernel_source(direct->direct), direct->direct.word == 16,
                      direct->direct.word == 16);
-    portable::Tile const tile = gpu::with_staging(std::get<gpu::TilePlan>(chosen).tile);
-    compile(gpu::kernel_source(tile, limits()), loads_chunks(tile),
-            is_in_chunks(tile.walks[portable::output]));
+    kernels::Tile const tile = gpu::with_staging(std::get<gpu::TilePlan>(chosen).tile);
+    compile(gpu::kernel_source(tile, limits()), loads_vectors(tile),
+            is_in_vectors(tile.walks[kernels::output]));
   }
 
-  void launch(gpu::FormulaPlan const& chosen, gpu::Formula const& formula,
+  void launch(gpu::ProgramPlan const& chosen, gpu::KernelProgram const& body,
               LoopNest const& /*nest*/) override {
-    portable::Tile const tile = gpu::with_staging(chosen.tile);
-    compile(gpu::kernel_source(tile, formula, limits()), loads_chunks(tile),
-            !formula.fold && is_in_chunks(tile.walks[portable::output]));
+    kernels::Tile const tile = gpu::with_staging(chosen.tile);
+    compile(gpu::kernel_source(tile, body, limits()), loads_vectors(tile),
+            !body.reduction && is_in_vectors(tile.walks[kernels::output]));
   }
 
   void launch(gpu::PortableLaunch const& work) override { compile(gpu::kernel_source(work)); }
 
-  static bool is_in_chunks(portable::Walk const& walk) { return walk.access_bytes == 16; }
+  static bool is_in_vectors(kernels::Walk const& walk) { return walk.access_bytes == 16; }
 
-  static bool loads_chunks(portable::Tile const& tile) {
-    return std::any_of(tile.walks + 1, tile.walks + tile.operand_count, is_in_chunks);
+  static bool loads_vectors(kernels::Tile const& tile) {
+    return std::any_of(tile.walks + 1, tile.walks + tile.operand_count, is_in_vectors);
   }
 
   void compile(std::string const& source, bool wide_loads = false, bool wide_stores = false) {
@@ -116,14 +117,14 @@ int main(int count, char** words) try {
   if (count != 3) throw std::invalid_argument("usage: amd_code_objects TARGET FOLDER");
   test::CompilingBackend backend(words[1], words[2]);
   for (bench::CaseTable const& table : {bench::builtin_permutations(), bench::builtin_in_place(),
-                                        bench::builtin_expressions(), bench::builtin_products(true)}) {
+                                        bench::builtin_expressions(), bench::builtin_matmuls(true)}) {
     std::visit(
         [&](auto const& cases) {
           for (auto const& item : cases) backend.add(item);
         },
         table);
   }
-  for (classics::Ladder const& ladder : classics::ladders()) backend.add(ladder);
+  for (ladders::Ladder const& ladder : ladders::ladders()) backend.add(ladder);
   return 0;
 } catch (std::exception const& error) {
   fmt::print(stderr, "{}\n", error.what());

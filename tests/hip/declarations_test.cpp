@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "gpu/runtime/hip/api.hpp"
-#include "gpu/runtime/hip/properties.hpp"
+#include "gpu/runtime/hip/hip.hpp"
 #include "support/signature.hpp"
 
 #if defined(__HIP_PLATFORM_AMD__)

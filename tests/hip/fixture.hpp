@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "gpu/runtime/hip/driver.hpp"
+#include "gpu/runtime/hip/hip.hpp"
 #include "hip/mock_hip.hpp"
 #include "os/shared_library.hpp"
 

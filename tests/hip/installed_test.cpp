@@ -1,8 +1,7 @@
 // ROCm's real runtime and compiler, where they are installed. Neither needs a GPU.
 #include <filesystem>
 
-#include "gpu/runtime/hip/driver.hpp"
-#include "gpu/runtime/hip/hiprtc.hpp"
+#include "gpu/runtime/hip/hip.hpp"
 #include "support/runtime_checks.hpp"
 #include "support/temporary_folder.hpp"
 

@@ -23,7 +23,7 @@ std::map<void const*, int> buffer_devices;
 std::uint64_t last_buffer_id = 0;
 std::deque<std::string> modules;
 
-/// The products that must end before whatever follows a stream or an event.
+/// The matmuls that must end before whatever follows a stream or an event.
 using Past = std::set<int>;
 
 struct Stream {
@@ -34,7 +34,7 @@ struct Stream {
 
 struct BlasHandle {
   Handle stream = nullptr;
-  int last_product = 0;
+  int last_matmul = 0;
 };
 
 std::deque<Stream> streams(1);  ///< The first is the null stream.
@@ -183,10 +183,9 @@ Result rocblas_gemm_strided_batched_ex(BlasHandle* handle, int, int, int, int, i
                                        int, int, Long, void*, int, int, Long, int, int, int, int, unsigned) {
   if (!finds_catalogue()) std::abort();
   Past& past = stream_of(handle->stream).past;
-  if (mock.is_busy && handle->last_product != 0 && !past.contains(handle->last_product))
-    ++mock.workspace_races;
-  handle->last_product = ++mock.blas_products;
-  past.insert(handle->last_product);
+  if (mock.is_busy && handle->last_matmul != 0 && !past.contains(handle->last_matmul)) ++mock.workspace_races;
+  handle->last_matmul = ++mock.blas_matmuls;
+  past.insert(handle->last_matmul);
   return success;
 }
 

@@ -24,8 +24,8 @@ struct MockHip {
 
   int pools = 0;
   int blas_handles = 0;
-  int blas_products = 0;
-  int workspace_races = 0;  ///< Products that could run beside an earlier one of the same handle.
+  int blas_matmuls = 0;
+  int workspace_races = 0;  ///< Matmuls that could run beside an earlier one of the same handle.
   int uses_of_dead_streams = 0;
 
   // The last launch.

@@ -107,7 +107,7 @@ TEST_F(MockRocblas, StreamsNeverRaceForAWorkspaceAndTheHandlesAreFew) {
     EXPECT_TRUE(multiplies(stream));
     driver->destroy_stream(stream);
   }
-  EXPECT_EQ(mock->blas_products, 109);
+  EXPECT_EQ(mock->blas_matmuls, 109);
   EXPECT_EQ(mock->blas_handles, 8);
   EXPECT_EQ(mock->workspace_races + mock->uses_of_dead_streams + mock->waits, 0);
 }

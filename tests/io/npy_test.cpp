@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "io/malformed.hpp"
-#include "io/npy_header.hpp"
+#include "io/npy/npy.hpp"
 
 namespace transom::io {
 namespace {

@@ -1,4 +1,4 @@
-#include "io/number_reader.hpp"
+#include "io/numbers/number_reader.hpp"
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
@@ -8,8 +8,8 @@
 #include <random>
 
 #include "io/table/numeric_table.hpp"
+#include "math/cast.hpp"
 #include "numbers_support.hpp"
-#include "portable/cast.hpp"
 
 namespace transom::io {
 namespace {
@@ -73,7 +73,7 @@ TEST(NumberReader, FloatsAgreeWithTheCLibrary) {
 /// A double cannot tell these three apart, so rounding by way of one would get two thirds of them right.
 template <class Float, class Bits>
 void expect_ties_broken_by_the_last_digit(DType dtype, Bits infinity, Bits step) {
-  auto const value = [](Bits bits) { return portable::math::cast<double>(std::bit_cast<Float>(bits)); };
+  auto const value = [](Bits bits) { return math::scalar::cast<double>(std::bit_cast<Float>(bits)); };
   for (Bits bits = 0; bits < infinity - 1; bits += step) {
     std::string const tie = fmt::format("{:.200f}", (value(bits) + value(bits + 1)) / 2);
     std::string below = tie;
@@ -87,8 +87,8 @@ void expect_ties_broken_by_the_last_digit(DType dtype, Bits infinity, Bits step)
 }
 
 TEST(NumberReader, NarrowFloatsAreRoundedOnce) {
-  expect_ties_broken_by_the_last_digit<portable::Float16, std::uint16_t>(float16, 0x7c00, 61);
-  expect_ties_broken_by_the_last_digit<portable::BFloat16, std::uint16_t>(bfloat16, 0x7f80, 61);
+  expect_ties_broken_by_the_last_digit<math::Float16, std::uint16_t>(float16, 0x7c00, 61);
+  expect_ties_broken_by_the_last_digit<math::BFloat16, std::uint16_t>(bfloat16, 0x7f80, 61);
   expect_ties_broken_by_the_last_digit<float, std::uint32_t>(float32, 0x7f800000, 4'000'037);
   EXPECT_EQ(bits_read(float32, "7.038531e-26"), 0x15ae43fdU);
   EXPECT_EQ(bits_read(float16, "65519.99999999999999999"), 0x7bffU);

@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "device/buffer.hpp"
+#include "exec/device/memory.hpp"
 #include "io/array.hpp"
 #include "io/malformed.hpp"
-#include "io/number_text.hpp"
+#include "io/numbers/number_text.hpp"
 #include "io/table/labels.hpp"
 #include "transom/copy.hpp"
 

@@ -1,7 +1,7 @@
 // The two readers that keep little of their input in memory: that of --read, and that of Matrix Market.
 #include <gtest/gtest.h>
 
-#include "io/matrix_market.hpp"
+#include "io/mtx/matrix_market.hpp"
 #include "io/table/described_stream.hpp"
 #include "numbers_support.hpp"
 #include "support/throws.hpp"

@@ -3,17 +3,17 @@
 #include <string>
 #include <vector>
 
-#include "device/buffer.hpp"
-#include "device/choice.hpp"
-#include "device/transfer.hpp"
-#include "emulator/backend.hpp"
-#include "ops/c_abi_adapters.hpp"
-#include "ops/evaluate.hpp"
+#include "capi/adapters.hpp"
+#include "exec/device/choice.hpp"
+#include "exec/device/memory.hpp"
+#include "exec/device/stream.hpp"
+#include "exec/evaluate.hpp"
+#include "learn/emulator/backend.hpp"
 #include "reference/backend.hpp"
 #include "reference/verify.hpp"
 
 using namespace transom;
-using namespace transom::c_abi;
+using namespace transom::capi;
 
 /// Host memory that holds some of a call's arrays.
 struct Region {
@@ -90,7 +90,7 @@ TRANSOM_API transom_status bridge_evaluate(Call const* call, transom_view const*
     Expression const expression(call->text);
     std::vector<Operand> operands = to_operands(call->operand_count, call->operands);
     auto const run_on = [&](expr::Backend&& backend) {
-      ops::evaluate_with(backend, from_c(*out), expression, operands, call->options());
+      exec::evaluate_with(backend, from_c(*out), expression, operands, call->options());
     };
     if (std::string_view(back_end) == "reference") return run_on(reference::Backend());
     if (std::string_view(back_end) == "emulator") return run_on(emulator::Backend(seed));

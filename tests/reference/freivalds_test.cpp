@@ -1,4 +1,4 @@
-// `verify` on products that are too large for its plain loop.
+// `verify` on matmuls that are too large for its plain loop.
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -32,7 +32,7 @@ std::vector<T> random_elements(std::int64_t count, int seed) {
   return elements;
 }
 
-/// A right product, to be spoilt. B is stored transposed, and the rows of the results are interleaved, so
+/// A right matmul, to be spoilt. B is stored transposed, and the rows of the results are interleaved, so
 /// that a stack does not become one matrix.
 template <class In, class Out = In>
 struct Trial {
@@ -57,7 +57,7 @@ struct Trial {
                   {.dtype = dtype_of<Out>()});
   }
 
-  /// Accepts the right product, and names the one element of the last matrix that `spoil` has changed.
+  /// Accepts the right matmul, and names the one element of the last matrix that `spoil` has changed.
   template <class Spoil>
   void expect_to_find(std::int64_t row, std::int64_t column, Spoil const& spoil) {
     multiply();
@@ -93,7 +93,7 @@ TEST(Freivalds, TopBitsThatCancelUnderHalfOfAllVectorsNeverEscape) {
   for (int run = 0; run < 20; ++run) EXPECT_EQ(trial.check().wrong, 2);
 }
 
-TEST(Freivalds, TakesEveryShapeOfProduct) {
+TEST(Freivalds, TakesEveryShapeOfMatmul) {
   Trial<std::int32_t>{.m = 3, .k = 1500, .n = 1000}.expect_to_find(2, 999, flip_last_bit);
   Trial<std::int32_t>{.m = 1000, .k = 1500, .n = 3}.expect_to_find(998, 1, flip_last_bit);
   Trial<std::int32_t>{.m = 1100, .k = 4, .n = 1000}.expect_to_find(1099, 0, flip_last_bit);
@@ -156,7 +156,7 @@ void expect_to_find_in_chain(char const* text, T error) {
       << text;
 }
 
-TEST(Freivalds, FollowsProductsThroughAnExpression) {
+TEST(Freivalds, FollowsMatmulsThroughAnExpression) {
   expect_to_find_in_chain<std::uint32_t>("(A + B.T) @ C @ D.T", 1);
   expect_to_find_in_chain<std::uint64_t>("(A @ B).T - C @ D", 1);
   expect_to_find_in_chain<float>("(A + B.T) @ C @ D.T", 1);

@@ -8,7 +8,7 @@
 #include <limits>
 #include <vector>
 
-#include "ops/evaluate.hpp"
+#include "exec/evaluate.hpp"
 #include "reference/backend.hpp"
 
 namespace transom::reference {
@@ -85,7 +85,7 @@ TEST(Verify, ScalesASumsToleranceByItsTermsEvenInsideAnExpression) {
   EXPECT_FALSE(accepts("sum(x)", {1, float_inf}, float_nan));
 }
 
-TEST(Verify, ATermOfAProductThatOverflowsMayHaveBeenFused) {
+TEST(Verify, ATermOfAMatmulThatOverflowsMayHaveBeenFused) {
   EXPECT_EQ(judge("x @ abs(x)", {-1.5e19F, 2e19F}, 1.75e38F).undecided, 1);
   EXPECT_FALSE(accepts("x @ x", {1, float_inf}, 1.0F));
 }
@@ -96,7 +96,7 @@ TEST(Verify, KeepsTheSlacksOfATemporaryThatIsCopiedOrUsedAgain) {
     std::vector const out(8, result);
     return verify(view(out.data(), {2, 2, 2}), Expression(text), {{"x", view(x.data(), {2, 2, 2})}}).wrong;
   };
-  // No axis of the matrices is contiguous, so the product takes a copy of them.
+  // No axis of the matrices is contiguous, so the matmul takes a copy of them.
   char const* const copied = "((exp(x) - 1) @ (x / x)).T @ (x / x)";
   EXPECT_EQ(check(copied, 2e-6F), 0);
   EXPECT_EQ(check(copied, 2e-5F), 8);
@@ -138,7 +138,7 @@ TEST(ReferenceBackend, SumsInMoreThanDoublePrecision) {
   std::array const x{1e100, 1.0, -1e100, 0x1p-30};
   double sum = 0;
   Backend backend;
-  ops::evaluate_with(backend, view(&sum, {}), Expression("sum(x)"), {{"x", view(x.data(), {4})}});
+  exec::evaluate_with(backend, view(&sum, {}), Expression("sum(x)"), {{"x", view(x.data(), {4})}});
   EXPECT_EQ(sum, 1 + 0x1p-30);
 }
 

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <string>
 
-#include "arch/gpu_limits.hpp"
+#include "arch/architectures.hpp"
 #include "support/random_copy.hpp"
 
 namespace transom::test {

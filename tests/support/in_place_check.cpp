@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "device/buffer.hpp"
-#include "device/transfer.hpp"
-#include "gpu/plan/mirror_plan.hpp"
-#include "portable/arithmetic.hpp"
-#include "reference/copy.hpp"
+#include "exec/device/memory.hpp"
+#include "exec/device/stream.hpp"
+#include "gpu/inplace/plan.hpp"
+#include "math/arithmetic.hpp"
+#include "reference/backend.hpp"
 
 namespace transom::test {
 
@@ -23,12 +23,12 @@ testing::AssertionResult permutes_in_place(InPlaceProblem const& problem, InPlac
 
   device::Buffer const array(host.size(), backend.device);
   device::upload(array.data(), host.data(), host.size(), backend.device);
-  ops::InPlaceTuning tuning = backend.tuning(bytes);
+  expr::InPlaceTuning tuning = backend.tuning(bytes);
   tuning.scratch_bytes = scratch_bytes;
   tuning.step_bytes = bytes / 1000;
-  ops::InPlacePlan const plan = plan_in_place(array.data() + offset, element_bytes, shape, axes, tuning);
+  expr::InPlacePlan const plan = plan_in_place(array.data() + offset, element_bytes, shape, axes, tuning);
   device::Buffer const scratch(plan.scratch_bytes, backend.device);
-  for_each_step(plan, array.data() + offset, scratch.data(), backend.copy, backend.mirror);
+  exec::for_each_step(plan, array.data() + offset, scratch.data(), backend.copy, backend.transpose_squares);
   device::download(host.data(), array.data(), host.size(), backend.device);
   if (host == expected) return testing::AssertionSuccess();
   return testing::AssertionFailure() << to_string(shape) << " by " << to_string(axes) << ", elements of "
@@ -51,9 +51,9 @@ std::vector<InPlaceProblem> every_matrix(std::int64_t side) {
 std::vector<InPlaceProblem> squares_of_every_alignment() {
   Random random(12);
   std::vector<InPlaceProblem> problems;
-  for (portable::MirrorTile const& mirror : gpu::mirror_tiles) {
-    int const size = mirror.element_bytes;
-    int const tile = mirror.side;
+  for (kernels::SquareTile const& transpose_squares : gpu::square_tiles) {
+    int const size = transpose_squares.element_bytes;
+    int const tile = transpose_squares.side;
     int const in_sector = 32 / size;
     for (int rest = 0; rest <= in_sector; ++rest) {
       for (std::int64_t const side : {one_of(random, {1, 2}) * tile - rest, std::int64_t{2} * tile + rest}) {
@@ -75,7 +75,7 @@ InPlaceProblem random_in_place(Random& random, std::int64_t bytes) {
     problem.shape = random_shape(random, elements);
     problem.axes = random_order(random, problem.shape.size());
   } else if (one_in(random, 3)) {
-    std::int64_t const side = portable::round_up(root, one_of(random, {1, 4, 16}));
+    std::int64_t const side = math::round_up(root, one_of(random, {1, 4, 16}));
     problem.shape = {count, side, side};
   } else {
     std::int64_t const side = between(random, 1, one_in(random, 2) ? root : std::min<std::int64_t>(root, 9));

@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "ops/in_place.hpp"
+#include "exec/in_place.hpp"
 #include "support/random_copy.hpp"
 
 namespace transom::test {
@@ -21,9 +21,9 @@ struct InPlaceProblem {
 
 struct InPlaceBackend {
   Device device;
-  ops::InPlaceTuning (*tuning)(std::int64_t array_bytes);
+  expr::InPlaceTuning (*tuning)(std::int64_t array_bytes);
   std::function<void(LoopNest const&)> copy;
-  std::function<void(Squares const&)> mirror;
+  std::function<void(Squares const&)> transpose_squares;
 };
 
 /// The array and the scratch have exactly their sizes, so that a sanitizer sees an overrun.

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "device/choice.hpp"
+#include "exec/device/choice.hpp"
 #include "transom/error.hpp"
 
 namespace transom::test {

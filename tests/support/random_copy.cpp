@@ -7,7 +7,7 @@
 #include <cstring>
 #include <vector>
 
-#include "reference/copy.hpp"
+#include "reference/backend.hpp"
 #include "support/guarded_buffer.hpp"
 
 namespace transom::test {

@@ -6,19 +6,19 @@
 #include <cmath>
 
 #include "bench/host_loops.hpp"
-#include "device/buffer.hpp"
-#include "device/transfer.hpp"
-#include "expr/types.hpp"
-#include "portable/arithmetic.hpp"
+#include "exec/device/memory.hpp"
+#include "exec/device/stream.hpp"
+#include "expr/ir/types.hpp"
+#include "math/arithmetic.hpp"
 #include "reference/verify.hpp"
 #include "support/guarded_buffer.hpp"
 
 namespace transom::test {
 
-using classics::Task;
+using ladders::Task;
 
-void expect_right(classics::Rung const& rung, Task task, DType dtype, classics::Sizes sizes,
-                  classics::Venue const& venue, classics::LaunchRequest const& launch) {
+void expect_right(ladders::Rung const& rung, Task task, DType dtype, ladders::Sizes sizes,
+                  ladders::Venue const& venue, ladders::LaunchRequest const& launch) {
   auto const [m, n, k] = sizes;
   GuardedBuffer const out((task == Task::sum ? 1 : m * n) * dtype.size());
   GuardedBuffer const a(m * (task == Task::matmul ? k : n) * dtype.size());
@@ -35,11 +35,11 @@ void expect_right(classics::Rung const& rung, Task task, DType dtype, classics::
                    device);
     return buffers.back().data();
   };
-  classics::Problem const placed{task, dtype, {place(out), place(a), place(b), sizes}};
+  ladders::Problem const placed{task, dtype, {place(out), place(a), place(b), sizes}};
   prepare(rung, placed, venue, launch)();
   if (device != Device::cpu()) device::download(out.data(), placed.arrays.out, out.bytes().size(), device);
 
-  classics::Problem const problem{task, dtype, {out.data(), a.data(), b.data(), sizes}};
+  ladders::Problem const problem{task, dtype, {out.data(), a.data(), b.data(), sizes}};
   reference::Verdict const verdict =
       reference::verify(problem.out(), ladder_of(task).expression, problem.operands());
   EXPECT_EQ(verdict.wrong + verdict.undecided, 0)
@@ -49,13 +49,13 @@ void expect_right(classics::Rung const& rung, Task task, DType dtype, classics::
 
 std::vector<DType> kernel_dtypes(Task task) {
   std::vector<DType> dtypes;
-  for (int number = 0; number < portable::type_count; ++number) {
-    if (has_kernels(task, portable::Type{number})) dtypes.push_back(expr::to_dtype(portable::Type{number}));
+  for (int number = 0; number < math::type_count; ++number) {
+    if (has_kernels(task, math::Type{number})) dtypes.push_back(expr::to_dtype(math::Type{number}));
   }
   return dtypes;
 }
 
-classics::Sizes random_sizes(Task task, std::int64_t longest, std::mt19937_64& random) {
+ladders::Sizes random_sizes(Task task, std::int64_t longest, std::mt19937_64& random) {
   auto const side = [&] {
     return std::llround(std::pow(longest, std::sqrt(std::uniform_real_distribution()(random))));
   };
@@ -63,22 +63,22 @@ classics::Sizes random_sizes(Task task, std::int64_t longest, std::mt19937_64& r
   return {side(), side(), task == Task::matmul ? side() : 1};
 }
 
-classics::LaunchRequest random_fused_launch(classics::Rung const& rung, classics::Sizes sizes,
-                                            std::mt19937_64& random) {
+ladders::LaunchRequest random_fused_launch(ladders::Rung const& rung, ladders::Sizes sizes,
+                                           std::mt19937_64& random) {
   auto const up_to = [&](std::int64_t most) {
     return std::uniform_int_distribution<std::int64_t>(1, most)(random);
   };
-  classics::Cover const cover = rung.kernel->cover;
-  std::int64_t const height = cover == classics::Cover::flat_rows ? 1 : up_to(40);
+  ladders::Cover const cover = rung.kernel->cover;
+  std::int64_t const height = cover == ladders::Cover::flat_rows ? 1 : up_to(40);
   hardware::Dim3 const block{up_to(1024 / height), height};
-  std::int64_t const threads = cover == classics::Cover::flat_rows      ? sizes.m
-                               : cover == classics::Cover::flat_columns ? sizes.n
-                                                                        : sizes.m * sizes.n;
-  std::int64_t const least = portable::divide_up(threads, block.x * block.y);
+  std::int64_t const threads = cover == ladders::Cover::flat_rows      ? sizes.m
+                               : cover == ladders::Cover::flat_columns ? sizes.n
+                                                                       : sizes.m * sizes.n;
+  std::int64_t const least = math::divide_up(threads, block.x * block.y);
   std::int64_t const blocks = least + up_to(least + 1) - 1;
   std::int64_t const rows =
-      cover == classics::Cover::flat_elements ? up_to(std::min<std::int64_t>(blocks, 65535)) : 1;
-  return {hardware::Dim3{portable::divide_up(blocks, rows), rows}, block};
+      cover == ladders::Cover::flat_elements ? up_to(std::min<std::int64_t>(blocks, 65535)) : 1;
+  return {hardware::Dim3{math::divide_up(blocks, rows), rows}, block};
 }
 
 }  // namespace transom::test

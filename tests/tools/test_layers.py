@@ -6,14 +6,14 @@ from layers import violations
 @pytest.mark.parametrize(
     ("path", "included", "allowed"),
     [
-        ("src/ops/copy.cpp", '"cpu/copy.hpp"', True),
-        ("src/ops/copy.cpp", "<vector>", True),
+        ("src/exec/copy.cpp", '"cpu/copy.hpp"', True),
+        ("src/exec/copy.cpp", "<vector>", True),
         ("tests/core/view_test.cpp", '"io/npy.hpp"', True),
-        ("src/gpu/kernels/tile.cuh", '"portable/tile.hpp"', True),
-        ("src/cpu/copy.cpp", '"ops/validate.hpp"', False),
-        ("src/cpu/copy.cpp", '"../ops/validate.hpp"', False),
+        ("src/gpu/tile/tile.cuh", '"math/scalar.hpp"', True),
+        ("src/cpu/copy.cpp", '"exec/validate.hpp"', False),
+        ("src/cpu/copy.cpp", '"../exec/validate.hpp"', False),
         ("include/transom/view.hpp", '"os/fail.hpp"', False),
-        ("src/gpu/kernels/tile.cuh", "<cstdint>", False),
+        ("src/gpu/tile/tile.cuh", "<cstdint>", False),
         ("src/unlisted/file.cpp", "<vector>", False),
     ],
 )

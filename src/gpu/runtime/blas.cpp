@@ -8,9 +8,9 @@
 
 namespace transom::gpu {
 
-Gemm::Gemm(expr::Product const& product)
-    : sum_type(product.sum_type()), m(product.n), n(product.m), k(product.k), count(product.batch_size()) {
-  std::size_t const axis = std::ranges::max_element(product.batch) - product.batch.begin();
+Gemm::Gemm(expr::Matmul const& matmul)
+    : sum_type(matmul.sum_type()), m(matmul.n), n(matmul.m), k(matmul.k), count(matmul.batch_size()) {
+  std::size_t const axis = std::ranges::max_element(matmul.batch) - matmul.batch.begin();
   auto const describe = [&](expr::Matrices const& stack, std::int64_t columns) {
     std::int64_t const size = size_of(stack.type);
     bool const row_major = stack.column_stride == size && stack.row_stride >= columns * size;
@@ -18,18 +18,18 @@ Gemm::Gemm(expr::Product const& product)
                   (row_major ? stack.row_stride : stack.column_stride) / size,
                   count > 1 ? stack.batch_strides[axis] / size : 0};
   };
-  left = describe(product.b, product.n);
-  right = describe(product.a, product.k);
-  result = describe(product.out, product.n);
-  one = portable::part_type(sum_type) == portable::Type::float64 ? portable::pack(1.0) : portable::pack(1.0F);
+  left = describe(matmul.b, matmul.n);
+  right = describe(matmul.a, matmul.k);
+  result = describe(matmul.out, matmul.n);
+  one = math::part_type(sum_type) == math::Type::float64 ? math::pack(1.0) : math::pack(1.0F);
 }
 
 PrecisionWatch::PrecisionWatch(std::vector<Variable> variables) : variables_(std::move(variables)) {
   for (Variable const& variable : variables_) std::ignore = is_lowered(variable.lowers);
 }
 
-bool PrecisionWatch::is_lowered(portable::Type type) const {
-  portable::Type const part = portable::part_type(type);
+bool PrecisionWatch::is_lowered(math::Type type) const {
+  math::Type const part = math::part_type(type);
   unsigned const bit = 1U << static_cast<int>(part);
   for (auto const& [name, lowers] : variables_) {
     char const* const value = lowers == part ? std::getenv(name) : nullptr;

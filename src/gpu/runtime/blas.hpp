@@ -5,25 +5,25 @@
 #include <cstdint>
 #include <vector>
 
-#include "expr/product.hpp"
+#include "expr/lower/matmul.hpp"
 
 namespace transom::gpu {
 
-/// A product in a BLAS's terms. That is column-major, so it is asked for the transposed product, and sees
+/// A matmul in a BLAS's terms. That is column-major, so it is asked for the transposed matmul, and sees
 /// each row-major matrix as it is. Sizes and strides are in elements.
 struct Gemm {
   struct Matrix {
     void* data;
-    portable::Type type;
+    math::Type type;
     bool transposed;
     std::int64_t leading_dimension;
     std::int64_t batch_stride;
   };
 
   /// Of floats, of whose batch at most one axis is longer than 1.
-  explicit Gemm(expr::Product const& product);
+  explicit Gemm(expr::Matmul const& matmul);
 
-  portable::Type sum_type;
+  math::Type sum_type;
   std::int64_t m;
   std::int64_t n;
   std::int64_t k;
@@ -31,9 +31,9 @@ struct Gemm {
   Matrix left{};
   Matrix right{};
   Matrix result{};
-  /// The factors of the product and of the old result, in the type of the sums.
-  portable::Value one{};
-  portable::Value zero{};
+  /// The factors of the matmul and of the old result, in the type of the sums.
+  math::Value one{};
+  math::Value zero{};
 };
 
 /// Notices the variables that make a BLAS compute with less precision than a call asks for.
@@ -41,14 +41,14 @@ class PrecisionWatch {
  public:
   struct Variable {
     char const* name;
-    portable::Type lowers;  ///< And the complex type that has it as its parts.
+    math::Type lowers;  ///< And the complex type that has it as its parts.
   };
 
   /// Made before the library starts.
   explicit PrecisionWatch(std::vector<Variable> variables);
 
   /// Whether one of them is set for that type, or has been: the library need not read them again.
-  [[nodiscard]] bool is_lowered(portable::Type type) const;
+  [[nodiscard]] bool is_lowered(math::Type type) const;
 
  private:
   std::vector<Variable> variables_;

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "arch/gpu_limits.hpp"
+#include "arch/architectures.hpp"
 
 namespace transom::gpu {
 

@@ -9,7 +9,7 @@
 #include <optional>
 #include <string>
 
-#include "arch/gpu_limits.hpp"
+#include "arch/architectures.hpp"
 #include "gpu/runtime/blas.hpp"
 #include "gpu/runtime/compiler.hpp"
 

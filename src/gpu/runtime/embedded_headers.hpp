@@ -1,4 +1,4 @@
-// The device source, carried inside the library as text: every header in src/portable and src/gpu/kernels.
+// The device source, carried inside the library as text: every header in src/math, and every .cuh in src/gpu.
 // embed_headers.cmake writes the definitions.
 #pragma once
 
@@ -8,7 +8,7 @@
 namespace transom::gpu {
 
 struct EmbeddedHeader {
-  char const* name;  ///< As it is included, such as "gpu/kernels/tile.cuh".
+  char const* name;  ///< As it is included, such as "gpu/tile/tile.cuh".
   char const* text;
 };
 

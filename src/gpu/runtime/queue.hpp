@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "arch/gpu_limits.hpp"
+#include "arch/architectures.hpp"
 #include "gpu/runtime/driver.hpp"
 #include "gpu/runtime/loaded_kernels.hpp"
 #include "transom/device.hpp"
@@ -50,7 +50,7 @@ class Queue {
   /// capture.
   [[nodiscard]] Blas const* blas() const;
 
-  /// What the private pool keeps between calls, and so the most scratch that a product takes unasked.
+  /// What the private pool keeps between calls, and so the most scratch that a matmul takes unasked.
   [[nodiscard]] std::int64_t usual_scratch_bytes() const;
 
   /// Throws `invalid_argument` if the GPU cannot reach `pointer`, since a kernel that faults takes its whole

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "io/npy_header.hpp"
+#include "io/npy/npy.hpp"
 #include "os/input_file.hpp"
 
 namespace transom::io {

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <memory>
 
-#include "cpu/thread_pool.hpp"
+#include "cpu/threads/thread_pool.hpp"
 #include "io/containers/member.hpp"
 #include "io/malformed.hpp"
 #include "transom/threads.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "cpu/thread_pool.hpp"
+#include "cpu/threads/thread_pool.hpp"
 #include "io/pieces.hpp"
 
 namespace transom::io {

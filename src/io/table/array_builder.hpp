@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "io/array.hpp"
-#include "io/number_reader.hpp"
+#include "io/numbers/number_reader.hpp"
 #include "io/spool.hpp"
 
 namespace transom::io {

@@ -118,9 +118,9 @@ std::size_t start_of_last_cell(std::string_view row, Syntax syntax) {
     while (start > 0 && !syntax.separates(row[start - 1])) --start;
     if (start > 0 && start < row.size() && syntax.padding != 0 && row[start] == syntax.padding) ++start;
   }
-  bool const has_only_blanks_left = start == 0 && syntax.splits_words && !row.empty() &&
-                                    is_blank(row.back()) && !trimmed(row).starts_with('"');
-  return has_only_blanks_left ? row.size() : start;
+  bool const has_only_whitespace_left = start == 0 && syntax.splits_words && !row.empty() &&
+                                        is_blank(row.back()) && !trimmed(row).starts_with('"');
+  return has_only_whitespace_left ? row.size() : start;
 }
 
 std::int64_t line_ends_in(std::string_view text) {

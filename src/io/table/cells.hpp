@@ -1,5 +1,5 @@
 // The tokeniser: where the rows of a text end, and where the cells of a row do. Text transposes, tables of
-// numbers, streams and Matrix Market all use it. A cell comes out as it was written, with its blanks and
+// numbers, streams and Matrix Market all use it. A cell comes out as it was written, with its whitespace and
 // quotes.
 #pragma once
 
@@ -21,7 +21,7 @@ struct Syntax {
   char separator = ' ';
   /// A cell that begins with a quote runs to the next one that is not doubled.
   bool has_quotes = true;
-  /// Blanks separate cells too, as in a stream.
+  /// Whitespace separate cells too, as in a stream.
   bool splits_words = separator == ' ';
   /// The blank that belongs to each separator in "1, 2, 3", or 0.
   char padding = 0;
@@ -106,17 +106,17 @@ std::int64_t count_cells(std::string_view row, Syntax syntax);
 /// Where the last cell begins, in the start of a row that may go on.
 std::size_t start_of_last_cell(std::string_view row, Syntax syntax);
 std::int64_t line_ends_in(std::string_view text);
-/// Without the separators and blanks that end it.
+/// Without the separators and whitespace that end it.
 std::string_view without_empty_end(std::string_view row, Syntax syntax);
 
-/// Whether a pair of quotes holds all of it, but for blanks.
+/// Whether a pair of quotes holds all of it, but for whitespace.
 bool is_quoted(std::string_view cell);
-/// Without the blanks and the quotes around it.
+/// Without the whitespace and the quotes around it.
 std::string_view bare(std::string_view cell);
 /// Appends the cell as it is, or in quotes if it could not otherwise stand between such separators.
 void append_cell(std::string& text, std::string_view cell, char separator);
 
-/// For messages: "commas", "blanks" or "'|'".
+/// For messages: "commas", "whitespace" or "'|'".
 std::string name_of_separator(char letter);
 
 }  // namespace transom::io

@@ -8,9 +8,9 @@
 
 #include "io/array.hpp"
 #include "io/malformed.hpp"
-#include "io/notation.hpp"
+#include "io/numbers/notation.hpp"
+#include "io/numbers/stream_layout.hpp"
 #include "io/pieces.hpp"
-#include "io/stream_layout.hpp"
 #include "io/text_window.hpp"
 #include "transom/operand.hpp"
 

@@ -35,7 +35,7 @@ struct LabelDifference {
   std::string second;
 };
 
-/// Of equally many. Quotes and blanks around a label make no difference.
+/// Of equally many. Quotes and whitespace around a label make no difference.
 std::optional<LabelDifference> first_difference(Labels const& first, Labels const& second);
 
 /// Writes the header of a table whose axes have these labels. The sink that it returns takes the rows of

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "cpu/thread_pool.hpp"
-#include "io/npy_dtype.hpp"
+#include "cpu/threads/thread_pool.hpp"
+#include "io/npy/dtype.hpp"
 #include "os/counted.hpp"
 
 namespace transom::io {

@@ -3,7 +3,7 @@
 
 #include "io/pieces.hpp"
 #include "io/table/array_builder.hpp"
-#include "io/table/decimal_mark.hpp"
+#include "io/table/dialect.hpp"
 
 namespace transom::io {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "cpu/thread_pool.hpp"
-#include "io/cell_kinds.hpp"
+#include "cpu/threads/thread_pool.hpp"
+#include "io/numbers/cell_kinds.hpp"
 #include "io/table/array_builder.hpp"
-#include "io/table/decimal_mark.hpp"
+#include "io/table/dialect.hpp"
 #include "io/table/labels.hpp"
 #include "io/table/margins.hpp"
 #include "io/table/rows.hpp"

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "io/cell_kinds.hpp"
+#include "io/numbers/cell_kinds.hpp"
 #include "io/table/dialect.hpp"
 #include "io/text_window.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cpu/thread_pool.hpp"
+#include "cpu/threads/thread_pool.hpp"
 
 #include "os/counted.hpp"
 #include "transom/threads.hpp"

@@ -140,9 +140,9 @@ class Chooser {
 
   Reading choose() {
     if (options_.delimiter) return read(*options_.delimiter);
-    Reading blanks = read(' ');
+    Reading whitespace = read(' ');
     // Nobody ends a word with a comma.
-    blanks.is_table &= std::ranges::none_of(blanks.rows, [&](SampleRow const& row) {
+    whitespace.is_table &= std::ranges::none_of(whitespace.rows, [&](SampleRow const& row) {
       return std::ranges::any_of(row.cells,
                                  [](std::string_view word) { return contains(",;", word.back()); });
     });
@@ -161,11 +161,11 @@ class Chooser {
       std::erase_if(readings, [](Reading const& reading) {
         return reading.dialect.syntax.separator != '\t' && !has_numbers(reading);
       });
-      blanks.is_table &= !contains(sample_.bytes, '\t');
+      whitespace.is_table &= !contains(sample_.bytes, '\t');
     }
     std::ranges::stable_sort(readings, {}, [this](Reading const& reading) { return rank(reading); });
-    Reading chosen = !readings.empty() && is_wide_table(readings[0]) ? among_tables(readings, blanks)
-                                                                     : otherwise(readings, blanks);
+    Reading chosen = !readings.empty() && is_wide_table(readings[0]) ? among_tables(readings, whitespace)
+                                                                     : otherwise(readings, whitespace);
     check(chosen);
     return chosen;
   }
@@ -195,7 +195,7 @@ class Chooser {
     return plain;
   }
 
-  [[nodiscard]] Reading among_tables(std::span<Reading const> readings, Reading const& blanks) const {
+  [[nodiscard]] Reading among_tables(std::span<Reading const> readings, Reading const& whitespace) const {
     Reading const& best = readings[0];
     char const separator = best.dialect.syntax.separator;
     bool const is_tab = separator == '\t';
@@ -212,41 +212,42 @@ class Chooser {
           std::all_of(rows.begin() + (rows.size() > 1 ? 1 : 0), rows.end(), has_decimal_commas))
         return readings[1];
     }
-    if (separator == named_ || !is_wide_table(blanks)) return best;
-    if (is_tab && has_numbers(blanks) && !blanks.has_header && blanks.titles < best.titles) return blanks;
+    if (separator == named_ || !is_wide_table(whitespace)) return best;
+    if (is_tab && has_numbers(whitespace) && !whitespace.has_header && whitespace.titles < best.titles)
+      return whitespace;
     if (has_numbers(best) && !best.has_gaps) return best;
-    if (!has_numbers(blanks))
-      return !has_numbers(best) && blanks.titles < best.titles && named_ == ' ' ? blanks : best;
+    if (!has_numbers(whitespace))
+      return !has_numbers(best) && whitespace.titles < best.titles && named_ == ' ' ? whitespace : best;
     if (!is_tab) {
       if (has_numbers(best)) return best;
-      if (blanks.has_names) fail_between(best, blanks);
-      return blanks;
+      if (whitespace.has_names) fail_between(best, whitespace);
+      return whitespace;
     }
-    if ((has_numbers(best) && blanks.dialect.width == best.dialect.width) || blanks.has_names ||
+    if ((has_numbers(best) && whitespace.dialect.width == best.dialect.width) || whitespace.has_names ||
         best.has_header || options_.has_empty_values()) {
       return best;
     }
     if (!std::ranges::all_of(best.rows, [](SampleRow const& row) { return row.text.starts_with('\t'); }))
-      fail_between(best, blanks);
-    return blanks;
+      fail_between(best, whitespace);
+    return whitespace;
   }
 
-  /// It is separated by blanks, or has one column, or is ragged, and the error should then name the right
+  /// It is separated by whitespace, or has one column, or is ragged, and the error should then name the right
   /// line.
-  Reading otherwise(std::span<Reading const> readings, Reading const& blanks) {
-    if (is_wide_table(blanks) && (named_ == ' ' || has_numbers(blanks))) return blanks;
+  Reading otherwise(std::span<Reading const> readings, Reading const& whitespace) {
+    if (is_wide_table(whitespace) && (named_ == ' ' || has_numbers(whitespace))) return whitespace;
     auto const cut_rows = [](Reading const& reading) {
       return std::ranges::count_if(reading.rows, [](SampleRow const& row) { return row.count > 1; });
     };
     auto const commonest = std::ranges::max_element(readings, {}, cut_rows);
     bool const has_one = commonest != readings.end() && cut_rows(*commonest) > 0;
-    bool const has_words = blanks.dialect.usual_width > 1;
+    bool const has_words = whitespace.dialect.usual_width > 1;
     if (has_one && (named_ != ' ' || !has_words || 2 * cut_rows(*commonest) > std::ssize(commonest->rows))) {
       return *commonest;
     }
     bool const is_decimal = named_ == ',' && (options_.decimal == ',' || options_.thousands == ',');
-    return named_ == ' ' || (has_words && blanks.dialect.is_numeric) ? blanks
-                                                                     : read(is_decimal ? ';' : named_);
+    return named_ == ' ' || (has_words && whitespace.dialect.is_numeric) ? whitespace
+                                                                         : read(is_decimal ? ';' : named_);
   }
 
   /// What no other separator explains, and yet is likely to be misread.

@@ -5,7 +5,7 @@
 #include <cstddef>
 
 #include "gpu/runtime/cuda/api.hpp"
-#include "gpu/runtime/hip/search.hpp"
+#include "gpu/runtime/hip/hip.hpp"
 #include "os/shared_library.hpp"
 #include "transom/device.hpp"
 

@@ -5,8 +5,7 @@
 #include <array>
 #include <vector>
 
-#include "device/stream.hpp"
-#include "device/transfer.hpp"
+#include "exec/device/stream.hpp"
 #include "gpu/device/harness.hpp"
 
 namespace transom::test {

@@ -10,11 +10,11 @@
 #include <thread>
 #include <utility>
 
-#include "device/transfer.hpp"
+#include "exec/device/stream.hpp"
 #include "gpu/device/caller_api.hpp"
 #include "gpu/runtime/queue.hpp"
 #include "gpu/runtime/runtime.hpp"
-#include "reference/copy.hpp"
+#include "reference/backend.hpp"
 #include "transom/copy.hpp"
 #include "transom/threads.hpp"
 

@@ -10,8 +10,8 @@
 #include <functional>
 #include <vector>
 
-#include "device/buffer.hpp"
-#include "device/choice.hpp"
+#include "exec/device/choice.hpp"
+#include "exec/device/memory.hpp"
 #include "support/random_copy.hpp"
 #include "transom/options.hpp"
 

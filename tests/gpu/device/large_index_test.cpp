@@ -4,8 +4,7 @@
 #include <atomic>
 #include <vector>
 
-#include "device/stream.hpp"
-#include "device/transfer.hpp"
+#include "exec/device/stream.hpp"
 #include "gpu/device/harness.hpp"
 #include "transom/copy.hpp"
 #include "transom/transpose_inplace.hpp"

@@ -1,29 +1,29 @@
 #include <gtest/gtest.h>
 
-#include "device/inventory.hpp"
+#include "exec/device/inventory.hpp"
 #include "gpu/device/harness.hpp"
 #include "support/rung_check.hpp"
 
 namespace transom::test {
 namespace {
 
-using classics::Sizes;
-using classics::Task;
+using ladders::Sizes;
+using ladders::Task;
 
 class GpuRungs : public GpuTest {
  protected:
-  static classics::Venue venue() { return {the_gpu, device::describe(the_gpu).limits.value()}; }
+  static ladders::Venue venue() { return {the_gpu, device::describe(the_gpu).limits.value()}; }
 };
 
 TEST_F(GpuRungs, AreRightForAnyShapeAndDType) {
   struct Job {
     Task task;
-    classics::Rung const* rung;
+    ladders::Rung const* rung;
     DType dtype;
   };
   std::vector<Job> jobs;
-  for (classics::Ladder const& ladder : classics::ladders()) {
-    for (classics::Rung const& rung : ladder.rungs) {
+  for (ladders::Ladder const& ladder : ladders::ladders()) {
+    for (ladders::Rung const& rung : ladder.rungs) {
       for (DType const dtype : kernel_dtypes(ladder.task)) {
         if (rung.kernel) jobs.push_back({ladder.task, &rung, dtype});
       }
@@ -39,7 +39,7 @@ TEST_F(GpuRungs, AreRightForAnyShapeAndDType) {
 
 TEST_F(GpuRungs, TakeMoreRowsThanAGridHasInY) {
   for (Task const task : {Task::transpose, Task::fused, Task::matmul}) {
-    for (classics::Rung const& rung : ladder_of(task).rungs) {
+    for (ladders::Rung const& rung : ladder_of(task).rungs) {
       if (rung.kernel)
         expect_right(rung, task, int32, {65536 * 64 + 3, 2, task == Task::matmul ? 2 : 1}, venue());
     }
@@ -52,7 +52,7 @@ TEST_F(GpuRungs, TheFusedOnesAreRightUnderAnyLaunchWithEnoughThreads) {
   while (shapes.size() < 12) shapes.push_back(random_sizes(Task::fused, 4096, seeds));
   std::vector<char const*> const names{"per-row-column", "per-column-row", "per-element"};
   in_parallel(std::ssize(shapes) * std::ssize(names), [&, place = venue()](std::int64_t index) {
-    classics::Rung const& rung = *ladder_of(Task::fused).find(names[index % names.size()]);
+    ladders::Rung const& rung = *ladder_of(Task::fused).find(names[index % names.size()]);
     Sizes const sizes = shapes[index / names.size()];
     std::mt19937_64 random(index);
     expect_right(rung, Task::fused, int64, sizes, place);

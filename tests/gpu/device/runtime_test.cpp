@@ -20,10 +20,9 @@
 #include <utility>
 #include <vector>
 
-#include "device/choice.hpp"
-#include "device/inventory.hpp"
-#include "device/stream.hpp"
-#include "device/transfer.hpp"
+#include "exec/device/choice.hpp"
+#include "exec/device/inventory.hpp"
+#include "exec/device/stream.hpp"
 #include "gpu/device/caller_api.hpp"
 #include "gpu/device/harness.hpp"
 #include "gpu/runtime/queue.hpp"

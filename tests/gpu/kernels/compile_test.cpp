@@ -11,15 +11,15 @@
 #include <sstream>
 #include <variant>
 
-#include "classics/source.hpp"
-#include "gpu/plan/copy_plan.hpp"
-#include "gpu/plan/kernel_source.hpp"
-#include "gpu/plan/mirror_plan.hpp"
-#include "gpu/plan/product_source.hpp"
-#include "gpu/plan/staging.hpp"
-#include "gpu/runtime/cuda/nvrtc.hpp"
-#include "support/formula_planner.hpp"
+#include "gpu/copy/plan.hpp"
+#include "gpu/inplace/plan.hpp"
+#include "gpu/matmul/launches.hpp"
+#include "gpu/runtime/cuda/cuda.hpp"
+#include "gpu/tile/source.hpp"
+#include "gpu/tile/staging.hpp"
+#include "learn/ladders/launch.hpp"
 #include "support/oldest_nvrtc.hpp"
+#include "support/program_planner.hpp"
 #include "support/random_copy.hpp"
 #include "support/runtime_checks.hpp"
 
@@ -89,40 +89,39 @@ TEST_P(CompiledKernels, EveryKindOfCopyCompiles) {
   }
 }
 
-TEST_P(CompiledKernels, EachMirrorCompiles) {
-  expect_compiles(kernel_source(portable::MirrorTile{.element_bytes = 2, .side = 96, .threads = 384}));
-  expect_compiles(kernel_source(portable::SwapWords{.wide = 16, .narrow = 4}));
+TEST_P(CompiledKernels, EachSquareKernelCompiles) {
+  expect_compiles(kernel_source(kernels::SquareTile{.element_bytes = 2, .side = 96, .threads = 384}));
+  expect_compiles(kernel_source(kernels::SwapWords{.wide = 16, .narrow = 4}));
 }
 
-TEST_P(CompiledKernels, EveryKindOfFormulaCompiles) {
-  using test::dense_formula;
-  for (test::FormulaProblem const& problem : {
-           dense_formula("sqrt(2.0)", {}),  // No input.
-           dense_formula("A * k + B.T", {{"A", int16, {70001, 70003}},
+TEST_P(CompiledKernels, EveryKindOfProgramCompiles) {
+  using test::dense_program;
+  for (test::ProgramProblem const& problem : {
+           dense_program("sqrt(2.0)", {}),  // No input.
+           dense_program("A * k + B.T", {{"A", int16, {70001, 70003}},
                                          {"B", uint8, {70003, 70001}}}),  // Shifted, 64-bit offsets.
-           dense_formula("A + A.T < row",
+           dense_program("A + A.T < row",
                          {{"A", float64, {1024, 1024}}, {"row", int8, {1024}}}),  // Mirrored, narrow result.
-           dense_formula("sum(A, axis=0)", {{"A", bfloat16, {256, 4096}}}),  // Folded through shared memory.
-           dense_formula("sum(A, axis=1)", {{"A", int8, {999, 999}}}),       // Ragged, summed in 32 bits.
-           dense_formula("max(A - B.T, axis=1)",
+           dense_program("sum(A, axis=0)", {{"A", bfloat16, {256, 4096}}}),  // Reduced through shared memory.
+           dense_program("sum(A, axis=1)", {{"A", int8, {999, 999}}}),       // Ragged, summed in 32 bits.
+           dense_program("max(A - B.T, axis=1)",
                          {{"A", complex128, {999, 99}}, {"B", complex128, {99, 999}}}),  // Staged, shuffled.
        }) {
-    expect_compiles(test::FormulaPlanner(problem).launches.at(0).source);
+    expect_compiles(test::ProgramPlanner(problem).launches.at(0).source);
   }
 }
 
-TEST_P(CompiledKernels, EveryKindOfProductCompiles) {
-  using portable::Type;
+TEST_P(CompiledKernels, EveryKindOfMatmulCompiles) {
+  using math::Type;
   expect_compiles(kernel_source(
       PortableLaunch{{Type::int8, Type::uint16, Type::uint64, Type::int64}, std::nullopt, {}, 1}));
   expect_compiles(kernel_source(PortableLaunch{
       {Type::bfloat16, Type::bfloat16, Type::float32, Type::bfloat16}, {{32, 32, 32, 2, 2, 1, 0}}, {}, 1}));
   expect_compiles(kernel_source(SplitLaunch{{2, 0, 2}, {}, 1}));
   if (gpu.tensor_cores == arch::TensorCores::none) return;
-  expect_compiles(kernel_source(TensorLaunch{ProductMethod::mma, {{2, 1}, {1, 0}, 4, 4, 1, 1}, {}, 1}));
+  expect_compiles(kernel_source(TensorLaunch{MatmulMethod::mma, {{2, 1}, {1, 0}, 4, 4, 1, 1}, {}, 1}));
   if (gpu.tensor_cores == arch::TensorCores::warp) return;
-  expect_compiles(kernel_source(TensorLaunch{ProductMethod::wgmma, {{8, 1}, {8, 1}, 8, 8, 1, 2}, {}, 1}),
-                  "a");
+  expect_compiles(kernel_source(TensorLaunch{MatmulMethod::wgmma, {{8, 1}, {8, 1}, 8, 8, 1, 2}, {}, 1}), "a");
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, CompiledKernels,
@@ -132,9 +131,9 @@ INSTANTIATE_TEST_SUITE_P(Targets, CompiledKernels,
 using OldestGpu = CompiledKernels;
 
 TEST_P(OldestGpu, EveryRungCompiles) {
-  for (classics::Ladder const& ladder : classics::ladders()) {
-    classics::Problem const problem{ladder.task, ladder.dtype, {.sizes = ladder.sizes[0]}};
-    for (classics::Rung const& rung : ladder.rungs) {
+  for (ladders::Ladder const& ladder : ladders::ladders()) {
+    ladders::Problem const problem{ladder.task, ladder.dtype, {.sizes = ladder.sizes[0]}};
+    for (ladders::Rung const& rung : ladder.rungs) {
       if (rung.kernel) expect_compiles(kernel_source(*rung.kernel, problem, plan_launch(rung, problem, gpu)));
     }
   }
@@ -150,16 +149,15 @@ INSTANTIATE_TEST_SUITE_P(Targets, OldestGpu, testing::Values(Toolchain{"sm_50", 
 using OldHopper = CompiledKernels;
 
 TEST_P(OldHopper, AllButWgmmaOfMixedSignsCompiles) {
-  auto const product = [](int is_signed) {
-    return kernel_source(TensorLaunch{ProductMethod::wgmma, {{1, is_signed}, {1, 0}, 4, 4, 1, 2}, {}, 1});
+  auto const matmul = [](int is_signed) {
+    return kernel_source(TensorLaunch{MatmulMethod::wgmma, {{1, is_signed}, {1, 0}, 4, 4, 1, 2}, {}, 1});
   };
-  expect_compiles(product(0), "a");
-  EXPECT_TRUE(
-      test::fails_with(ErrorCode::device_failure, "wgmma", [&] { expect_compiles(product(1), "a"); }));
+  expect_compiles(matmul(0), "a");
+  EXPECT_TRUE(test::fails_with(ErrorCode::device_failure, "wgmma", [&] { expect_compiles(matmul(1), "a"); }));
   EXPECT_EQ(gpu.tensor_cores, arch::TensorCores::warp);
   // These take the instructions for 16-bit floats and for NaNs, which sm_50 has not.
-  test::FormulaPlanner const halves(
-      test::dense_formula("max(A * A - A + B * B - B + (A + A).astype(float16))",
+  test::ProgramPlanner const halves(
+      test::dense_program("max(A * A - A + B * B - B + (A + A).astype(float16))",
                           {{"A", bfloat16, {999}}, {"B", float16, {999}}}));
   expect_compiles(halves.launches.at(0).source);
 }
@@ -172,7 +170,7 @@ constexpr char const* newer_than_nvrtc = "sm_990";  // And so it gets PTX.
 
 TEST_P(Ptx, PrefetchesExceptInReductions) {
   auto const prefetches = [&](char const* text) {
-    test::FormulaPlanner const planner(test::dense_formula(text, {{"A", float32, {2048, 2048}}}));
+    test::ProgramPlanner const planner(test::dense_program(text, {{"A", float32, {2048, 2048}}}));
     return compiler->compile(planner.launches.at(0).source, newer_than_nvrtc).find("L2::256B") !=
            std::string::npos;
   };
@@ -197,8 +195,8 @@ void expect_written_out(Compiler const& compiler, std::string const& source, std
   ASSERT_NE(start, std::string::npos) << source;
   std::size_t const brace = source.find('{', start);
   std::string const ptx = compiler.compile(
-      fmt::format("#include \"portable/direct.hpp\"\n#include \"portable/limbs.hpp\"\n"
-                  "#include \"portable/mirror.hpp\"\nusing namespace transom::portable;\n"
+      fmt::format("#include \"gpu/copy/arguments.cuh\"\n#include \"gpu/matmul/limbs.cuh\"\n"
+                  "#include \"gpu/inplace/arguments.cuh\"\nusing namespace transom::kernels;\n"
                   "extern \"C\" {{ __device__ {} probe{}; }}",
                   name.substr(0, name.find(' ')), source.substr(brace, source.find(';', brace) - brace)),
       newer_than_nvrtc);
@@ -215,7 +213,7 @@ void expect_written_out(Compiler const& compiler, std::string const& source, std
 }
 
 TEST_P(Ptx, HasEveryConstantOfThePlan) {
-  using namespace portable;
+  using namespace kernels;
   auto tile = numbered<Tile>();
   tile.rank = max_box_rank;
   tile.operand_count = max_tile_operands;
@@ -231,16 +229,16 @@ TEST_P(Ptx, HasEveryConstantOfThePlan) {
                      tile);
 
   expect_written_out(*compiler, kernel_source(numbered<Direct>()), "Direct direct", numbered<Direct>());
-  expect_written_out(*compiler, kernel_source(numbered<MirrorTile>()), "MirrorTile tile",
-                     numbered<MirrorTile>());
+  expect_written_out(*compiler, kernel_source(numbered<SquareTile>()), "MirrorTile tile",
+                     numbered<SquareTile>());
   expect_written_out(*compiler, kernel_source(numbered<SwapWords>()), "SwapWords words",
                      numbered<SwapWords>());
-  PortableLaunch const tiled{numbered<ProductTypes>(), numbered<ProductTile>(), {}, 1};
+  PortableLaunch const tiled{numbered<MatmulTypes>(), numbered<MatmulTile>(), {}, 1};
   expect_written_out(*compiler, kernel_source(tiled), "ProductTypes types", tiled.types);
-  expect_written_out(*compiler, kernel_source(tiled), "ProductTile tile", numbered<ProductTile>());
+  expect_written_out(*compiler, kernel_source(tiled), "ProductTile tile", numbered<MatmulTile>());
   SplitLaunch const split{numbered<Split>(), {}, 1};
   expect_written_out(*compiler, kernel_source(split), "Split split", split.split);
-  TensorLaunch const tensor{ProductMethod::mma, numbered<TensorShape>(), {}, 1};
+  TensorLaunch const tensor{MatmulMethod::mma, numbered<TensorShape>(), {}, 1};
   expect_written_out(*compiler, kernel_source(tensor), "TensorShape shape", tensor.shape);
 }
 

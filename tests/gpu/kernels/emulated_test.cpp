@@ -4,10 +4,10 @@
 #include <optional>
 #include <vector>
 
-#include "emulator/copy_kernels.hpp"
-#include "gpu/plan/copy_plan.hpp"
-#include "gpu/plan/lanes.hpp"
-#include "gpu/plan/walks.hpp"
+#include "gpu/copy/plan.hpp"
+#include "gpu/tile/lanes.hpp"
+#include "gpu/tile/walks.hpp"
+#include "learn/emulator/copy_kernels.hpp"
 #include "support/each_architecture.hpp"
 #include "support/random_copy.hpp"
 
@@ -26,7 +26,7 @@ std::optional<TilePlan> random_tile_plan(WordNest const& nest, arch::GpuLimits c
   });
   if (boxes.empty()) return std::nullopt;
   Box const& box = boxes[random() % boxes.size()];
-  portable::Tile tile = make_tile(nest, box).value_or(portable::Tile{});
+  kernels::Tile tile = make_tile(nest, box).value_or(kernels::Tile{});
   int const warp_size = gpu.warp_size;
   set_threads(tile, warp_size * static_cast<int>(between(random, 1, 3)), warp_size);
   while (tile.threads < 2048 && !fits(tile, gpu)) set_threads(tile, tile.threads * 2, warp_size);

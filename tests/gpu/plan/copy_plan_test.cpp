@@ -1,21 +1,20 @@
 // The planner's promises. It never touches memory, so these arrays can have any size.
-#include "gpu/plan/copy_plan.hpp"
+#include "gpu/copy/plan.hpp"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
 #include <set>
 
-#include "gpu/plan/bank_cycles.hpp"
-#include "gpu/plan/kernel_source.hpp"
-#include "gpu/plan/staging.hpp"
+#include "gpu/tile/source.hpp"
+#include "gpu/tile/staging.hpp"
 #include "support/random_copy.hpp"
 
 namespace transom::gpu {
 namespace {
 
-using portable::Access;
-using portable::output;
+using kernels::Access;
+using kernels::output;
 using test::between;
 using test::CopyProblem;
 using test::permutation;
@@ -25,7 +24,7 @@ std::vector<CopyPlan> plans_for(CopyProblem const& problem, arch::GpuLimits cons
   return plan_copy(make_copy_nest(problem.out_view(address(0)), problem.in_view(address(1))), gpu);
 }
 
-portable::Tile tile_for(CopyProblem const& problem) {
+kernels::Tile tile_for(CopyProblem const& problem) {
   return std::get<TilePlan>(plans_for(problem).at(0)).tile;
 }
 
@@ -47,7 +46,7 @@ TEST(CopyPlan, EveryLayoutGetsALaunchThatFitsTheGpu) {
     for (CopyPlan const& plan : plans_for(problem, gpu)) {
       std::visit([&](auto const& any) { ASSERT_TRUE(any.blocks > 0 && any.blocks < 1U << 31); }, plan);
       if (auto const* const tiled = std::get_if<TilePlan>(&plan); tiled != nullptr && round % 8 == 0) {
-        portable::Tile const tile = with_staging(tiled->tile);
+        kernels::Tile const tile = with_staging(tiled->tile);
         ASSERT_GT(tile.shared_bytes, 0);
         ASSERT_LE(tile.shared_bytes, gpu.shared_bytes_per_block);
       }
@@ -61,7 +60,7 @@ TEST(CopyPlan, MatricesOfOneDtypeShareAtMostSixteenKernels) {
     auto const side = [&] {
       auto const length =
           static_cast<std::int64_t>(65 * std::exp2(static_cast<double>(between(random, 0, 2000)) / 100));
-      return between(random, 0, 3) == 0 ? portable::round_up<std::int64_t>(length, 32) : length;
+      return between(random, 0, 3) == 0 ? math::round_up<std::int64_t>(length, 32) : length;
     };
     std::set<std::string> kernels;
     for (int round = 0; round < 3000; ++round) {
@@ -88,14 +87,14 @@ TEST(CopyPlan, NarrowElementsOddSizesAndShortAxesMoveInChunks) {
        {permutation(1, {5003, 7001}, {1, 0}), permutation(2, {4096, 6000}, {1, 0}),
         permutation(1, {9, 601, 807, 3}, {0, 3, 1, 2}), permutation(1, {9, 3, 601, 807}, {0, 2, 3, 1}),
         permutation(1, {3001, 2999, 3}, {1, 0, 2}), permutation(2, {3000001, 5}, {1, 0})}) {
-    portable::Tile const tile = tile_for(problem);
+    kernels::Tile const tile = tile_for(problem);
     EXPECT_EQ(tile.walks[output].access_bytes, 16) << to_string(problem);
     EXPECT_EQ(tile.walks[1].access_bytes, 16) << to_string(problem);
   }
 }
 
 TEST(CopyPlan, OnlyOddRowsGetAHalo) {
-  portable::Tile const odd = tile_for(permutation(4, {5001, 4096}, {1, 0}));
+  kernels::Tile const odd = tile_for(permutation(4, {5001, 4096}, {1, 0}));
   EXPECT_EQ(odd.window, 32);
   EXPECT_EQ(odd.walks[output].halo_bytes, 28);
   EXPECT_EQ(odd.walks[1].access, Access::aligned);
@@ -122,15 +121,15 @@ TEST(CopyPlan, ALongDirectCopyIsCutIntoLaunchesThatCoverIt) {
   EXPECT_EQ(words, std::uint64_t{8191} * 4099 * 128);
 }
 
-TEST(Divider, EqualsDivision) {
+TEST(FastDivmod, EqualsDivision) {
   test::Random random(2);
   for (int round = 0; round < 100000; ++round) {
     auto const divisor =
         static_cast<unsigned>(between(random, 1, (std::int64_t{1} << between(random, 1, 31)) - 1));
-    unsigned const most = portable::Divider::limit - 1;
+    unsigned const most = math::FastDivmod::limit - 1;
     for (unsigned const value : {0U, most, most / divisor * divisor, most / divisor * divisor - 1,
                                  static_cast<unsigned>(random()) & most}) {
-      ASSERT_EQ(portable::Divider::by(divisor).quotient(value), value / divisor) << value << " / " << divisor;
+      ASSERT_EQ(math::FastDivmod::by(divisor).quotient(value), value / divisor) << value << " / " << divisor;
     }
   }
 }

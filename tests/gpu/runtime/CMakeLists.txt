@@ -1,5 +1,5 @@
-transom_add_test(gpu_runtime cache_test.cpp nvrtc_test.cpp queue_test.cpp device_test.cpp formula_test.cpp
-  eviction_test.cpp product_test.cpp)
+transom_add_test(gpu_runtime cache_test.cpp nvrtc_test.cpp queue_test.cpp device_test.cpp program_test.cpp
+  eviction_test.cpp matmul_test.cpp)
 target_compile_definitions(test_gpu_runtime PRIVATE TRANSOM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # The mocks have the real libraries' names, so they stay in a folder that no loader searches.

@@ -3,12 +3,10 @@
 #include <utility>
 #include <vector>
 
-#include "device/buffer.hpp"
-#include "device/choice.hpp"
-#include "device/inventory.hpp"
-#include "device/scratch.hpp"
-#include "device/stream.hpp"
-#include "device/transfer.hpp"
+#include "exec/device/choice.hpp"
+#include "exec/device/inventory.hpp"
+#include "exec/device/memory.hpp"
+#include "exec/device/stream.hpp"
 #include "gpu/runtime/fixtures.hpp"
 
 // Left to themselves, the sanitizers abort on an allocation that cannot succeed.

@@ -5,8 +5,8 @@
 #include <thread>
 #include <vector>
 
-#include "device/buffer.hpp"
-#include "device/stream.hpp"
+#include "exec/device/memory.hpp"
+#include "exec/device/stream.hpp"
 #include "gpu/runtime/fixtures.hpp"
 #include "gpu/runtime/queue.hpp"
 #include "transom/expression.hpp"

@@ -7,7 +7,7 @@
 #include <filesystem>
 
 #include "gpu/runtime/cuda/api.hpp"
-#include "gpu/runtime/cuda/nvrtc.hpp"
+#include "gpu/runtime/cuda/cuda.hpp"
 #include "gpu/runtime/mock_cuda.hpp"
 #include "os/shared_library.hpp"
 #include "support/runtime_checks.hpp"

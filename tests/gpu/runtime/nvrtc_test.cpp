@@ -1,4 +1,4 @@
-#include "gpu/runtime/cuda/nvrtc.hpp"
+#include "gpu/runtime/cuda/cuda.hpp"
 
 #include <algorithm>
 #include <fstream>
@@ -53,8 +53,8 @@ TEST_F(Nvrtc, FindsEveryEmbeddedHeader) {
   for (gpu::EmbeddedHeader const& header : gpu::embedded_headers()) {
     source += "#include \"" + std::string(header.name) + "\"\n";
   }
-  EXPECT_NE(source.find("\"portable/"), std::string::npos);
-  EXPECT_NE(source.find("\"gpu/kernels/"), std::string::npos);
+  EXPECT_NE(source.find("\"math/"), std::string::npos);
+  EXPECT_NE(source.find("\"gpu/tile/"), std::string::npos);
   EXPECT_TRUE(is_cubin(find_nvrtc()->compile(source + tiny_kernel(), "sm_90")));
 }
 

@@ -9,11 +9,11 @@
 #include <thread>
 #include <vector>
 
-#include "device/buffer.hpp"
-#include "device/choice.hpp"
-#include "device/inventory.hpp"
-#include "device/stream.hpp"
-#include "gpu/runtime/cuda/driver.hpp"
+#include "exec/device/choice.hpp"
+#include "exec/device/inventory.hpp"
+#include "exec/device/memory.hpp"
+#include "exec/device/stream.hpp"
+#include "gpu/runtime/cuda/cuda.hpp"
 #include "gpu/runtime/fixtures.hpp"
 #include "transom/copy.hpp"
 

@@ -1,17 +1,17 @@
-#include "gpu/runtime/cuda/cublas.hpp"
+#include "gpu/runtime/cuda/cuda.hpp"
 
 #include <array>
 #include <mutex>
 
 #include "gpu/runtime/cuda/api.hpp"
+#include "math/scalar.hpp"
 #include "os/fail.hpp"
 #include "os/shared_library.hpp"
-#include "portable/scalar.hpp"
 
 namespace transom::gpu::cuda {
 namespace {
 
-using portable::Type;
+using math::Type;
 
 int blas_type(Type type) {
   constexpr std::array types{blas_float16, blas_bfloat16,  blas_float32,
@@ -34,8 +34,7 @@ class Cublas final : public Blas {
     auto const operation = [](Gemm::Matrix const& matrix) {
       return matrix.transposed ? blas_transposed : blas_as_it_is;
     };
-    int const sums =
-        portable::part_type(sum_type) == Type::float64 ? blas_sums_in_float64 : blas_sums_in_float32;
+    int const sums = math::part_type(sum_type) == Type::float64 ? blas_sums_in_float64 : blas_sums_in_float32;
     std::scoped_lock const lock(mutex_);
     check(api_.set_stream(handle_, stream), "setting the stream");
     Result const status = api_.multiply(

@@ -1,4 +1,4 @@
-#include "gpu/runtime/cuda/driver.hpp"
+#include "gpu/runtime/cuda/cuda.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,10 +7,6 @@
 
 #include "arch/architectures.hpp"
 #include "gpu/runtime/cuda/api.hpp"
-#include "gpu/runtime/cuda/cublas.hpp"
-#include "gpu/runtime/cuda/nvml.hpp"
-#include "gpu/runtime/cuda/nvrtc.hpp"
-#include "gpu/runtime/cuda/search.hpp"
 #include "gpu/runtime/relaxed_capture.hpp"
 #include "os/fail.hpp"
 #include "os/shared_library.hpp"

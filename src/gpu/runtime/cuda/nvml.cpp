@@ -1,4 +1,4 @@
-#include "gpu/runtime/cuda/nvml.hpp"
+#include "gpu/runtime/cuda/cuda.hpp"
 
 #include <optional>
 #include <string>

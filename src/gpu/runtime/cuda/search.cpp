@@ -1,4 +1,4 @@
-#include "gpu/runtime/cuda/search.hpp"
+#include "gpu/runtime/cuda/cuda.hpp"
 
 #include <algorithm>
 #include <string>

@@ -1,12 +1,9 @@
-#include "gpu/runtime/hip/driver.hpp"
+#include "gpu/runtime/hip/hip.hpp"
 
 #include <bit>
 #include <utility>
 
 #include "gpu/runtime/hip/contexts.hpp"
-#include "gpu/runtime/hip/hiprtc.hpp"
-#include "gpu/runtime/hip/properties.hpp"
-#include "gpu/runtime/hip/rocblas.hpp"
 #include "gpu/runtime/relaxed_capture.hpp"
 #include "os/shared_library.hpp"
 

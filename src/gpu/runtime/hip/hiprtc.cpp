@@ -1,4 +1,4 @@
-#include "gpu/runtime/hip/hiprtc.hpp"
+#include "gpu/runtime/hip/hip.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,4 +1,4 @@
-#include "gpu/runtime/hip/properties.hpp"
+#include "gpu/runtime/hip/hip.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "gpu/runtime/hip/rocblas.hpp"
+#include "gpu/runtime/hip/hip.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,14 +7,14 @@
 #include <vector>
 
 #include "gpu/runtime/relaxed_capture.hpp"
+#include "math/scalar.hpp"
 #include "os/fail.hpp"
 #include "os/shared_library.hpp"
-#include "portable/scalar.hpp"
 
 namespace transom::gpu::hip {
 namespace {
 
-using portable::Type;
+using math::Type;
 
 int rocblas_type(Type type) {
   constexpr std::array types{blas_float16, blas_bfloat16,  blas_float32,
@@ -27,7 +27,7 @@ bool fits_in_32_bits(Gemm const& gemm) {
                    gemm.right.leading_dimension, gemm.result.leading_dimension}) <= INT32_MAX;
 }
 
-/// A handle has one workspace, so its products must not run at the same time. Each stream therefore has its
+/// A handle has one workspace, so its matmuls must not run at the same time. Each stream therefore has its
 /// own, up to a number. None is destroyed: they live until the device is reset, which we are not told of.
 class Rocblas final : public Blas {
  public:
@@ -38,7 +38,7 @@ class Rocblas final : public Blas {
 
   [[nodiscard]] bool multiply(Gemm const& gemm, void* stream) const override {
     Type const type = gemm.left.type;
-    if (!fits_in_32_bits(gemm) || precision_.is_lowered(type) || (flushes_halves_ && portable::is_half(type)))
+    if (!fits_in_32_bits(gemm) || precision_.is_lowered(type) || (flushes_halves_ && math::is_half(type)))
       return false;
     bool const capturing = driver_.is_capturing(stream);
     std::scoped_lock const lock(mutex_);
@@ -62,7 +62,7 @@ class Rocblas final : public Blas {
 
   struct StreamHandle {
     Handle handle = nullptr;
-    void* finished = nullptr;  ///< An event after its latest product.
+    void* finished = nullptr;  ///< An event after its latest matmul.
     std::optional<void*> stream;
     std::uint64_t last_use = 0;
     bool is_in_graph = false;  ///< A replay can use it at any time, so it never passes to another stream.

@@ -1,4 +1,4 @@
-#include "gpu/runtime/hip/search.hpp"
+#include "gpu/runtime/hip/hip.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -66,7 +66,7 @@ fs::path kernel_folder(fs::path const& library) {
   return found == places.end() ? fs::path() : *found;
 }
 
-/// rocBLAS aborts the process at its first product on a GPU for which it finds no catalogue of kernels.
+/// rocBLAS aborts the process at its first matmul on a GPU for which it finds no catalogue of kernels.
 bool has_kernels(fs::path const& library, std::string const& target) {
   fs::path folder = kernel_folder(library);
   if (std::error_code absent; !folder.empty() && fs::exists(folder / target, absent)) folder /= target;

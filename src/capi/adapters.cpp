@@ -1,0 +1,152 @@
+#include "capi/adapters.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstring>
+
+namespace transom::capi {
+namespace {
+
+template <class Enum>
+constexpr bool agrees(int c_value, Enum value) {
+  return c_value == static_cast<int>(value);
+}
+
+static_assert(TRANSOM_MAX_RANK == max_rank);
+static_assert(agrees(TRANSOM_INVALID_ARGUMENT, ErrorCode::invalid_argument) &&
+              agrees(TRANSOM_DEVICE_UNAVAILABLE, ErrorCode::device_unavailable) &&
+              agrees(TRANSOM_OUT_OF_MEMORY, ErrorCode::out_of_memory) &&
+              agrees(TRANSOM_DEVICE_FAILURE, ErrorCode::device_failure) &&
+              agrees(TRANSOM_IO_FAILURE, ErrorCode::io_failure));
+static_assert(agrees(TRANSOM_KIND_OPAQUE, DType::Kind::opaque) &&
+              agrees(TRANSOM_KIND_BOOLEAN, DType::Kind::boolean) &&
+              agrees(TRANSOM_KIND_SIGNED_INTEGER, DType::Kind::signed_integer) &&
+              agrees(TRANSOM_KIND_UNSIGNED_INTEGER, DType::Kind::unsigned_integer) &&
+              agrees(TRANSOM_KIND_REAL, DType::Kind::real) &&
+              agrees(TRANSOM_KIND_BFLOAT, DType::Kind::bfloat) &&
+              agrees(TRANSOM_KIND_COMPLEX, DType::Kind::complex));
+static_assert(agrees(TRANSOM_DEVICE_CPU, Device::Kind::cpu) &&
+              agrees(TRANSOM_DEVICE_CUDA, Device::Kind::cuda) &&
+              agrees(TRANSOM_DEVICE_HIP, Device::Kind::hip));
+
+/// Of fixed size, so that reporting a lack of memory needs none.
+thread_local std::array<char, 4096> last_error{};
+
+transom_options known_options(transom_options const* options, char const* operation) {
+  transom_options const known =
+      known_fields(options, offsetof(transom_options, device), operation, "TRANSOM_OPTIONS_INIT");
+  transom_allocator const* const allocator = known.allocator;
+  if (allocator != nullptr && (allocator->allocate == nullptr || allocator->deallocate == nullptr)) {
+    fail(ErrorCode::invalid_argument, "{}: the allocator needs both allocate and deallocate", operation);
+  }
+  return known;
+}
+
+Operand to_operand(transom_operand const& operand) {
+  auto const& [name, kind, value] = operand;
+  switch (kind) {
+    case TRANSOM_OPERAND_VIEW:
+      if (value.view == nullptr)
+        fail(ErrorCode::invalid_argument, "evaluate: the view of '{}' is null", name);
+      return {name, from_c(*value.view)};
+    case TRANSOM_OPERAND_BOOLEAN:
+      return {name, value.integer != 0};
+    case TRANSOM_OPERAND_INTEGER:
+      return {name, value.integer};
+    case TRANSOM_OPERAND_UNSIGNED_INTEGER:
+      return {name, value.unsigned_integer};
+    case TRANSOM_OPERAND_REAL:
+      return {name, value.real};
+    case TRANSOM_OPERAND_COMPLEX:
+      return {name, std::complex(value.parts[0], value.parts[1])};
+    default:
+      fail(ErrorCode::invalid_argument, "evaluate: '{}' is of kind {}, which is no TRANSOM_OPERAND_ constant",
+           name, kind);
+  }
+}
+
+}  // namespace
+
+transom_status failure(transom_status status, char const* message) noexcept {
+  std::snprintf(last_error.data(), last_error.size(), "%s", message);
+  return status;
+}
+
+Dims to_dims(std::int64_t const* values, std::size_t rank) {
+  if (rank > max_rank) fail(ErrorCode::invalid_argument, "view: rank {} is above {}", rank, max_rank);
+  return {values, values + rank};
+}
+
+DType from_c(transom_dtype dtype) { return {static_cast<DType::Kind>(dtype.kind), dtype.size}; }
+Device from_c(transom_device device) { return {static_cast<Device::Kind>(device.kind), device.index}; }
+transom_device to_c(Device device) { return {static_cast<std::int32_t>(device.kind()), device.index()}; }
+
+View from_c(transom_view const& view) {
+  return {view.data, from_c(view.dtype), to_dims(view.shape, view.rank),
+          to_dims(view.byte_strides, view.rank), from_c(view.device)};
+}
+
+transom_view to_c(ConstView const& view) {
+  transom_view result{};
+  result.data = const_cast<void*>(view.data());
+  result.dtype = {static_cast<std::int32_t>(view.dtype().kind()), view.dtype().size()};
+  result.device = to_c(view.device());
+  result.rank = view.rank();
+  std::ranges::copy(view.shape(), result.shape);
+  std::ranges::copy(view.byte_strides(), result.byte_strides);
+  return result;
+}
+
+std::vector<Operand> to_operands(std::size_t count, transom_operand const* operands) {
+  if (count > 0) required(operands, "evaluate: operands");
+  std::vector<Operand> result;
+  for (std::size_t index = 0; index < count; ++index) {
+    if (operands[index].name == nullptr) {
+      fail(ErrorCode::invalid_argument, "evaluate: the name of operand {} is null", index);
+    }
+    result.push_back(to_operand(operands[index]));
+  }
+  return result;
+}
+
+void read_fields(std::span<std::byte> known, void const* given, std::size_t size, std::size_t oldest_size,
+                 char const* operation, char const* initializer) {
+  constexpr std::size_t largest_plausible_size = 1024;
+  if (size < oldest_size || size > largest_plausible_size)
+    fail(ErrorCode::invalid_argument, "{}: the size of the options is {}; start from {}", operation, size,
+         initializer);
+  auto const* const bytes = static_cast<unsigned char const*>(given);
+  std::size_t const known_size = std::min(size, known.size());
+  std::memcpy(known.data(), bytes, known_size);
+  if (std::any_of(bytes + known_size, bytes + size, [](unsigned char byte) { return byte != 0; })) {
+    fail(ErrorCode::invalid_argument, "{}: the options set a field that version {} does not have", operation,
+         transom_version());
+  }
+}
+
+AdaptedOptions::AdaptedOptions(transom_options const* options, char const* operation)
+    : given_(known_options(options, operation)) {}
+
+Options AdaptedOptions::get() {
+  Options options{.stream = given_.stream,
+                  .memory = given_.memory,
+                  .progress = given_.progress,
+                  .progress_context = given_.progress_context};
+  if (given_.device != nullptr) options.device = from_c(*given_.device);
+  if (given_.dtype != nullptr) options.dtype = from_c(*given_.dtype);
+  if (given_.allocator != nullptr) options.allocator = this;
+  return options;
+}
+
+void* AdaptedOptions::allocate(std::size_t bytes, Device device, void* stream) {
+  return given_.allocator->allocate(given_.allocator->context, bytes, to_c(device), stream);
+}
+
+void AdaptedOptions::deallocate(void* memory, std::size_t bytes, Device device, void* stream) noexcept {
+  given_.allocator->deallocate(given_.allocator->context, memory, bytes, to_c(device), stream);
+}
+
+}  // namespace transom::capi
+
+char const* transom_last_error() { return transom::capi::last_error.data(); }

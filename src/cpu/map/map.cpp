@@ -1,0 +1,140 @@
+#include "cpu/map/map.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "core/overlap.hpp"
+#include "cpu/map/program.hpp"
+#include "cpu/map/read_plan.hpp"
+#include "cpu/map/strip_writer.hpp"
+#include "cpu/map/tile_reader.hpp"
+#include "cpu/threads/thread_pool.hpp"
+#include "cpu/tile/gather.hpp"
+#include "cpu/tile/tile_writer.hpp"
+#include "cpu/tile/tiling.hpp"
+#include "cpu/tile/tuning.hpp"
+#include "cpu/tile/workspace.hpp"
+#include "cpu/tile/write_plan.hpp"
+
+namespace transom::cpu {
+namespace {
+
+/// What the threads share. Results go straight to the output unless there is a `stream` or a `scatter`.
+struct MapPlan {
+  MapPlan(expr::Map const& step, Tuning const& tuning)
+      : nest(step.nest),
+        program(compile(step.program.instructions, step.scalars)),
+        tiling(plan_tiling(with_leading_inputs(nest), tuning, find_mirror(nest))) {
+    Dims const& box = tiling.box;
+    LoopNest::Operand const& out = nest.output();
+    std::size_t const row_rank =
+        choose_row_rank(nest.extents, nest.operands, box, program.widest, nest.rank());
+    read =
+        plan_read(nest, box, plan_rows(box, row_rank, longest_strip(program)), tuning.staged, vector_bytes());
+    if (access_to(out, box, row_rank) != Access::in_place) {
+      stage = {dense_strides(box, out.element_size), volume(box) * out.element_size};
+      scatter = plan_write(out, tiling, stage, false);
+    } else if (tuning.streaming && has_long_runs(out, nest.extents)) {
+      std::int64_t const runs =
+          volume(box) * out.element_size / leading_run(box, out.strides, out.element_size).bytes;
+      stream = {read.rows.strip * out.element_size, runs, runs * (tiling.panel_tiles + 1)};
+    }
+  }
+
+  [[nodiscard]] bool gathers_from_output() const {
+    for (std::size_t index = 0; index < read.inputs.size(); ++index) {
+      if (read.inputs[index].access == Access::gathered && nest.input(index).data == nest.output().data)
+        return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] Reading reading() const { return {nest, tiling.box, read, program}; }
+
+  LoopNest const& nest;
+  LoopProgram program;
+  Tiling tiling;
+  ReadPlan read;
+  std::optional<StripPlan> stream;
+  std::optional<WritePlan> scatter;  ///< From the stage, for an output with gaps in its rows.
+  Stage stage;
+};
+
+/// One thread's part.
+class alignas(2 * line_bytes) Mapper {
+ public:
+  static std::int64_t scratch_bytes(MapPlan const& plan) {
+    return TileReader::scratch_bytes(plan.reading()) +
+           (plan.stream ? StripWriter::scratch_bytes(*plan.stream) : 0) +
+           (plan.scatter ? TileWriter::scratch_bytes(*plan.scatter, plan.stage) : 0);
+  }
+
+  Mapper(MapPlan const& plan, Arena arena)
+      : plan_(plan),
+        reader_(plan.reading(), plan.scatter ? plan.stage.strides : plan.nest.output().strides, arena) {
+    if (plan.stream) {
+      streamer_.emplace(*plan.stream, arena);
+      reader_.leave_prefetching(plan.nest.output().element_size);
+    }
+    if (plan.scatter) scatterer_.emplace(*plan.scatter, plan.stage, arena);
+  }
+
+  /// Computes the tiles at these positions of the walk.
+  void run(IndexRange positions) {
+    LoopNest::Operand const& out = plan_.nest.output();
+    for_each_tile(plan_.tiling, positions, [&](Tile const& tile, std::optional<Tile> const& upcoming) {
+      std::byte* const corner = scatterer_ ? scatterer_->stage() : address_of(tile, out);
+      if (streamer_) streamer_->begin(tile);
+      reader_.read(tile, upcoming,
+                   [this, corner, size = out.element_size](Strip const& strip, Evaluator const& evaluator) {
+                     std::byte* const to = corner + strip.row + strip.start * size;
+                     evaluator.run_into(streamer_ ? streamer_->buffer() : to, strip.count);
+                     if (streamer_) streamer_->write(to, strip.count * size, strip.ahead);
+                   });
+      if (scatterer_) scatterer_->begin(tile, address_of(tile, out));
+    });
+    if (streamer_) streamer_->flush();
+    if (scatterer_) scatterer_->flush();
+  }
+
+ private:
+  MapPlan const& plan_;
+  TileReader reader_;
+  std::optional<StripWriter> streamer_;
+  std::optional<TileWriter> scatterer_;
+};
+
+/// A gather also reads what its tile repeats. If that is the output, no other thread may be writing there.
+void map_in_slices(expr::Map const& step, Tuning const& tuning) {
+  Tuning alone = tuning;
+  alone.tasks = alone.threads = 1;
+  std::size_t const axis = step.nest.rank() - 1;
+  std::int64_t const tasks = std::min(tuning.tasks, step.nest.extents[axis]);
+  parallel_for(tasks, tuning.threads, [&](std::int64_t task) {
+    map({step.program, step.scalars, slice(step.nest, axis, part_of(step.nest.extents[axis], task, tasks))},
+        alone);
+  });
+}
+
+}  // namespace
+
+void map(expr::Map const& step, Tuning const& tuning) {
+  if (step.nest.rank() == 0) {
+    LoopNest row = step.nest;
+    row.extents.push_back(1);
+    for (auto& operand : row.operands) operand.strides.push_back(operand.element_size);
+    return map({step.program, step.scalars, row}, tuning);
+  }
+  MapPlan const plan(step, tuning);
+  if (tuning.threads > 1 && plan.gathers_from_output()) return map_in_slices(step, tuning);
+  Workers<Mapper> mappers(plan, tuning.threads);
+  // Half of a mirrored walk is empty, which leaves equal parts of it with unequal work.
+  std::int64_t const tasks = plan.tiling.mirror && tuning.threads > 1 ? 4 * tuning.tasks : tuning.tasks;
+  parallel_for(tasks, tuning.threads, [&](std::int64_t task, int slot) {
+    mappers[slot].run(part_of(plan.tiling.positions, task, tasks));
+  });
+}
+
+void map(expr::Map const& step) { map(step, for_program(tune_here(equivalent_copy_bytes(step.nest)))); }
+
+}  // namespace transom::cpu

@@ -1,0 +1,209 @@
+#include "cpu/map/program.hpp"
+#include <algorithm>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+#include "expr/ir/interpreter.hpp"
+#include "math/scalar.hpp"
+
+namespace transom::cpu {
+namespace {
+
+using expr::Value;
+
+/// Writes steps in which each value has a slot of its own, and then shares the registers out.
+class LoopProgramBuilder {
+ public:
+  /// What an instruction comes to: a slot, or a value that is the same for all elements.
+  struct Term {
+    Type type;
+    int slot = 0;
+    std::optional<Value> uniform = std::nullopt;
+  };
+
+  explicit LoopProgramBuilder(std::size_t instructions) { program_.steps.reserve(instructions); }
+
+  Term input(int index, Type type) {
+    program_.widest = std::max<std::int64_t>(program_.widest, size_of(type));
+    return type == Type::boolean ? cast({Type::uint8, index}, type) : Term{type, index};
+  }
+
+  Term cast(Term a, Type to) {
+    if (a.uniform) return {to, 0, expr::convert(a.type, to, *a.uniform)};
+    if (a.type == to) return a;
+    if (a.type == Type::boolean) a.type = Type::uint8;
+    if (is_integer(a.type) && is_integer(to) && size_of(a.type) == size_of(to)) return {to, a.slot};
+    if (to == Type::boolean) return operate(Op::not_equal, to, std::array{a, Term{a.type, 0, Value{}}});
+    // A float32 holds every value of a narrower type, so going by way of it still rounds only once.
+    if (size_of(a.type) < 4 && !cast_loop(a.type, to) && cast_loop(a.type, Type::float32) &&
+        cast_loop(Type::float32, to)) {
+      a = cast(a, Type::float32);
+    }
+    return step({Op::cast, a.type, to}, std::array{a});
+  }
+
+  Term operate(Op op, Type result, std::span<Term const> arguments) {
+    Type const type = arguments.back().type;
+    if (std::ranges::all_of(arguments, [](Term const& term) { return term.uniform.has_value(); })) {
+      std::array<Value, 3> values{};
+      std::ranges::transform(arguments, values.begin(), [](Term const& term) { return *term.uniform; });
+      return {result, 0, expr::apply(op, type, values)};
+    }
+    if (op == Op::invert && type == Type::boolean) {
+      return step({Op::bit_xor, type, type}, std::array{arguments[0], Term{type, 0, math::pack(true)}});
+    }
+    bool const unchanged = ((op == Op::real || op == Op::conj) && !is_complex(type)) ||
+                           (op == Op::abs && type <= Type::uint64 && !is_signed(type));
+    return unchanged ? arguments[0] : step({op, type, result}, arguments);
+  }
+
+  LoopProgram finish(Term const& result) {
+    program_.result = slot_of(result);
+    program_.result_size = size_of(result.type);
+    share_registers();
+    find_chains(program_);
+    return std::move(program_);
+  }
+
+ private:
+  int new_slot(Type type) {
+    program_.widest = std::max<std::int64_t>(program_.widest, size_of(type));
+    return slots_++;
+  }
+
+  int slot_of(Term const& term) {
+    if (!term.uniform) return term.slot;
+    int const size = size_of(term.type);
+    for (auto const& [value, known_size, slot] : program_.constants) {
+      if (known_size == size && std::ranges::equal(value.unit, term.uniform->unit)) return slot;
+    }
+    program_.constants.push_back({*term.uniform, size, new_slot(term.type)});
+    return program_.constants.back().slot;
+  }
+
+  Term step(Signature signature, std::span<Term const> arguments) {
+    std::array<int, 3> slots{};
+    slots.fill(slot_of(arguments[0]));
+    for (std::size_t index = 1; index < arguments.size(); ++index) slots[index] = slot_of(arguments[index]);
+    program_.steps.push_back({signature, fastest_loop(signature), new_slot(signature.result), slots});
+    return {signature.result, program_.steps.back().to};
+  }
+
+  /// Going backwards, a value takes a register at its last use and gives it up at the step that makes it.
+  void share_registers() {
+    constexpr int unassigned = -1;
+    std::vector<int> assigned(slots_, unassigned);
+    std::vector<int> spare;
+    auto const assign = [&](int& slot) {
+      if (slot < LoopProgram::first_register) return;
+      if (assigned[slot] == unassigned && spare.empty()) {
+        assigned[slot] = LoopProgram::first_register + program_.registers++;
+      } else if (assigned[slot] == unassigned) {
+        assigned[slot] = spare.back();
+        spare.pop_back();
+      }
+      slot = assigned[slot];
+    };
+    for (LoopProgram::Constant& constant : program_.constants) assign(constant.slot);
+    assign(program_.result);
+    for (std::size_t at = program_.steps.size(); at-- > 0;) {
+      LoopProgram::Step& step = program_.steps[at];
+      assign(step.to);
+      for (int& argument : step.arguments) assign(argument);
+      spare.push_back(step.to);
+    }
+  }
+
+  LoopProgram program_;
+  int slots_ = LoopProgram::first_register;
+};
+
+}  // namespace
+
+LoopProgram compile(std::span<expr::Instruction const> instructions, std::span<Value const> scalars) {
+  using Term = LoopProgramBuilder::Term;
+  LoopProgramBuilder builder(instructions.size());
+  std::vector<Term> terms;
+  terms.reserve(instructions.size());
+  for (auto const& [op, type, argument, index, constant] : instructions) {
+    if (op == Op::input) {
+      terms.push_back(builder.input(index, type));
+    } else if (op == Op::scalar || op == Op::constant) {
+      terms.push_back({type, 0, expr::convert(type, type, op == Op::scalar ? scalars[index] : constant)});
+    } else if (op == Op::cast) {
+      terms.push_back(builder.cast(terms[argument[0]], type));
+    } else {
+      std::array<Term, 3> arguments{};
+      for (int at = 0; at < arity(op); ++at) arguments[at] = terms[argument[at]];
+      terms.push_back(builder.operate(op, type, std::span(arguments).first(arity(op))));
+    }
+  }
+  return builder.finish(terms.back());
+}
+
+namespace {
+
+using Action = Link::Action;
+using Steps = std::span<LoopProgram::Step const>;
+
+bool reads(LoopProgram::Step const& step, int slot) { return std::ranges::count(step.arguments, slot) > 0; }
+
+/// Whether a step reads what is in `slot` now.
+bool is_needed(int slot, Steps later) {
+  auto const next =
+      std::ranges::find_if(later, [&](auto const& step) { return reads(step, slot) || step.to == slot; });
+  return next != later.end() && reads(*next, slot);
+}
+
+/// The link that does what `step` does, if the value so far is that of `slot`.
+std::optional<Link> link_for(LoopProgram::Step const& step, int slot) {
+  auto const [op, argument, result] = step.signature;
+  if (argument != Type::float32 || !reads(step, slot)) return std::nullopt;
+  if (op == Op::cast && chain_can_store(result)) return Link{Action::store, result, step.to};
+  bool const on_left = step.arguments[0] == slot;
+  int const other = step.arguments[on_left ? 1 : 0];
+  auto const link = [&](Action action) { return Link{action, Type::float32, other}; };
+  if (other == slot) return op == Op::multiply ? std::optional(link(Action::square)) : std::nullopt;
+  if (op == Op::add) return link(Action::add);
+  if (op == Op::multiply) return link(Action::multiply);
+  if (op == Op::subtract) return link(on_left ? Action::subtract : Action::subtract_from);
+  if (op == Op::divide) return link(on_left ? Action::divide : Action::divide_into);
+  return std::nullopt;
+}
+
+/// The longest that begins with the first of `steps`, or none if it is too short to gain anything.
+LoopProgram::Chain chain_from(Steps steps) {
+  constexpr std::size_t fewest_steps = 3;
+  Signature const first = steps[0].signature;
+  if (steps.size() < fewest_steps || !chain_can_load(first.argument)) return {};
+  int const source = steps[0].arguments[0];
+  bool const widens = first.op == Op::cast && first.result == Type::float32;
+  LoopProgram::Chain chain{.links = {{Action::load, first.argument, source}}, .steps = widens ? 1U : 0U};
+
+  int slot = widens ? steps[0].to : source;
+  for (; chain.steps < steps.size() && chain.links.back().action != Action::store; ++chain.steps) {
+    LoopProgram::Step const& step = steps[chain.steps];
+    std::optional<Link> const link = link_for(step, slot);
+    if (!link || (chain.steps > 0 && is_needed(slot, steps.subspan(chain.steps + 1)))) break;
+    chain.links.push_back(*link);
+    slot = step.to;
+  }
+  // Wider results in the source's own register would overtake the loads.
+  if (chain.steps < fewest_steps || (widens && slot == source)) return {};
+  if (chain.links.back().action != Action::store) chain.links.push_back({Action::store, Type::float32, slot});
+  return chain;
+}
+
+}  // namespace
+
+void find_chains(LoopProgram& program) {
+  program.run_chain = chain_loop();
+  if (program.run_chain == nullptr) return;
+  for (std::size_t at = 0; at < program.steps.size();
+       at += std::max<std::size_t>(1, program.steps[at].chain.steps)) {
+    program.steps[at].chain = chain_from(Steps(program.steps).subspan(at));
+  }
+}
+
+}  // namespace transom::cpu

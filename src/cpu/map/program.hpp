@@ -1,0 +1,52 @@
+// A program is a program made ready for this processor: a list of loops, each from some slots to another. A
+// slot points at a strip of elements. The first few are the inputs', and the others are registers.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+#include "cpu/map/loops.hpp"
+#include "expr/ir/program.hpp"
+
+namespace transom::cpu {
+
+struct LoopProgram {
+  static constexpr int first_register = expr::max_step_inputs;
+
+  struct Chain {
+    std::vector<Link> links;
+    std::size_t steps = 0;  ///< How many it stands for.
+  };
+  struct Step {
+    Signature signature;
+    Loop loop;
+    int to;
+    std::array<int, 3> arguments;  ///< The first is repeated in place of those that the loop has no use for.
+    Chain chain = {};              ///< A faster way to do this step and the next few.
+  };
+  /// A register that is filled once and never written again.
+  struct Constant {
+    expr::Value value;
+    int size;
+    int slot;
+  };
+
+  std::vector<Step> steps;
+  std::vector<Constant> constants;
+  ChainLoop run_chain = nullptr;
+  int registers = 0;
+  int result = 0;  ///< If there are steps, it is the last one's slot.
+  std::int64_t result_size = 0;
+  std::int64_t widest = 1;  ///< The size of the largest element in any slot.
+};
+
+/// `instructions` are a program's, or the first few of them. What depends on no input is computed now.
+LoopProgram compile(std::span<expr::Instruction const> instructions, std::span<expr::Value const> scalars);
+
+// Finds the runs of a program's steps that can be chains.
+
+/// Sets the `chain` of each step that begins one. The steps must have their final slots.
+void find_chains(LoopProgram& program);
+
+}  // namespace transom::cpu

@@ -1,0 +1,129 @@
+// One step of each `Arithmetic`: a vector of matmuls, added to a vector of sums. Integer lanes are
+// unsigned, so that they wrap even where Highway falls back on plain C++.
+#if defined(TRANSOM_CPU_MULTIPLIERS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TRANSOM_CPU_MULTIPLIERS_INL
+#undef TRANSOM_CPU_MULTIPLIERS_INL
+#else
+#define TRANSOM_CPU_MULTIPLIERS_INL
+#endif
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "cpu/tile/targets.hpp"
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace transom::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class Tag>
+HWY_INLINE auto load_vector(Tag tag, std::byte const* from) {
+  return hn::LoadU(tag, reinterpret_cast<hn::TFromD<Tag> const*>(from));
+}
+
+template <class Lane>
+HWY_INLINE Lane load_lane(std::byte const* from) {
+  Lane lane;
+  std::memcpy(&lane, from, sizeof lane);
+  return lane;
+}
+
+template <class Tag>
+HWY_INLINE auto load_copies(Tag tag, std::byte const* from) {
+  return hn::Set(tag, load_lane<hn::TFromD<Tag>>(from));
+}
+
+template <class Tag>
+HWY_INLINE void store_sums(Tag tag, hn::Vec<Tag> sums, std::byte* to, bool add) {
+  if (add) sums = hn::Add(sums, load_vector(tag, to));
+  hn::StoreU(sums, tag, reinterpret_cast<hn::TFromD<Tag>*>(to));
+}
+
+template <class Lane>
+HWY_INLINE void store_sum(Lane sum, std::byte* to, bool add) {
+  if (add) sum += load_lane<Lane>(to);
+  std::memcpy(to, &sum, sizeof sum);
+}
+
+template <class Vector>
+HWY_INLINE Vector multiply_add(Vector a, Vector b, Vector sums) {
+  if constexpr (std::is_floating_point_v<hn::TFromV<Vector>>) {
+    return hn::MulAdd(a, b, sums);
+  } else {
+    return hn::Add(sums, hn::Mul(a, b));
+  }
+}
+
+/// The others differ from this one in what they name again.
+template <class T>
+struct PlainMultiplier {
+  using Lane = T;
+  using Tag = hn::ScalableTag<Lane>;
+  using Vector = hn::Vec<Tag>;
+  static constexpr std::int64_t terms = 1;  ///< In a lane.
+  static constexpr bool uses_spare = false;
+
+  static HWY_INLINE void step(Vector a, Vector b, Vector& sums, Vector& /*spare*/) {
+    sums = multiply_add(a, b, sums);
+  }
+  static HWY_INLINE Vector finish(Vector sums, Vector /*spare*/) { return sums; }
+};
+
+#if TRANSOM_TARGET_HAS_VECTORS
+
+/// The one pair of matmuls that does not fit int32, both of them -32768 squared, wraps like any other sum.
+struct PairMultiplier : PlainMultiplier<std::uint32_t> {
+  using Sums = hn::RebindToSigned<Tag>;
+  static constexpr std::int64_t terms = 2;
+  static constexpr bool uses_spare = !HWY_ARCH_X86;
+
+  static HWY_INLINE void step(Vector a, Vector b, Vector& sums, Vector& spare) {
+    hn::Repartition<std::int16_t, Tag> const halves;
+    auto others = hn::BitCast(Sums(), spare);
+    sums = hn::BitCast(Tag(),
+                       hn::ReorderWidenMulAccumulate(Sums(), hn::BitCast(halves, a), hn::BitCast(halves, b),
+                                                     hn::BitCast(Sums(), sums), others));
+    spare = hn::BitCast(Tag(), others);
+  }
+  static HWY_INLINE Vector finish(Vector sums, Vector spare) {
+    return hn::BitCast(Tag(),
+                       hn::RearrangeToOddPlusEven(hn::BitCast(Sums(), sums), hn::BitCast(Sums(), spare)));
+  }
+};
+
+struct WideningMultiplier : PlainMultiplier<std::uint64_t> {
+  static HWY_INLINE void step(Vector a, Vector b, Vector& sums, Vector& /*spare*/) {
+    hn::Repartition<std::int32_t, Tag> const halves;
+    sums = hn::Add(sums, hn::BitCast(Tag(), hn::MulEven(hn::BitCast(halves, a), hn::BitCast(halves, b))));
+  }
+};
+
+/// For processors that cannot multiply 64-bit lanes. Of the two matmuls of a low half with a high one only
+/// 32 bits matter, so one multiplication gives both, and they are shifted into place once at the end.
+struct SplitMultiplier : PlainMultiplier<std::uint64_t> {
+  using Halves = hn::Repartition<std::uint32_t, Tag>;
+  static constexpr bool uses_spare = true;
+
+  static HWY_INLINE void step(Vector a, Vector b, Vector& sums, Vector& crossed) {
+    auto const a_halves = hn::BitCast(Halves(), a);
+    auto const b_halves = hn::BitCast(Halves(), b);
+    sums = hn::Add(sums, hn::MulEven(a_halves, b_halves));
+    crossed =
+        hn::BitCast(Tag(), multiply_add(a_halves, hn::Shuffle2301(b_halves), hn::BitCast(Halves(), crossed)));
+  }
+  static HWY_INLINE Vector finish(Vector sums, Vector crossed) {
+    return hn::Add(sums, hn::ShiftLeft<32>(hn::Add(crossed, hn::ShiftRight<32>(crossed))));
+  }
+};
+
+#endif
+
+}  // namespace transom::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,189 @@
+#include "cpu/reduce/reduce.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+#include <span>
+
+#include "cpu/copy/copy.hpp"
+#include "cpu/map/program.hpp"
+#include "cpu/map/tile_reader.hpp"
+#include "cpu/reduce/accumulators.hpp"
+#include "cpu/reduce/layout.hpp"
+#include "cpu/threads/thread_pool.hpp"
+#include "cpu/tile/gather.hpp"
+#include "cpu/tile/tuning.hpp"
+#include "cpu/tile/workspace.hpp"
+
+namespace transom::cpu {
+namespace {
+
+/// The instructions that make the terms. A last cast is left out if the reduce's loops do it as they load.
+std::span<expr::Instruction const> term_instructions(expr::Reduction const& step) {
+  std::span const all = step.program.instructions;
+  bool const done_in_loads =
+      all.back().op == Op::cast &&
+      reduce_loops({step.reduction, step.program.argument_type(all.back()), step.program.type()});
+  return done_in_loads ? all.first(all.size() - 1) : all;
+}
+
+/// What the threads share.
+struct ReductionPlan {
+  ReductionPlan(expr::Reduction const& step, Tuning const& tuning)
+      : instructions(term_instructions(step)),
+        program(compile(instructions, step.scalars)),
+        combiner({step.reduction, instructions.back().type, step.program.type()}),
+        layout(plan_reduce_layout(step.nest, sizes(step.nest), tuning)),
+        read(plan_read(layout.nest, layout.tiling.box, layout.rows, tuning.staged, vector_bytes())) {
+    if (step.output_type != step.program.type())
+      cast = fastest_loop({Op::cast, step.program.type(), step.output_type});
+  }
+
+  [[nodiscard]] ReduceSizes sizes(LoopNest const& nest) const {
+    ReduceSizes found{.accumulator = combiner.size,
+                      .widest = program.widest,
+                      .longest_strip = longest_strip(program),
+                      .shortest_segment = combiner.terms.shortest_along,
+                      .stack = 1};
+    if (program.steps.empty() && nest.operands.size() == 2) {
+      // The terms are the input as it is, so there are no registers to keep in cache.
+      constexpr std::int64_t strip_bytes = 8192;
+      found.longest_strip = strip_bytes / std::max(program.widest, combiner.size / 2);
+      if (combiner.terms.stacked != nullptr) found.stack = ReduceLoops::stack;
+    }
+    return found;
+  }
+
+  [[nodiscard]] Reading reading() const { return {layout.nest, layout.tiling.box, read, program}; }
+
+  std::span<expr::Instruction const> instructions;
+  LoopProgram program;
+  Combiner combiner;
+  ReduceLayout layout;
+  ReadPlan read;
+  std::optional<Loop> cast;  ///< To the output's type.
+};
+
+/// One thread's part.
+class alignas(2 * line_bytes) Reducer {
+ public:
+  static std::int64_t scratch_bytes(ReductionPlan const& plan) {
+    return TileReader::scratch_bytes(plan.reading()) +
+           Accumulators::scratch_bytes(plan.layout, plan.combiner) + Arena::room_for(cast_bytes(plan));
+  }
+
+  Reducer(ReductionPlan const& plan, Arena arena)
+      : plan_(plan),
+        reader_(plan.reading(), plan.layout.row_strides, arena),
+        accumulators_(plan.layout, plan.combiner, arena),
+        cast_results_(arena.take(cast_bytes(plan))) {
+    copy_.operands.resize(2);
+    if (plan.combiner.terms.along != nullptr) reader_.leave_prefetching(plan.combiner.term_size);
+  }
+
+  /// Reduces the tiles at these positions of the walk in runs of `tiles`, and calls `finish(tile, totals)` at
+  /// the end of each run.
+  template <class Finish>
+  void reduce(IndexRange positions, std::int64_t tiles, Finish const& finish) {
+    std::int64_t done = 0;
+    for_each_tile(plan_.layout.tiling, positions, [&](Tile const& tile, std::optional<Tile> const& upcoming) {
+      if (done == 0) accumulators_.clear();
+      reader_.read(tile, upcoming, [&](Strip const& strip, Evaluator const& evaluator) {
+        accumulators_.take(strip, evaluator.run(strip.count));
+      });
+      if (++done < tiles) return;
+      finish(tile, accumulators_.finish());
+      done = 0;
+    });
+  }
+
+  /// Writes the box of the output that `tile` belongs to, but for what it repeats.
+  void write(Tile const& tile, std::byte* totals) {
+    if (plan_.cast) {
+      (*plan_.cast)(cast_results_, totals, nullptr, nullptr, plan_.layout.outputs_per_box());
+      totals = cast_results_;
+    }
+    LoopNest::Operand const& out = plan_.layout.nest.output();
+    LoopNest::Operand& to = copy_.operands[0] = {out.data, out.element_size, {}};
+    LoopNest::Operand& from = copy_.operands[1] = {totals, out.element_size, {}};
+    copy_.extents = {};
+    std::int64_t stride = out.element_size;
+    for (std::size_t axis = 0; axis < out.strides.size(); ++axis) {
+      if (out.strides[axis] == 0) continue;
+      std::int64_t const extent = plan_.layout.tiling.box[axis] - tile.repeated[axis];
+      to.data += (tile.origin[axis] + tile.repeated[axis]) * out.strides[axis];
+      from.data += tile.repeated[axis] * stride;
+      if (out.strides[axis] == to.element_size && stride == to.element_size) {
+        from.element_size = to.element_size *= extent;
+      } else if (extent > 1) {
+        copy_.extents.push_back(extent);
+        to.strides.push_back(out.strides[axis]);
+        from.strides.push_back(stride);
+      }
+      stride *= plan_.layout.tiling.box[axis];
+    }
+    copy_unplanned(copy_);
+  }
+
+ private:
+  static std::int64_t cast_bytes(ReductionPlan const& plan) {
+    return plan.cast ? plan.layout.outputs_per_box() * plan.layout.nest.output().element_size : 0;
+  }
+
+  ReductionPlan const& plan_;
+  TileReader reader_;
+  Accumulators accumulators_;
+  std::byte* cast_results_;
+  LoopNest copy_;
+};
+
+void reduce_whole_boxes(ReductionPlan const& plan, Workers<Reducer>& reducers, Tuning const& tuning) {
+  std::int64_t const tiles = plan.layout.tiles_per_box;
+  std::int64_t const tasks = std::min(tuning.tasks, plan.layout.boxes);
+  parallel_for(tasks, tuning.threads, [&](std::int64_t task, int slot) {
+    auto const [begin, end] = part_of(plan.layout.boxes, task, tasks);
+    reducers[slot].reduce({begin * tiles, end * tiles}, tiles,
+                          [&](Tile const& tile, std::byte* totals) { reducers[slot].write(tile, totals); });
+  });
+}
+
+void reduce_in_parts(ReductionPlan const& plan, Workers<Reducer>& reducers, Tuning const& tuning,
+                     Scratch scratch) {
+  ReduceLayout const& layout = plan.layout;
+  std::int64_t const part_bytes = layout.outputs_per_box() * plan.combiner.size;
+  std::byte* const partial = scratch(layout.boxes * layout.parts * part_bytes);
+  parallel_for(layout.boxes * layout.parts, tuning.threads, [&](std::int64_t task, int slot) {
+    std::int64_t const first = task / layout.parts * layout.tiles_per_box;
+    auto const [begin, end] = part_of(layout.tiles_per_box, task % layout.parts, layout.parts);
+    reducers[slot].reduce({first + begin, first + end}, end - begin,
+                          [&](Tile const& /*tile*/, std::byte* totals) {
+                            std::memcpy(partial + task * part_bytes, totals, part_bytes);
+                          });
+  });
+  int const threads = layout.boxes * layout.parts * part_bytes > small_bytes ? tuning.threads : 1;
+  parallel_for(layout.boxes, threads, [&](std::int64_t box, int slot) {
+    std::byte* const totals = partial + box * layout.parts * part_bytes;
+    plan.combiner.merge_rows(totals, layout.parts, layout.outputs_per_box());
+    reducers[slot].write(*tile_at(layout.tiling, box * layout.tiles_per_box), totals);
+  });
+}
+
+}  // namespace
+
+void reduce(expr::Reduction const& step, Scratch scratch, Tuning const& tuning) {
+  ReductionPlan const plan(step, tuning);
+  Workers<Reducer> reducers(plan, tuning.threads);
+  if (plan.layout.parts == 1) {
+    reduce_whole_boxes(plan, reducers, tuning);
+  } else {
+    reduce_in_parts(plan, reducers, tuning, scratch);
+  }
+}
+
+void reduce(expr::Reduction const& step, Scratch scratch) {
+  Tuning tuning = for_program(tune_here(equivalent_copy_bytes(step.nest)));
+  tuning.tasks = reduction_tasks(equivalent_copy_bytes(step.nest));
+  reduce(step, scratch, tuning);
+}
+
+}  // namespace transom::cpu

@@ -1,0 +1,61 @@
+// The figures were measured on Zen 3, which has 32 KiB of first-level and 512 KiB of second-level cache.
+#include "cpu/tile/tuning.hpp"
+#include <algorithm>
+#include <atomic>
+#include "os/limits.hpp"
+#include "transom/threads.hpp"
+
+namespace transom::cpu {
+namespace {
+
+/// Two stages, the source's lines and the tails of a panel's rows must share the second level, perhaps with a
+/// sibling hardware thread. Most tiles come out at about half of this limit; larger ones are slower.
+constexpr std::int64_t tile_bytes = 120 << 10;
+constexpr std::int64_t panel_rows = 2048;
+
+/// Memory is at full speed by one page.
+constexpr std::int64_t run_bytes = 4096;
+
+/// Input and output should stay in the last level, which other cores use too. Huge ones are shared by dozens.
+std::int64_t largest_cached_output(Machine const& machine) {
+  return std::min(machine.cache_bytes / 4, std::int64_t{16} << 20);
+}
+
+}  // namespace
+
+Tuning tune(std::int64_t bytes, Machine const& machine) {
+  // Waking a thread takes about as long as copying a small output.
+  auto const threads = static_cast<int>(std::clamp<std::int64_t>(bytes / small_bytes, 1, machine.threads));
+  bool const streaming = bytes > small_bytes && bytes >= largest_cached_output(machine);
+  // More tasks than threads make up for one that starts late or is interrupted, but each task has a cost.
+  std::int64_t const tasks_per_thread = std::clamp<std::int64_t>(bytes / threads / (4 * small_bytes), 1, 4);
+  return {.threads = threads,
+          .tasks = threads == 1 ? 1 : threads * tasks_per_thread,
+          .staged = streaming,  // In cache the extra pass costs more than it saves.
+          .streaming = streaming,
+          .tile_bytes = tile_bytes,
+          .run_bytes = run_bytes,
+          .panel_rows = panel_rows};
+}
+
+Tuning for_program(Tuning tuning) {
+  // A loop that pulls its last vector back makes the next loop wait: a load cannot be served from two stores.
+  tuning.vector_bytes = 64;
+  return tuning;
+}
+
+std::int64_t reduction_tasks(std::int64_t bytes) {
+  constexpr std::int64_t most_tasks = 128;
+  return std::clamp<std::int64_t>(2 * bytes / small_bytes, 1, most_tasks);
+}
+
+Tuning tune_here(std::int64_t bytes) { return tune_here(bytes, bytes <= small_bytes ? 1 : num_threads()); }
+
+Tuning tune_here(std::int64_t bytes, int threads) {
+  if (bytes <= small_bytes) return tune(bytes, {.threads = 1, .cache_bytes = 0});
+  static constinit std::atomic<std::int64_t> cache_bytes = 0;  // No guard that a fork could leave locked.
+  if (cache_bytes == 0) cache_bytes = os::last_level_cache_bytes();
+  return tune(bytes, {threads, cache_bytes});
+}
+
+}  // namespace transom::cpu

@@ -1,1 +1,0 @@
-target_sources(transom_tools PRIVATE backend.cpp places.cpp two_passes.cpp)

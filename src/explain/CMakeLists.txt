@@ -1,1 +1,0 @@
-target_sources(transom_tools PRIVATE explanation.cpp expression.cpp reasons.cpp registers.cpp)

@@ -1,0 +1,62 @@
+// A program is what the back ends see of an expression: the arithmetic on one element, typed and in order.
+// Shapes, transposes and broadcasting are all in the loop nest that goes with it.
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "core/loop_nest.hpp"
+#include "math/operation.hpp"
+
+namespace transom::expr {
+
+using math::Op;
+using math::Type;
+using math::Value;
+
+/// A kernel's arguments must fit in 4 KiB, and a tile of each input in the cache. Lowering splits an
+/// expression that needs more.
+inline constexpr int max_step_inputs = 6;
+inline constexpr int max_step_scalars = 16;
+
+struct Instruction {
+  Op op = Op::input;
+  Type type = Type::boolean;       ///< Of its result.
+  std::array<int, 3> arguments{};  ///< Earlier instructions; `arity(op)` of them count.
+  int index = 0;                   ///< Which input or scalar.
+  Value constant{};
+};
+
+/// The last instruction is the result, and every other is used. Each input and scalar is read by exactly
+/// one. A bool input can be any byte, and is true unless it is 0; every bool that is computed is 0 or 1.
+struct Program {
+  std::vector<Instruction> instructions;
+
+  [[nodiscard]] Type type() const { return instructions.back().type; }
+  /// The type that an operation works on, which for a comparison or a cast is not that of its result.
+  [[nodiscard]] Type argument_type(Instruction const& instruction) const {
+    return instructions[instruction.arguments[instruction.op == Op::where ? 1 : 0]].type;
+  }
+};
+
+/// Writes the program's result to each element of the nest's output. The program may have no input. An input
+/// shares no byte with the output, unless it has `same_elements`.
+struct Map {
+  Program const& program;
+  std::span<Value const> scalars;
+  LoopNest const& nest;
+};
+
+/// Reduces the program's results along the axes on which the output's stride is 0. The nest is from
+/// `make_reduction_nest`, has at least one such axis, and no input shares a byte with its output.
+struct Reduction {
+  Program const& program;  ///< Its type is the accumulator's. For `sum`: int64, uint64, or a float of 32 bits
+                           ///< or more, or complex. A matmul's can be a narrower integer.
+  std::span<Value const> scalars;
+  LoopNest const& nest;
+  Op reduction;      ///< `add`, `minimum` or `maximum`.
+  Type output_type;  ///< The finished accumulator is cast to it.
+};
+
+}  // namespace transom::expr

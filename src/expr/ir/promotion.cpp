@@ -1,0 +1,88 @@
+#include "expr/ir/promotion.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "math/apply.hpp"
+
+namespace transom::expr {
+namespace {
+
+/// The bytes of the narrowest float that NumPy takes to hold the type, or each part of a complex one.
+int float_bytes(Type type) {
+  if (category_of(type) == Category::complex) return size_of(type) / 2;
+  return category_of(type) == Category::real ? size_of(type) : std::min(2 * size_of(type), 8);
+}
+
+Type promote_integers(Type a, Type b) {
+  if (is_signed(a) == is_signed(b)) return size_of(a) >= size_of(b) ? a : b;
+  auto const [with_sign, without] = is_signed(a) ? std::pair(a, b) : std::pair(b, a);
+  if (size_of(with_sign) > size_of(without)) return with_sign;
+  if (without == Type::uint64) return Type::float64;
+  return without == Type::uint32 ? Type::int64 : without == Type::uint16 ? Type::int32 : Type::int16;
+}
+
+}  // namespace
+
+Category category_of(Type type) {
+  if (math::is_integer(type)) return Category::integer;
+  if (math::is_float(type)) return Category::real;
+  return type == Type::boolean ? Category::boolean : Category::complex;
+}
+
+Type default_type(Category category) {
+  constexpr std::array types{Type::boolean, Type::int64, Type::float64, Type::complex128};
+  return types[static_cast<std::size_t>(category)];
+}
+
+Type promote(Type a, Type b) {
+  if (category_of(a) < category_of(b)) std::swap(a, b);
+  if (a == b || b == Type::boolean) return a;
+  if (category_of(a) == Category::integer) return promote_integers(a, b);
+  int const bytes = std::max(float_bytes(a), float_bytes(b));
+  if (category_of(a) == Category::complex) return bytes == 8 ? Type::complex128 : Type::complex64;
+  if (bytes == 2 && category_of(b) == Category::integer) return a;
+  return bytes == 8 ? Type::float64 : Type::float32;
+}
+
+Type promote(Type type, Category number) {
+  if (number <= category_of(type)) return type;
+  return category_of(type) == Category::real ? promote(type, Type::complex64) : default_type(number);
+}
+
+std::optional<Type> working_type(Op op, Type common) {
+  bool const whole = category_of(common) <= Category::integer;
+  switch (op) {
+    case Op::divide:
+      return whole ? Type::float64 : common;
+    case Op::sqrt:
+    case Op::exp:
+    case Op::log:
+      return whole ? promote(common, Type::float16) : common;
+    case Op::conj:
+    case Op::floor_divide:
+    case Op::remainder:
+    case Op::power:
+    case Op::shift_left:
+    case Op::shift_right:
+      if (common == Type::boolean) return Type::int8;
+      [[fallthrough]];
+    default:
+      return math::is_defined(op, common) ? std::optional(common) : std::nullopt;
+  }
+}
+
+Type result_type(Op op, Type working) {
+  if (math::is_comparison(op)) return Type::boolean;
+  bool const takes_part = op == Op::abs || op == Op::real || op == Op::imag;
+  return takes_part ? math::part_type(working) : working;
+}
+
+Type sum_type(Type element) {
+  if (category_of(element) > Category::integer) return element;
+  return element == Type::boolean || is_signed(element) ? Type::int64 : Type::uint64;
+}
+
+Type accumulator_type(Type element) { return math::is_half(element) ? Type::float32 : sum_type(element); }
+
+}  // namespace transom::expr

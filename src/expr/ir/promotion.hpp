@@ -1,0 +1,33 @@
+// Which type an operation works in, by the rules of NumPy 2. They never look at a value.
+#pragma once
+
+#include <optional>
+
+#include "expr/ir/types.hpp"
+#include "math/scalar.hpp"
+
+namespace transom::expr {
+
+/// The sorts of Python number. Each can hold the ones before it.
+enum class Category { boolean, integer, real, complex };
+
+[[nodiscard]] Category category_of(Type type);
+
+/// What a Python number becomes when no array has a say.
+[[nodiscard]] Type default_type(Category category);
+
+/// As `numpy.promote_types`. bfloat16 promotes like float16, and the two together give float32.
+[[nodiscard]] Type promote(Type a, Type b);
+/// With a Python number, which changes the type only if it is of a later category.
+[[nodiscard]] Type promote(Type type, Category number);
+
+/// What the arguments of `op` are cast to, once they are promoted to `common`: integers are divided as
+/// float64, for instance. Empty if NumPy has no such operation.
+[[nodiscard]] std::optional<Type> working_type(Op op, Type common);
+[[nodiscard]] Type result_type(Op op, Type working);
+
+[[nodiscard]] Type sum_type(Type element);
+/// Wider than `sum_type` for the 16-bit floats.
+[[nodiscard]] Type accumulator_type(Type element);
+
+}  // namespace transom::expr

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <variant>
+#include <vector>
+#include "gpu/copy/arguments.cuh"
+#include "gpu/tile/tile_plan.hpp"
+#include "gpu/tile/word_nest.hpp"
+
+namespace transom::gpu {
+
+struct DirectPlan {
+  kernels::Direct direct;
+  kernels::DirectArguments<> arguments;
+  unsigned blocks;
+
+  [[nodiscard]] unsigned threads() const { return direct.threads; }
+};
+
+struct DirectShape {
+  int threads;
+  int words_per_thread;
+  int min_rank;  ///< Nests of lower rank share the kernel for this one.
+};
+
+/// The nest has fewer than `FastDivmod::limit` words.
+DirectPlan plan_direct(WordNest const& nest, DirectShape shape);
+
+// The planner: a pure function from a loop nest and a description of the GPU to the launches that copy it.
+
+using CopyPlan = std::variant<DirectPlan, TilePlan>;
+
+/// One launch, but for a direct copy of more words than its kernel can count.
+std::vector<CopyPlan> plan_copy(LoopNest const& nest, arch::GpuLimits const& gpu);
+
+/// The orders of the blocks among which a copy chooses.
+std::span<GridOrder const> copy_orders(WordNest const& nest);
+
+}  // namespace transom::gpu

@@ -1,0 +1,61 @@
+// The launch of a kernel that computes.
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+#include "expr/ir/program.hpp"
+#include "gpu/map/arguments.cuh"
+#include "gpu/tile/candidates.hpp"
+#include "gpu/tile/tile_plan.hpp"
+
+namespace transom::gpu {
+
+struct ProgramPlan {
+  ProgramPlan(TilePlan const& tiles, LoopNest const& nest);
+
+  /// Moves the plan to other arrays of the same layouts, whose addresses have the same remainders by
+  /// `planned_alignment`; a reduction's output can be anywhere.
+  void aim(LoopNest const& nest, std::span<math::Value const> scalars);
+  void aim_output(void const* data) { move(kernels::output, data); }
+
+  kernels::Tile tile;  ///< Without its staging.
+  kernels::ProgramArguments<> arguments;
+  unsigned blocks;
+  /// How many partial results a reduction writes for each result. If several, another launch must reduce
+  /// them.
+  std::int64_t partials = 1;
+  int joined_rows = 1;  ///< As in `ReduceShape`.
+
+ private:
+  void move(std::size_t operand, void const* data);
+
+  std::array<std::uintptr_t, kernels::max_tile_operands> addresses_{};
+};
+
+// Plans an elementwise expression: a copy's search, over more operands.
+
+ProgramPlan plan_map(expr::Map const& step, arch::GpuLimits const& gpu);
+
+/// A word to each thread, in the output's order. All nests of up to four axes share one kernel.
+ProgramPlan plan_generic_map(LoopNest const& nest, int warp_size);
+
+// The steps of `plan_map`, for the tuner and the tests.
+
+WordNest make_map_nest(expr::Map const& step);
+
+/// The boxes worth a look. They have runs for the output's layout and two others; an input in yet another
+/// gets what runs it gets.
+void for_each_map_box(WordNest const& nest, BoxSizes sizes, std::function<void(Box const&)> const& visit);
+
+/// Whether a thread's passes can be unrolled, and compute at most so many words.
+bool unrolls(kernels::Tile const& tile, int words);
+
+using ScoreVisitor = std::function<void(Box const&, kernels::Tile const&, double cost)>;
+void score_map_tiles(WordNest const& nest, expr::Program const& program, arch::GpuLimits const& gpu,
+                     ScoreVisitor const& visit);
+
+/// The orders of the blocks among which it chooses.
+std::vector<GridOrder> map_orders(WordNest const& nest);
+
+}  // namespace transom::gpu

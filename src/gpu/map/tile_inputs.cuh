@@ -1,0 +1,105 @@
+// Brings all the inputs of a program to the threads that compute it.
+//
+// An input in another layout than the output's is staged, as for a copy. The others are held in registers
+// over the barrier. So the loads of all inputs are in flight together.
+#pragma once
+
+#include "gpu/map/arguments.cuh"
+#include "gpu/map/tile_hold.cuh"
+#include "gpu/tile/tile_load.cuh"
+
+namespace transom::kernels {
+
+/// The inputs' numbers among the operands. The emulator lists more than the tile has.
+template <int... inputs>
+struct Inputs {};
+
+template <Tile const& tile, class Index>
+TRANSOM_INLINE void stage_inputs(Inputs<> /*inputs*/, Block<tile, Index> const& /*block*/, char* /*shared*/) {
+}
+
+template <int first, int... rest, Tile const& tile, class Index>
+TRANSOM_INLINE void stage_inputs(Inputs<first, rest...> /*inputs*/, Block<tile, Index> const& block,
+                                 char* shared) {
+  auto const others = [&] { stage_inputs(Inputs<rest...>{}, block, shared); };
+  TRANSOM_IF (is_staged(tile, first)) {
+    load_tile<first>(block, shared, others);
+  } else {
+    others();
+  }
+}
+
+template <Tile const& tile, class Index>
+TRANSOM_INLINE Share<Index> share_of(Block<tile, Index> const& block, Runs const& run, int pass) {
+  int const along = tile.walks[output].lanes.passes_along;
+  return share_of(block, run, pass % along, pass / along);
+}
+
+/// `held` has an entry for each pass. All threads call this, as it can end in a barrier.
+template <int... inputs, Tile const& tile, class Index>
+TRANSOM_INLINE void load_inputs(Inputs<inputs...> list, Block<tile, Index> const& block, Runs const& run,
+                                Held* held, char* shared) {
+  TRANSOM_UNROLL
+  for (int pass = 0; pass < pass_count(tile.walks[output].lanes); ++pass) {
+    [[maybe_unused]] Share<Index> const share = share_of(block, run, pass);
+    (hold<inputs>(block, share, held[pass]), ...);
+  }
+  stage_inputs(list, block, shared);
+  TRANSOM_IF (holds_shifted_input(tile)) {
+    TRANSOM_UNROLL
+    for (int pass = 0; pass < pass_count(tile.walks[output].lanes); ++pass) {
+      [[maybe_unused]] Share<Index> const share = share_of(block, run, pass);
+      (realign<inputs>(block, share, held[pass]), ...);
+    }
+  }
+  TRANSOM_IF (has_staged_input(tile)) sync_block();
+}
+
+/// Some consecutive words of one of the output's runs, and where their inputs are.
+struct Words {
+  unsigned row;
+  unsigned position;
+  int count;
+  int inside;  ///< So many of them are in the array. The inputs of the rest are arbitrary.
+  /// Whether they are a thread's share of a pass, and so `held`. Testing that for null would make ROCm 5 keep
+  /// it in memory.
+  bool is_share;
+  Held const* held;
+  char const* shared;
+};
+
+using Arguments = Value[max_tile_operands - 1];
+
+template <int operand, Tile const& tile, class Index>
+TRANSOM_INLINE void read_input(Block<tile, Index> const& block, Words const& words, Arguments* arguments) {
+  Walk const& walk = tile.walks[operand];
+  auto const use = [&](int step, Value const& word) { arguments[step][operand - 1] = word; };
+  TRANSOM_IF (is_staged(tile, operand)) {
+    gather<operand>(block, words.shared, words.row, words.position, words.count, use);
+  } else TRANSOM_IF (operand < tile.operand_count) {
+    TRANSOM_UNROLL
+    for (int step = 0; step < words.count; ++step) {
+      if (is_held(tile, operand) && words.is_share) {
+        int const at = step * walk.word % walk.access_bytes;  // A repeated word is held once.
+        use(step,
+            extract_word((*words.held)[operand][at / max_vector_bytes], at % max_vector_bytes, walk.word));
+      } else {
+        use(step, load_global_if(step < words.inside,
+                                 address_of<operand>(block, words.row, words.position, step), walk.word));
+      }
+    }
+  }
+}
+
+/// Calls `use(step, result)` for each of the words.
+template <int... inputs, Tile const& tile, class Index, class Program, class Use>
+TRANSOM_INLINE void compute_words(Inputs<inputs...> /*inputs*/,
+                                  [[maybe_unused]] Block<tile, Index> const& block, Words const& words,
+                                  Program const& program, Use const& use) {
+  Arguments arguments[max_vector_bytes];
+  (read_input<inputs>(block, words, arguments), ...);
+  TRANSOM_UNROLL
+  for (int step = 0; step < words.count; ++step) use(step, program(arguments[step]));
+}
+
+}  // namespace transom::kernels

@@ -1,0 +1,91 @@
+#include "gpu/matmul/cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "math/scalar.hpp"
+
+namespace transom::gpu {
+namespace {
+
+using namespace kernels;
+
+constexpr double memory_rate = 2.6e6;  ///< Bytes in a microsecond.
+constexpr double clock_rate = 1700;    ///< Cycles in a microsecond.
+constexpr double launch_time = 3;
+
+/// That a multiprocessor takes for one multiplication and addition.
+double multiply_add_cycles(Type sum) {
+  if (is_integer(sum)) return size_of(sum) == 8 ? 1.0 / 14 : 1.0 / 62;
+  return (is_complex(sum) ? 8.0 : 1.0) * size_of(part_type(sum)) / 400;
+}
+
+double tiled_time(MatmulPlan const& plan, Type sum, double waves, double memory) {
+  MatmulTile const& tile = plan.tile;
+  int const word = size_of(sum);
+  double const shared_reads =
+      matmul_threads / 32.0 * (divide_up(tile.thread_rows * word, 16) + tile.thread_columns * word / 4.0);
+  double const cycles_a_term = std::max(tile.rows * tile.columns * multiply_add_cycles(sum), shared_reads) +
+                               0.08 * (tile.rows + tile.columns);
+  auto const terms = static_cast<double>(round_up<std::int64_t>(std::min(plan.k_per_split, plan.panel.k), 4));
+  double const busy = waves * (terms * cycles_a_term + 700 + 0.04 * tile.rows * tile.columns) / clock_rate;
+  // While a block waits for its loads, only the others on its multiprocessor can work.
+  double const together = std::min<double>(waves, resident_blocks(tile, sum));
+  double const load_time = 0.5 + (tile.rows + tile.columns) * tile.depth * word / 40e3;
+  double const waiting = load_time * std::ceil(terms / tile.depth) * waves / together;
+  return std::max({busy, memory, waiting}) + 0.15 * std::min(busy, memory);
+}
+
+double tensor_time(expr::Matmul const& matmul, MatmulPlan const& plan, double waves) {
+  int pairs = 0;
+  for (int i = 0; i < size_of(matmul.a.type); ++i) {
+    pairs += std::min(size_of(matmul.b.type), size_of(matmul.out.type) - i);
+  }
+  double const blocks = pairs * static_cast<double>(plan.k_per_split) / plane_side;
+  // A result of 64 bits is flushed five times, and a narrow one in parts of sectors.
+  int const word = size_of(matmul.out.type);
+  double const storing = word == 8 ? 60 : word == 4 ? 6 : 9;
+  return waves * (plan.method == MatmulMethod::wgmma ? 0.65 * blocks + storing : 0.7 * blocks + storing / 2);
+}
+
+}  // namespace
+
+BlockSides sides_of(MatmulPlan const& plan) {
+  if (plan.method == MatmulMethod::wgmma)
+    return {std::int64_t{plane_side} * plan.cluster, std::int64_t{plane_side} * 2};
+  if (plan.method == MatmulMethod::mma) return {plane_side, plane_side};
+  return {plan.tile.rows, plan.tile.columns};
+}
+
+std::int64_t output_tiles(expr::Matmul const& matmul, MatmulPlan const& plan) {
+  BlockSides const sides = sides_of(plan);
+  return matrices_in(plan.panel, matmul.out) * divide_up(plan.panel.m, sides.rows) *
+         divide_up(plan.panel.n, sides.columns);
+}
+
+double matmul_microseconds(expr::Matmul const& matmul, MatmulPlan const& plan, arch::GpuLimits const& gpu) {
+  expr::Panel const& panel = plan.panel;
+  auto const bytes = [&](expr::Matrices const& stack, std::int64_t rows, std::int64_t columns) {
+    return static_cast<double>(matrices_in(panel, stack) * rows) * static_cast<double>(columns) *
+           size_of(stack.type);
+  };
+  double const inputs = bytes(matmul.a, panel.m, panel.k) + bytes(matmul.b, panel.k, panel.n);
+  double const memory = (inputs + bytes(matmul.out, panel.m, panel.n)) / memory_rate;
+  auto const waves = static_cast<double>(divide_up<std::int64_t>(
+      output_tiles(matmul, plan) * plan.k_splits * plan.cluster, gpu.multiprocessors));
+
+  MatmulScratch const scratch = scratch_of(matmul, plan);
+  double time = launch_time;
+  if (uses_planes(plan.method)) {
+    double const splitting =
+        4 * launch_time + (inputs + static_cast<double>(scratch.bytes - scratch.a_planes)) / memory_rate;
+    time += splitting + std::max(memory, tensor_time(matmul, plan, waves));
+  } else {
+    time += tiled_time(plan, sum_type_of(matmul), waves, memory);
+  }
+  double const adding =
+      2 * launch_time + 2 * static_cast<double>(scratch.a_planes - scratch.partials) / memory_rate;
+  return time * static_cast<double>(panel_count(matmul, panel)) + (plan.k_splits > 1 ? adding : 0);
+}
+
+}  // namespace transom::gpu

@@ -1,0 +1,152 @@
+// Exact integer products on hardware that multiplies only bytes.
+//
+// A value is the sum of its bytes, its *limbs*, each times a power of 256. So a product of matrices is the
+// sum of the products of their *planes*, the matrices of one limb each. Limbs i and j weigh 256^(i + j): they
+// lie on *diagonal* i + j, and a diagonal past the width of the result adds nothing to it.
+#pragma once
+
+#include "gpu/matmul/arguments.cuh"
+
+namespace transom::kernels {
+
+/// A plane is stored in square blocks, with the terms of a row side by side. A block is exactly what the
+/// tensor cores want in shared memory, so it gets there as one contiguous copy.
+inline constexpr int plane_side = 128;
+inline constexpr int plane_block_bytes = plane_side * plane_side;
+
+/// Where a vector of 16 terms lies in a block. Swizzling puts a vector of 8 rows into 8 different sets of
+/// banks.
+TRANSOM_INLINE constexpr unsigned swizzled(unsigned row, unsigned vector) {
+  return row * plane_side + (vector ^ row % 8) * 16;
+}
+
+/// The planes of one factor, with the rows of `a` or the columns of `b` as their rows.
+struct Planes {
+  Stack stack;  ///< Its strides step from one block to the next.
+  Int64 plane_stride;
+  unsigned* summary;  ///< Of all the values. Not kept if they have just one limb.
+};
+
+/// Bit i of a summary says that limb i is not 0 somewhere, and bit 8 + i that it is more than the sign of the
+/// limb below.
+inline constexpr int significant_bits = 8;
+inline constexpr unsigned top_bit_is_set = 1U << 16;
+
+struct LimbType {
+  int bytes;
+  int is_signed;
+};
+
+/// The limbs that a factor's values really need. All are unsigned but perhaps the highest.
+struct Limbs {
+  int count;
+  bool has_sign;
+
+  [[nodiscard]] TRANSOM_INLINE bool is_signed(int limb) const { return has_sign && limb == count - 1; }
+};
+
+TRANSOM_INLINE Limbs limbs_of(LimbType type, unsigned const* summary) {
+  if (type.bytes == 1) return {1, type.is_signed != 0};
+  unsigned const bits = *summary;
+  bool const has_sign = type.is_signed != 0 && (bits & top_bit_is_set) != 0;
+  unsigned const needed = (has_sign ? bits >> significant_bits : bits) & 0xFF;
+  int count = 1;
+  while (needed >> count != 0) ++count;
+  return {count, has_sign};
+}
+
+/// An accumulator has 32 bits, and a product of two limbs is at most 255 * 255 in magnitude. So it holds the
+/// true sum of 33,025 of them, or of this many blocks.
+inline constexpr unsigned exact_blocks = 256;
+
+/// The order of work, for blocks `begin` to `end` of the terms. `multiply(i, j, first block, blocks)` adds to
+/// the accumulators, `shift()` moves them up by a limb, and `flush(diagonal)` adds them to the result with
+/// that weight and clears them.
+///
+/// Of the highest four diagonals, the result keeps 32 bits at most. They share the accumulators, by Horner's
+/// rule, and those may wrap. Only a result of 64 bits has lower ones, which are flushed before they can.
+template <class Multiply, class Shift, class Flush>
+TRANSOM_INLINE void for_each_limb_product(int a_limbs, int b_limbs, int result_bytes, unsigned begin,
+                                          unsigned end, Multiply const& multiply, Shift const& shift,
+                                          Flush const& flush) {
+  int const lowest_wrapping = greater(result_bytes - 4, 0);
+  TRANSOM_NO_UNROLL
+  for (int diagonal = lesser(a_limbs + b_limbs - 2, result_bytes - 1); diagonal >= 0; --diagonal) {
+    bool const may_wrap = diagonal >= lowest_wrapping;
+    int const last = lesser(diagonal, a_limbs - 1);
+    unsigned room = exact_blocks;
+    TRANSOM_NO_UNROLL
+    for (int i = greater(diagonal - b_limbs + 1, 0); i <= last; ++i) {
+      TRANSOM_NO_UNROLL
+      for (unsigned first = begin; first < end;) {
+        unsigned const blocks = may_wrap ? end - first : lesser(end - first, room);
+        multiply(i, diagonal - i, first, blocks);
+        first += blocks;
+        room -= blocks;
+        bool const complete = i == last && first == end;
+        if (complete && diagonal > lowest_wrapping) {
+          shift();
+        } else if (complete || (!may_wrap && room == 0)) {
+          flush(diagonal);
+          room = exact_blocks;
+        }
+      }
+    }
+  }
+}
+
+/// The kernel that splits a factor into planes.
+struct Split {
+  int word;
+  int along_terms;  ///< Whether neighbouring threads load neighbouring terms, rather than rows.
+  int vector;       ///< The words in one load.
+};
+
+/// A thread takes 16 terms of so many rows, and a block all the terms of 32 times as many.
+TRANSOM_INLINE constexpr int split_thread_rows(int word) { return greater(4 / word, 1); }
+
+struct SplitArguments {
+  Stack in;  ///< Its columns are the terms.
+  Planes planes;
+  Batch batch;
+  Int64 rows;
+  Int64 terms;
+  FastDivmod row_groups;
+  FastDivmod term_blocks;
+};
+
+/// The kernels that multiply planes.
+struct TensorShape {
+  LimbType a;
+  LimbType b;
+  int result_bytes;
+  int out_word;  ///< Wider than the result, if it is a partial one.
+  int in_pairs;  ///< Whether two columns of the output can be written in one access.
+  int cluster;   ///< How many blocks work on one item together, each on its own rows.
+};
+
+/// An *item* is a tile of the output and a slice of the terms.
+struct TensorArguments {
+  Stack out;
+  Planes a;
+  Planes b;
+  Batch batch;
+  Int64 m;
+  Int64 n;
+  unsigned term_blocks;
+  SplitK k_splits;
+  unsigned row_tiles;
+  unsigned column_tiles;
+  unsigned items;
+  int adds;  ///< Whether the output already holds the sums of earlier terms.
+};
+
+/// With `wgmma`, a block's tile is one block of `a` by two of `b`. With `mma`, it is one by one.
+inline constexpr int wgmma_threads = 384;
+inline constexpr int wgmma_stages = 4;
+inline constexpr int wgmma_shared_bytes = wgmma_stages * 3 * plane_block_bytes + 2048;
+inline constexpr int mma_threads = 256;
+inline constexpr int mma_stages = 3;
+inline constexpr int mma_shared_bytes = mma_stages * 2 * plane_block_bytes;
+
+}  // namespace transom::kernels

@@ -1,0 +1,216 @@
+#include "gpu/matmul/plan.hpp"
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdlib>
+#include "gpu/matmul/cost.hpp"
+#include "math/scalar.hpp"
+
+namespace transom::gpu {
+namespace {
+
+using namespace kernels;
+using expr::Matmul;
+using expr::Panel;
+
+/// For sums of 4 bytes; wider ones get less depth. Those of depth 8 serve few terms too, where the time
+/// goes in writing; the last four are for a few columns or a few rows.
+constexpr auto matmul_menu = std::to_array<MatmulTile>({
+    {128, 128, 8, 8, 8},
+    {64, 128, 8, 8, 4},
+    {64, 64, 32, 4, 4},
+    {32, 32, 32, 2, 2},
+    {16, 16, 64, 1, 1},
+    {128, 16, 32, 4, 2},
+    {256, 4, 32, 4, 1},
+    {16, 128, 32, 4, 2},
+    {4, 256, 32, 4, 1},
+});
+
+/// Halves the batch, or else the longest of these, to a multiple of what the tensor cores take. False if all
+/// are as short as that.
+bool halve_panel(Panel& panel, std::initializer_list<std::int64_t*> extents) {
+  constexpr std::int64_t step = std::int64_t{2} * plane_side;
+  if (halve_batch(panel)) return true;
+  std::int64_t& longest = *std::ranges::max(extents, {}, [](std::int64_t const* extent) { return *extent; });
+  if (longest <= step) return false;
+  longest = round_up(divide_up<std::int64_t>(longest, 2), step);
+  return true;
+}
+
+/// The most that a kernel can number: three axes of the batch, and under 2^31 elements.
+Panel launchable_panel(Matmul const& matmul) {
+  Panel panel = whole(matmul);
+  while (std::ssize(panel.batch) - std::ranges::count(panel.batch, 1) > batch_digits) {
+    *std::ranges::min_element(panel.batch, {},
+                              [](std::int64_t extent) { return extent == 1 ? INT64_MAX : extent; }) = 1;
+  }
+  while (matrices_in(panel, matmul.out) * panel.m * panel.n >= static_cast<std::int64_t>(FastDivmod::limit)) {
+    halve_panel(panel, {&panel.m, &panel.n});
+  }
+  return panel;
+}
+
+/// Sets the plan's slices and its estimate. Slices are whole multiples of `step`.
+void choose_split_k(Matmul const& matmul, MatmulPlan& plan, std::int64_t step, std::int64_t wanted,
+                    arch::GpuLimits const& gpu, std::int64_t scratch_limit) {
+  plan.k_per_split = round_up(plan.panel.k, step);
+  plan.microseconds = matmul_microseconds(matmul, plan, gpu);
+  if (wanted < 2 || plan.panel != Panel{matmul.batch, matmul.m, matmul.n, plan.panel.k}) return;
+  MatmulPlan with_split_k = plan;
+  with_split_k.k_per_split = round_up(divide_up(plan.panel.k, wanted), step);
+  with_split_k.k_splits = divide_up(plan.panel.k, with_split_k.k_per_split);
+  if (scratch_of(matmul, with_split_k).bytes > scratch_limit) return;
+  with_split_k.microseconds = matmul_microseconds(matmul, with_split_k, gpu);
+  if (with_split_k.microseconds < plan.microseconds) plan = with_split_k;
+}
+
+MatmulPlan plan_tiled(Matmul const& matmul, arch::GpuLimits const& gpu, std::int64_t scratch_limit) {
+  MatmulPlan best{.microseconds = HUGE_VAL};
+  Panel const panel = launchable_panel(matmul);
+  for (MatmulTile const& tile : matmul_tiles(matmul)) {
+    MatmulPlan plan{.method = MatmulMethod::tiled, .panel = panel, .tile = tile};
+    // A few blocks on each multiprocessor hide one another's waits.
+    choose_split_k(matmul, plan, tile.depth, 4 * gpu.multiprocessors / output_tiles(matmul, plan), gpu,
+                   scratch_limit);
+    if (plan.microseconds < best.microseconds) best = plan;
+  }
+  return best;
+}
+
+std::optional<MatmulPlan> plan_planes(Matmul const& matmul, MatmulMethod method, arch::GpuLimits const& gpu,
+                                      std::int64_t scratch_limit) {
+  MatmulPlan plan{.method = method, .panel = launchable_panel(matmul)};
+  Panel& panel = plan.panel;
+  // Broadcast operands can be so large that the size of their planes would overflow.
+  panel.k = std::min<std::int64_t>(panel.k, 1 << 24);
+  while (matrices_in(panel, matmul.out) > 1 << 16) halve_batch(panel);
+  // Sums that are cut across panels are read and written again, so the terms are cut only once they are long.
+  while (scratch_of(matmul, plan).bytes > scratch_limit) {
+    bool const halved = panel.k <= 8 * std::max(panel.m, panel.n) && halve_panel(panel, {&panel.m, &panel.n});
+    if (!halved && !halve_panel(panel, {&panel.m, &panel.n, &panel.k})) return std::nullopt;
+  }
+  // With an odd number of rows of blocks, the last cluster's second block works for nothing.
+  auto const row_blocks = divide_up<std::int64_t>(panel.m, plane_side);
+  if (method == MatmulMethod::wgmma && (row_blocks % 2 == 0 || row_blocks > 16)) plan.cluster = 2;
+  choose_split_k(matmul, plan, plane_side, gpu.multiprocessors / (output_tiles(matmul, plan) * plan.cluster),
+                 gpu, scratch_limit);
+  return plan;
+}
+
+bool has_method(arch::GpuLimits const& gpu, MatmulMethod method) {
+  return gpu.tensor_cores >=
+         (method == MatmulMethod::wgmma ? arch::TensorCores::warpgroup : arch::TensorCores::warp);
+}
+
+}  // namespace
+
+expr::Type sum_type_of(Matmul const& matmul) {
+  Type const type = matmul.out.type;
+  if (is_integer(type)) return size_of(type) == 8 ? Type::uint64 : Type::uint32;
+  return matmul.sum_type();
+}
+
+MatmulScratch scratch_of(Matmul const& matmul, MatmulPlan const& plan) {
+  constexpr std::int64_t alignment = 256;
+  Panel const& panel = plan.panel;
+  auto const planes = [&](expr::Matrices const& stack, std::int64_t lines) -> std::int64_t {
+    if (!uses_planes(plan.method)) return 0;
+    return matrices_in(panel, stack) * size_of(stack.type) * round_up<std::int64_t>(lines, plane_side) *
+           round_up<std::int64_t>(panel.k, plane_side);
+  };
+  std::int64_t const partials = plan.k_splits == 1 ? 0
+                                                   : plan.k_splits * matrices_in(panel, matmul.out) *
+                                                         panel.m * panel.n * size_of(sum_type_of(matmul));
+  std::int64_t const a_planes = alignment + round_up(partials, alignment);
+  std::int64_t const b_planes = a_planes + planes(matmul.a, panel.m);
+  std::int64_t const end = b_planes + planes(matmul.b, panel.n);
+  // The last term is room to align the start.
+  return {alignment, a_planes, b_planes, end == alignment ? 0 : end + alignment};
+}
+
+int resident_blocks(MatmulTile const& tile, expr::Type sum) {
+  int const loads = divide_up(tile.rows * tile.depth, matmul_threads) +
+                    divide_up(tile.columns * tile.depth, matmul_threads);
+  int const words =
+      tile.thread_rows * tile.thread_columns + tile.thread_rows + tile.thread_columns + 2 * loads;
+  return std::clamp(65536 / matmul_threads / (words * size_of(sum) / 4 + 26), 1, 5);
+}
+
+std::vector<MatmulTile> matmul_tiles(Matmul const& matmul) {
+  // The stride of an axis of size 1 is made up, and one of 0 has no runs.
+  auto const along_terms = [&](std::int64_t term_stride, std::int64_t line_stride, std::int64_t lines) {
+    return lines == 1 || line_stride == 0 || (matmul.k > 1 && std::abs(term_stride) < std::abs(line_stride))
+               ? 1
+               : 0;
+  };
+  int const units = size_of(sum_type_of(matmul)) / 4;
+  std::vector<MatmulTile> tiles;
+  tiles.reserve(matmul_menu.size());
+  for (MatmulTile tile : matmul_menu) {
+    if (tile.thread_rows * tile.thread_columns * units > 64) continue;
+    tile.depth = std::max(tile.depth / units, 4);
+    tile.a_along_terms = along_terms(matmul.a.column_stride, matmul.a.row_stride, matmul.m);
+    tile.b_along_terms = along_terms(matmul.b.row_stride, matmul.b.column_stride, matmul.n);
+    tiles.push_back(tile);
+  }
+  return tiles;
+}
+
+bool is_tiny(Matmul const& matmul) {
+  return std::max({matmul.m, matmul.n, matmul.k}) <= 64 && matmul.m * matmul.n <= 256;
+}
+
+std::optional<MatmulPlan> plan_matmul(Matmul const& matmul, MatmulMethod method, arch::GpuLimits const& gpu,
+                                      std::int64_t scratch_limit) {
+  switch (method) {
+    case MatmulMethod::sum:
+      return matmul.k > 1 ? std::optional(MatmulPlan{.method = method, .panel = whole(matmul)})
+                          : std::nullopt;
+    case MatmulMethod::direct:
+      return MatmulPlan{.method = method, .panel = launchable_panel(matmul)};
+    case MatmulMethod::tiled:
+      return plan_tiled(matmul, gpu, scratch_limit);
+    default:
+      if (!is_integer(matmul.out.type) || !has_method(gpu, method)) return std::nullopt;
+      return plan_planes(matmul, method, gpu, scratch_limit);
+  }
+}
+
+MatmulPlan plan_matmul(Matmul const& matmul, arch::GpuLimits const& gpu, std::int64_t scratch_limit) {
+  auto const by = [&](MatmulMethod method) { return plan_matmul(matmul, method, gpu, scratch_limit); };
+  bool const has_vector = matmul.m == 1 || matmul.n == 1;
+  if (is_tiny(matmul) || (has_vector && matmul.k == 1)) return by(MatmulMethod::direct).value();
+  if (has_vector) return by(MatmulMethod::sum).value();
+  MatmulPlan const tiled = plan_tiled(matmul, gpu, scratch_limit);
+  std::optional<MatmulPlan> const planes =
+      by(has_method(gpu, MatmulMethod::wgmma) ? MatmulMethod::wgmma : MatmulMethod::mma);
+  return planes && planes->microseconds < tiled.microseconds ? *planes : tiled;
+}
+
+namespace {
+
+/// A BLAS takes one axis of a batch at a time.
+expr::Panel blas_panel(expr::Matmul const& matmul) {
+  expr::Panel panel = whole(matmul);
+  if (matmul.batch.empty()) return panel;
+  std::ranges::fill(panel.batch, 1);
+  std::size_t const axis = std::ranges::max_element(matmul.batch) - matmul.batch.begin();
+  auto const forwards = [&](expr::Matrices const* stack) { return stack->batch_strides[axis] >= 0; };
+  if (std::ranges::all_of(std::array{&matmul.out, &matmul.a, &matmul.b}, forwards))
+    panel.batch[axis] = matmul.batch[axis];
+  return panel;
+}
+
+}  // namespace
+
+std::optional<expr::Panel> plan_blas(expr::Matmul const& matmul) {
+  if (math::is_integer(matmul.out.type) || matmul.m == 1 || matmul.n == 1 || is_tiny(matmul))
+    return std::nullopt;
+  expr::Panel const panel = blas_panel(matmul);
+  double const multiplications = static_cast<double>(matrices_in(panel, matmul.out) * matmul.m * matmul.n) *
+                                 static_cast<double>(matmul.k);
+  return panel_count(matmul, panel) == 1 || multiplications >= 1e8 ? std::optional(panel) : std::nullopt;
+}
+
+}  // namespace transom::gpu

@@ -1,0 +1,68 @@
+// Chooses how a GPU's own kernels compute a matmul.
+#pragma once
+
+#include <optional>
+#include <vector>
+#include "arch/architectures.hpp"
+#include "expr/lower/matmul.hpp"
+#include "gpu/matmul/limbs.cuh"
+
+namespace transom::gpu {
+
+enum class MatmulMethod {
+  sum,     ///< The reducing kernel, for a matmul with a vector.
+  direct,  ///< A thread for each element.
+  tiled,
+  mma,  ///< This and the next multiply planes of limbs on the tensor cores.
+  wgmma,
+};
+
+struct MatmulPlan {
+  MatmulMethod method = MatmulMethod::sum;
+  expr::Panel panel = {};  ///< What one launch takes.
+  kernels::MatmulTile tile{};
+  int cluster = 1;
+  std::int64_t k_per_split = 0;
+  std::int64_t k_splits = 1;  ///< If there are several, one panel has the whole output.
+  double microseconds = 0;    ///< An estimate, for values of full range.
+};
+
+/// Where the parts of a plan's scratch begin, after the summaries.
+struct MatmulScratch {
+  std::int64_t partials;
+  std::int64_t a_planes;
+  std::int64_t b_planes;
+  std::int64_t bytes;  ///< 0 if it needs none.
+};
+
+[[nodiscard]] inline bool uses_planes(MatmulMethod method) { return method >= MatmulMethod::mma; }
+
+/// What the portable kernels and the partial results add in.
+[[nodiscard]] expr::Type sum_type_of(expr::Matmul const& matmul);
+
+[[nodiscard]] MatmulScratch scratch_of(expr::Matmul const& matmul, MatmulPlan const& plan);
+
+/// The tiles that the portable kernel has for a matmul.
+[[nodiscard]] std::vector<kernels::MatmulTile> matmul_tiles(expr::Matmul const& matmul);
+
+/// How many blocks of the portable kernel a multiprocessor has registers for.
+[[nodiscard]] int resident_blocks(kernels::MatmulTile const& tile, expr::Type sum);
+
+/// Whether the matrices are smaller than any tile.
+[[nodiscard]] bool is_tiny(expr::Matmul const& matmul);
+
+/// Nothing if the GPU, the dtype or the limit on scratch rules the method out.
+[[nodiscard]] std::optional<MatmulPlan> plan_matmul(expr::Matmul const& matmul, MatmulMethod method,
+                                                    arch::GpuLimits const& gpu, std::int64_t scratch_limit);
+
+/// By the quickest method that the GPU has.
+[[nodiscard]] MatmulPlan plan_matmul(expr::Matmul const& matmul, arch::GpuLimits const& gpu,
+                                     std::int64_t scratch_limit);
+
+// Which matmuls go to the vendor's BLAS.
+
+/// What one call takes. Nothing for integers, or if our own kernels are quicker: for a vector, tiny matrices
+/// or many short calls.
+std::optional<expr::Panel> plan_blas(expr::Matmul const& matmul);
+
+}  // namespace transom::gpu

@@ -1,0 +1,136 @@
+#include "gpu/tile/source.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include "gpu/tile/lanes.hpp"
+
+namespace transom::gpu {
+namespace {
+
+using namespace kernels;
+
+std::string_view index_type(int bits) { return bits == 32 ? "unsigned" : "Uint64"; }
+
+/// A designated initialiser, so that the source reads as the struct does.
+std::string fields(std::initializer_list<std::string> parts) {
+  return fmt::format("{{{}}}", fmt::join(parts, ", "));
+}
+
+#define TRANSOM_FIELD(of, name) fmt::format("." #name " = {}", (of).name)
+#define TRANSOM_LIST(of, name, count) \
+  fmt::format("." #name " = {{{}}}", fmt::join(std::span((of).name, count), ", "))
+
+std::string describe(Tile const& /*tile*/, Edge const& edge) {
+  return fields({TRANSOM_FIELD(edge, extent), TRANSOM_FIELD(edge, halo), TRANSOM_FIELD(edge, cut)});
+}
+
+std::string describe(Tile const& tile, Walk const& walk) {
+  constexpr std::array access_names{"words", "aligned", "shifted"};
+  constexpr std::array feed_names{"staged", "consecutive", "repeated", "scattered"};
+  Lanes const& lanes = walk.lanes;
+  return fields(
+      {TRANSOM_FIELD(walk, word), fmt::format(".feed = Feed::{}", feed_names[static_cast<int>(walk.feed)]),
+       fmt::format(".access = Access::{}", access_names[static_cast<int>(walk.access)]),
+       TRANSOM_FIELD(walk, run_rank), TRANSOM_LIST(walk, order, tile.rank),
+       TRANSOM_LIST(walk, parts, max_cuts), TRANSOM_LIST(walk, inner_words, walk.run_rank),
+       TRANSOM_FIELD(walk, run_bytes), TRANSOM_FIELD(walk, step_bytes), TRANSOM_FIELD(walk, halo_bytes),
+       TRANSOM_FIELD(walk, rows), TRANSOM_FIELD(walk, access_bytes), TRANSOM_FIELD(walk, accesses),
+       ".lanes = " + fields({TRANSOM_FIELD(lanes, along), TRANSOM_FIELD(lanes, down),
+                             TRANSOM_FIELD(lanes, passes_along), TRANSOM_FIELD(lanes, passes_down),
+                             TRANSOM_FIELD(lanes, steady), TRANSOM_FIELD(lanes, spread)})});
+}
+
+std::string describe(Tile const& tile, Staging const& staging) {
+  return fields({TRANSOM_LIST(staging, stride, tile.rank), TRANSOM_FIELD(staging, padded_edge),
+                 TRANSOM_FIELD(staging, padding_shift), TRANSOM_FIELD(staging, padding_bytes),
+                 TRANSOM_FIELD(staging, piece_bytes), TRANSOM_FIELD(staging, pass_bytes),
+                 TRANSOM_FIELD(staging, store_bytes), TRANSOM_FIELD(staging, offset)});
+}
+
+template <class Item>
+std::string one_a_line(char const* name, Tile const& tile, Item const* items, int count) {
+  std::string text = fmt::format("\n  .{} = {{", name);
+  for (Item const& item : std::span(items, count)) text += fmt::format("\n    {},", describe(tile, item));
+  return text + "}";
+}
+
+std::string describe(Tile const& tile) {
+  ReduceMasks const& reduction = tile.reduction;
+  return fields(
+      {TRANSOM_FIELD(tile, threads), TRANSOM_FIELD(tile, warp_size), TRANSOM_FIELD(tile, index_bits),
+       TRANSOM_FIELD(tile, grid_rank), TRANSOM_FIELD(tile, mirror), TRANSOM_FIELD(tile, window),
+       TRANSOM_FIELD(tile, elastic), TRANSOM_FIELD(tile, shared_bytes), TRANSOM_FIELD(tile, rank),
+       one_a_line("edges", tile, tile.edges, tile.rank), TRANSOM_FIELD(tile, operand_count),
+       one_a_line("walks", tile, tile.walks, tile.operand_count),
+       one_a_line("staging", tile, tile.staging, tile.operand_count),
+       "\n  .reduction = " +
+           fields({TRANSOM_FIELD(reduction, accumulator_bytes), TRANSOM_FIELD(reduction, kept_threads),
+                   TRANSOM_FIELD(reduction, kept_words), TRANSOM_FIELD(reduction, ragged)})});
+}
+
+std::string describe(Direct const& direct) {
+  return fields({TRANSOM_FIELD(direct, word), TRANSOM_FIELD(direct, threads),
+                 TRANSOM_FIELD(direct, index_bits), TRANSOM_FIELD(direct, rank),
+                 TRANSOM_FIELD(direct, words_per_thread)});
+}
+
+#undef TRANSOM_FIELD
+#undef TRANSOM_LIST
+
+}  // namespace
+
+std::string kernel_source(Tile const& tile, arch::GpuLimits const& gpu) {
+  return fmt::format(R"(#include "gpu/copy/tile_copy.cuh"
+using namespace transom::kernels;
+
+__device__ constexpr Tile tile{};
+
+TRANSOM_KERNEL(tile.threads, {}, TileArguments<2>) {{
+  TRANSOM_SHARED(shared, tile.shared_bytes);
+  tile_copy<tile, {}>(arguments, shared);
+}}
+)",
+                     describe(tile), resident_blocks(tile, gpu), index_type(tile.index_bits));
+}
+
+std::string kernel_source(Tile const& tile, KernelProgram const& body, arch::GpuLimits const& gpu) {
+  std::vector<int> inputs(tile.operand_count - 1);
+  std::iota(inputs.begin(), inputs.end(), 1);
+  return fmt::format(R"({6}#include "gpu/{7}/tile_{0}.cuh"
+#include "math/apply.hpp"
+using namespace transom::kernels;
+
+__device__ constexpr Tile tile{1};
+
+{2}
+TRANSOM_KERNEL(tile.threads, {3}, ProgramArguments<tile.operand_count>) {{
+  TRANSOM_SHARED(shared, greater(tile.shared_bytes, 1));
+  tile_{0}<tile, {4}, Inputs<{5}>>(arguments, Program{{arguments.scalars}}, shared);
+}}
+)",
+                     body.reduction ? "reduce" : "evaluate", describe(tile), program_source(body),
+                     resident_blocks(tile, gpu, program_registers(body.program, tile)),
+                     index_type(tile.index_bits), fmt::join(inputs, ", "),
+                     body.reduction ? "#define TRANSOM_NO_PREFETCH\n" : "",
+                     body.reduction ? "reduce" : "map");
+}
+
+std::string kernel_source(Direct const& direct) {
+  return fmt::format(R"(#include "gpu/copy/direct_copy.cuh"
+using namespace transom::kernels;
+
+TRANSOM_KERNEL({}, 2, DirectArguments<{}>) {{
+  constexpr Direct direct{};
+  direct_copy<{}>(direct, arguments);
+}}
+)",
+                     direct.threads, direct.rank, describe(direct), index_type(direct.index_bits));
+}
+
+}  // namespace transom::gpu

@@ -1,0 +1,153 @@
+// What a tile kernel is told. A block moves one tile, which is a box over a few axes of the loop nest.
+//
+// `Tile` is the part that is compiled in: its numbers turn divisions into multiplications and addresses into
+// immediate offsets. `TileArguments` is the rest, so one kernel serves every array that the same box suits.
+#pragma once
+
+#include "math/arithmetic.hpp"
+
+namespace transom::kernels {
+
+using namespace math;
+
+/// The widest access of one thread. Narrower ones run out of instructions before they fill the memory bus.
+inline constexpr int max_vector_bytes = 16;
+
+/// The unit in which global memory is read and written.
+inline constexpr int sector_bytes = 32;
+
+inline constexpr int max_box_rank = 14;
+inline constexpr int max_cuts = 3;
+inline constexpr int max_parts = 4;
+inline constexpr int max_grid_rank = 24;
+inline constexpr int max_tile_operands = 7;
+inline constexpr int max_passes = 16;
+inline constexpr int none = -1;
+inline constexpr int output = 0;  ///< Its number among the operands.
+
+/// One axis of the box. It either holds a whole axis of the nest, or is a *cut*: a range of a longer one.
+/// A cut can range over several axes of the nest, its *parts*, as if they were one.
+struct Edge {
+  int extent;
+  int halo;  ///< Indices before the range that are staged too, so that output windows can start early.
+  int cut;   ///< Its number among the cuts, or `none`.
+};
+
+enum class Access : int {
+  words,    ///< A word at a time: the operand has no useful contiguous run.
+  aligned,  ///< A vector at a time; every run starts and ends on a vector boundary.
+  shifted,  ///< A vector at a time, at aligned addresses, although runs start anywhere.
+};
+
+/// How an input reaches the thread that computes with it. All but the first need no shared memory: they go
+/// through the box as the output does, and differ in where the words of one of its runs lie.
+enum class Feed : int {
+  staged,       ///< Read along its own runs, and gathered from shared memory.
+  consecutive,  ///< One after another.
+  repeated,     ///< All in one place: the input is broadcast along the run.
+  scattered,    ///< Anywhere.
+};
+
+/// How the threads of a block are laid over an operand's rows. Neighbouring threads take neighbouring
+/// accesses of a run, so that a warp's request is coalesced. In each *pass* the whole pattern moves along or
+/// down.
+struct Lanes {
+  int along;  ///< Threads on one run.
+  int down;   ///< Rows in one pass.
+  int passes_along;
+  int passes_down;
+  int steady;  ///< Whether all the rows of one thread are aligned alike, so that it works its shift out once.
+  int spread;  ///< Whether neighbouring threads' rows are 4 apart, which puts rows of bytes into different
+               ///< banks.
+};
+
+/// How one operand goes through the box: as *rows*, each of which is one contiguous *run* in its memory.
+struct Walk {
+  int word;  ///< Bytes that always move together: 1, 2, 4, 8 or 16. A copy's wider element is an edge of
+             ///< words.
+  Feed feed;
+  Access access;
+  int run_rank;             ///< The first so many edges of `order` form the run; the others number the rows.
+  int order[max_box_rank];  ///< The edges, from this operand's smallest stride to its largest.
+  int parts[max_cuts];      ///< For each cut, the digits that its index has here: 1 if it is evenly spaced.
+  int inner_words[max_box_rank];  ///< For each edge of the run, the words in the edges before it.
+  int run_bytes;                  ///< Halo included.
+  int step_bytes;                 ///< From one index to the next along the run's last edge.
+  int halo_bytes;                 ///< At the start of the run.
+  int rows;
+  int access_bytes;
+  int accesses;  ///< That cover a run, wherever it starts.
+  Lanes lanes;
+};
+
+/// Where an input's tile lies in shared memory. Runs stay contiguous. Along one edge a gap follows every
+/// 2^`padding_shift` indices, which spreads the lanes of a warp over the banks.
+struct Staging {
+  int stride[max_box_rank];  ///< Bytes, by edge.
+  int padded_edge;           ///< Or `none`. In the run, it can only be the last.
+  int padding_shift;
+  int padding_bytes;
+  int piece_bytes;  ///< Of the run between two gaps; 0 if it has none.
+  int pass_bytes;   ///< From one pass's rows to the next one's; 0 if that varies.
+  int store_bytes;  ///< The widest store that this layout keeps aligned.
+  int offset;       ///< From the start of shared memory.
+};
+
+/// In a reduction every extent is a power of two, so each bit of a thread's number, and of a word's number
+/// among those of its thread, belongs to one edge. These masks have the bits of the edges that are kept.
+struct ReduceMasks {
+  int accumulator_bytes;
+  unsigned kept_threads;
+  unsigned kept_words;
+  int ragged;  ///< Whether a run can end inside a vector.
+};
+
+struct Tile {
+  int threads;
+  int warp_size;   ///< 32, or 64 on some AMD GPUs. A shuffle reaches this far.
+  int index_bits;  ///< 32 or 64: the width of offsets into global memory.
+  int grid_rank;
+  int mirror;   ///< The first of the three digits of the grid that pair mirrored tiles, or `none`.
+  int window;   ///< With a halo, each output run moves back to start on a multiple of so many bytes.
+  int elastic;  ///< Whether the output's run goes on past its first edge, a cut that holds its whole axis.
+  int shared_bytes;
+  int rank;
+  Edge edges[max_box_rank];
+  int operand_count;  ///< The output, then the inputs.
+  Walk walks[max_tile_operands];
+  Staging staging[max_tile_operands];  ///< The output's is unused.
+  ReduceMasks reduction;
+};
+
+/// Offsets are unsigned and count from `base`. Negative strides work because the arithmetic wraps.
+struct TileOperand {
+  /// At or below the lowest byte, and aligned to every window. But that of an input that is staged or shifted
+  /// is the address of its first aligned access that is wholly inside the array.
+  char* base;
+  Uint64 first;                 ///< The offset of the element at index 0.
+  Uint64 last_load;             ///< The offset of the last shifted load that is wholly inside the array.
+  Uint64 stride[max_box_rank];  ///< By edge; not for cuts.
+  Uint64 part_stride[max_cuts][max_parts];
+  Uint64 grid_stride[max_grid_rank];
+};
+
+/// One digit of the block's number. It steps along an axis outside the box, or along a cut.
+struct GridDigit {
+  FastDivmod radix;
+  unsigned cut_step[max_cuts];
+};
+
+struct Extents {
+  Uint64 cut[max_cuts];
+  FastDivmod part[max_cuts][max_parts];
+  GridDigit grid[max_grid_rank];
+};
+
+/// A kernel declares only the operands that it has, because a launch costs more the more bytes it passes.
+template <int Operands = max_tile_operands>
+struct TileArguments {
+  Extents extents;
+  TileOperand operands[Operands];
+};
+
+}  // namespace transom::kernels

@@ -1,0 +1,181 @@
+#include "learn/emulator/launch.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <numeric>
+#include <optional>
+#include <random>
+#include <stdexcept>
+#include <vector>
+
+#include "cpu/threads/thread_pool.hpp"
+#include "learn/emulator/fiber.hpp"
+#include "learn/emulator/recorder.hpp"
+
+namespace transom::emulator {
+namespace {
+
+/// The odd part keeps the tops of a thousand stacks from falling into the same few sets of the cache.
+constexpr std::size_t stack_bytes = (96 << 10) + 320;
+
+/// One set of fibers, which runs block after block.
+class Multiprocessor {
+ public:
+  Multiprocessor(Grid grid, std::function<void(char*)> const& kernel)
+      : kernel_(kernel),
+        warp_size_(grid.warp_size),
+        shared_(grid.shared_bytes),
+        stacks_(std::make_unique_for_overwrite<char[]>(grid.threads * stack_bytes)),
+        fibers_(grid.threads),
+        threads_(grid.threads),
+        order_(grid.threads) {
+    std::iota(order_.begin(), order_.end(), 0U);
+    for (unsigned const at : order_)
+      prepare_fiber(fibers_[at], &stacks_[at * stack_bytes], stack_bytes, &fiber_main);
+  }
+  ~Multiprocessor() { running = nullptr; }
+  Multiprocessor(Multiprocessor const&) = delete;
+  Multiprocessor& operator=(Multiprocessor const&) = delete;
+
+  void run_block(unsigned number, std::uint64_t seed) {
+    std::minstd_rand random(seed + number);
+    std::ranges::generate(shared_, [noise = (seed + number) * 2 + 0x2545F491]() mutable {
+      return static_cast<char>((noise *= 0x9E3779B97F4A7C15U) >> 56);
+    });
+    run_phases(number, [&] {
+      std::ranges::shuffle(order_, random);
+      for (unsigned const next : order_) run_to_barrier(next);
+    });
+    if (finished_ != fibers_.size()) fault = "some threads wait at a barrier that others never reach";
+    if (fault != nullptr) throw std::logic_error(fault);
+  }
+
+  /// Warp by warp, so that the recorder holds the requests of only one.
+  void record_block(unsigned number) {
+    recorder->begin_block(shared_.data(), order_.size());
+    run_phases(number, [&] {
+      for (unsigned const next : order_) {
+        run_to_barrier(next);
+        if ((next + 1) % recorder->warp_size() == 0 || next + 1 == order_.size()) recorder->end_warp();
+      }
+    });
+    recorder->end_block();
+  }
+
+  /// At a barrier, or at the end.
+  void stop() {
+    threads_[thread].stopped = true;
+    switch_fiber(fibers_[thread], scheduler_);
+  }
+
+  unsigned shuffle(unsigned value, unsigned partner) {
+    if (partner / warp_size_ != thread / warp_size_ || partner >= threads_.size()) {
+      fault = "a shuffle reaches outside its warp";
+      return 0;
+    }
+    Thread& self = threads_[thread];
+    self.offers.push_back(value);
+    self.partner = partner;
+    switch_fiber(fibers_[thread], scheduler_);
+    std::vector<unsigned> const& offers = threads_[partner].offers;
+    if (offers.size() >= self.offers.size()) return offers[self.offers.size() - 1];
+    fault = "a thread takes no part in a shuffle";
+    return 0;
+  }
+
+  static inline thread_local Multiprocessor* running = nullptr;
+  unsigned block = 0;
+  unsigned thread = 0;
+  char const* fault = nullptr;
+
+ private:
+  /// Since the last barrier.
+  struct Thread {
+    bool stopped = false;
+    std::vector<unsigned> offers;  ///< To each shuffle.
+    unsigned partner = 0;          ///< In the latest.
+  };
+
+  /// A phase takes every thread to its next barrier.
+  template <class Phase>
+  void run_phases(unsigned number, Phase const& phase) {
+    running = this;
+    block = number;
+    for (finished_ = 0; finished_ == 0;) {
+      for (Thread& state : threads_) state = {};
+      phase();
+    }
+  }
+
+  void run_to_barrier(unsigned next) {
+    while (!threads_[next].stopped) advance(next);
+  }
+
+  /// Runs a thread until it waits again; or, if it must wait on, its partner. So a shuffle holds back only
+  /// the threads that meet in it, and cannot stand in for a missing barrier.
+  void advance(unsigned next) {
+    Thread const& self = threads_[next];
+    Thread const& partner = threads_[self.partner];
+    if (partner.offers.size() < self.offers.size() && !partner.stopped) return advance(self.partner);
+    thread = next;
+    switch_fiber(scheduler_, fibers_[next]);
+  }
+
+  [[noreturn]] static void fiber_main() {
+    Multiprocessor& self = *running;
+    fiber_started(self.scheduler_);
+    while (true) {
+      try {
+        self.kernel_(self.shared_.data());
+      } catch (Recorder::Enough const&) {  // NOLINT(bugprone-empty-catch): the thread just ends early.
+      }
+      ++self.finished_;
+      self.stop();
+    }
+  }
+
+  std::function<void(char*)> const& kernel_;
+  unsigned warp_size_;
+  std::vector<char> shared_;
+  std::unique_ptr<char[]> stacks_;
+  Fiber scheduler_;
+  std::vector<Fiber> fibers_;
+  std::vector<Thread> threads_;
+  std::vector<unsigned> order_;
+  std::size_t finished_ = 0;
+};
+
+/// Steps of the golden ratio spread any number of blocks evenly over the grid, and at last reach all.
+void record_sample(Grid grid, std::function<void(char*)> const& kernel) {
+  auto step = static_cast<std::uint64_t>(grid.blocks * 0.6180339887);
+  while (std::gcd(step, grid.blocks) != 1) ++step;
+  Multiprocessor multiprocessor(grid, kernel);
+  recorder->begin_launch(grid.blocks);
+  for (std::uint64_t at = 0; at < grid.blocks && recorder->wants_more(); ++at)
+    multiprocessor.record_block(at * step % grid.blocks);
+}
+
+}  // namespace
+
+void launch(Grid grid, std::uint64_t seed, std::function<void(char*)> const& kernel, int workers) {
+  if (recorder != nullptr) return record_sample(grid, kernel);
+  std::mt19937_64 random(seed);
+  std::vector<unsigned> blocks(grid.blocks);
+  std::iota(blocks.begin(), blocks.end(), 0U);
+  std::ranges::shuffle(blocks, random);
+  std::vector<std::optional<Multiprocessor>> multiprocessors(workers);
+  cpu::parallel_for(grid.blocks, workers, [&, order = random()](std::int64_t at, int slot) {
+    if (!multiprocessors[slot]) multiprocessors[slot].emplace(grid, kernel);
+    multiprocessors[slot]->run_block(blocks[at], order);
+  });
+}
+
+unsigned current_thread() { return Multiprocessor::running->thread; }
+unsigned current_block() { return Multiprocessor::running->block; }
+void barrier() { Multiprocessor::running->stop(); }
+unsigned shuffle(unsigned value, unsigned partner) {
+  return Multiprocessor::running->shuffle(value, partner);
+}
+void report_fault(char const* what) { Multiprocessor::running->fault = what; }
+
+}  // namespace transom::emulator

@@ -1,0 +1,99 @@
+#include "learn/explain/reasons.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "gpu/tile/candidates.hpp"
+#include "gpu/tile/tile_map.cuh"
+#include "os/counted.hpp"
+
+namespace transom::explain {
+
+using namespace kernels;
+
+std::string reason_for(gpu::DirectPlan const& plan, LoopNest const& nest) {
+  if (plan.arguments.words <= gpu::small_words)
+    return "it is so small that the launch costs more than the copy, so one kernel serves all such shapes";
+  if (nest.output().element_size > plan.direct.word)
+    return fmt::format("runs of {} bytes are contiguous on both sides, so nothing has to turn",
+                       nest.output().element_size);
+  return "no tile suits these strides, so each thread fetches its own words";
+}
+
+std::string reason_for(gpu::ProgramPlan const& plan, gpu::KernelProgram const& body) {
+  Tile const& tile = plan.tile;
+  int staged = 0;
+  for (int operand = 1; operand < tile.operand_count; ++operand) staged += is_staged(tile, operand) ? 1 : 0;
+  std::string why =
+      body.reduction ? "a block computes its tiles and reduces them, in registers and then across its threads"
+                     : "the whole expression is one pass over memory";
+  why += staged == 0   ? "; no input has to turn in shared memory"
+         : staged == 1 ? "; one input is in another layout, and turns in shared memory"
+                       : fmt::format("; {} inputs are in other layouts, and turn in shared memory", staged);
+  if (tile.mirror != none)
+    why += "; tiles that mirror each other are neighbours, so L2 serves the second read";
+  if (plan.partials > 1)
+    why += fmt::format("; the next launch reduces the {} partial results of each", plan.partials);
+  return why;
+}
+
+std::string reason_for(expr::Matmul const& matmul, gpu::MatmulPlan const& plan, arch::GpuLimits const& gpu,
+                       std::int64_t scratch_limit) {
+  using enum gpu::MatmulMethod;
+  std::string why = fmt::format("m = {}, n = {}, k = {}", matmul.m, matmul.n, matmul.k);
+  if (matmul.batch_size() > 1) why += fmt::format(", {} times", matmul.batch_size());
+  if (plan.method == direct) return why + ": the matrices are smaller than any tile";
+  std::vector<std::string> estimates;
+  for (auto const& [method, name] :
+       {std::pair(wgmma, "wgmma"), {mma, "mma.sync"}, {tiled, "the portable kernel"}}) {
+    if (auto const other = gpu::plan_matmul(matmul, method, gpu, scratch_limit))
+      estimates.push_back(fmt::format("{:.0f} us by {}", other->microseconds, name));
+  }
+  why += fmt::format(": for values of full range the planner expects {}", fmt::join(estimates, ", "));
+  if (plan.k_splits > 1)
+    why += fmt::format("; the result has few tiles, so each sum is cut into {} slices", plan.k_splits);
+  return why;
+}
+
+std::string describe_box(Tile const& tile) {
+  std::vector<std::string> edges;
+  for (int const at : std::span(tile.walks[output].order, tile.rank)) {
+    Edge const& edge = tile.edges[at];
+    edges.push_back(edge.halo == 0 ? std::to_string(edge.extent)
+                                   : fmt::format("({} + a halo of {})", edge.extent, edge.halo));
+  }
+  std::ranges::reverse(edges);
+  return fmt::format("{} words of {}", fmt::join(edges, " x "), counted(tile.walks[output].word, "byte"));
+}
+
+std::string describe_walk(Tile const& tile, int operand) {
+  Walk const& walk = tile.walks[operand];
+  if (operand == output && tile.reduction.accumulator_bytes != 0)
+    return "written once, when the block has reduced all";
+  if (operand != output && !is_staged(tile, operand)) {
+    return walk.feed == Feed::consecutive ? "straight to registers, along the same runs"
+           : walk.feed == Feed::repeated  ? "straight to registers, one word for a whole run"
+                                          : "straight to registers, a word at a time";
+  }
+  return fmt::format("{} of {}, {} a thread at a time{}{}", counted(walk.rows, "run"),
+                     counted(walk.run_bytes, "byte"), counted(walk.access_bytes, "byte"),
+                     walk.access == Access::shifted ? ", moved to aligned addresses" : "",
+                     operand == output ? "" : ", into shared memory");
+}
+
+std::string describe_plane_traffic(hardware::Architecture const& gpu) {
+  // The tensor cores take one vector from each of eight rows at a time.
+  hardware::Request request{.bytes = max_vector_bytes, .active = ~0U};
+  for (unsigned lane = 0; lane < 32; ++lane) request.addresses[lane] = swizzled(lane % 16, lane / 16);
+  int const ways = hardware::shared_cost(gpu, request).conflict_ways;
+  return fmt::format(
+      "planes arrive as contiguous copies of {} KiB, which waste no sector; swizzled, they reach "
+      "the tensor cores with {}",
+      plane_block_bytes / 1024, ways == 1 ? "no conflict" : fmt::format("a {}-way conflict", ways));
+}
+
+}  // namespace transom::explain

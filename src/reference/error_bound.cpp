@@ -1,0 +1,177 @@
+#include "reference/error_bound.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "expr/ir/interpreter.hpp"
+#include "math/apply.hpp"
+
+namespace transom::reference {
+namespace {
+
+using math::is_complex;
+
+/// All the numbers within `radius` of `centre`; for a real type, only the real ones.
+struct Ball {
+  std::complex<double> centre;
+  double radius;
+  bool is_real;
+
+  Ball(Type type, Estimate const& estimate)
+      : centre(to_number(type, estimate.value)), radius(estimate.error_bound), is_real(!is_complex(type)) {}
+
+  [[nodiscard]] double size() const { return is_real ? std::abs(centre.real()) : std::abs(centre); }
+  [[nodiscard]] bool may_be_zero() const { return size() <= radius; }
+  /// Where roots and logarithms jump, or for real numbers end.
+  [[nodiscard]] bool meets_branch_cut() const {
+    return radius > 0 && (may_be_zero() || (centre.real() < 0 && std::abs(centre.imag()) <= radius));
+  }
+};
+
+double quotient_spread(Ball const& a, Ball const& b) {
+  return b.may_be_zero() ? unbounded : (a.radius + a.size() / b.size() * b.radius) / (b.size() - b.radius);
+}
+
+double log_spread(Ball const& a) { return a.radius == 0 ? 0 : a.radius / (a.size() - a.radius); }
+
+double power_spread(Ball const& a, Ball const& b, double result_size) {
+  double const exponent = b.centre.real();
+  bool const is_whole = b.radius == 0 && b.centre == std::floor(exponent);
+  if (a.may_be_zero()) {
+    bool const is_tame = exponent > b.radius && (is_whole || a.radius == 0);
+    return is_tame ? 2 * std::pow(a.size() + a.radius, exponent) : unbounded;
+  }
+  if (!is_whole && (a.meets_branch_cut() || (a.is_real && a.centre.real() < 0))) return unbounded;
+  double spread = b.size() * log_spread(a);
+  if (b.radius > 0) spread += b.radius * (std::abs(std::log(a.centre)) + log_spread(a));
+  return result_size * std::expm1(spread);
+}
+
+double floored_spread(Op op, Ball const& a, Ball const& b) {
+  double const quotient = a.centre.real() / b.centre.real();
+  double const spread = quotient_spread(a, b) + std::abs(quotient) * 0x1p-52;
+  if (!std::isfinite(spread) || std::isinf(b.size())) return unbounded;
+  bool const is_settled = std::floor(quotient - spread) == std::floor(quotient + spread);
+  if (op == Op::floor_divide) return is_settled ? either_zero : spread + 1;
+  return is_settled ? a.radius + (std::abs(quotient) + 1) * b.radius : b.size() + b.radius;
+}
+
+bool order_is_in_doubt(Ball const& a, Ball const& b) {
+  return std::abs(a.centre.real() - b.centre.real()) <= a.radius + b.radius;
+}
+
+/// How far the exact result of a floating-point operation can move while the arguments stay in their balls.
+double spread_of(Op op, Ball const& a, Ball const& b, double result_size) {
+  switch (op) {
+    case Op::sqrt:
+      return a.meets_branch_cut() ? unbounded : a.radius / std::sqrt(a.size());
+    case Op::exp:
+      return result_size * std::expm1(a.radius);
+    case Op::log:
+      return a.meets_branch_cut() ? unbounded : log_spread(a);
+    case Op::add:
+    case Op::subtract:
+      return a.radius + b.radius;
+    case Op::multiply:
+      return a.size() * b.radius + b.size() * a.radius + a.radius * b.radius;
+    case Op::divide:
+      return quotient_spread(a, b);
+    case Op::floor_divide:
+    case Op::remainder:
+      return floored_spread(op, a, b);
+    case Op::power:
+      return power_spread(a, b, result_size);
+    case Op::minimum:
+    case Op::maximum:
+      return std::max(a.radius, b.radius) +
+             (!a.is_real && order_is_in_doubt(a, b) ? std::abs(a.centre - b.centre) : 0);
+    default:  // Casts, signs and parts stretch nothing.
+      return a.radius;
+  }
+}
+
+/// In epsilons of the result: the error that docs/arithmetic.md allows a back end, and the reference's own.
+double own_error(Computed const& step, Ball const& a, Ball const& b) {
+  if (!is_inexact(step.op, step.argument_type)) return 0;
+  if (math::is_half(step.type)) return 1;  // It is rounded from a float, so at worst the other way.
+  if (a.is_real) return 6;
+  // The error of `b * log(a)` is absolute, and `exp` makes it relative.
+  bool const is_amplified = step.op == Op::power && a.size() > 0;
+  return 12 * (is_amplified ? 1 + b.size() * (1 + std::abs(std::log(a.centre))) : 1);
+}
+
+/// An infinity or a NaN is certain if it also comes of the arguments at both ends of their ranges.
+double special_error_bound(Computed const& step, Ball const& a, Ball const& b) {
+  if (!a.is_real) return unbounded;
+  bool const divides = step.op >= Op::divide && step.op <= Op::remainder;
+  if (divides && b.radius > 0 && b.may_be_zero()) return unbounded;
+  // Just past the point of overflow, an inexact function may still be finite.
+  double const wobble = own_error(step, a, b) * precision_of(step.argument_type).epsilon;
+  auto const end = [&](Ball const& ball, int side) {
+    double value = ball.centre.real() * (1 + (ball.centre.real() < 0 ? -side : side) * wobble);
+    if (ball.radius > 0) value += side * ball.radius;
+    return expr::convert(Type::float64, step.argument_type, math::pack(value));
+  };
+  expr::Operation const operation = step.op == Op::cast ? expr::find_conversion(step.argument_type, step.type)
+                                                        : expr::find_operation(step.op, step.argument_type);
+  for (int const a_side : {-1, 1}) {
+    for (int const b_side : {-1, 1}) {
+      if (!identical(step.type, operation(end(a, a_side), end(b, b_side), {}), step.result)) return unbounded;
+    }
+  }
+  return 0;
+}
+
+double floating_error_bound(Computed const& step, Ball const& a, Ball const& b) {
+  Ball const result(step.type, {step.result});
+  if (!std::isfinite(result.size())) return special_error_bound(step, a, b);
+  auto const [epsilon, smallest, largest] = precision_of(step.type);
+  // As good as `smallest`, but for a result in the normal range it keeps slow subnormals out of the sums.
+  double const gap = std::max(epsilon * result.size(), smallest);
+  double error_bound = own_error(step, a, b) * gap;
+  if (a.radius > 0 || b.radius > 0) {
+    // Each side rounds by up to half a gap.
+    error_bound += spread_of(step.op, a, b, result.size() + gap) * (1 + 8 * epsilon) + gap;
+  }
+  return result.size() + error_bound <= largest ? error_bound : unbounded;
+}
+
+/// Of a bool or an integer, from arguments that are in doubt.
+double discrete_error_bound(Computed const& step, Ball const& a, Ball const& b) {
+  Type const from = step.argument_type;
+  if (math::is_comparison(step.op)) return order_is_in_doubt(a, b) ? 1 : 0;
+  if (step.type == Type::boolean) return step.op != Op::cast || a.may_be_zero() ? 1 : 0;
+  if (step.op != Op::cast) return unbounded;  // It may wrap.
+  if (from == Type::boolean) return a.radius;
+  if (math::is_integer(from)) {
+    bool const fits = math::size_of(step.type) > math::size_of(from) &&
+                      (math::is_signed(step.type) || !math::is_signed(from));
+    return fits ? a.radius : unbounded;
+  }
+  return std::trunc(a.centre.real() + a.radius) - std::trunc(a.centre.real() - a.radius);
+}
+
+}  // namespace
+
+bool is_inexact(Op op, Type argument_type) {
+  if (argument_type < Type::float16) return false;
+  if (op == Op::exp || op == Op::log || op == Op::power) return true;
+  return is_complex(argument_type) &&
+         (op == Op::abs || op == Op::sqrt || op == Op::multiply || op == Op::divide);
+}
+
+double error_bound_of(Computed const& step) {
+  double const worst = std::max(step.a.error_bound, step.b.error_bound);
+  if (worst == unbounded) return step.type == Type::boolean ? 1 : unbounded;
+  Ball const a(step.argument_type, step.a);
+  Ball const b(step.argument_type, step.b);
+  if (worst == 0 && !is_inexact(step.op, step.argument_type)) {
+    bool const chooses = (step.op == Op::minimum || step.op == Op::maximum) && step.type >= Type::float16;
+    if (!chooses || a.centre != b.centre || identical(step.type, step.a.value, step.b.value)) return 0;
+    return std::isfinite(a.size()) ? either_zero : unbounded;
+  }
+  return step.type < Type::float16 ? discrete_error_bound(step, a, b) : floating_error_bound(step, a, b);
+}
+
+}  // namespace transom::reference

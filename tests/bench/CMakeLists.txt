@@ -1,2 +1,0 @@
-transom_add_test(bench workbench_test.cpp)
-target_link_libraries(test_bench PRIVATE transom_bench)

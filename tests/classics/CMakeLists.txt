@@ -1,1 +1,0 @@
-transom_add_test(classics rungs_test.cpp)

@@ -1,1 +1,0 @@
-transom_add_test(disk backend_test.cpp)

@@ -1,1 +1,0 @@
-transom_add_test(emulator launch_test.cpp trace_test.cpp)

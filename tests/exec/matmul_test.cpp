@@ -1,0 +1,106 @@
+// `matmul` as C++ and C call it. tests/numpy compares its results with NumPy's.
+#include "transom/matmul.hpp"
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <cstddef>
+#include <cstring>
+
+#include "capi/helpers.hpp"
+#include "support/guarded_buffer.hpp"
+#include "support/throws.hpp"
+#include "transom/copy.hpp"
+
+namespace transom {
+namespace {
+
+using Four = std::array<std::int32_t, 4>;
+constexpr Six left_factor{1, 2, 3, 4, 5, 6};
+constexpr Six right_factor{10, 11, 20, 21, 30, 31};
+
+TEST(Matmul, MultipliesInAnyLayout) {
+  Four out{};
+  matmul(view(out.data(), {2, 2}), view(left_factor.data(), {2, 3}), view(right_factor.data(), {3, 2}));
+  EXPECT_EQ(out, (Four{140, 146, 320, 335}));
+  matmul(column_major(out.data(), {2, 2}), view(&left_factor[3], {2, 3}, {-3, 1}),
+         view(right_factor.data(), {3, 2}));
+  EXPECT_EQ(out, (Four{320, 140, 335, 146}));
+}
+
+TEST(Matmul, NamesWhatIsWrongAndWritesNothing) {
+  Four memory{};
+  View const out = view(memory.data(), {2, 2});
+  ConstView const a = view(left_factor.data(), {2, 3});
+  ConstView const b = view(right_factor.data(), {3, 2});
+  auto const refused = [](View const& to, ConstView const& x, ConstView const& y, std::string_view words,
+                          Options const& options = {}) {
+    return test::throws([&] { matmul(to, x, y, options); }, words);
+  };
+  EXPECT_TRUE(refused(out, a, a, "matmul: shapes (2, 3) and (2, 3) cannot be multiplied as matrices"));
+  EXPECT_TRUE(refused(out, a, view(right_factor.data(), {}), "a number has no rows or columns"));
+  EXPECT_TRUE(refused(out, view(left_factor.data(), {2, 1, 2}), view(right_factor.data(), {3, 2, 1}),
+                      "the axes before the last two do not broadcast"));
+  EXPECT_TRUE(refused(
+      out, b, a, "matmul: the result is int32 of shape (3, 3), but the output is int32 of shape (2, 2)"));
+  EXPECT_TRUE(refused(out, a, b, "the result is int64", {.dtype = int64}));
+  EXPECT_TRUE(refused(out, a, ConstView(b.data(), DType::opaque(4), {3, 2}), "opaque4"));
+  EXPECT_TRUE(refused(view(memory.data(), {2, 2}, {1, 1}), a, b, "overlaps itself"));
+  EXPECT_TRUE(refused(out, a, view(right_factor.data(), {3, 2}, Device::cuda(0)),
+                      "the output is on cpu, but b is on cuda:0"));
+  EXPECT_TRUE(refused(view(memory.data(), {2, 2}, Device::cuda(0)), a, b, "only host operands move",
+                      {.device = Device::cuda(1)}));
+  EXPECT_TRUE(test::throws([&] { copy(out, out, {.device = Device::cuda(999)}); }, "cuda:999",
+                           ErrorCode::device_unavailable));
+  EXPECT_TRUE(test::throws([&] { matmul(out, a, b, {.device = Device::cuda(999)}); }, "cuda:999",
+                           ErrorCode::device_unavailable));
+  EXPECT_EQ(memory, Four{});
+}
+
+class CMatmul : public testing::Test {
+ protected:
+  Six matmul{};
+  transom_view const out = matrix(matmul, 2, 2);
+  transom_view const a = matrix(left_factor, 2, 3);
+  transom_view const b = matrix(right_factor, 3, 2);
+};
+
+TEST_F(CMatmul, Multiplies) {
+  EXPECT_EQ(transom_prepare({}), TRANSOM_OK);
+  EXPECT_EQ(transom_matmul(&out, &a, &b, nullptr), TRANSOM_OK);
+  EXPECT_EQ(matmul, (Six{140, 146, 320, 335, 0, 0}));
+}
+
+TEST_F(CMatmul, ReportsMistakes) {
+  EXPECT_EQ(outcome(transom_matmul(&out, &a, nullptr, nullptr)), "1: matmul: b is null");
+  EXPECT_TRUE(
+      outcome(transom_matmul(&out, &a, &a, nullptr)).starts_with("1: matmul: shapes (2, 3) and (2, 3)"));
+  transom_device const absent{TRANSOM_DEVICE_CUDA, 999};
+  transom_options options = TRANSOM_OPTIONS_INIT;
+  options.device = &absent;
+  EXPECT_EQ(transom_matmul(&out, &a, &b, &options), TRANSOM_DEVICE_UNAVAILABLE);
+  EXPECT_EQ(transom_prepare(absent), TRANSOM_DEVICE_UNAVAILABLE);
+}
+
+TEST_F(CMatmul, ReadsNoFurtherThanTheOptionsOfAnOlderCaller) {
+  struct FirstOptions {
+    std::size_t size;
+    void* stream;
+    transom_dtype const* dtype;
+    transom_allocator const* allocator;
+  } const first{sizeof first, nullptr, &c_int32, nullptr};
+  test::GuardedBuffer const memory(sizeof first);
+  std::memcpy(memory.data(), &first, sizeof first);
+
+  // The lowest byte of each element, so that only the dtype makes the result int32.
+  transom_view narrow_a = a;
+  transom_view narrow_b = b;
+  narrow_a.dtype.size = narrow_b.dtype.size = 1;
+  EXPECT_EQ(
+      transom_matmul(&out, &narrow_a, &narrow_b, reinterpret_cast<transom_options const*>(memory.data())),
+      TRANSOM_OK);
+  EXPECT_EQ(matmul, (Six{140, 146, 320, 335, 0, 0}));
+}
+
+}  // namespace
+}  // namespace transom

@@ -1,1 +1,0 @@
-transom_add_test(gpu_plan copy_plan_test.cpp formula_plan_test.cpp product_plan_test.cpp)

@@ -1,1 +1,0 @@
-transom_add_test(os atomic_file_test.cpp shared_memory_test.cpp)

@@ -1,1 +1,0 @@
-transom_add_test(reference freivalds_test.cpp verify_test.cpp)

@@ -1,1 +1,0 @@
-transom_add_test(tables reader_test.cpp transpose_test.cpp)
