@@ -1,5 +1,5 @@
 // Turns a permutation in place into copies, to and from a little scratch, and mirrorings of squares. It is a
-// pure function, and the same for every device. docs/in-place.md has a picture of the method.
+// pure function, and the same for every device. docs/internals/in-place.md pictures the method.
 #pragma once
 
 #include <cstdint>
