@@ -1,4 +1,4 @@
-// The expected dtypes and values are NumPy 2's, but for the departures in docs/expressions.md.
+// The expected dtypes and values are NumPy 2's, but for the departures in docs/arithmetic.md.
 #include <gtest/gtest.h>
 
 #include <cmath>
