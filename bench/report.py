@@ -1,14 +1,19 @@
 #!/usr/bin/env python3
-"""Prints the summary table and draws the chart, from the JSON of `transom bench` and of peers.py."""
+"""Prints a summary, draws a chart and updates the docs, from the JSON of `transom bench` and peers.py."""
 
 import argparse
+import fnmatch
 import json
 import math
+import re
 import statistics
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "benchmarks.md"
+BEST = "Best other library"
 
 # A smaller difference than this is within the noise between runs.
 TOLERANCE = 0.03
@@ -69,7 +74,7 @@ class Comparison:
     @property
     def best(self) -> Series:
         names = [name for name in self.transom.scores if any(name in p.scores for p in self.peers)]
-        return Series("Best peer on each case", {name: self.leader(name).scores[name] for name in names})
+        return Series(f"{BEST} on each case", {name: self.leader(name).scores[name] for name in names})
 
     def leader(self, name: str) -> Series:
         return max(self.peers, key=lambda peer: peer.scores.get(name, 0))
@@ -201,6 +206,67 @@ def summary(comparison: Comparison) -> str:
     return "\n".join(lines) + "\n"
 
 
+def library_rows(comparison: Comparison) -> list[list[str]]:
+    return [
+        [
+            f"{series.title} {series.version}".strip(),
+            str(len(series.scores)),
+            comparison.show(series.mean),
+            comparison.show(min(series.scores.values())),
+        ]
+        for series in comparison.rows()
+    ]
+
+
+def score_range(comparison: Comparison, series: Series, pattern: str) -> str:
+    """The lowest and highest score of the cases that match, or nothing if the library ran none."""
+
+    def show(score: float) -> str:
+        if comparison.kind != "products":
+            return f"{score:.2f}"
+        return comparison.show(score) if score >= 0.1 else f"{score:.3f}"
+
+    scores = sorted(series.scores[name] for name in fnmatch.filter(series.scores, pattern))
+    return " to ".join(dict.fromkeys(map(show, scores[:1] + scores[-1:])))
+
+
+def case_rows(comparison: Comparison, titles: list[str], patterns: list[str]) -> list[list[str]]:
+    columns = {series.title: series for series in [comparison.transom, *comparison.peers]}
+    if comparison.peers:
+        columns[BEST] = comparison.best
+    missing = [title for title in titles if title not in columns]
+    missing += [pattern for pattern in patterns if not fnmatch.filter(comparison.transom.scores, pattern)]
+    if missing:
+        raise ValueError(f"the results lack {', '.join(missing)}")
+    return [
+        [f"`{pattern}`", *(score_range(comparison, columns[title], pattern) for title in titles)]
+        for pattern in patterns
+    ]
+
+
+def with_table(page: str, name: str, comparison: Comparison) -> str:
+    """The page, with new figures in the table under `<!-- NAME on HARDWARE -->`.
+
+    A table with the columns Cases, Mean and Worst gets a row for each library. Any other keeps its columns,
+    which are libraries, and its rows, which are cases or patterns such as `odd-*`.
+    """
+    table = re.search(rf"^<!-- {re.escape(name)} on (.+) -->\n\|(.*)\|\n\|.*\n((?:\|.*\n)*)", page, re.M)
+    if table is None:
+        names = ", ".join(re.findall(r"^<!-- (\S+) on .+ -->$", page, re.M))
+        raise ValueError(f"there is no table '{name}'; the tables are {names}")
+    hardware, heading, body = table.groups()
+    if hardware not in comparison.hardware:
+        raise ValueError(
+            f"the table '{name}' is for {hardware}, but the results are from {comparison.hardware}"
+        )
+    titles = [cell.strip() for cell in heading.split("|")[1:]]
+    if titles == ["Cases", "Mean", "Worst"]:
+        rows = library_rows(comparison)
+    else:
+        rows = case_rows(comparison, titles, [line.split("|")[1].strip(" `") for line in body.splitlines()])
+    return page[: table.start(3)] + "".join(f"| {' | '.join(row)} |\n" for row in rows) + page[table.end(3) :]
+
+
 def plot_cases(comparison: Comparison, axes: Any) -> None:
     """A row for each case, and in it a dot for each library."""
     names = list(comparison.transom.scores)
@@ -256,11 +322,12 @@ def draw(comparison: Comparison, file: Path) -> None:
         figure.savefig(file, metadata={"Date": None, "Creator": None} if file.suffix == ".svg" else None)
 
 
-def report(ours: Path, theirs: Path | None, chart: Path | None) -> None:
+def report(ours: Path, theirs: Path | None, chart: Path | None) -> Comparison:
     comparison = compare(json.loads(ours.read_text()), json.loads(theirs.read_text()) if theirs else None)
     print(summary(comparison), end="", flush=True)
     if chart is not None:
         draw(comparison, chart)
+    return comparison
 
 
 def main() -> None:
@@ -268,9 +335,14 @@ def main() -> None:
     parser.add_argument("transom", type=Path, help="the output of transom bench --json")
     parser.add_argument("peers", type=Path, nargs="?", help="the output of peers.py")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="the chart to write, .svg or .png")
+    parser.add_argument("--table", metavar="NAME", help="the table of the page to rewrite, such as gpu-fused")
+    parser.add_argument("--page", type=Path, default=PAGE, metavar="FILE", help="default: docs/benchmarks.md")
     arguments = parser.parse_args()
     try:
-        report(arguments.transom, arguments.peers, arguments.chart)
+        comparison = report(arguments.transom, arguments.peers, arguments.chart)
+        if arguments.table:
+            page = with_table(arguments.page.read_text(encoding="utf-8"), arguments.table, comparison)
+            arguments.page.write_text(page, encoding="utf-8")
     except KeyError as error:
         sys.exit(f"report.py: the key {error} is missing; are these the files that --help describes?")
     except (ImportError, OSError, ValueError) as error:

@@ -155,7 +155,7 @@ def test_the_summary_names_the_cases_that_lag():
     ours = {"hardware": "X", "cases": scored(a=0.45, b=0.8)}
     text = report.summary(report.compare(ours, {"hardware": "X", "peers": peers}))
     assert "| Transom | 2 | 0.600 | 0.450 | 1.00 |" in text
-    assert "| Best peer on each case | 2 | 0.900 | 0.810 | 0.67 |" in text
+    assert "| Best other library on each case | 2 | 0.900 | 0.810 | 0.67 |" in text
     assert "behind a peer: 1\n- a: 0.450, against 1.000 for JAX\n" in text
     assert "JAX failed on 1 of its cases, first on b: no answer" in text
     assert "CuPy is absent: no module" in text
