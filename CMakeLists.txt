@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(transom VERSION 0.1.0 DESCRIPTION "Transposes dense arrays at the speed of a copy" LANGUAGES C CXX)
+project(transom VERSION 0.2.0 DESCRIPTION "Transposes dense arrays at the speed of a copy" LANGUAGES C CXX)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

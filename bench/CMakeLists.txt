@@ -10,7 +10,7 @@ target_include_directories(transom_bench PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${
 target_link_libraries(transom_bench PUBLIC transom_tools)
 
 if(TRANSOM_BUILD_TESTS)
-  foreach(program IN ITEMS gpu_latency streamed_product)
+  foreach(program IN ITEMS gpu_latency plan_latency streamed_product)
     add_executable(${program} ${program}.cpp)
     target_link_libraries(${program} PRIVATE transom_bench)
   endforeach()

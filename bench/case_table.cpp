@@ -12,10 +12,9 @@
 #include <set>
 #include <system_error>
 
-#include "core/dtype_names.hpp"
+#include "core/dtypes.hpp"
 #include "cpu/matmul/route.hpp"
-#include "expr/ir/types.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "os/fail.hpp"
 
 namespace transom::bench {
@@ -116,7 +115,7 @@ ExpressionCase parse_expression(std::string_view line) {
 
 std::optional<std::uint64_t> parse_largest(std::string_view text, DType dtype) {
   if (text == "all") return std::nullopt;
-  math::Type const type = expr::to_type(dtype).value_or(math::Type::boolean);
+  math::Type const type = to_type(dtype).value_or(math::Type::boolean);
   std::uint64_t largest = 0;
   auto const [end, error] = std::from_chars(text.data(), text.data() + text.size(), largest);
   bool const is_number = error == std::errc{} && end == text.data() + text.size();

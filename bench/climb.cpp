@@ -69,7 +69,7 @@ class Climber {
         problem_{ladder.task, ladder.dtype, {.sizes = sizes}},
         venue_(venue),
         options_(options),
-        layout_(placed(emulator::phantom(0), emulator::phantom(1), 0)),
+        layout_(placed(phantom(0), phantom(1), 0)),
         host_(layout_, Device::cpu()),
         expected_(layout_.out_bytes) {
     fill_with_operands(host_.in.data(), host_.in.size(), ladder.dtype, 1);

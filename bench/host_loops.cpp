@@ -8,11 +8,11 @@
 #include <cstring>
 #include <random>
 
+#include "core/dtypes.hpp"
 #include "cpu/copy/copy.hpp"
 #include "cpu/threads/thread_pool.hpp"
-#include "expr/ir/types.hpp"
 #include "math/arithmetic.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "reference/backend.hpp"
 #include "reference/estimate.hpp"
 #include "transom/threads.hpp"
@@ -81,7 +81,7 @@ FixedBits fixed_bits(DType dtype) {
   return {};
 }
 
-bool floats_close(std::byte const* actual, std::byte const* expected, std::size_t bytes, expr::Type type) {
+bool floats_close(std::byte const* actual, std::byte const* expected, std::size_t bytes, Type type) {
   std::size_t const size = math::size_of(type);
   auto const load = [&](std::byte const* place) {
     expr::Value value{};
@@ -123,7 +123,7 @@ void fill_with_operands(std::byte* data, std::size_t bytes, DType dtype, std::ui
 
 void fill_with_small_integers(std::byte* data, std::size_t bytes, DType dtype, std::uint64_t largest,
                               std::uint64_t seed) {
-  std::uint64_t const below_zero = math::is_signed(expr::to_type(dtype).value()) ? largest : 0;
+  std::uint64_t const below_zero = math::is_signed(to_type(dtype).value()) ? largest : 0;
   std::size_t const bits = 8 * dtype.size();
   std::uint64_t const mask = ~std::uint64_t{0} >> (64 - bits);
   fill_with_noise(data, bytes, seed, [=](std::uint64_t noise) {
@@ -155,12 +155,11 @@ bool parallel_equal(std::byte const* a, std::byte const* b, std::size_t bytes) {
 }
 
 bool parallel_close(std::byte const* actual, std::byte const* expected, std::size_t bytes, DType dtype) {
-  expr::Type const type = expr::to_type(dtype).value();
+  Type const type = to_type(dtype).value();
   std::atomic<bool> close = true;
   for_pieces(bytes, piece_bytes, [&](std::size_t offset, std::size_t size) {
     if (std::memcmp(actual + offset, expected + offset, size) == 0) return;
-    if (type < expr::Type::float16 || !floats_close(actual + offset, expected + offset, size, type))
-      close = false;
+    if (!is_inexact(type) || !floats_close(actual + offset, expected + offset, size, type)) close = false;
   });
   return close;
 }

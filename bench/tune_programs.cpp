@@ -13,11 +13,11 @@
 #include "bench/case_table.hpp"
 #include "bench/tuning.hpp"
 #include "bench/workbench.hpp"
-#include "exec/backends.hpp"
 #include "exec/evaluate.hpp"
+#include "exec/gpu_backend.hpp"
 #include "gpu/map/plan.hpp"
+#include "gpu/planner.hpp"
 #include "gpu/reduce/plan.hpp"
-#include "gpu/tile/source.hpp"
 #include "gpu/tile/staging.hpp"
 
 namespace transom::gpu {
@@ -30,11 +30,13 @@ struct Variant {
 };
 
 /// Takes the place of the GPU's back end, and times a step where that would run it.
-class Tuner final : public exec::DeviceBackend {
+class Tuner final : public expr::Backend {
  public:
   Tuner(bench::Workbench const& workbench, bench::ExpressionCase const& item, std::size_t tiles,
         Options const& options)
-      : DeviceBackend(first_gpu, options), workbench_(workbench), item_(item), tiles_(tiles) {}
+      : workbench_(workbench), item_(item), tiles_(tiles), scratch_(first_gpu, options) {}
+
+  [[nodiscard]] std::byte* scratch(std::size_t bytes) override { return scratch_(bytes); }
 
   [[nodiscard]] bool needs_aligned_elements() const override { return true; }
   void copy(LoopNest const& /*nest*/) override {}
@@ -55,18 +57,14 @@ class Tuner final : public exec::DeviceBackend {
                 plan_tiles(nest, box, tile, make_grid(nest, box, tile, order))) {
           variants.push_back({fmt::format("{}, order {:.4g} {:.4g}, predicted {:.3f}", to_string(box),
                                           1.0 * order.output_bytes, 1.0 * order.input_bytes, 1 / cost),
-                              {*plan, step.nest}});
+                              ProgramPlan(*plan)});
         }
       }
     }
-    compile_all(variants, [&](Variant const& variant, arch::GpuLimits const& gpu) {
-      return kernel_source(with_staging(variant.plan.tile), {step.program, std::nullopt, step.program.type()},
-                           gpu);
+    compile_each(variants, step.scalars, [&](ProgramPlan const& /*plan*/) {
+      return KernelProgram{step.program, std::nullopt, step.program.type()};
     });
-    for (Variant& variant : variants) {
-      variant.plan.aim(step.nest, step.scalars);
-      report(variant, [] {});
-    }
+    for (Variant const& variant : variants) report(variant, [] {});
   }
 
   void reduce(expr::Reduction const& step) override {
@@ -84,21 +82,28 @@ class Tuner final : public exec::DeviceBackend {
         }
       }
     }
-    compile_all(variants, [&](Variant const& variant, arch::GpuLimits const& gpu) {
-      return kernel_source(with_staging(variant.plan.tile), program_of(step, variant.plan), gpu);
-    });
+    compile_each(variants, step.scalars, [&](ProgramPlan const& plan) { return program_of(step, plan); });
     for (Variant& variant : variants) report_rounds(variant, step);
   }
 
  private:
+  template <class BodyOf>
+  static void compile_each(std::vector<Variant>& variants, std::span<math::Value const> scalars,
+                           BodyOf const& body_of) {
+    for (Variant& variant : variants)
+      variant.plan = ProgramLaunch(variant.plan, body_of(variant.plan), scalars).plan;
+    compile_all(variants, [&](Variant const& variant, arch::GpuLimits const& gpu) {
+      return kernel_call(ProgramLaunch(variant.plan, body_of(variant.plan), scalars), gpu).source();
+    });
+  }
+
   void report_rounds(Variant& variant, expr::Reduction const& step) {
-    variant.plan.aim(step.nest, step.scalars);
     if (variant.plan.partials == 1) return report(variant, [] {});
     Options const options;
     device::Scratch const partials(partial_bytes(step, variant.plan), first_gpu, options);
-    variant.plan.aim_output(partials.data());
+    variant.plan.arguments.tile.operands[kernels::output].base = reinterpret_cast<char*>(partials.data());
     NextRound const rest(step, variant.plan, partials.data());
-    report(variant, [&] { exec::GpuBackend(queue_, first_gpu, options).reduce(rest.step()); });
+    report(variant, [&] { exec::GpuBackend(queue_, options).reduce(rest.step()); });
   }
 
   template <class Rest>
@@ -117,6 +122,7 @@ class Tuner final : public exec::DeviceBackend {
   bench::Workbench const& workbench_;
   bench::ExpressionCase const& item_;
   std::size_t tiles_;
+  device::ScratchBlocks scratch_;
   Queue const queue_{first_gpu, nullptr};
   device::Timer timer_{first_gpu};
   bool done_ = false;

@@ -14,7 +14,7 @@
 #include "cpu/matmul/blas.hpp"
 #include "exec/device/choice.hpp"
 #include "exec/device/inventory.hpp"
-#include "gpu/blas.hpp"
+#include "gpu/runtime/queue.hpp"
 #include "transom/threads.hpp"
 
 namespace transom::cli {

@@ -19,7 +19,7 @@ set_target_properties(transom_shared PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
   INSTALL_RPATH_USE_LINK_PATH ON
   VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR})
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 # All that is installed.
 add_custom_target(transom_products)
@@ -60,7 +60,7 @@ set_target_properties(transom_mpi PROPERTIES
   INSTALL_RPATH $ORIGIN
   INSTALL_RPATH_USE_LINK_PATH ON
   VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR})
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 add_dependencies(transom_products transom_mpi)
 
 install(TARGETS transom_mpi EXPORT transom-mpi)

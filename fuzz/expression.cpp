@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "expr/ir/types.hpp"
+#include "core/dtypes.hpp"
 #include "expr/parse/syntax.hpp"
 #include "reference/verify.hpp"
 #include "targets.hpp"
@@ -29,7 +29,7 @@ std::vector<Operand> fuzzed_operands() {
   for (int type = 0; type < math::type_count; ++type) {
     operands.emplace_back(
         std::string(1, static_cast<char>('a' + type)),
-        ConstView(&bytes[type], expr::to_dtype(static_cast<expr::Type>(type)), shapes[type % shapes.size()]));
+        ConstView(&bytes[type], to_dtype(static_cast<Type>(type)), shapes[type % shapes.size()]));
   }
   return operands;
 }

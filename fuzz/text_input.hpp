@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "expr/ir/types.hpp"
+#include "core/dtypes.hpp"
 #include "io/array.hpp"
 #include "io/malformed.hpp"
 #include "io/text_options.hpp"
@@ -28,7 +28,7 @@ inline io::TextOptions take_options(std::string_view& input) {
   io::TextOptions options{
       std::array{io::Extension::other, io::Extension::csv, io::Extension::tsv}[take_choice(input, 3)]};
   if (unsigned const type = take_choice(input, math::type_count + 1)) {
-    options.dtype = expr::to_dtype(static_cast<math::Type>(type - 1));
+    options.dtype = to_dtype(static_cast<math::Type>(type - 1));
   }
   if (unsigned const letter = take_choice(input, 6)) options.delimiter = " \t,;|"[letter - 1];
   if (unsigned const mark = take_choice(input, 3)) options.decimal = ".,"[mark - 1];

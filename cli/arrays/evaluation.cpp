@@ -87,7 +87,7 @@ struct Values {
 
 /// The library's `dtype` option never lowers the kind, so the command makes such a copy itself.
 bool lowers_kind(DType from, std::optional<DType> to) {
-  return to && expr::category_of(*expr::to_type(*to)) < expr::category_of(*expr::to_type(from));
+  return to && expr::category_of(*to_type(*to)) < expr::category_of(*to_type(from));
 }
 
 /// A table of numbers alone, beside one with names, would lose a row and a column to an option for the other.

@@ -84,7 +84,7 @@ void run_matmul(MatmulArguments const& arguments, SharedOptions const& options) 
     };
   };
   auto const result_for = [](std::span<ConstView const> factors, Options const& how) {
-    return exec::matmul_result(factors.front(), factors.back(), how);
+    return exec::Evaluation::matmul().result({{"a", factors.front()}, {"b", factors.back()}}, how.dtype);
   };
   run_evaluation({Expression("A @ B"),
                   factors_in(arguments.a, arguments.b),

@@ -14,11 +14,10 @@ namespace {
 
 using expr::Category;
 using expr::category_of;
-using expr::Op;
 using Form = expr::Syntax::Form;
 
 /// An expression that is true where `x` does not fit.
-std::string misfit_of(expr::Type from, expr::Type to) {
+std::string misfit_of(Type from, Type to) {
   std::string const lost = category_of(from) == Category::complex && category_of(to) != Category::complex
                                ? "(x.imag != 0) | "
                                : "";
@@ -26,9 +25,9 @@ std::string misfit_of(expr::Type from, expr::Type to) {
     return lost + fmt::format(
                       "((abs(x.real.astype({0})) == np.inf) & (abs(x.real) != np.inf)) | "
                       "((abs(x.imag.astype({0})) == np.inf) & (abs(x.imag) != np.inf))",
-                      expr::to_string(math::part_type(to)));
+                      to_string(math::part_type(to)));
   }
-  auto const [least, most] = to == expr::Type::boolean ? expr::IntegerRange{0, 1} : expr::range_of(to);
+  auto const [least, most] = to == Type::boolean ? expr::IntegerRange{0, 1} : expr::range_of(to);
   if (category_of(from) == Category::integer) return fmt::format("(x < {}) | (x > {})", least, most);
   return lost +
          fmt::format("(x.real.astype(float64) < {}.0) | (x.real.astype(float64) >= {}.0) | (x.real % 1 != 0)",
@@ -83,7 +82,7 @@ class OverflowCheck {
     auto const a = [&] { return bound_of(node.arguments[0]); };
     auto const b = [&] { return bound_of(node.arguments[1]); };
     if (node.form == Form::matmul) return a() * b() * terms_of(node);
-    if (node.form == Form::reduction && node.op == Op::add) {
+    if (node.form == Form::reduction && node.reduction == Reduce::sum) {
       double terms = 1;
       for (std::int64_t const extent : parts_.shape(node.arguments[0])) terms *= static_cast<double>(extent);
       return a() * terms;
@@ -120,8 +119,8 @@ class OverflowCheck {
   bool wraps(int index) {
     expr::Syntax probe = parts_.syntax();
     auto real = probe.nodes[index];
-    for (std::size_t at = 0; at < Subexpressions::arguments_of(real).size(); ++at)
-      real.arguments[at] = graft(probe, "x.astype(float64)", {real.arguments[at]});
+    for (int& argument : std::span(real.arguments).first(Subexpressions::arguments_of(real).size()))
+      argument = graft(probe, "x.astype(float64)", {argument});
     if (real.form == Form::symbol && real.op == Op::shift_left) {
       graft(probe, "x * 2.0 ** y", {real.arguments[0], real.arguments[1]});
     } else {
@@ -140,8 +139,8 @@ class OverflowCheck {
 }  // namespace
 
 void check_values_fit(Job& job, std::string const& file, ConstView const& array, DType dtype) {
-  expr::Type const from = *expr::to_type(array.dtype());
-  expr::Type const to = *expr::to_type(dtype);
+  Type const from = *to_type(array.dtype());
+  Type const to = *to_type(dtype);
   if (expr::promote(from, to) == to || array.size() == 0) return;
   std::string const misfit = misfit_of(from, to);
   auto const measure = [&](std::string const& text) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "exec/run_tree.hpp"
+#include "exec/evaluate.hpp"
 #include "expr/ir/typing.hpp"
 #include "expr/parse/parser.hpp"
 #include "io/disk/backend.hpp"
@@ -10,14 +10,14 @@
 namespace transom::cli {
 
 void evaluate_on_host(Job& job, View const& out, expr::Syntax const& syntax, Operands operands) {
-  expr::Graph const graph = expr::build_graph(syntax, operands, std::nullopt, "evaluate");
+  exec::Evaluation const evaluation("evaluate", syntax);
   auto const is_in_file = [&](Operand const& operand) {
     return operand.view() != nullptr && job.is_in_file(*operand.view());
   };
   if (!job.is_in_file(out) && std::ranges::none_of(operands, is_in_file))
-    return exec::run_tree("evaluate", graph, out, Options{});
+    return evaluation.run(out, operands, {});
   disk::Backend backend(job.stored(), job.budget());
-  exec::run_tree("evaluate", graph, out, backend);
+  evaluation.run_on(backend, out, operands);
 }
 
 double number_from(Job& job, expr::Syntax const& syntax, Operands operands) {
@@ -42,7 +42,7 @@ Subexpressions::Subexpressions(Expression const& expression, std::vector<Operand
     results_.emplace_back();
     if (!has_array) continue;
     expr::Graph const graph = expr::build_graph(part, operands_, dtype, "evaluate");
-    results_.back() = {graph.shape(), graph.dtype};
+    results_.back() = {graph.shape(0), graph.outputs[0].dtype};
   }
 }
 
@@ -65,8 +65,8 @@ int graft(expr::Syntax& syntax, std::string_view text, std::initializer_list<int
       placed.push_back(nodes.begin()[node.name]);
       continue;
     }
-    for (std::size_t at = 0; at < Subexpressions::arguments_of(node).size(); ++at)
-      node.arguments[at] = placed[node.arguments[at]];
+    for (int& argument : std::span(node.arguments).first(Subexpressions::arguments_of(node).size()))
+      argument = placed[argument];
     for (expr::Span* const span : {&node.mark, &node.extent})
       *span = {span->begin + shift, span->end + shift};
     placed.push_back(static_cast<int>(syntax.nodes.size()));

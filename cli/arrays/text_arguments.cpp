@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/dtype_names.hpp"
+#include "core/dtypes.hpp"
 #include "io/lines.hpp"
 #include "shared_options.hpp"
 

@@ -9,7 +9,7 @@
 #include "arrays/transpose_table.hpp"
 #include "axes.hpp"
 #include "console.hpp"
-#include "core/dtype_names.hpp"
+#include "core/dtypes.hpp"
 #include "learn/rungs.hpp"
 #include "prompt.hpp"
 

@@ -60,7 +60,7 @@ std::vector<Operand> phantom_operands(Expression const& expression, ExplainArgum
     std::string const value = has_own ? word->substr(name.size() + 1) : *arguments.shape;
     std::size_t const colon = has_own ? value.find(':') : value.npos;
     DType const dtype = colon == value.npos ? usual : *dtype_named(value.substr(colon + 1));
-    operands.emplace_back(name, ConstView(emulator::phantom(1 + static_cast<int>(operands.size())), dtype,
+    operands.emplace_back(name, ConstView(phantom(1 + static_cast<int>(operands.size())), dtype,
                                           parse_shape(has_own ? name : "--shape", value.substr(0, colon))));
   }
   return operands;

@@ -37,7 +37,7 @@ std::vector<std::int64_t> outermost_first(Dims const& values) {
 }
 
 std::string name_of(Explanation const& explanation, LoopNest::Operand const& operand) {
-  return explanation.name_of(emulator::phantom_at(operand.data));
+  return explanation.name_of(phantom_at(operand.data));
 }
 
 /// Waste of a few percent comes from the array's edges, and is not worth a word.

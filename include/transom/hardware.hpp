@@ -3,9 +3,6 @@
 //
 // The names are CUDA's. On AMD a block is a workgroup, a warp a wavefront, shared memory the LDS, and a
 // multiprocessor a compute unit, or from gfx10 a workgroup processor.
-//
-// Later fields take their place from `reserved`, which must be zero, so that programs already built keep
-// working.
 #pragma once
 
 #include <array>
@@ -51,7 +48,6 @@ struct Architecture {
 
   int banks = 0;         ///< Of shared memory, each 4 bytes wide.
   int sector_bytes = 0;  ///< The least that global memory moves. On AMD, a cache line.
-  std::array<std::uint64_t, 8> reserved = {};
 };
 
 /// Takes compute capabilities 1.0 to 12.x, as "sm_90", "sm_90a" or "9.0", and AMD's gfx9 to gfx12, as
@@ -63,7 +59,6 @@ struct BlockUse {
   int threads = 0;
   int registers = 0;              ///< For each thread. 0 leaves them out of the count.
   std::int64_t shared_bytes = 0;  ///< Static and dynamic. More than 48 KiB counts as opted in.
-  std::array<std::uint64_t, 2> reserved = {};
 };
 
 enum class Limit : int { warps, blocks, registers, shared_memory };
@@ -85,7 +80,6 @@ struct Occupancy {
   /// What a block is given, after rounding up.
   std::int64_t allocated_registers = 0;
   std::int64_t allocated_shared_bytes = 0;
-  std::array<std::uint64_t, 4> reserved = {};
 };
 
 /// A block that is too large is an answer, not an error. One with no threads or a negative use throws
@@ -100,7 +94,6 @@ struct LaunchRules {
   int grid_rank = 1;         ///< The axes that the grid may use: 1 to 3.
   int block_rank = 1;        ///< Likewise.
   bool equal_sides = false;  ///< Only squares or cubes.
-  std::array<std::uint64_t, 2> reserved = {};
 };
 
 /// Gives one thread to each element. Axes of the data beyond both ranks are folded into the last that is
@@ -112,7 +105,6 @@ struct Launch {
   /// That grid was too long on some axis. So this one only has enough blocks, and a block must find its
   /// place from its flat number.
   bool is_reshaped = false;
-  std::array<std::uint64_t, 2> reserved = {};
 };
 
 /// Those with blocks of whole warps, best first: fewest idle threads, then largest block, then widest x.
@@ -129,20 +121,17 @@ struct Request {
   bool is_store = false;
   std::uint64_t active = 0;                      ///< Bit i is set if lane i takes part.
   std::array<std::uint64_t, 64> addresses = {};  ///< In bytes, and multiples of `bytes`.
-  std::uint64_t reserved = 0;
 };
 
 struct SharedCost {
   int wavefronts = 0;         ///< The passes through the banks that the request takes.
   int fewest_wavefronts = 0;  ///< What it would take with no conflict.
   int conflict_ways = 0;      ///< The most words that lanes served together want of one bank; 1 is none.
-  int reserved = 0;
 };
 
 struct GlobalCost {
   int sectors = 0;
   int fewest_sectors = 0;  ///< What the same bytes would take side by side, and aligned.
-  std::uint64_t reserved = 0;
 };
 
 /// Both throw `invalid_argument` for another width, and for compute capabilities before 5.0.

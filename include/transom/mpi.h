@@ -19,7 +19,7 @@ typedef struct transom_mpi_block {
 /* Start from TRANSOM_MPI_PLAN_OPTIONS_INIT. New fields are added at the end, and zero is always their
  * default. */
 typedef struct transom_mpi_plan_options {
-  size_t size;   /* sizeof(transom_mpi_plan_options), as the caller was compiled. */
+  size_t size;   /* sizeof(transom_mpi_plan_options). */
   size_t memory; /* The most scratch that a rank takes, in bytes. It is the same on every rank. */
 } transom_mpi_plan_options;
 

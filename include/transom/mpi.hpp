@@ -3,7 +3,6 @@
 
 #include <mpi.h>
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -29,8 +28,6 @@ struct PlanOptions {
   /// The most scratch that a rank takes, in bytes, and at least 1,024. 0 leaves it to the library. It is the
   /// same on every rank.
   std::size_t memory = 0;
-  /// Must be zero. Later fields take their place from it.
-  std::array<std::uint64_t, 7> reserved = {};
 };
 
 /// Every rank of the communicator makes each call, and if one throws an `Error` then all throw the same.

@@ -1,7 +1,6 @@
 // The last argument of every operation.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -38,8 +37,6 @@ struct Options {
   /// Told now and then, on the calling thread, how much of a product in panels is done, from 0 to 1.
   void (*progress)(void* context, double fraction) = nullptr;
   void* progress_context = nullptr;
-  /// Must be zero. Later fields take their place from it, so that programs already built keep working.
-  std::array<std::uint64_t, 7> reserved = {};
 };
 
 }  // namespace transom

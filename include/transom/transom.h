@@ -27,7 +27,7 @@ typedef enum transom_status {
 /* The message of this thread's latest failure, or "" before the first. It lasts until the next. */
 TRANSOM_API char const* transom_last_error(void);
 
-/* The version of the library that is loaded, such as "0.1.0". */
+/* The version of the library that is loaded, such as "0.2.0". */
 TRANSOM_API char const* transom_version(void);
 
 enum {
@@ -83,9 +83,9 @@ typedef struct transom_allocator {
   void (*deallocate)(void* context, void* memory, size_t bytes, transom_device device, void* stream);
 } transom_allocator;
 
-/* Start from TRANSOM_OPTIONS_INIT. New fields are added at the end, and zero is always their default. */
+/* Start from TRANSOM_OPTIONS_INIT. */
 typedef struct transom_options {
-  size_t size;                        /* sizeof(transom_options), as the caller was compiled. */
+  size_t size;                        /* sizeof(transom_options). */
   void* stream;                       /* A cudaStream_t or CUstream. Ignored on the CPU. */
   transom_dtype const* dtype;         /* Null, or the type that inputs are cast to; never a lower kind. */
   transom_allocator const* allocator; /* Null uses the heap, or on a GPU a private pool. */
@@ -147,6 +147,12 @@ TRANSOM_API transom_status transom_expression_result(transom_view* result,
                                                      size_t operand_count, transom_operand const* operands,
                                                      transom_options const* options);
 
+/* The same for a tuple of `count` results, such as "A + B, A - B", which a plan can write. */
+TRANSOM_API transom_status transom_expression_results(size_t count, transom_view* results,
+                                                      transom_expression const* expression,
+                                                      size_t operand_count, transom_operand const* operands,
+                                                      transom_options const* options);
+
 /* `out` has the result's shape and dtype, in any layout, and may overlap the operands. On a GPU the work is
  * only queued. */
 TRANSOM_API transom_status transom_evaluate(transom_view const* out, transom_expression const* expression,
@@ -162,6 +168,40 @@ TRANSOM_API transom_status transom_sum(transom_view const* out, transom_view con
  * which the options can widen. `out` may overlap the inputs. On a GPU the work is only queued. */
 TRANSOM_API transom_status transom_matmul(transom_view const* out, transom_view const* a,
                                           transom_view const* b, transom_options const* options);
+
+/* An operation that is compiled once, for one set of layouts. Many threads may run one at once. */
+typedef struct transom_plan transom_plan;
+
+/* Each takes the arguments of the function that it is named after. No element is read, so a view's `data` may
+ * be null. On a failure `*result` is null. */
+TRANSOM_API transom_status transom_plan_evaluate(transom_plan** result, transom_expression const* expression,
+                                                 size_t output_count, transom_view const* outputs,
+                                                 size_t operand_count, transom_operand const* operands,
+                                                 transom_options const* options);
+TRANSOM_API transom_status transom_plan_copy(transom_plan** result, transom_view const* out,
+                                             transom_view const* in, transom_options const* options);
+TRANSOM_API transom_status transom_plan_sum(transom_plan** result, transom_view const* out,
+                                            transom_view const* in, size_t axis_count, int64_t const* axes,
+                                            transom_options const* options);
+TRANSOM_API transom_status transom_plan_matmul(transom_plan** result, transom_view const* out,
+                                               transom_view const* a, transom_view const* b,
+                                               transom_options const* options);
+TRANSOM_API transom_status transom_plan_transpose_inplace(transom_plan** result, transom_view const* array,
+                                                          int64_t const* axes,
+                                                          transom_options const* options);
+
+/* Each view has the dtype, shape, strides and device that was planned, and scalars may have new values. An
+ * expression's operands go by name. Those of any other plan go in order, and their names may be null. A
+ * transpose in place has one output and no operand. */
+TRANSOM_API transom_status transom_plan_run(transom_plan const* plan, size_t output_count,
+                                            transom_view const* outputs, size_t operand_count,
+                                            transom_operand const* operands, transom_options const* options);
+
+/* What a run asks of the allocator for its temporaries, in one piece. */
+TRANSOM_API transom_status transom_plan_workspace_bytes(size_t* bytes, transom_plan const* plan);
+
+/* Takes null too. Work that is already queued is not disturbed. */
+TRANSOM_API void transom_plan_destroy(transom_plan* plan);
 
 /* Starts a GPU's BLAS in the current context, which cannot be done while a graph is being captured. */
 TRANSOM_API transom_status transom_prepare(transom_device device);

@@ -11,6 +11,7 @@
 #include "transom/matmul.hpp"
 #include "transom/operand.hpp"
 #include "transom/options.hpp"
+#include "transom/plan.hpp"
 #include "transom/sum.hpp"
 #include "transom/threads.hpp"
 #include "transom/transpose_inplace.hpp"

@@ -13,8 +13,8 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "core/dtype_names.hpp"
-#include "exec/run_tree.hpp"
+#include "core/dtypes.hpp"
+#include "exec/evaluate.hpp"
 #include "expr/ir/interpreter.hpp"
 #include "expr/ir/typing.hpp"
 #include "expr/parse/pairing.hpp"
@@ -27,21 +27,20 @@
 namespace transom::python {
 namespace {
 
-bool is_wide(expr::Type type) { return math::size_of(math::part_type(type)) == 8; }
+bool is_wide(Type type) { return math::size_of(math::part_type(type)) == 8; }
 
-expr::Type narrower(expr::Type wide) {
-  DType const dtype = expr::to_dtype(wide);
-  return expr::to_type({dtype.kind(), dtype.size() / 2}).value_or(wide);
+Type narrower(Type wide) {
+  DType const dtype = to_dtype(wide);
+  return to_type({dtype.kind(), dtype.size() / 2}).value_or(wide);
 }
 
 /// An array of 64 bits, or an integer that 32 cannot hold.
 bool needs_64_bits(expr::GraphNode const& node) {
   expr::Instruction const& leaf = node.instruction;
   if (node.kind != expr::GraphNode::Kind::element || !is_wide(leaf.type)) return false;
-  if (leaf.op == expr::Op::input) return true;
-  if ((leaf.op != expr::Op::constant && leaf.op != expr::Op::scalar) || !math::is_integer(leaf.type))
-    return false;
-  expr::Type const narrow = narrower(leaf.type);
+  if (leaf.op == Op::input) return true;
+  if ((leaf.op != Op::constant && leaf.op != Op::scalar) || !math::is_integer(leaf.type)) return false;
+  Type const narrow = narrower(leaf.type);
   math::Value const back = expr::convert(narrow, leaf.type, expr::convert(leaf.type, narrow, leaf.constant));
   return std::memcmp(&back, &leaf.constant, sizeof(std::int64_t)) != 0;
 }
@@ -50,17 +49,18 @@ bool needs_64_bits(expr::GraphNode const& node) {
 class Computation {
  public:
   Computation(char const* operation, expr::Syntax syntax)
-      : operation_(operation), syntax_(std::move(syntax)) {}
+      : operation_(operation), evaluation_(operation, std::move(syntax)) {}
 
   [[nodiscard]] char const* operation() const { return operation_; }
-  [[nodiscard]] std::string const& text() const { return syntax_.text; }
-  [[nodiscard]] std::vector<std::string> const& names() const { return syntax_.names; }
+  [[nodiscard]] std::string const& text() const { return syntax().text; }
+  [[nodiscard]] std::vector<std::string> const& names() const { return syntax().names; }
 
   [[nodiscard]] std::pair<nb::tuple, NamedType> result(nb::list const& values,
                                                        std::optional<std::string_view> dtype) const {
     std::vector<Operand> const operands = bind(values);
     expr::Graph const graph = typed(operands, dtype);
-    return {to_tuple(graph.shape()), NamedType(to_string(graph.dtype), graph.dtype.size())};
+    DType const type = graph.outputs[0].dtype;
+    return {to_tuple(graph.shape(0)), NamedType(to_string(type), type.size())};
   }
 
   void run(Array const& out, nb::list const& values, std::optional<std::string_view> dtype,
@@ -68,34 +68,37 @@ class Computation {
     check_writable(operation_, out);
     check_numeric("the output", out);
     std::vector<Operand> const operands = bind(values);
-    expr::Graph const graph = typed(operands, dtype);
-    if (graph.dtype != out.view.dtype()) {
+    try {
+      run_at(place, {.dtype = dtype_named(dtype), .device = device, .memory = memory},
+             [&](Options const& options) { evaluation_.run(out.view, operands, options); });
+    } catch (Error const&) {
+      // A plan that is found is not typed again, so only a failure shows what may be a TypeError.
+      DType const result = typed(operands, dtype).outputs[0].dtype;
+      if (result == out.view.dtype()) throw;
       wrong_type("{}: the result is {}, but the output is {}; the dtype argument casts the inputs",
-                 operation_, to_string(graph.dtype), out.type_name);
+                 operation_, to_string(result), out.type_name);
     }
-    run_at(place, {.device = device, .memory = memory},
-           [&](Options const& options) { exec::run_tree(operation_, graph, out.view, options); });
   }
 
   /// The same with a result of 64 bits cast to 32, unless the caller has asked for 64 in some way.
   [[nodiscard]] Computation in_32_bits(nb::list const& values, std::optional<std::string_view> dtype) const {
     std::vector<Operand> const operands = bind(values);
     expr::Graph const graph = typed(operands, dtype);
-    expr::Type const type = graph.nodes[graph.root].instruction.type;
+    Type const type = graph.nodes[graph.outputs[0].node].instruction.type;
     auto const casts_to_wide = [](expr::Syntax::Node const& node) {
       return node.form == expr::Syntax::Form::cast && is_wide(node.type);
     };
-    bool const is_asked = is_wide(expr::to_type(dtype_named(dtype).value_or(boolean)).value_or(type)) ||
-                          std::ranges::any_of(syntax_.nodes, casts_to_wide) ||
+    bool const is_asked = is_wide(to_type(dtype_named(dtype).value_or(boolean)).value_or(type)) ||
+                          std::ranges::any_of(syntax().nodes, casts_to_wide) ||
                           std::ranges::any_of(graph.nodes, needs_64_bits);
-    Computation narrowed = *this;
+    expr::Syntax narrowed = syntax();
     if (is_wide(type) && !is_asked) {
-      narrowed.syntax_.nodes.push_back({.form = expr::Syntax::Form::cast,
-                                        .extent = {0, syntax_.text.size()},
-                                        .arguments = {static_cast<int>(syntax_.nodes.size()) - 1},
-                                        .type = narrower(type)});
+      narrowed.nodes.push_back({.form = expr::Syntax::Form::cast,
+                                .extent = {0, syntax().text.size()},
+                                .arguments = {static_cast<int>(syntax().nodes.size()) - 1},
+                                .type = narrower(type)});
     }
-    return narrowed;
+    return {operation_, narrowed};
   }
 
   [[nodiscard]] bool is_typed_by_value(nb::list const& values, std::optional<std::string_view> dtype) const {
@@ -110,7 +113,7 @@ class Computation {
     ranks.reserve(operands.size());
     for (Operand const& operand : operands)
       ranks.push_back(operand.view() == nullptr ? 0 : operand.view()->rank());
-    return expr::paired_axes(syntax_, ranks);
+    return expr::paired_axes(syntax(), ranks);
   }
 
   /// Throws the error for an operand that is not among those `given`, with its caret and the nearest name.
@@ -118,7 +121,7 @@ class Computation {
     std::vector<Operand> operands;
     operands.reserve(given.size());
     for (std::string const& name : given) operands.emplace_back(name, 0);
-    expr::Syntax alone = syntax_;
+    expr::Syntax alone = syntax();
     std::erase_if(alone.nodes, [&](expr::Syntax::Node const& node) {
       return node.form != expr::Syntax::Form::operand || alone.names[node.name] != missing;
     });
@@ -126,12 +129,15 @@ class Computation {
   }
 
  private:
+  [[nodiscard]] expr::Syntax const& syntax() const { return evaluation_.syntax(); }
+
   /// A dtype that is of a lower kind than an operand is a TypeError, like any other wrong dtype.
   [[nodiscard]] expr::Graph typed(std::vector<Operand> const& operands,
                                   std::optional<std::string_view> name) const {
     std::optional<DType> const dtype = dtype_named(name);
     try {
-      return expr::build_graph(syntax_, operands, dtype, operation_);
+      evaluation_.check_output_count(1);
+      return evaluation_.graph(operands, dtype);
     } catch (Error const& error) {
       auto const is_lowered = [&](Operand const& operand) {
         return dtype && operand.view() != nullptr && expr::lowers_kind(operand.view()->dtype(), *dtype);
@@ -143,9 +149,9 @@ class Computation {
 
   [[nodiscard]] std::vector<Operand> bind(nb::list const& values) const {
     std::vector<Operand> operands;
-    operands.reserve(syntax_.names.size());
+    operands.reserve(syntax().names.size());
     Operand const* first_array = nullptr;
-    for (std::string const& name : syntax_.names) {
+    for (std::string const& name : syntax().names) {
       nb::object const value = values[operands.size()];
       if (!nb::isinstance<Array>(value)) {
         operands.emplace_back(name, scalar(name, value));
@@ -191,7 +197,7 @@ class Computation {
   }
 
   char const* operation_;
-  expr::Syntax syntax_;
+  exec::Evaluation evaluation_;
 };
 
 Computation summation(nb::handle axes, bool keepdims) {

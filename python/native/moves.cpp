@@ -8,7 +8,7 @@
 
 #include "core/overlap.hpp"
 #include "exec/device/memory.hpp"
-#include "exec/validate.hpp"
+#include "exec/operation.hpp"
 #include "os/fail.hpp"
 #include "python/native/place.hpp"
 #include "python/native/view.hpp"

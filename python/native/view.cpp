@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "core/dtype_names.hpp"
+#include "core/dtypes.hpp"
 #include "core/loop_nest.hpp"
 #include "os/fail.hpp"
 

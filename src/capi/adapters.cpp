@@ -34,8 +34,7 @@ static_assert(agrees(TRANSOM_DEVICE_CPU, Device::Kind::cpu) &&
 thread_local std::array<char, 4096> last_error{};
 
 transom_options known_options(transom_options const* options, char const* operation) {
-  transom_options const known =
-      known_fields(options, offsetof(transom_options, device), operation, "TRANSOM_OPTIONS_INIT");
+  transom_options const known = checked_fields(options, operation, "TRANSOM_OPTIONS_INIT");
   transom_allocator const* const allocator = known.allocator;
   if (allocator != nullptr && (allocator->allocate == nullptr || allocator->deallocate == nullptr)) {
     fail(ErrorCode::invalid_argument, "{}: the allocator needs both allocate and deallocate", operation);
@@ -78,6 +77,12 @@ Dims to_dims(std::int64_t const* values, std::size_t rank) {
   return {values, values + rank};
 }
 
+Axes to_sum_axes(std::size_t count, std::int64_t const* axes) {
+  if (count > max_rank) fail(ErrorCode::invalid_argument, "sum: {} axes are more than {}", count, max_rank);
+  if (count > 0) required(axes, "sum: axes");
+  return axes == nullptr ? Axes::all() : Axes(to_dims(axes, count));
+}
+
 DType from_c(transom_dtype dtype) { return {static_cast<DType::Kind>(dtype.kind), dtype.size}; }
 Device from_c(transom_device device) { return {static_cast<Device::Kind>(device.kind), device.index}; }
 transom_device to_c(Device device) { return {static_cast<std::int32_t>(device.kind()), device.index()}; }
@@ -98,31 +103,18 @@ transom_view to_c(ConstView const& view) {
   return result;
 }
 
-std::vector<Operand> to_operands(std::size_t count, transom_operand const* operands) {
+std::vector<Operand> to_operands(std::size_t count, transom_operand const* operands, bool are_named) {
   if (count > 0) required(operands, "evaluate: operands");
   std::vector<Operand> result;
   for (std::size_t index = 0; index < count; ++index) {
-    if (operands[index].name == nullptr) {
+    transom_operand given = operands[index];
+    if (!are_named) given.name = "an input";
+    if (given.name == nullptr) {
       fail(ErrorCode::invalid_argument, "evaluate: the name of operand {} is null", index);
     }
-    result.push_back(to_operand(operands[index]));
+    result.push_back(to_operand(given));
   }
   return result;
-}
-
-void read_fields(std::span<std::byte> known, void const* given, std::size_t size, std::size_t oldest_size,
-                 char const* operation, char const* initializer) {
-  constexpr std::size_t largest_plausible_size = 1024;
-  if (size < oldest_size || size > largest_plausible_size)
-    fail(ErrorCode::invalid_argument, "{}: the size of the options is {}; start from {}", operation, size,
-         initializer);
-  auto const* const bytes = static_cast<unsigned char const*>(given);
-  std::size_t const known_size = std::min(size, known.size());
-  std::memcpy(known.data(), bytes, known_size);
-  if (std::any_of(bytes + known_size, bytes + size, [](unsigned char byte) { return byte != 0; })) {
-    fail(ErrorCode::invalid_argument, "{}: the options set a field that version {} does not have", operation,
-         transom_version());
-  }
 }
 
 AdaptedOptions::AdaptedOptions(transom_options const* options, char const* operation)

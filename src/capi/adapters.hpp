@@ -10,10 +10,16 @@
 #include "os/fail.hpp"
 #include "os/float_mode.hpp"
 #include "os/private_api.hpp"
+#include "transom/expression.hpp"
 #include "transom/operand.hpp"
 #include "transom/options.hpp"
+#include "transom/sum.hpp"
 #include "transom/transom.h"
 #include "transom/view.hpp"
+
+struct transom_expression {  // NOLINT(readability-identifier-naming)
+  transom::Expression parsed;
+};
 
 namespace transom::capi {
 
@@ -45,26 +51,24 @@ T& required(T* pointer, std::string_view name) {
 }
 
 TRANSOM_PRIVATE_API Dims to_dims(std::int64_t const* values, std::size_t rank);
+Axes to_sum_axes(std::size_t count, std::int64_t const* axes);
 DType from_c(transom_dtype dtype);
 Device from_c(transom_device device);
 TRANSOM_PRIVATE_API View from_c(transom_view const& view);
 transom_device to_c(Device device);
 transom_view to_c(ConstView const& view);
-std::vector<Operand> to_operands(std::size_t count, transom_operand const* operands);
+/// With `are_named` false, a name may be null.
+std::vector<Operand> to_operands(std::size_t count, transom_operand const* operands, bool are_named = true);
 
-TRANSOM_PRIVATE_API void read_fields(std::span<std::byte> known, void const* given, std::size_t size,
-                                     std::size_t oldest_size, char const* operation, char const* initializer);
-
-/// Of a struct that begins with its size. A caller built against an earlier version passes fewer fields. One
-/// built against a later version may pass more, as long as it leaves them at zero. Null gives zeros.
+/// Of a struct that begins with its size, which shows one that was never initialised. Null gives zeros.
 template <class Sized>
-Sized known_fields(Sized const* given, std::size_t oldest_size, char const* operation,
-                   char const* initializer) {
-  Sized known{};
-  if (given != nullptr)
-    read_fields(std::as_writable_bytes(std::span(&known, 1)), given, given->size, oldest_size, operation,
-                initializer);
-  return known;
+Sized checked_fields(Sized const* given, char const* operation, char const* initializer) {
+  if (given == nullptr) return {};
+  if (given->size != sizeof(Sized)) {
+    fail(ErrorCode::invalid_argument, "{}: the size of the options is {}; start from {}", operation,
+         given->size, initializer);
+  }
+  return *given;
 }
 
 /// The C++ options for C ones, and the adapter for their allocator.

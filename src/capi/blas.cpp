@@ -7,16 +7,14 @@
 #include <vector>
 
 #include "capi/adapters.hpp"
+#include "core/dtypes.hpp"
 #include "expr/ir/interpreter.hpp"
-#include "expr/ir/types.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "transom/copy.hpp"
 #include "transom/expression.hpp"
 
 namespace transom::capi {
 namespace {
-
-using math::Type;
 
 /// An argument, and its name in the header.
 template <class T>
@@ -64,8 +62,7 @@ class BlasCall {
         row_major_(letter({"order", order}, "RC", cblas_row_major) == 'R'),
         dtype_(from_c(dtype)),
         device_(from_c(device)) {
-    if (!expr::to_type(dtype_))
-      refuse(fmt::format("the dtype is {}, which is not a number", to_string(dtype_)));
+    if (!to_type(dtype_)) refuse(fmt::format("the dtype is {}, which is not a number", to_string(dtype_)));
   }
 
   [[nodiscard]] bool transposes(Named<int> trans) const {
@@ -93,7 +90,7 @@ class BlasCall {
   void add_term(TermArguments const& term, View const& out) {
     bool const transposed = transposes(term.trans);
     if (term.factor.value == nullptr) refuse(fmt::format("{} is null", term.factor.name));
-    Scalar const factor = read_factor(*expr::to_type(dtype_), term.factor.value);
+    Scalar const factor = read_factor(*to_type(dtype_), term.factor.value);
     if (factor_is(factor, 0)) return;
 
     std::string text = term.matrix.data.name;

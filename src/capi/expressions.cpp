@@ -4,13 +4,10 @@
 #include <vector>
 
 #include "capi/adapters.hpp"
+#include "exec/evaluate.hpp"
 #include "transom/expression.hpp"
 #include "transom/matmul.hpp"
 #include "transom/sum.hpp"
-
-struct transom_expression {  // NOLINT(readability-identifier-naming)
-  transom::Expression parsed;
-};
 
 using namespace transom;
 using namespace transom::capi;
@@ -36,18 +33,26 @@ transom_status transom_expression_create(transom_expression** result, char const
 
 void transom_expression_destroy(transom_expression* expression) { delete expression; }
 
-transom_status transom_expression_result(transom_view* result, transom_expression const* expression,
-                                         size_t operand_count, transom_operand const* operands,
-                                         transom_options const* options) {
+transom_status transom_expression_results(size_t count, transom_view* results,
+                                          transom_expression const* expression, size_t operand_count,
+                                          transom_operand const* operands, transom_options const* options) {
   return status_of([&] {
     Expression const& parsed = required(expression, "evaluate: expression").parsed;
     std::vector<Operand> const given = to_operands(operand_count, operands);
-    auto const [shape, dtype] = parsed.result(given, AdaptedOptions(options, "evaluate").get());
-    // A C++ view cannot be without data, so it borrows an address for a moment.
-    required(result, "evaluate: result") =
-        to_c(ConstView(result, dtype, shape, device_of_operands(parsed, given)));
-    result->data = nullptr;
+    exec::Evaluation::of(parsed)->check_output_count(count);
+    transom_view* next = &required(results, "evaluate: result");
+    for (auto const& [shape, dtype] : parsed.results(given, AdaptedOptions(options, "evaluate").get())) {
+      // A C++ view cannot be without data, so it borrows an address for a moment.
+      *next = to_c(ConstView(next, dtype, shape, device_of_operands(parsed, given)));
+      next++->data = nullptr;
+    }
   });
+}
+
+transom_status transom_expression_result(transom_view* result, transom_expression const* expression,
+                                         size_t operand_count, transom_operand const* operands,
+                                         transom_options const* options) {
+  return transom_expression_results(1, result, expression, operand_count, operands, options);
 }
 
 transom_status transom_evaluate(transom_view const* out, transom_expression const* expression,
@@ -64,11 +69,8 @@ transom_status transom_sum(transom_view const* out, transom_view const* in, size
                            int64_t const* axes, transom_options const* options) {
   return status_of([&] {
     AdaptedOptions adapted(options, "sum");
-    if (axis_count > max_rank)
-      fail(ErrorCode::invalid_argument, "sum: {} axes are more than {}", axis_count, max_rank);
-    if (axis_count > 0) required(axes, "sum: axes");
-    sum(from_c(required(out, "sum: out")), from_c(required(in, "sum: in")),
-        axes == nullptr ? Axes::all() : Axes(to_dims(axes, axis_count)), adapted.get());
+    Axes const over = to_sum_axes(axis_count, axes);
+    sum(from_c(required(out, "sum: out")), from_c(required(in, "sum: in")), over, adapted.get());
   });
 }
 

@@ -75,13 +75,15 @@ class SumSearch {
 
 }  // namespace
 
-Overlap overlap_between(Dims const& extents, LoopNest::Operand const& a, LoopNest::Operand const& b,
-                        std::int64_t steps) {
+namespace {
+
+Overlap search_overlap(Dims const& a_extents, LoopNest::Operand const& a, Dims const& b_extents,
+                       LoopNest::Operand const& b, std::int64_t steps) {
   auto const address = [](LoopNest::Operand const& operand, std::int64_t offset) {
     return reinterpret_cast<std::uintptr_t>(operand.data) + static_cast<std::uintptr_t>(offset);
   };
-  ByteRange const range_a = byte_range(extents, a);
-  ByteRange const range_b = byte_range(extents, b);
+  ByteRange const range_a = byte_range(a_extents, a);
+  ByteRange const range_b = byte_range(b_extents, b);
   std::uintptr_t const a_begin = address(a, range_a.begin);
   std::uintptr_t const b_end = address(b, range_b.end);
   if (b_end <= a_begin || address(a, range_a.end) <= address(b, range_b.begin)) return Overlap::none;
@@ -89,12 +91,27 @@ Overlap overlap_between(Dims const& extents, LoopNest::Operand const& a, LoopNes
   // Walk up from the first byte of `a` and down from the last byte of `b`. They meet if the two walks add up
   // to the distance between those bytes.
   std::vector<Term> terms;
-  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-    terms.push_back({std::abs(a.strides[axis]), extents[axis] - 1});
-    terms.push_back({std::abs(b.strides[axis]), extents[axis] - 1});
-  }
+  for (std::size_t axis = 0; axis < a_extents.size(); ++axis)
+    terms.push_back({std::abs(a.strides[axis]), a_extents[axis] - 1});
+  for (std::size_t axis = 0; axis < b_extents.size(); ++axis)
+    terms.push_back({std::abs(b.strides[axis]), b_extents[axis] - 1});
   return SumSearch(std::move(terms), a.element_size + b.element_size - 2, steps)
       .find(static_cast<std::int64_t>(b_end - 1 - a_begin));
+}
+
+}  // namespace
+
+Overlap overlap_between(Dims const& extents, LoopNest::Operand const& a, LoopNest::Operand const& b,
+                        std::int64_t steps) {
+  return search_overlap(extents, a, extents, b, steps);
+}
+
+Overlap overlap_between(ConstView const& a, ConstView const& b) {
+  auto const operand = [](ConstView const& view) {
+    return LoopNest::Operand{static_cast<std::byte*>(const_cast<void*>(view.data())),
+                             static_cast<std::int64_t>(view.dtype().size()), view.byte_strides()};
+  };
+  return search_overlap(a.shape(), operand(a), b.shape(), operand(b), default_overlap_steps);
 }
 
 Overlap output_self_overlap(LoopNest const& nest, std::int64_t steps) {

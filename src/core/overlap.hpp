@@ -19,6 +19,9 @@ inline constexpr std::int64_t default_overlap_steps = std::int64_t{1} << 20;
 Overlap overlap_between(Dims const& extents, LoopNest::Operand const& a, LoopNest::Operand const& b,
                         std::int64_t steps = default_overlap_steps);
 
+/// The same for arrays of any two shapes, which both have some bytes.
+Overlap overlap_between(ConstView const& a, ConstView const& b);
+
 /// Whether any byte belongs to two elements of the output.
 Overlap output_self_overlap(LoopNest const& nest, std::int64_t steps = default_overlap_steps);
 

@@ -8,7 +8,7 @@
 #include <bitset>
 
 #include "core/addressable.hpp"
-#include "core/dtype_names.hpp"
+#include "core/dtypes.hpp"
 #include "os/fail.hpp"
 
 namespace transom {

@@ -1,16 +1,65 @@
+// Expressions as operations. A sum and a matmul are the smallest ones.
 #pragma once
 
-#include "expr/lower/backend.hpp"
+#include "exec/operation.hpp"
+#include "expr/ir/graph.hpp"
+#include "expr/parse/syntax.hpp"
 #include "transom/expression.hpp"
+#include "transom/sum.hpp"
 
 namespace transom::exec {
 
-/// `transom::evaluate` on a back end of the caller's choice, which can reach every view's memory and supplies
-/// the scratch. Of the options, only `dtype` counts.
-void evaluate_with(expr::Backend& backend, View const& out, Expression const& expression, Operands operands,
-                   Options const& options = {});
+/// Its inputs are in the order of the syntax's names.
+class Evaluation final : public Operation {
+ public:
+  /// `name` is a literal.
+  Evaluation(std::string_view name, expr::Syntax syntax);
 
-/// What the output of `matmul` must be. It throws what that would for these operands.
-Expression::Result matmul_result(ConstView const& a, ConstView const& b, Options const& options);
+  static std::shared_ptr<Evaluation const> const& of(Expression const& expression);
+  static Evaluation sum(View const& out, ConstView const& in, Axes const& axes);
+  static Evaluation matmul() { return {"matmul", expr::matmul_call()}; }
+
+  [[nodiscard]] expr::Syntax const& syntax() const { return syntax_; }
+  [[nodiscard]] expr::Graph graph(Operands operands, std::optional<DType> dtype) const;
+
+  /// Throws unless it has so many results.
+  void check_output_count(std::size_t count) const;
+
+  /// What its one output must be. It throws if there are several.
+  [[nodiscard]] Expression::Result result(Operands operands, std::optional<DType> dtype) const;
+
+  /// Puts the outputs and then the operands that it names in `arguments`, which point into them.
+  [[nodiscard]] Call call(Outputs outputs, Operands operands, Options const& options,
+                          Arguments& arguments) const;
+
+  void run(Outputs outputs, Operands operands, Options const& options) const;
+
+  /// The same with no plan, on a back end that can reach every view's memory and supplies the scratch.
+  void run_on(expr::Backend& backend, Outputs outputs, Operands operands, Options const& options = {}) const;
+
+  [[nodiscard]] std::string_view name() const override { return name_; }
+  [[nodiscard]] std::string_view key() const override { return key_; }
+  [[nodiscard]] bool has_matmul() const override { return has_matmul_; }
+  [[nodiscard]] std::string name_of(std::size_t argument, Call const& call) const override;
+  void check(Call const& call) const override;
+  expr::ScalarProgram lower(expr::DeviceBackend& backend, Call const& call) const override {
+    return schedule(backend, call);
+  }
+
+ private:
+  [[nodiscard]] std::vector<Operand> operands_of(Call const& call) const;
+  expr::ScalarProgram schedule(expr::Backend& backend, Call const& call) const;
+
+  std::string_view name_;
+  expr::Syntax syntax_;
+  std::string key_;
+  bool has_matmul_ = false;
+};
+
+/// `transom::evaluate` on a back end of the caller's choice. Of the options, only `dtype` counts.
+inline void evaluate_with(expr::Backend& backend, Outputs outputs, Expression const& expression,
+                          Operands operands, Options const& options = {}) {
+  Evaluation::of(expression)->run_on(backend, outputs, operands, options);
+}
 
 }  // namespace transom::exec

@@ -5,11 +5,11 @@
 #include <cstdlib>
 #include <optional>
 #include <vector>
-#include "exec/backends.hpp"
+#include "core/dtypes.hpp"
 #include "exec/device/pinned_staging.hpp"
-#include "expr/ir/types.hpp"
+#include "exec/gpu_backend.hpp"
 #include "math/arithmetic.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "os/fail.hpp"
 
 namespace transom::exec {
@@ -110,7 +110,6 @@ PanelPlan plan_panels(Matmul const& matmul, std::int64_t memory) {
 namespace {
 
 using expr::Matmul;
-using expr::Op;
 
 ConstView with_matrices_transposed(ConstView const& view) {
   Dims axes;
@@ -160,13 +159,12 @@ class Slots {
 
 /// `out = total + part`, cast to its own type.
 void add_panels(expr::Backend& backend, View const& out, ConstView const& total, ConstView const& part) {
-  expr::Type const type = expr::to_type(total.dtype()).value();
+  Type const type = to_type(total.dtype()).value();
   expr::Program program{{{.op = Op::input, .type = type},
                          {.op = Op::input, .type = type, .index = 1},
                          {.op = Op::add, .type = type, .arguments = {0, 1}}}};
   if (out.dtype() != total.dtype()) {
-    program.instructions.push_back(
-        {.op = Op::cast, .type = expr::to_type(out.dtype()).value(), .arguments = {2}});
+    program.instructions.push_back({.op = Op::cast, .type = to_type(out.dtype()).value(), .arguments = {2}});
   }
   backend.map({program, {}, make_loop_nest(out, std::array{total, part})});
 }
@@ -210,7 +208,7 @@ void stream_panels(Matmul const& matmul, PanelPlan const& plan, expr::Backend& b
     View const target = panel.view_of_out();
     View const result(out.data(), target.dtype(), target.shape());
     auto const running = [&](int slot) {
-      return View(sums.data() + slot * plan.sums.bytes, expr::to_dtype(matmul.sum_type()), target.shape());
+      return View(sums.data() + slot * plan.sums.bytes, to_dtype(matmul.sum_type()), target.shape());
     };
 
     Matmul moved = panel;
@@ -244,7 +242,7 @@ void stream_matmul(Matmul const& matmul, Options const& options) {
       static_cast<std::int64_t>(options.memory != 0 ? std::min(options.memory, available) : available);
   std::int64_t const scratch = std::min(memory / 8, queue.usual_scratch_bytes());
   Options const on_gpu{.stream = stream.handle(), .memory = static_cast<std::size_t>(scratch)};
-  GpuBackend backend(queue, gpu, on_gpu);
+  GpuBackend backend(queue, on_gpu);
   stream_panels(matmul, plan_panels(matmul, memory - scratch), backend, gpu, stream.handle(), options);
 }
 

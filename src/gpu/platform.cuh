@@ -8,8 +8,8 @@
 
 #if defined(__HIPCC_RTC__)
 /// HIP's second bound is in other units, and would make the compiler spill to meet an estimate for an H100.
-#define TRANSOM_KERNEL(threads, resident_blocks, Arguments) \
-  extern "C" __global__ void __launch_bounds__(threads) transom_kernel(Arguments const arguments)
+#define TRANSOM_KERNEL(name, threads, resident_blocks, Arguments) \
+  extern "C" __global__ void __launch_bounds__(threads) name(Arguments const arguments)
 #else
 #if __CUDA_ARCH__ >= 700
 /// Arguments stay in the constant bank, even where their address is taken.
@@ -17,9 +17,9 @@
 #else
 #define TRANSOM_GRID_CONSTANT
 #endif
-#define TRANSOM_KERNEL(threads, resident_blocks, Arguments)              \
+#define TRANSOM_KERNEL(name, threads, resident_blocks, Arguments)        \
   extern "C" __global__ void __launch_bounds__(threads, resident_blocks) \
-      transom_kernel(TRANSOM_GRID_CONSTANT Arguments const arguments)
+      name(TRANSOM_GRID_CONSTANT Arguments const arguments)
 #endif
 
 #define TRANSOM_SHARED(name, bytes) __shared__ __attribute__((aligned(16))) char name[bytes]

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "math/operation.hpp"
+#include "math/value.hpp"
 
 namespace transom::kernels {
 

@@ -21,3 +21,7 @@
 #define TRANSOM_NO_UNROLL
 #define TRANSOM_IF(condition) if (condition)
 #endif
+
+// For the rows of a table.
+#define TRANSOM_ENUMERATOR(name, ...) name,
+#define TRANSOM_PLUS_ONE(...) +1  // NOLINT(bugprone-macro-parentheses)

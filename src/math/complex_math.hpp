@@ -6,6 +6,15 @@
 
 namespace transom::math::scalar {
 
+// clang-format off
+template <class T> TRANSOM_INLINE T conj(T a) { return a; }
+template <class T> TRANSOM_INLINE T real(T a) { return a; }
+template <class T> TRANSOM_INLINE T imag(T /*a*/) { return T{}; }
+template <class T> TRANSOM_INLINE Complex<T> conj(Complex<T> a) { return {a.real, -a.imag}; }
+template <class T> TRANSOM_INLINE T real(Complex<T> a) { return a.real; }
+template <class T> TRANSOM_INLINE T imag(Complex<T> a) { return a.imag; }
+// clang-format on
+
 template <class T>
 TRANSOM_INLINE bool is_nan(Complex<T> a) {
   return is_nan(a.real) || is_nan(a.imag);

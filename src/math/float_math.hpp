@@ -2,7 +2,7 @@
 // rounding the exact result, since 24 bits are at least twice its precision and two more.
 #pragma once
 
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 
 namespace transom::math::scalar {
 

@@ -2,9 +2,23 @@
 // undefined.
 #pragma once
 
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 
 namespace transom::math::scalar {
+
+template <class T>
+concept Bits = Boolean<T> || Integer<T>;
+
+// clang-format off
+template <Bits T> TRANSOM_INLINE T bit_and(T a, T b) { return static_cast<T>(a & b); }
+template <Bits T> TRANSOM_INLINE T bit_or(T a, T b) { return static_cast<T>(a | b); }
+template <Bits T> TRANSOM_INLINE T bit_xor(T a, T b) { return static_cast<T>(a ^ b); }
+template <Integer T> TRANSOM_INLINE T invert(T a) { return static_cast<T>(~a); }
+template <Boolean T> TRANSOM_INLINE T invert(T a) { return !a; }
+template <Boolean T> TRANSOM_INLINE T abs(T a) { return a; }
+template <Boolean T> TRANSOM_INLINE T add(T a, T b) { return bit_or(a, b); }
+template <Boolean T> TRANSOM_INLINE T multiply(T a, T b) { return bit_and(a, b); }
+// clang-format on
 
 /// An unsigned type that is not promoted to `int`, so that its arithmetic wraps.
 template <Integer T>

@@ -6,6 +6,9 @@
 namespace transom::math::scalar {
 
 template <class T>
+concept Ordered = !Half<T>;
+
+template <Ordered T>
 TRANSOM_INLINE bool equal(T a, T b) {
   if constexpr (is_complex(type_of<T>)) {
     return a.real == b.real && a.imag == b.imag;
@@ -14,7 +17,12 @@ TRANSOM_INLINE bool equal(T a, T b) {
   }
 }
 
-template <class T>
+template <Ordered T>
+TRANSOM_INLINE bool not_equal(T a, T b) {
+  return !equal(a, b);
+}
+
+template <Ordered T>
 TRANSOM_INLINE bool less(T a, T b) {
   if constexpr (is_complex(type_of<T>)) {
     return a.real == b.real ? a.imag < b.imag : a.real < b.real && !is_nan(a.imag) && !is_nan(b.imag);
@@ -23,7 +31,7 @@ TRANSOM_INLINE bool less(T a, T b) {
   }
 }
 
-template <class T>
+template <Ordered T>
 TRANSOM_INLINE bool less_equal(T a, T b) {
   if constexpr (is_complex(type_of<T>)) {
     return less(a, b) || equal(a, b);
@@ -33,22 +41,27 @@ TRANSOM_INLINE bool less_equal(T a, T b) {
 }
 
 /// A NaN on either side wins, here and in `maximum`.
-template <class T>
+template <Ordered T>
 TRANSOM_INLINE T minimum(T a, T b) {
-  if constexpr (type_of<T> >= Type::float32) {
+  if constexpr (is_inexact(type_of<T>)) {
     return less_equal(a, b) || is_nan(a) ? a : b;
   } else {
     return b < a ? b : a;
   }
 }
 
-template <class T>
+template <Ordered T>
 TRANSOM_INLINE T maximum(T a, T b) {
-  if constexpr (type_of<T> >= Type::float32) {
+  if constexpr (is_inexact(type_of<T>)) {
     return less_equal(b, a) || is_nan(a) ? a : b;
   } else {
     return a < b ? b : a;
   }
+}
+
+template <class T>
+TRANSOM_INLINE T where(bool condition, T a, T b) {
+  return condition ? a : b;
 }
 
 #if TRANSOM_HAS_NAN_MINIMUM

@@ -34,8 +34,6 @@ Block block(Dims const& shape, Dims const& grid, int rank) {
 Plan::Plan(MPI_Comm communicator, Dims const& shape, Dims const& axes, Block const& in, Block const& out,
            PlanOptions const& options)
     : state_(std::make_unique<State>(communicator, [&]() -> exchange::Layout {
-        if (options.reserved != PlanOptions().reserved)
-          fail(ErrorCode::invalid_argument, "plan: the options set a field that this version does not have");
         return {shape, axes, {in.begin, in.shape}, {out.begin, out.shape}, options.memory};
       })) {}
 
@@ -72,8 +70,7 @@ transom_status transom_mpi_plan_create(transom_mpi_plan** result, MPI_Comm commu
   auto const layout = [&]() -> transom::exchange::Layout {
     required(result, "plan: result");
     transom_mpi_plan_options const known =
-        transom::capi::known_fields(options, offsetof(transom_mpi_plan_options, memory) + sizeof(size_t),
-                                    "plan", "TRANSOM_MPI_PLAN_OPTIONS_INIT");
+        transom::capi::checked_fields(options, "plan", "TRANSOM_MPI_PLAN_OPTIONS_INIT");
     transom::Dims const extents = to_dims(&required(shape, "plan: shape"), axis_count);
     transom::Dims reversed;
     for (std::size_t axis = axis_count; axis-- > 0;) reversed.push_back(static_cast<std::int64_t>(axis));

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "expr/ir/interpreter.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "reference/error_bound.hpp"
 
 namespace transom::reference {
@@ -58,8 +58,8 @@ void Accumulator::WideSum::add(double term) {
 
 double Accumulator::WideSum::value() const { return std::isfinite(low) ? high + low : high; }
 
-Accumulator::Accumulator(Op op, Type type, Order order)
-    : op_(op), type_(type), order_(order), running_{expr::reduce_identity(op, type)} {}
+Accumulator::Accumulator(Reduce reduction, Type type, Order order)
+    : op_(combine_of(reduction)), type_(type), order_(order), running_{expr::identity_of(reduction, type)} {}
 
 void Accumulator::take(std::span<Estimate const> terms) {
   expr::Operation const combine = expr::find_operation(op_, type_);
@@ -78,7 +78,7 @@ void Accumulator::take(std::span<Estimate const> terms) {
     Value const next = combine(running_.value, term.value, {});
     if (op_ == Op::add) {
       running_.error_bound += term.error_bound;
-    } else if (math::is_complex(type_) || (type_ >= Type::float16 && to_number(type_, next) == 0.0)) {
+    } else if (math::is_complex(type_) || (is_inexact(type_) && to_number(type_, next) == 0.0)) {
       running_.error_bound = error_bound_of({op_, type_, type_, running_, term, next});
     } else {
       // Choosing among real numbers rounds nothing, so the error bound must not grow with their count.

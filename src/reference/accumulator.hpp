@@ -26,7 +26,7 @@ struct FloatSum {
 /// One element of a reduction's result, in the making.
 class Accumulator {
  public:
-  Accumulator(Op op, Type type, Order order);
+  Accumulator(Reduce reduction, Type type, Order order);
 
   void take(std::span<Estimate const> terms);
   [[nodiscard]] Estimate result() const;
@@ -41,7 +41,7 @@ class Accumulator {
     [[nodiscard]] double value() const;
   };
 
-  [[nodiscard]] bool sums_floats() const { return op_ == Op::add && type_ >= Type::float16; }
+  [[nodiscard]] bool sums_floats() const { return op_ == Op::add && is_inexact(type_); }
 
   Op op_;
   Type type_;

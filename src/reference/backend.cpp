@@ -5,7 +5,7 @@
 #include <cstring>
 #include <numeric>
 #include "expr/ir/interpreter.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "reference/error_bound.hpp"
 
 namespace transom::reference {
@@ -80,7 +80,7 @@ void compute_batch(expr::Program const& program, expr::Instruction const& instru
   Estimate const* const c = argument(2);
   Type const type = program.argument_type(instruction);
   expr::Operation const operation = expr::find_operation(program, instruction);
-  bool const adds_error_bound = is_inexact(op, type) || op == Op::minimum || op == Op::maximum;
+  bool const adds_error_bound = is_approximate(op, type) || op == Op::minimum || op == Op::maximum;
   for (std::size_t at = 0; at < results.size(); ++at) {
     Estimate& result = results[at];
     result = {operation(a[at].value, b[at].value, c[at].value)};
@@ -96,7 +96,7 @@ void compute_batch(expr::Program const& program, expr::Instruction const& instru
 /// A term of a matmul may be fused with the sum, and then need not overflow where it does alone.
 void doubt_overflows(expr::Instruction const& term, std::span<Estimate const> earlier,
                      std::span<Estimate> results) {
-  if (term.type < Type::float16) return;
+  if (!is_inexact(term.type)) return;
   auto const is_finite = [&](Estimate const& estimate) {
     std::complex<double> const number = to_number(term.type, estimate.value);
     return std::isfinite(number.real()) && std::isfinite(number.imag());

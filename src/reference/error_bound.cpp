@@ -86,14 +86,35 @@ double spread_of(Op op, Ball const& a, Ball const& b, double result_size) {
     case Op::maximum:
       return std::max(a.radius, b.radius) +
              (!a.is_real && order_is_in_doubt(a, b) ? std::abs(a.centre - b.centre) : 0);
-    default:  // Casts, signs and parts stretch nothing.
+    case Op::cast:  // Casts, signs and parts stretch nothing.
+    case Op::negative:
+    case Op::abs:
+    case Op::conj:
+    case Op::real:
+    case Op::imag:
       return a.radius;
+    case Op::input:  // These compute no float.
+    case Op::scalar:
+    case Op::constant:
+    case Op::invert:
+    case Op::bit_and:
+    case Op::bit_or:
+    case Op::bit_xor:
+    case Op::shift_left:
+    case Op::shift_right:
+    case Op::equal:
+    case Op::not_equal:
+    case Op::less:
+    case Op::less_equal:
+    case Op::where:
+      break;
   }
+  return unbounded;
 }
 
 /// In epsilons of the result: the error that docs/arithmetic.md allows a back end, and the reference's own.
 double own_error(Computed const& step, Ball const& a, Ball const& b) {
-  if (!is_inexact(step.op, step.argument_type)) return 0;
+  if (!is_approximate(step.op, step.argument_type)) return 0;
   if (math::is_half(step.type)) return 1;  // It is rounded from a float, so at worst the other way.
   if (a.is_real) return 6;
   // The error of `b * log(a)` is absolute, and `exp` makes it relative.
@@ -104,7 +125,7 @@ double own_error(Computed const& step, Ball const& a, Ball const& b) {
 /// An infinity or a NaN is certain if it also comes of the arguments at both ends of their ranges.
 double special_error_bound(Computed const& step, Ball const& a, Ball const& b) {
   if (!a.is_real) return unbounded;
-  bool const divides = step.op >= Op::divide && step.op <= Op::remainder;
+  bool const divides = step.op == Op::divide || step.op == Op::floor_divide || step.op == Op::remainder;
   if (divides && b.radius > 0 && b.may_be_zero()) return unbounded;
   // Just past the point of overflow, an inexact function may still be finite.
   double const wobble = own_error(step, a, b) * precision_of(step.argument_type).epsilon;
@@ -154,24 +175,17 @@ double discrete_error_bound(Computed const& step, Ball const& a, Ball const& b) 
 
 }  // namespace
 
-bool is_inexact(Op op, Type argument_type) {
-  if (argument_type < Type::float16) return false;
-  if (op == Op::exp || op == Op::log || op == Op::power) return true;
-  return is_complex(argument_type) &&
-         (op == Op::abs || op == Op::sqrt || op == Op::multiply || op == Op::divide);
-}
-
 double error_bound_of(Computed const& step) {
   double const worst = std::max(step.a.error_bound, step.b.error_bound);
   if (worst == unbounded) return step.type == Type::boolean ? 1 : unbounded;
   Ball const a(step.argument_type, step.a);
   Ball const b(step.argument_type, step.b);
-  if (worst == 0 && !is_inexact(step.op, step.argument_type)) {
-    bool const chooses = (step.op == Op::minimum || step.op == Op::maximum) && step.type >= Type::float16;
+  if (worst == 0 && !is_approximate(step.op, step.argument_type)) {
+    bool const chooses = (step.op == Op::minimum || step.op == Op::maximum) && is_inexact(step.type);
     if (!chooses || a.centre != b.centre || identical(step.type, step.a.value, step.b.value)) return 0;
     return std::isfinite(a.size()) ? either_zero : unbounded;
   }
-  return step.type < Type::float16 ? discrete_error_bound(step, a, b) : floating_error_bound(step, a, b);
+  return !is_inexact(step.type) ? discrete_error_bound(step, a, b) : floating_error_bound(step, a, b);
 }
 
 }  // namespace transom::reference

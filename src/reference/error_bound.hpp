@@ -5,9 +5,6 @@
 
 namespace transom::reference {
 
-/// Whether back ends may differ even on identical arguments.
-[[nodiscard]] bool is_inexact(Op op, Type argument_type);
-
 /// An operation of one or two arguments that has been computed, but for the error bound of its result.
 struct Computed {
   Op op;

@@ -9,8 +9,6 @@
 
 namespace transom::reference {
 
-using expr::Op;
-using expr::Type;
 using expr::Value;
 
 /// The error bound of a value about which nothing is known.

@@ -10,7 +10,7 @@
 #include <random>
 
 #include "cpu/threads/thread_pool.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "reference/matmul_bound.hpp"
 #include "transom/threads.hpp"
 

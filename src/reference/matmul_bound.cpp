@@ -4,14 +4,14 @@
 #include <numbers>
 
 #include "expr/ir/promotion.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "reference/accumulator.hpp"
 
 namespace transom::reference {
 
 MatmulBound::MatmulBound(Factor const& a, Factor const& b, Type type, int threads)
     : type_(type),
-      sum_type_(expr::accumulator_type(type)),
+      sum_type_(expr::accumulator_type(Reduce::sum, type)),
       terms_(static_cast<double>(a.values.columns) * (math::is_complex(type) ? 2 : 1)),
       rows_(measure(a, threads)),
       columns_(measure(b.transposed(), threads)) {}

@@ -9,11 +9,11 @@
 #include <map>
 #include <stdexcept>
 
+#include "core/dtypes.hpp"
+#include "cpu/matmul/matmul.hpp"
 #include "cpu/threads/thread_pool.hpp"
-#include "exec/backends.hpp"
 #include "exec/evaluate.hpp"
-#include "expr/ir/types.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "os/fail.hpp"
 #include "os/float_mode.hpp"
 #include "reference/backend.hpp"
@@ -56,7 +56,7 @@ Dims index_of(ConstView const& view, std::ptrdiff_t offset) {
 
 /// Opaque elements are compared as bytes, along one more axis.
 ConstView as_numbers(ConstView const& view) {
-  if (expr::to_type(view.dtype())) return view;
+  if (to_type(view.dtype())) return view;
   Dims shape = view.shape();
   Dims strides = view.byte_strides();
   shape.push_back(static_cast<std::int64_t>(view.dtype().size()));
@@ -122,7 +122,7 @@ class Verifier final : public Backend {
   void copy(LoopNest const& nest) override {
     Temporary const* const source = inexact_temporary_at(nest.input().data);
     if (begin_writing(nest.output().data) != nullptr && source == nullptr) return Backend::copy(nest);
-    Type const type = source != nullptr ? source->error_bound_type : *expr::to_type(result_.dtype());
+    Type const type = source != nullptr ? source->error_bound_type : *to_type(result_.dtype());
     std::int64_t const size = math::size_of(type);
     LoopNest elements{{nest.output().element_size / size}, {}};
     for (std::int64_t const extent : nest.extents) elements.extents.push_back(extent);
@@ -160,7 +160,8 @@ class Verifier final : public Backend {
   static void multiply_into(Temporary& temporary, expr::Matmul const& matmul,
                             OperandErrorBounds const& error_bounds) {
     Options const options;
-    exec::CpuBackend(options).multiply(matmul);
+    device::ScratchBlocks scratch(Device::cpu(), options);
+    cpu::multiply(matmul, std::ref(scratch));
     if (Findings const found = check_matmul(matmul); found.wrong > 0) {
       fail(ErrorCode::device_failure,
            "verify: the CPU's product inside the expression has an element that {}",

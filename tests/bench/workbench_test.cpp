@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "bench/host_loops.hpp"
-#include "expr/ir/types.hpp"
+#include "core/dtypes.hpp"
 #include "reference/estimate.hpp"
 #include "support/random_copy.hpp"
 
@@ -58,7 +58,7 @@ TEST(HostLoops, FloatOperandsHaveEitherSignAndAModestSize) {
     for (std::size_t at = 0; at < data.size(); at += dtype.size()) {
       expr::Value value{};
       std::memcpy(&value, &data[at], dtype.size());
-      double const number = reference::to_number(*expr::to_type(dtype), value).real();
+      double const number = reference::to_number(*to_type(dtype), value).real();
       ASSERT_TRUE(std::abs(number) >= 0.125 && std::abs(number) < 0.5) << to_string(dtype) << ' ' << number;
       negative += number < 0;
     }

@@ -62,19 +62,13 @@ TEST(CAbi, EachThreadHasItsOwnMessage) {
   EXPECT_STREQ(transom_last_error(), "num_threads: count is null");
 }
 
-TEST(CAbi, OptionsCanGrow) {
+TEST(CAbi, OptionsMustBeInitialised) {
   Six data{1, 2, 3, 4, 5, 6};
-  struct {
-    transom_options known = TRANSOM_OPTIONS_INIT;
-    std::size_t later_field = 0;
-  } options;
-  options.known.size = sizeof options;
-  options.known.dtype = &c_int32;
-  EXPECT_EQ(transpose_in_place(data, &options.known), TRANSOM_OK);
-  options.later_field = 1;
-  EXPECT_EQ(transpose_in_place(data, &options.known), TRANSOM_INVALID_ARGUMENT);
-  options.known.size = 0;
-  EXPECT_EQ(outcome(transpose_in_place(data, &options.known)),
+  transom_options options = TRANSOM_OPTIONS_INIT;
+  options.dtype = &c_int32;
+  EXPECT_EQ(transpose_in_place(data, &options), TRANSOM_OK);
+  options.size = 0;
+  EXPECT_EQ(outcome(transpose_in_place(data, &options)),
             "1: copy: the size of the options is 0; start from TRANSOM_OPTIONS_INIT");
   EXPECT_EQ(data, (Six{1, 4, 2, 5, 3, 6}));
 }

@@ -7,7 +7,7 @@
 #include <limits>
 #include <vector>
 
-#include "core/dtype_names.hpp"
+#include "core/dtypes.hpp"
 #include "support/throws.hpp"
 
 namespace transom::test {

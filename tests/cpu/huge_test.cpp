@@ -94,7 +94,7 @@ TEST(HugeReduction, CountsPast32Bits) {
   std::uint64_t sum = 0;
   ConstView const in(row.data(), dtype_of<std::uint8_t>(), shape, {0, 1});
   LoopNest const nest = make_reduction_nest(view(&sum, {1, 1}), shape, {&in, 1});
-  reduce_on_cpu({total.program, {}, nest, Op::add, Type::uint64});
+  reduce_on_cpu({total.program, {}, nest, Reduce::sum, Type::uint64});
   EXPECT_EQ(sum, 3U * shape[0] * shape[1]);
 }
 

@@ -8,8 +8,8 @@
 #include <numeric>
 #include <optional>
 
+#include "core/dtypes.hpp"
 #include "expr/ir/interpreter.hpp"
-#include "expr/ir/types.hpp"
 #include "math/apply.hpp"
 #include "reference/backend.hpp"
 #include "support.hpp"
@@ -109,15 +109,15 @@ testing::AssertionResult casts_correctly(std::vector<Bits> const& values, Type f
   problem.cast(problem.input(from, in), to);
   with_dense_output(problem);
   std::vector<std::byte> results(problem.out.bytes);
-  View const out(results.data(), expr::to_dtype(to), problem.shape, problem.out.strides);
-  std::array const inputs = {ConstView(values.data(), expr::to_dtype(from), problem.shape, in.strides)};
+  View const out(results.data(), to_dtype(to), problem.shape, problem.out.strides);
+  std::array const inputs = {ConstView(values.data(), to_dtype(from), problem.shape, in.strides)};
   cpu::map({problem.program, problem.scalars, make_loop_nest(out, inputs)});
   for (std::size_t at = 0; at < values.size(); ++at) {
     expr::Value result{};
     std::memcpy(&result, &results[at * size_of(to)], size_of(to));
     if (!reference::identical(to, expr::convert(from, to, math::pack(values[at])), result)) {
-      return testing::AssertionFailure() << "the cast from " << expr::name_of(from) << " to "
-                                         << expr::name_of(to) << " is wrong for the bits " << values[at];
+      return testing::AssertionFailure() << "the cast from " << name_of(from) << " to " << name_of(to)
+                                         << " is wrong for the bits " << values[at];
     }
   }
   return testing::AssertionSuccess();

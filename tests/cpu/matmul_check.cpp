@@ -11,7 +11,7 @@
 
 #include "cpu/matmul/matmul.hpp"
 #include "expr/ir/interpreter.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "support/guarded_buffer.hpp"
 
 namespace transom::test {

@@ -10,7 +10,7 @@
 #include "cpu/matmul/blas.hpp"
 #include "cpu/matmul/blocking.hpp"
 #include "fork.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "matmul_check.hpp"
 #include "support.hpp"
 #include "support/runtime_checks.hpp"

@@ -92,14 +92,14 @@ TEST(ReduceLayout, WideAccumulatorsDoNotShrinkTheTilesOfNarrowInputs) {
   EXPECT_TRUE(box(8) == box(1)) << to_string(box(8)) << to_string(box(1));
 }
 
-TEST(LoopProgram, ReusesRegistersAndComputesScalarsOnce) {
+TEST(LoopProgram, ReusesRegisters) {
   Problem problem;
   int const input = problem.input(Type::float64, {});
-  int const factor = problem.apply(Op::sqrt, {problem.scalar(Type::float64, 2)});
+  int const factor = problem.scalar(Type::float64, 2);
   int value = input;
   for (int step = 0; step < 50; ++step)
     value = problem.apply(Op::add, {problem.apply(Op::multiply, {value, factor}), input});
-  cpu::LoopProgram const program = cpu::compile(problem.program.instructions, problem.scalars);
+  cpu::LoopProgram const program = cpu::compile(problem.program.instructions);
   EXPECT_EQ(program.steps.size(), 100U);
   EXPECT_EQ(program.registers, 3);
 }

@@ -6,7 +6,7 @@
 #include <random>
 #include <vector>
 
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "reference/backend.hpp"
 #include "support.hpp"
 #include "transom/threads.hpp"
@@ -16,18 +16,18 @@ namespace {
 
 /// The least of two zeros is either, and which complex NaN wins depends on the order too.
 bool equal_as_numbers(Type type, expr::Value a, expr::Value b) {
-  if (type < Type::float16) return reference::identical(type, a, b);
+  if (!is_inexact(type)) return reference::identical(type, a, b);
   auto const x = reference::to_number(type, a);
   auto const y = reference::to_number(type, b);
   return x == y || (x != x && y != y);  // NOLINT(misc-redundant-expression)
 }
 
-testing::AssertionResult reduces_correctly(Problem const& problem, Op reduction,
+testing::AssertionResult reduces_correctly(Problem const& problem, Reduce reduction,
                                            std::optional<cpu::Tuning> const& tuning) {
   auto const step = [&](LoopNest const& nest) {
     return expr::Reduction{problem.program, problem.scalars, nest, reduction, problem.out_type};
   };
-  bool const rounds = reduction == Op::add && problem.program.type() >= Type::float16;
+  bool const rounds = reduction == Reduce::sum && is_inexact(problem.program.type());
   return agree(
       problem, rounds ? Data::small_whole : Data::any_bits,
       [&](LoopNest const& nest) { reference::Backend().reduce(step(nest)); },
@@ -35,16 +35,16 @@ testing::AssertionResult reduces_correctly(Problem const& problem, Op reduction,
 }
 
 Type sum_type(Type type) {
-  if (type < Type::float16) return is_signed(type) ? Type::int64 : Type::uint64;
+  if (!is_inexact(type)) return is_signed(type) ? Type::int64 : Type::uint64;
   return is_half(type) ? Type::float32 : type;
 }
 
-Problem plain_reduction(Op reduction, Type type, Dims const& shape, Dims const& out_shape) {
+Problem plain_reduction(Reduce reduction, Type type, Dims const& shape, Dims const& out_shape) {
   Problem problem;
   problem.shape = shape;
   problem.out_shape = out_shape;
   problem.cast(problem.input(type, Problem::dense(type, shape)),
-               reduction == Op::add ? sum_type(type) : type);
+               reduction == Reduce::sum ? sum_type(type) : type);
   problem.out_type = is_half(type) ? type : problem.program.type();
   problem.out = Problem::dense(problem.out_type, out_shape);
   return problem;
@@ -53,11 +53,11 @@ Problem plain_reduction(Op reduction, Type type, Dims const& shape, Dims const& 
 /// Sums a dense array that begins at `data`.
 std::vector<float> sum_floats(void const* data, Dims const& shape, Dims const& out_shape,
                               std::size_t* scratch = nullptr) {
-  Problem const problem = plain_reduction(Op::add, Type::float32, shape, out_shape);
+  Problem const problem = plain_reduction(Reduce::sum, Type::float32, shape, out_shape);
   std::vector<float> sums(problem.out.bytes / sizeof(float));
   ConstView const in(data, dtype_of<float>(), shape);
   LoopNest const nest = make_reduction_nest(view(sums.data(), out_shape), shape, {&in, 1});
-  std::size_t const bytes = reduce_on_cpu({problem.program, {}, nest, Op::add, Type::float32});
+  std::size_t const bytes = reduce_on_cpu({problem.program, {}, nest, Reduce::sum, Type::float32});
   if (scratch != nullptr) *scratch = bytes;
   return sums;
 }
@@ -71,7 +71,7 @@ std::vector<std::pair<Dims, Dims>> long_sums() {
 
 TEST_P(CpuKernels, ReduceEveryTypeAlongEachAxis) {
   for (int type = 0; type < math::type_count; ++type) {
-    for (Op const reduction : {Op::add, Op::minimum, Op::maximum}) {
+    for (Reduce const reduction : {Reduce::sum, Reduce::min, Reduce::max}) {
       for (Dims const& out_shape : {Dims{1, 1}, Dims{1, 131}, Dims{9, 1}}) {
         EXPECT_TRUE(reduces_correctly(
             plain_reduction(reduction, static_cast<Type>(type), {9, 131}, out_shape), reduction, {}));
@@ -83,8 +83,8 @@ TEST_P(CpuKernels, ReduceEveryTypeAlongEachAxis) {
 TEST_P(CpuKernels, SumRowsAndColumnsOfEveryLength) {
   for (std::int64_t length = 2; length <= 70; ++length) {
     for (Dims const& out_shape : {Dims{1, length}, Dims{45, 1}}) {
-      ASSERT_TRUE(reduces_correctly(plain_reduction(Op::add, Type::float16, {45, length}, out_shape), Op::add,
-                                    miniature));
+      ASSERT_TRUE(reduces_correctly(plain_reduction(Reduce::sum, Type::float16, {45, length}, out_shape),
+                                    Reduce::sum, miniature));
     }
   }
 }
@@ -92,9 +92,9 @@ TEST_P(CpuKernels, SumRowsAndColumnsOfEveryLength) {
 TEST_P(CpuKernels, SumLongRowsSeveralAtATime) {
   for (Type const type : {Type::uint8, Type::int32, Type::bfloat16, Type::float32, Type::complex128}) {
     for (std::int64_t const rows : {7, 8, 70}) {
-      Problem const problem = plain_reduction(Op::add, type, {rows, 2053}, {1, 2053});
-      ASSERT_TRUE(reduces_correctly(problem, Op::add, {}));
-      ASSERT_TRUE(reduces_correctly(problem, Op::add, miniature));
+      Problem const problem = plain_reduction(Reduce::sum, type, {rows, 2053}, {1, 2053});
+      ASSERT_TRUE(reduces_correctly(problem, Reduce::sum, {}));
+      ASSERT_TRUE(reduces_correctly(problem, Reduce::sum, miniature));
     }
   }
 }
@@ -102,8 +102,8 @@ TEST_P(CpuKernels, SumLongRowsSeveralAtATime) {
 TEST_P(CpuKernels, ReduceRandomProgramsOverRandomAxes) {
   Random random(GetParam());
   for (int round = 0; round < 400; ++round) {
-    Op const reduction = std::array{Op::add, Op::add, Op::minimum, Op::maximum}[random() % 4];
-    Type const type = reduction == Op::add ? sum_type(random_type(random)) : random_type(random);
+    Reduce const reduction = std::array{Reduce::sum, Reduce::sum, Reduce::min, Reduce::max}[random() % 4];
+    Type const type = reduction == Reduce::sum ? sum_type(random_type(random)) : random_type(random);
     Problem problem = random_problem(random, std::int64_t{1} << between(random, 4, 14), type);
     for (std::int64_t& extent : problem.out_shape) extent = random() % 2 == 0 ? 1 : extent;
     if (problem.out_shape == problem.shape) continue;

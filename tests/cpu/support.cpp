@@ -8,9 +8,9 @@
 #include <deque>
 #include <limits>
 
+#include "core/dtypes.hpp"
 #include "cpu/reduce/reduce.hpp"
 #include "expr/ir/interpreter.hpp"
-#include "expr/ir/types.hpp"
 #include "math/apply.hpp"
 #include "support/guarded_buffer.hpp"
 
@@ -80,15 +80,15 @@ std::vector<std::byte> make_data(Problem const& problem, Type type, Placement co
 
 std::string describe(Problem const& problem) {
   std::string text =
-      fmt::format("shape {} to {} with strides {} at {}", to_string(problem.shape),
-                  expr::name_of(problem.out_type), to_string(problem.out.strides), problem.out.first);
+      fmt::format("shape {} to {} with strides {} at {}", to_string(problem.shape), name_of(problem.out_type),
+                  to_string(problem.out.strides), problem.out.first);
   for (Problem::Input const& input : problem.inputs) {
     text += fmt::format("\n  input with strides {} at {}", to_string(input.placement.strides),
                         input.placement.first);
   }
   for (auto const& [op, type, arguments, index, constant] : problem.program.instructions) {
-    text += fmt::format("\n  {} {} of {} {} {}", expr::name_of(type), expr::name_of(op), arguments[0],
-                        arguments[1], arguments[2]);
+    text += fmt::format("\n  {} {} of {} {} {}", name_of(type), name_of(op), arguments[0], arguments[1],
+                        arguments[2]);
   }
   return text;
 }
@@ -103,10 +103,10 @@ std::vector<std::byte> run_guarded(Problem const& problem,
   std::vector<ConstView> inputs;
   inputs.reserve(problem.inputs.size());
   for (auto const& [type, placement, buffer] : problem.inputs) {
-    inputs.emplace_back(buffers[buffer + 1].data() + placement.first, expr::to_dtype(type), problem.shape,
+    inputs.emplace_back(buffers[buffer + 1].data() + placement.first, to_dtype(type), problem.shape,
                         placement.strides);
   }
-  View const out(buffers[0].data() + problem.out.first, expr::to_dtype(problem.out_type), problem.out_shape,
+  View const out(buffers[0].data() + problem.out.first, to_dtype(problem.out_type), problem.out_shape,
                  problem.out.strides);
   run(problem.out_shape == problem.shape ? make_loop_nest(out, inputs)
                                          : make_reduction_nest(out, problem.shape, inputs));

@@ -15,9 +15,6 @@
 
 namespace transom::test {
 
-using expr::Op;
-using expr::Type;
-
 /// Runs its tests on each instruction set that the machine has.
 class CpuKernels : public testing::TestWithParam<std::int64_t> {
  protected:

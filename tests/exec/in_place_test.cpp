@@ -8,8 +8,7 @@
 #include "cpu/inplace/squares.hpp"
 #include "exec/device/memory.hpp"
 #include "exec/device/stream.hpp"
-#include "gpu/copy.hpp"
-#include "gpu/mirror.hpp"
+#include "exec/gpu_backend.hpp"
 #include "learn/emulator/trace.hpp"
 #include "support/in_place_check.hpp"
 #include "support/on_device.hpp"
@@ -23,13 +22,15 @@ namespace {
 class InPlace : public OnDevice {
  protected:
   [[nodiscard]] InPlaceBackend backend() const {
-    if (device() == Device::cpu())
-      return {device(), exec::cpu_in_place_tuning, [](LoopNest const& nest) { cpu::copy(nest); },
-              cpu::transpose_squares};
-    return {
-        device(), exec::gpu_in_place_tuning,
-        [this](LoopNest const& nest) { gpu::copy(gpu::Queue(device(), nullptr), nest); },
-        [this](Squares const& squares) { gpu::transpose_squares(gpu::Queue(device(), nullptr), squares); }};
+    if (device() == Device::cpu()) {
+      return {device(), cpu::in_place_tuning, [](LoopNest const& nest) { cpu::copy(nest); },
+              [](Squares const& squares) { cpu::plan_squares(squares)({}, {}); }};
+    }
+    return {device(), test::h100_in_place_tuning,
+            [this](LoopNest const& nest) { exec::GpuBackend(gpu::Queue(device(), nullptr), {}).copy(nest); },
+            [this](Squares const& squares) {
+              exec::GpuBackend(gpu::Queue(device(), nullptr), {}).transpose_squares(squares);
+            }};
   }
 
   void expect_equals_a_copy(DType dtype, Dims const& shape, Dims const& axes) const {
@@ -113,9 +114,9 @@ TEST(InPlaceScratch, IsAtMostTwoHundredthsPlus16MiB) {
     if (one_in(random, 4)) shape = {rows, shape[1] / 7 + 1, 7};
     if (one_in(random, 2)) std::swap(shape[0], shape[1]);
     std::int64_t const bytes = std::accumulate(shape.begin(), shape.end(), size, std::multiplies());
-    auto const tuning = trial % 2 == 0 ? exec::cpu_in_place_tuning : exec::gpu_in_place_tuning;
+    auto const tuning = trial % 2 == 0 ? cpu::in_place_tuning : test::h100_in_place_tuning;
     Dims const axes = shape.size() == 2 ? Dims{1, 0} : random_order(random, 3);
-    ASSERT_LE(plan_in_place(emulator::phantom(0), size, shape, axes, tuning(bytes)).scratch_bytes,
+    ASSERT_LE(plan_in_place(phantom(0), size, shape, axes, tuning(bytes)).scratch_bytes,
               bytes / 50 + (16 << 20))
         << to_string(shape) << " of " << size;
   }

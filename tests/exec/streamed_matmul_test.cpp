@@ -62,10 +62,9 @@ TEST(StreamedMatmul, IsCorrectWithinAnyMemory) {
 
 TEST(StreamedMatmul, AFactorThatFitsIsSentOnce) {
   constexpr std::int64_t side = 100'000;
-  expr::Matrices const bytes{nullptr, expr::Type::int8, side, 1, {}};
-  PanelPlan const plan =
-      plan_panels({{}, side, side, side, {nullptr, expr::Type::int32, 4 * side, 4, {}}, bytes, bytes},
-                  std::int64_t{18} << 30);
+  expr::Matrices const bytes{nullptr, Type::int8, side, 1, {}};
+  PanelPlan const plan = plan_panels(
+      {{}, side, side, side, {nullptr, Type::int32, 4 * side, 4, {}}, bytes, bytes}, std::int64_t{18} << 30);
   EXPECT_EQ(plan.size.k, side);
   EXPECT_EQ(plan.a.count * plan.b.count, 2);
 }

@@ -81,16 +81,16 @@ TEST_F(Lowering, AnIdentityIsACopy) {
 }
 
 TEST_F(Lowering, AReductionAtTheRootTakesNoTemporary) {
-  EXPECT_EQ(steps("sum((A - B.T) ** 2)", {}), Steps{"add-reduce multiply(subtract(i0, i1), #2)"});
+  EXPECT_EQ(steps("sum((A - B.T) ** 2)", {}), Steps{"sum-reduce multiply(subtract(i0, i1), #2)"});
   EXPECT_EQ(backend.scratch_bytes, Sizes{});
-  EXPECT_EQ(steps("max(A, axis=0, keepdims=True).T", {4, 1}), Steps{"maximum-reduce i0"});
+  EXPECT_EQ(steps("max(A, axis=0, keepdims=True).T", {4, 1}), Steps{"max-reduce i0"});
   EXPECT_EQ(backend.scratch_bytes, Sizes{});
   EXPECT_EQ(memory[1], 64 + 13);
 }
 
 TEST_F(Lowering, AnInnerReductionIsComputedOnce) {
   EXPECT_EQ(steps("(A - sum(A * k, 0)) * A.T.T.sum(0) - (A * k).sum(-2, keepdims=True).T"),
-            (Steps{"add-reduce multiply(i0, s0)", "add-reduce i0",
+            (Steps{"sum-reduce multiply(i0, s0)", "sum-reduce i0",
                    "map subtract(multiply(subtract(i0, i1), i2), i3)"}));
   EXPECT_EQ(backend.scratch_bytes, (Sizes{32, 32}));
 }
@@ -134,9 +134,9 @@ TEST_F(Lowering, OverlapTakesTheLeastScratch) {
   EXPECT_EQ(backend.run(a, "a - row", {{"a", a}, {"row", array(1, {4})}}),
             (Steps{"copy", "map subtract(i0, i1)"}));
   EXPECT_EQ(backend.scratch_bytes, Sizes{32});
-  EXPECT_EQ(backend.run(array(1, {4}), "sum(a, 0)", {{"a", a}}), (Steps{"add-reduce i0", "copy"}));
+  EXPECT_EQ(backend.run(array(1, {4}), "sum(a, 0)", {{"a", a}}), (Steps{"sum-reduce i0", "copy"}));
   EXPECT_EQ(backend.scratch_bytes, Sizes{32});
-  EXPECT_EQ(backend.run(a, "a - max(a)", {{"a", a}}), (Steps{"maximum-reduce i0", "map subtract(i0, i1)"}));
+  EXPECT_EQ(backend.run(a, "a - max(a)", {{"a", a}}), (Steps{"max-reduce i0", "map subtract(i0, i1)"}));
 }
 
 TEST_F(Lowering, AlignsElementsOnlyForABackEndThatNeedsIt) {

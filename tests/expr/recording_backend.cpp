@@ -5,25 +5,25 @@
 
 #include <algorithm>
 
+#include "core/dtypes.hpp"
 #include "core/overlap.hpp"
 #include "exec/evaluate.hpp"
-#include "expr/ir/types.hpp"
 
 namespace transom::test {
 namespace {
-
-using expr::Op;
 
 std::string text_of(expr::Program const& program, int at, std::vector<bool>& spelt) {
   expr::Instruction const& instruction = program.instructions[at];
   bool const again = spelt[at];
   spelt[at] = true;
   if (instruction.op == Op::constant) return "c";
-  if (arity(instruction.op) == 0)
-    return (instruction.op == Op::input ? "i" : "s") + std::to_string(instruction.index);
+  if (instruction.op == Op::input) return "i" + std::to_string(instruction.index);
+  if (instruction.op == Op::scalar) {
+    return "s" + std::to_string(std::ranges::count(std::span(program.instructions).first(at), Op::scalar,
+                                                   &expr::Instruction::op));
+  }
   if (again) return "#" + std::to_string(at);
-  std::string text(instruction.op == Op::cast ? expr::name_of(instruction.type)
-                                              : expr::name_of(instruction.op));
+  std::string text(instruction.op == Op::cast ? name_of(instruction.type) : name_of(instruction.op));
   for (int which = 0; which < arity(instruction.op); ++which) {
     text += (which == 0 ? "(" : ", ") + text_of(program, instruction.arguments[which], spelt);
   }
@@ -78,7 +78,7 @@ void RecordingBackend::check(expr::Map const& step, bool may_be_in_place) const 
     return std::ranges::count(step.program.instructions, op, &expr::Instruction::op);
   };
   EXPECT_EQ(count(Op::input), std::ssize(nest.operands) - 1);
-  EXPECT_EQ(count(Op::scalar), std::ssize(step.scalars));
+  EXPECT_LE(count(Op::scalar), std::ssize(step.scalars));
   EXPECT_LE(count(Op::input), expr::max_step_inputs);
   EXPECT_LE(count(Op::scalar), expr::max_step_scalars);
   EXPECT_TRUE(!aligned || std::ranges::all_of(nest.operands, has_aligned_elements));
@@ -103,7 +103,7 @@ void RecordingBackend::map(expr::Map const& step) {
 void RecordingBackend::reduce(expr::Reduction const& step) {
   check({step.program, step.scalars, step.nest}, false);
   EXPECT_NE(std::ranges::count(step.nest.output().strides, 0), 0);
-  record(std::string(expr::name_of(step.reduction)) + "-reduce " + text_of(step.program), step.nest);
+  record(std::string(name_of(step.reduction)) + "-reduce " + text_of(step.program), step.nest);
   reference::Backend::reduce(step);
 }
 
@@ -117,7 +117,7 @@ void RecordingBackend::multiply(expr::Matmul const& matmul) {
   EXPECT_TRUE(std::ranges::all_of(nest.operands, has_aligned_elements));
   record(
       fmt::format("{}{}[{},{}] @ {}[{},{}]", batch.empty() ? "" : fmt::format("{} of ", matmul.batch_size()),
-                  expr::to_string(a.type), m, k, expr::to_string(b.type), k, n),
+                  to_string(a.type), m, k, to_string(b.type), k, n),
       nest);
   reference::Backend::multiply(matmul);
 }

@@ -23,7 +23,7 @@ class RecordingBackend final : public reference::Backend {
   void multiply(expr::Matmul const& matmul) override;
 
   bool aligned = false;
-  /// Such as "copy", "map add(i0, multiply(i1, s0))", "add-reduce int64(i0)" or
+  /// Such as "copy", "map add(i0, multiply(i1, s0))", "sum-reduce int64(i0)" or
   /// "6 of int8[4,5] @ int8[5,6]". A constant is "c", and a value that has been spelt out once is "#" and its
   /// number.
   std::vector<std::string> steps;

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "expr/ir/types.hpp"
+#include "core/dtypes.hpp"
 #include "helpers.hpp"
 
 namespace transom::test {
@@ -21,7 +21,7 @@ ConstView unread(DType dtype, Dims const& shape) {
 std::vector<Operand> one_of_each() {
   std::vector<Operand> operands{{"k", 3}, {"x", 2.5}, {"opaque", unread(DType::opaque(3), {2, 3})}};
   for (int type = 0; type < math::type_count; ++type) {
-    DType const dtype = expr::to_dtype(static_cast<expr::Type>(type));
+    DType const dtype = to_dtype(static_cast<Type>(type));
     operands.emplace_back(to_string(dtype), unread(dtype, {2, 3}));
   }
   return operands;

@@ -14,11 +14,10 @@
 
 #include "bench/case_table.hpp"
 #include "exec/evaluate.hpp"
-#include "exec/in_place.hpp"
 #include "gpu/inplace/plan.hpp"
 #include "gpu/matmul/launches.hpp"
+#include "gpu/planner.hpp"
 #include "gpu/runtime/hip/hip.hpp"
-#include "gpu/tile/source.hpp"
 #include "gpu/tile/staging.hpp"
 #include "learn/emulator/backend.hpp"
 #include "learn/emulator/trace.hpp"
@@ -27,21 +26,20 @@
 namespace transom::test {
 namespace {
 
-class CompilingBackend final : public emulator::Backend {
+class CompilingBackend final : public gpu::Planner {
  public:
   CompilingBackend(std::string const& target, std::filesystem::path folder)
-      : Backend(1, arch::limits_of(hardware::architecture(target))), folder_(std::move(folder)) {}
+      : Planner(arch::limits_of(hardware::architecture(target))), folder_(std::move(folder)) {}
 
   void add(bench::Case const& item) {
     name_ = item.suite + "/" + item.name;
     if (item.is_in_place()) return add_mirrors(item);
-    copy(make_copy_nest(item.out_view(emulator::phantom(0)), item.in_view(emulator::phantom(1))));
+    copy(make_copy_nest(item.out_view(phantom(0)), item.in_view(phantom(1))));
   }
 
   void add(bench::ExpressionCase const& item) {
     name_ = item.suite + "/" + item.name;
-    exec::evaluate_with(*this, item.out_view(emulator::phantom(0)), item.expression,
-                        item.in_views(emulator::phantom(1)));
+    exec::evaluate_with(*this, item.out_view(phantom(0)), item.expression, item.in_views(phantom(1)));
   }
 
   void add(ladders::Ladder const& ladder) {
@@ -56,8 +54,8 @@ class CompilingBackend final : public emulator::Backend {
   /// Its copies are like those of the other cases.
   void add_mirrors(bench::Case const& item) {
     expr::InPlacePlan const plan =
-        plan_in_place(emulator::phantom(0), static_cast<std::int64_t>(item.dtype.size()), item.shape,
-                      item.axes, exec::gpu_in_place_tuning(static_cast<std::int64_t>(item.bytes())));
+        plan_in_place(phantom(0), static_cast<std::int64_t>(item.dtype.size()), item.shape, item.axes,
+                      in_place_tuning(static_cast<std::int64_t>(item.bytes())));
     auto const transpose_squares = [&](Squares const& squares) {
       gpu::SquaresLaunch const first = gpu::plan_squares(squares).front();
       auto const* const swaps = std::get_if<gpu::ElementSwap>(&first);
@@ -65,30 +63,24 @@ class CompilingBackend final : public emulator::Backend {
       compile(std::visit([](auto const& work) { return gpu::kernel_source(work.constants); }, first), wide,
               wide);
     };
-    exec::for_each_step(
-        plan, emulator::phantom(0), emulator::phantom(1), [](LoopNest const& /*nest*/) {}, transpose_squares);
+    expr::for_each_step(plan, phantom(0), phantom(1), [](LoopNest const& /*nest*/) {}, transpose_squares);
   }
 
-  std::byte* scratch(std::size_t /*bytes*/) override { return emulator::phantom(2); }
-  void clear(std::byte* /*data*/, std::size_t /*bytes*/) override {}
+  std::byte* scratch(std::size_t /*bytes*/) override { return phantom(2); }
 
-  void launch(gpu::CopyPlan const& chosen, LoopNest const& /*nest*/) override {
-    if (auto const* const direct = std::get_if<gpu::DirectPlan>(&chosen))
-      return compile(gpu::kernel_source(direct->direct), direct->direct.word == 16,
-                     direct->direct.word == 16);
-    kernels::Tile const tile = gpu::with_staging(std::get<gpu::TilePlan>(chosen).tile);
-    compile(gpu::kernel_source(tile, limits()), loads_vectors(tile),
-            is_in_vectors(tile.walks[kernels::output]));
+  void take(gpu::Launch const& launch, LoopNest const* /*nest*/) override {
+    if (auto const* const direct = std::get_if<gpu::DirectPlan>(&launch))
+      compile(gpu::kernel_source(direct->direct), direct->direct.word == 16, direct->direct.word == 16);
+    if (auto const* const copy = std::get_if<gpu::TilePlan>(&launch))
+      compile(kernel_call(*copy, limits()).source(), loads_vectors(copy->tile),
+              is_in_vectors(copy->tile.walks[0]));
+    if (auto const* const work = std::get_if<gpu::ProgramLaunch>(&launch)) {
+      compile(kernel_call(*work, limits()).source(), loads_vectors(work->plan.tile),
+              !work->body.reduction && is_in_vectors(work->plan.tile.walks[0]));
+    }
+    if (auto const* const work = std::get_if<gpu::PortableLaunch>(&launch))
+      compile(gpu::kernel_source(*work));
   }
-
-  void launch(gpu::ProgramPlan const& chosen, gpu::KernelProgram const& body,
-              LoopNest const& /*nest*/) override {
-    kernels::Tile const tile = gpu::with_staging(chosen.tile);
-    compile(gpu::kernel_source(tile, body, limits()), loads_vectors(tile),
-            !body.reduction && is_in_vectors(tile.walks[kernels::output]));
-  }
-
-  void launch(gpu::PortableLaunch const& work) override { compile(gpu::kernel_source(work)); }
 
   static bool is_in_vectors(kernels::Walk const& walk) { return walk.access_bytes == 16; }
 

@@ -7,8 +7,8 @@
 #include <limits>
 #include <vector>
 
+#include "core/dtypes.hpp"
 #include "expr/ir/interpreter.hpp"
-#include "expr/ir/types.hpp"
 #include "math/apply.hpp"
 #include "transom/error.hpp"
 
@@ -50,7 +50,7 @@ TEST(Arithmetic, EveryOperationHasATidyResultForEveryEdgeValue) {
     for (Value const a : values) {
       for (Value const b : values) {
         ASSERT_TRUE(is_tidy(expr::apply(op, type, std::array{a, b, a}), result))
-            << expr::name_of(op) << ' ' << expr::name_of(type);
+            << name_of(op) << ' ' << name_of(type);
       }
     }
   }
@@ -71,7 +71,7 @@ TEST(Arithmetic, IntegersHaveAResultWhereCppHasNone) {
   EXPECT_EQ(compute<Op::floor_divide>(7, 0), 0);
   EXPECT_EQ(compute<Op::floor_divide>(-7, 2), -4);
   EXPECT_EQ(compute<Op::remainder>(7, -2), -1);
-  EXPECT_EQ((compute<Op::multiply, unsigned short>(65535, 65535)), 1);
+  EXPECT_EQ((compute<Op::multiply, unsigned short, unsigned short>(65535, 65535)), 1);
   EXPECT_EQ(compute<Op::shift_left>(1, 32), 0);
   EXPECT_EQ(compute<Op::shift_right>(-5, -1), -1);
   EXPECT_EQ(compute<Op::power>(2, -1), 0);
@@ -136,14 +136,14 @@ TEST(Interpreter, RunsAProgramOnInputsScalarsAndConstants) {
 TEST(Interpreter, AFoldsIdentityChangesNoValue) {
   for (int index = 0; index < type_count; ++index) {
     Type const type{index};
-    for (Op const reduction : {Op::add, Op::minimum, Op::maximum}) {
+    for (Reduce const reduction : {Reduce::sum, Reduce::min, Reduce::max}) {
       for (Value const value : edge_values(type)) {
         Value const combined =
-            expr::apply(reduction, type, std::array{expr::reduce_identity(reduction, type), value});
+            expr::apply(combine_of(reduction), type, std::array{expr::identity_of(reduction, type), value});
         // Equal, unless both are NaN.
         EXPECT_TRUE(same_bits(expr::apply(Op::equal, type, std::array{combined, value}),
                               expr::apply(Op::equal, type, std::array{value, value})))
-            << expr::name_of(reduction) << ' ' << expr::name_of(type);
+            << name_of(reduction) << ' ' << name_of(type);
       }
     }
   }

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "expr/ir/types.hpp"
+#include "core/dtypes.hpp"
 #include "gpu/runtime/cuda/cuda.hpp"
 #include "gpu/runtime/hip/hip.hpp"
 #include "math/apply.hpp"
@@ -14,8 +14,6 @@
 
 namespace transom::math {
 namespace {
-
-using expr::name_of;
 
 std::string kernel_with_everything_on(Type type) {
   std::string calls;

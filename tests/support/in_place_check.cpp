@@ -28,7 +28,7 @@ testing::AssertionResult permutes_in_place(InPlaceProblem const& problem, InPlac
   tuning.step_bytes = bytes / 1000;
   expr::InPlacePlan const plan = plan_in_place(array.data() + offset, element_bytes, shape, axes, tuning);
   device::Buffer const scratch(plan.scratch_bytes, backend.device);
-  exec::for_each_step(plan, array.data() + offset, scratch.data(), backend.copy, backend.transpose_squares);
+  expr::for_each_step(plan, array.data() + offset, scratch.data(), backend.copy, backend.transpose_squares);
   device::download(host.data(), array.data(), host.size(), backend.device);
   if (host == expected) return testing::AssertionSuccess();
   return testing::AssertionFailure() << to_string(shape) << " by " << to_string(axes) << ", elements of "

@@ -6,7 +6,8 @@
 #include <functional>
 #include <vector>
 
-#include "exec/in_place.hpp"
+#include "cpu/inplace/squares.hpp"
+#include "learn/emulator/backend.hpp"
 #include "support/random_copy.hpp"
 
 namespace transom::test {
@@ -18,6 +19,10 @@ struct InPlaceProblem {
   std::int64_t scratch_bytes;
   std::int64_t offset = 0;  ///< From an aligned address.
 };
+
+inline expr::InPlaceTuning h100_in_place_tuning(std::int64_t bytes) {
+  return emulator::Backend(1).in_place_tuning(bytes);
+}
 
 struct InPlaceBackend {
   Device device;

@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/dtypes.hpp"
 #include "exec/evaluate.hpp"
 #include "expr/ir/interpreter.hpp"
-#include "expr/ir/types.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "reference/backend.hpp"
 
 namespace transom::test {
 namespace {
 
-bool holds_integers(DType dtype) { return math::is_integer(expr::to_type(dtype).value()); }
+bool holds_integers(DType dtype) { return math::is_integer(to_type(dtype).value()); }
 
 std::vector<std::byte> matmul_values(Random& random, std::int64_t bytes, DType dtype, Values values) {
   auto const size = static_cast<std::int64_t>(dtype.size());
@@ -45,7 +45,7 @@ std::vector<std::byte> matmul_values(Random& random, std::int64_t bytes, DType d
     }
   };
   std::vector<std::byte> buffer(bytes);
-  expr::Operation const convert = expr::find_conversion(expr::Type::uint64, expr::to_type(dtype).value());
+  expr::Operation const convert = expr::find_conversion(Type::uint64, to_type(dtype).value());
   bool const integers = holds_integers(dtype);
   for (std::int64_t at = 0; at + size <= bytes; at += size) {
     std::memcpy(&buffer[at],

@@ -7,9 +7,9 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/dtypes.hpp"
 #include "exec/evaluate.hpp"
 #include "expr/ir/interpreter.hpp"
-#include "expr/ir/types.hpp"
 #include "reference/backend.hpp"
 
 namespace transom::test {
@@ -45,7 +45,7 @@ Expression::Result result_of(ProgramProblem const& problem) {
 void fill_elements(std::vector<std::byte>& buffer, DType dtype, std::uint64_t seed) {
   fill_random(buffer, seed);
   if (dtype.kind() == DType::Kind::signed_integer || dtype.kind() == DType::Kind::unsigned_integer) return;
-  expr::Operation const convert = expr::find_conversion(expr::Type::uint8, *expr::to_type(dtype));
+  expr::Operation const convert = expr::find_conversion(Type::uint8, *to_type(dtype));
   for (std::size_t at = 0; at < buffer.size(); at += dtype.size()) {
     expr::Value const value = convert({{std::to_integer<unsigned>(buffer[at]) % 4}}, {}, {});
     std::memcpy(&buffer[at], value.unit, dtype.size());

@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "bench/host_loops.hpp"
+#include "core/dtypes.hpp"
 #include "exec/device/memory.hpp"
 #include "exec/device/stream.hpp"
-#include "expr/ir/types.hpp"
 #include "math/arithmetic.hpp"
 #include "reference/verify.hpp"
 #include "support/guarded_buffer.hpp"
@@ -50,7 +50,7 @@ void expect_right(ladders::Rung const& rung, Task task, DType dtype, ladders::Si
 std::vector<DType> kernel_dtypes(Task task) {
   std::vector<DType> dtypes;
   for (int number = 0; number < math::type_count; ++number) {
-    if (has_kernels(task, math::Type{number})) dtypes.push_back(expr::to_dtype(math::Type{number}));
+    if (has_kernels(task, math::Type{number})) dtypes.push_back(to_dtype(math::Type{number}));
   }
   return dtypes;
 }

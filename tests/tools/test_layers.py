@@ -9,7 +9,7 @@ from layers import violations
         ("src/exec/copy.cpp", '"cpu/copy.hpp"', True),
         ("src/exec/copy.cpp", "<vector>", True),
         ("tests/core/view_test.cpp", '"io/npy.hpp"', True),
-        ("src/gpu/tile/tile.cuh", '"math/scalar.hpp"', True),
+        ("src/gpu/tile/tile.cuh", '"math/value.hpp"', True),
         ("src/cpu/copy.cpp", '"exec/validate.hpp"', False),
         ("src/cpu/copy.cpp", '"../exec/validate.hpp"', False),
         ("include/transom/view.hpp", '"os/fail.hpp"', False),

@@ -36,26 +36,38 @@ void copy_axes(LoopNest const& nest, std::size_t rank, std::byte* to, std::byte 
   }
 }
 
-void copy_contiguous(LoopNest const& nest, Tuning const& tuning) {
-  parallel_for(tuning.tasks, tuning.threads, [&](std::int64_t task) {
-    auto const [begin, end] = part_of(nest.output().element_size, task, tuning.tasks);
-    if (tuning.streaming) {
-      stream_copy(nest.output().data + begin, nest.input().data + begin, end - begin);
-    } else {
-      std::memcpy(nest.output().data + begin, nest.input().data + begin, end - begin);
-    }
-  });
+Task plan_contiguous(LoopNest const& nest, Tuning const& tuning) {
+  return [out = nest.output().data, in = nest.input().data, bytes = nest.output().element_size, tuning](
+             Bindings const& bind, ScratchSource const& /*scratch*/) {
+    parallel_for(tuning.tasks, tuning.threads, [&](std::int64_t task) {
+      auto const [begin, end] = part_of(bytes, task, tuning.tasks);
+      if (tuning.streaming) {
+        stream_copy(bind(out) + begin, bind(in) + begin, end - begin);
+      } else {
+        std::memcpy(bind(out) + begin, bind(in) + begin, end - begin);
+      }
+    });
+  };
 }
 
-void gather_into_output(LoopNest const& nest, Tuning const& tuning) {
-  Tiling const tiling = plan_tiling(nest, tuning);
-  GatherPlan const plan = plan_gather(tiling.box, nest.input(), nest.output().strides, vector_bytes());
-  for (std::int64_t position = 0; position < tiling.positions; ++position) {
-    if (std::optional<Tile> const tile = tile_at(tiling, position)) {
-      gather(plan, address_of(*tile, nest.output()), address_of(*tile, nest.input()));
+/// Gathers each tile straight into the output, on the calling thread.
+struct DirectGather {
+  DirectGather(LoopNest whole, Tuning const& tuning)
+      : nest(std::move(whole)),
+        tiling(plan_tiling(nest, tuning)),
+        plan(plan_gather(tiling.box, nest.input(), nest.output().strides, vector_bytes())) {}
+
+  void operator()(Bindings const& bind, ScratchSource const& /*scratch*/) const {
+    for (std::int64_t position = 0; position < tiling.positions; ++position) {
+      if (std::optional<Tile> const tile = tile_at(tiling, position))
+        gather(plan, bind(address_of(*tile, nest.output())), bind(address_of(*tile, nest.input())));
     }
   }
-}
+
+  LoopNest nest;
+  Tiling tiling;
+  GatherPlan plan;
+};
 
 /// The axis to divide between tasks: one whose parts are long runs on both sides, and about equal.
 std::size_t axis_to_divide(LoopNest const& nest, std::int64_t tasks) {
@@ -76,21 +88,16 @@ std::size_t axis_to_divide(LoopNest const& nest, std::int64_t tasks) {
 
 /// Where tiles overlap some bytes are written twice, so tasks get separate parts of the nest rather than
 /// tiles.
-void copy_unstaged(LoopNest const& nest, Tuning const& tuning) {
-  if (tuning.threads == 1) return gather_into_output(nest, tuning);
+Task plan_unstaged(LoopNest const& nest, Tuning const& tuning) {
+  if (tuning.threads == 1) return DirectGather(nest, tuning);
   std::size_t const axis = axis_to_divide(nest, tuning.tasks);
   std::int64_t const tasks = std::min(tuning.tasks, nest.extents[axis]);
-  parallel_for(tasks, tuning.threads, [&](std::int64_t task) {
-    gather_into_output(slice(nest, axis, part_of(nest.extents[axis], task, tasks)), tuning);
-  });
-}
-
-void copy_tiled(LoopNest const& nest, Tuning const& tuning) {
-  if (tuning.staged) {
-    copy_staged(nest, tuning);
-  } else {
-    copy_unstaged(nest, tuning);
-  }
+  // Each thread plans its own part, which puts the tables in its own cache.
+  return [=](Bindings const& bind, ScratchSource const& scratch) {
+    parallel_for(tasks, tuning.threads, [&](std::int64_t task) {
+      DirectGather(slice(nest, axis, part_of(nest.extents[axis], task, tasks)), tuning)(bind, scratch);
+    });
+  };
 }
 
 /// The same copy with the element's bytes as its first axis, along which tiles can then be cut.
@@ -107,33 +114,33 @@ LoopNest with_byte_elements(LoopNest nest) {
   return nest;
 }
 
+Task plan_tuned_copy(LoopNest const& nest, Tuning const& tuning) {
+  if (nest.rank() == 0) return plan_contiguous(nest, tuning);
+  LoopNest const tiled = nest.output().element_size > tuning.run_bytes ? with_byte_elements(nest) : nest;
+  return tuning.staged ? plan_staged_copy(tiled, tuning) : plan_unstaged(tiled, tuning);
+}
+
+bool is_tiny(LoopNest const& nest) {
+  return nest.size() <= most_unplanned_elements && nest.size() * nest.output().element_size <= small_bytes;
+}
+
 }  // namespace
 
-void copy_unplanned(LoopNest const& nest) {
+void copy_unplanned(LoopNest const& nest, Bindings const& bind) {
+  std::byte* const to = bind(nest.output().data);
+  std::byte const* const from = bind(nest.input().data);
   with_element_move(nest.output().element_size, [&](auto move) {
-    if (nest.rank() == 0) return move(nest.output().data, nest.input().data);
-    return copy_axes(nest, nest.rank(), nest.output().data, nest.input().data, move);
+    return nest.rank() == 0 ? move(to, from) : copy_axes(nest, nest.rank(), to, from, move);
   });
 }
 
-void copy(LoopNest const& nest, Tuning const& tuning) {
-  if (nest.rank() == 0) {
-    copy_contiguous(nest, tuning);
-  } else if (nest.output().element_size > tuning.run_bytes) {
-    copy_tiled(with_byte_elements(nest), tuning);
-  } else {
-    copy_tiled(nest, tuning);
-  }
+Task plan_copy(LoopNest const& nest) {
+  if (!is_tiny(nest)) return plan_tuned_copy(nest, tune_here(nest.size() * nest.output().element_size));
+  return [nest](Bindings const& bind, ScratchSource const& /*scratch*/) { copy_unplanned(nest, bind); };
 }
 
-void copy(LoopNest const& nest) {
-  std::int64_t const elements = nest.size();
-  std::int64_t const bytes = elements * nest.output().element_size;
-  if (bytes > small_bytes || elements > most_unplanned_elements) {
-    copy(nest, tune_here(bytes));
-  } else {
-    copy_unplanned(nest);
-  }
-}
+void copy(LoopNest const& nest, Tuning const& tuning) { plan_tuned_copy(nest, tuning)({}, {}); }
+
+void copy(LoopNest const& nest) { return is_tiny(nest) ? copy_unplanned(nest) : plan_copy(nest)({}, {}); }
 
 }  // namespace transom::cpu

@@ -16,8 +16,8 @@ namespace transom::cpu {
 namespace {
 
 /// What the threads share.
-struct Plan {
-  Plan(LoopNest const& nest, Tuning const& tuning)
+struct StagedPlan {
+  StagedPlan(LoopNest const& nest, Tuning const& tuning)
       : out(nest.output()),
         in(nest.input()),
         tiling(plan_tiling(nest, tuning)),
@@ -26,8 +26,8 @@ struct Plan {
         footprint(plan_footprint(tiling.box, in, gather)),
         write(plan_write(out, tiling, stage, tuning.streaming)) {}
 
-  LoopNest::Operand const& out;
-  LoopNest::Operand const& in;
+  LoopNest::Operand out;
+  LoopNest::Operand in;
   Tiling tiling;
   Stage stage;
   GatherPlan gather;
@@ -38,22 +38,24 @@ struct Plan {
 /// One thread's part.
 class alignas(2 * line_bytes) Pipeline {
  public:
-  static std::int64_t scratch_bytes(Plan const& plan) {
+  static std::int64_t scratch_bytes(StagedPlan const& plan) {
     return TileWriter::scratch_bytes(plan.write, plan.stage);
   }
 
-  Pipeline(Plan const& plan, Arena arena)
+  Pipeline(StagedPlan const& plan, Arena arena, Bindings const& bind)
       : plan_(plan),
+        out_(bind(plan.out.data)),
+        in_(bind(plan.in.data)),
         prefetcher_(plan.footprint, volume(plan.tiling.box) * plan.out.element_size),
         writer_(plan.write, plan.stage, arena) {}
 
   /// Copies the tiles at these positions of the walk.
   void run(IndexRange positions) {
     for_each_tile(plan_.tiling, positions, [&](Tile const& tile, std::optional<Tile> const& upcoming) {
-      std::byte const* const from = address_of(tile, plan_.in);
-      prefetcher_.begin(from, upcoming ? address_of(*upcoming, plan_.in) : nullptr);
+      std::byte const* const from = in_ + offset_of(tile.origin, plan_.in.strides);
+      prefetcher_.begin(from, upcoming ? in_ + offset_of(upcoming->origin, plan_.in.strides) : nullptr);
       gather(plan_.gather, writer_.stage(), from, {advance, this});
-      writer_.begin(tile, address_of(tile, plan_.out));
+      writer_.begin(tile, out_ + offset_of(tile.origin, plan_.out.strides));
     });
     writer_.flush();
   }
@@ -65,19 +67,22 @@ class alignas(2 * line_bytes) Pipeline {
     self.writer_.advance(bytes);
   }
 
-  Plan const& plan_;
+  StagedPlan const& plan_;
+  std::byte* out_;
+  std::byte const* in_;
   TilePrefetcher prefetcher_;
   TileWriter writer_;
 };
 
 }  // namespace
 
-void copy_staged(LoopNest const& nest, Tuning const& tuning) {
-  Plan const plan(nest, tuning);
-  Workers<Pipeline> pipelines(plan, tuning.threads);
-  parallel_for(tuning.tasks, tuning.threads, [&](std::int64_t task, int slot) {
-    pipelines[slot].run(part_of(plan.tiling.positions, task, tuning.tasks));
-  });
+Task plan_staged_copy(LoopNest const& nest, Tuning const& tuning) {
+  return [plan = StagedPlan(nest, tuning), tuning](Bindings const& bind, ScratchSource const& /*scratch*/) {
+    Workers<Pipeline> pipelines(plan, tuning.threads, bind);
+    parallel_for(tuning.tasks, tuning.threads, [&](std::int64_t task, int slot) {
+      pipelines[slot].run(part_of(plan.tiling.positions, task, tuning.tasks));
+    });
+  };
 }
 
 }  // namespace transom::cpu

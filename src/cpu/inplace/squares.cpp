@@ -109,7 +109,7 @@ class alignas(2 * line_bytes) TileSwapper {
  public:
   static std::int64_t scratch_bytes(SquaresPlan const& plan) { return 2 * plan.side * plan.pitch; }
 
-  TileSwapper(SquaresPlan const& plan, Arena arena) : plan_(plan) {
+  TileSwapper(SquaresPlan const& plan, Arena arena, std::byte* data) : plan_(plan), data_(data) {
     for (auto& stage : stages_) stage = arena.take(plan.side * plan.pitch);
   }
 
@@ -138,7 +138,7 @@ class alignas(2 * line_bytes) TileSwapper {
     std::int64_t const distances = plan_.tiles / 2 + 1;
     IndexPair const pair(plan_.tiles, number / distances % plan_.tiles, number % distances);
     if (pair.is_repeat) return std::nullopt;
-    std::byte* const matrix = squares.data + number / distances / plan_.tiles * squares.stack_stride;
+    std::byte* const matrix = data_ + number / distances / plan_.tiles * squares.stack_stride;
     auto const tile = [&](std::int64_t row, std::int64_t column) {
       return Tile{matrix + plan_.side * (row * squares.row_stride + column * squares.element_bytes),
                   plan_.extent(row), plan_.extent(column) * squares.element_bytes,
@@ -161,6 +161,7 @@ class alignas(2 * line_bytes) TileSwapper {
   }
 
   SquaresPlan const& plan_;
+  std::byte* data_;
   std::array<std::byte*, 2> stages_{};
 };
 
@@ -170,14 +171,28 @@ bool transposes_well(Squares const& squares) {
   return squares.side * squares.side * squares.element_bytes >= 1024;
 }
 
-void transpose_squares(Squares const& squares) {
-  if (!squares.has_dense_rows() || squares.element_bytes >= long_element_bytes) return swap_elements(squares);
-  SquaresPlan const plan(squares);
-  Tuning const tuning = tuning_for(squares);
-  Workers<TileSwapper> workers(plan, tuning.threads);
-  std::int64_t const pairs = squares.count * plan.tiles * (plan.tiles / 2 + 1);
-  parallel_for(tuning.tasks, tuning.threads,
-               [&](std::int64_t task, int slot) { workers[slot].run(part_of(pairs, task, tuning.tasks)); });
+expr::InPlaceTuning in_place_tuning(std::int64_t array_bytes) {
+  return {.scratch_bytes = expr::usual_scratch_bytes(array_bytes),
+          .cached_bytes = 4 << 20,
+          .step_bytes = 256 << 10,
+          .transposes_well = transposes_well};
+}
+
+Task plan_squares(Squares const& squares) {
+  if (!squares.has_dense_rows() || squares.element_bytes >= long_element_bytes) {
+    return [squares](Bindings const& bind, ScratchSource const& /*scratch*/) {
+      Squares bound = squares;
+      bound.data = bind(squares.data);
+      swap_elements(bound);
+    };
+  }
+  return [plan = SquaresPlan(squares), tuning = tuning_for(squares)](Bindings const& bind,
+                                                                     ScratchSource const& /*scratch*/) {
+    Workers<TileSwapper> workers(plan, tuning.threads, bind(plan.squares.data));
+    std::int64_t const pairs = plan.squares.count * plan.tiles * (plan.tiles / 2 + 1);
+    parallel_for(tuning.tasks, tuning.threads,
+                 [&](std::int64_t task, int slot) { workers[slot].run(part_of(pairs, task, tuning.tasks)); });
+  };
 }
 
 }  // namespace transom::cpu

@@ -2,13 +2,16 @@
 #pragma once
 
 #include "core/permutation.hpp"
+#include "cpu/tile/task.hpp"
+#include "expr/lower/in_place.hpp"
 
 namespace transom::cpu {
 
-/// Whether `transpose_squares` is faster than two copies would be. Any squares can be done.
+/// Whether `plan_squares` is faster than two copies would be. Any squares can be done.
 bool transposes_well(Squares const& squares);
 
-/// Returns when it is done.
-void transpose_squares(Squares const& squares);
+expr::InPlaceTuning in_place_tuning(std::int64_t array_bytes);
+
+Task plan_squares(Squares const& squares);
 
 }  // namespace transom::cpu

@@ -20,13 +20,19 @@ class Evaluator {
   }
 
   /// For strips of up to `strip` elements.
-  Evaluator(LoopProgram const& program, std::int64_t strip, Arena& arena)
+  Evaluator(LoopProgram const& program, std::span<expr::Value const> scalars, std::int64_t strip,
+            Arena& arena)
       : program_(program), slots_(reinterpret_cast<std::byte**>(arena.take(table_bytes(program)))) {
     for (int index = 0; index < program.registers; ++index) {
       slots_[LoopProgram::first_register + index] = arena.take(strip * program.widest);
     }
     for (auto const& [value, size, slot] : program.constants) {
       fill_loop(size)(slots_[slot], reinterpret_cast<std::byte const*>(&value), strip);
+    }
+    for (auto const& [type, index, slot] : program.scalars) {
+      expr::Value const value =
+          type == Type::boolean ? math::pack(math::unpack<Type::boolean>(scalars[index])) : scalars[index];
+      fill_loop(size_of(type))(slots_[slot], reinterpret_cast<std::byte const*>(&value), strip);
     }
   }
 

@@ -12,7 +12,7 @@
 
 #include "cpu/map/loops.hpp"
 #include "cpu/tile/vectors-inl.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace transom::cpu::HWY_NAMESPACE {

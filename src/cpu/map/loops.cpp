@@ -36,10 +36,10 @@ void run_scalars(std::byte* to, std::byte const* a, [[maybe_unused]] std::byte c
 template <Type type>
 Loop::Function scalar_function(Op op, Type result) {
   if (op == Op::cast) {
-    return with_any_between<Loop::Function, Type::boolean, Type::complex128>(
+    return with_any_row<Loop::Function, math::type_count>(
         result, [](auto target) { return run_scalars<Op::cast, type, target>; });
   }
-  return with_any_between<Loop::Function, Op::negative, Op::where>(op, [](auto known) -> Loop::Function {
+  return with_any_row<Loop::Function, math::op_count>(op, [](auto known) -> Loop::Function {
     if constexpr (is_defined(known, type)) return run_scalars<known, type, type>;
     return nullptr;
   });
@@ -58,7 +58,7 @@ void Loop::run_padded(std::byte* to, std::array<std::byte const*, 3> arguments, 
 }
 
 Loop scalar_loop(Signature signature) {
-  return {with_any_between<Loop::Function, Type::boolean, Type::complex128>(
+  return {with_any_row<Loop::Function, math::type_count>(
       signature.argument, [&](auto type) { return scalar_function<type>(signature.op, signature.result); })};
 }
 

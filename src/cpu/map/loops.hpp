@@ -8,12 +8,10 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include "math/operation.hpp"
+#include "core/dtypes.hpp"
+#include "math/value.hpp"
 
 namespace transom::cpu {
-
-using math::Op;
-using math::Type;
 
 /// `argument` is the type of all the arguments, but for the condition of `where`.
 struct Signature {
@@ -84,7 +82,7 @@ struct Link {
 /// A chain takes a multiple of this many elements.
 inline constexpr std::int64_t chain_block = 64;
 
-constexpr bool chain_can_store(Type type) { return type >= Type::float16 && type <= Type::float32; }
+constexpr bool chain_can_store(Type type) { return is_half(type) || type == Type::float32; }
 constexpr bool chain_can_load(Type type) {
   return chain_can_store(type) || type == Type::uint8 || type == Type::int16;
 }

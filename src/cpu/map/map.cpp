@@ -23,7 +23,7 @@ namespace {
 struct MapPlan {
   MapPlan(expr::Map const& step, Tuning const& tuning)
       : nest(step.nest),
-        program(compile(step.program.instructions, step.scalars)),
+        program(compile(step.program.instructions)),
         tiling(plan_tiling(with_leading_inputs(nest), tuning, find_mirror(nest))) {
     Dims const& box = tiling.box;
     LoopNest::Operand const& out = nest.output();
@@ -49,9 +49,7 @@ struct MapPlan {
     return false;
   }
 
-  [[nodiscard]] Reading reading() const { return {nest, tiling.box, read, program}; }
-
-  LoopNest const& nest;
+  LoopNest nest;
   LoopProgram program;
   Tiling tiling;
   ReadPlan read;
@@ -64,14 +62,17 @@ struct MapPlan {
 class alignas(2 * line_bytes) Mapper {
  public:
   static std::int64_t scratch_bytes(MapPlan const& plan) {
-    return TileReader::scratch_bytes(plan.reading()) +
+    return TileReader::scratch_bytes({plan.nest, plan.tiling.box, plan.read, plan.program}) +
            (plan.stream ? StripWriter::scratch_bytes(*plan.stream) : 0) +
            (plan.scatter ? TileWriter::scratch_bytes(*plan.scatter, plan.stage) : 0);
   }
 
-  Mapper(MapPlan const& plan, Arena arena)
+  /// `nest` is the plan's, bound.
+  Mapper(MapPlan const& plan, Arena arena, LoopNest const& nest, std::span<expr::Value const> scalars)
       : plan_(plan),
-        reader_(plan.reading(), plan.scatter ? plan.stage.strides : plan.nest.output().strides, arena) {
+        out_(nest.output()),
+        reader_({nest, plan.tiling.box, plan.read, plan.program, scalars},
+                plan.scatter ? plan.stage.strides : plan.nest.output().strides, arena) {
     if (plan.stream) {
       streamer_.emplace(*plan.stream, arena);
       reader_.leave_prefetching(plan.nest.output().element_size);
@@ -81,7 +82,7 @@ class alignas(2 * line_bytes) Mapper {
 
   /// Computes the tiles at these positions of the walk.
   void run(IndexRange positions) {
-    LoopNest::Operand const& out = plan_.nest.output();
+    LoopNest::Operand const& out = out_;
     for_each_tile(plan_.tiling, positions, [&](Tile const& tile, std::optional<Tile> const& upcoming) {
       std::byte* const corner = scatterer_ ? scatterer_->stage() : address_of(tile, out);
       if (streamer_) streamer_->begin(tile);
@@ -99,42 +100,86 @@ class alignas(2 * line_bytes) Mapper {
 
  private:
   MapPlan const& plan_;
+  LoopNest::Operand const& out_;
   TileReader reader_;
   std::optional<StripWriter> streamer_;
   std::optional<TileWriter> scatterer_;
 };
 
+Task plan_tuned_map(expr::Map const& step, Tuning const& tuning);
+
 /// A gather also reads what its tile repeats. If that is the output, no other thread may be writing there.
-void map_in_slices(expr::Map const& step, Tuning const& tuning) {
+Task plan_slices(expr::Map const& step, Tuning const& tuning) {
   Tuning alone = tuning;
   alone.tasks = alone.threads = 1;
   std::size_t const axis = step.nest.rank() - 1;
   std::int64_t const tasks = std::min(tuning.tasks, step.nest.extents[axis]);
-  parallel_for(tasks, tuning.threads, [&](std::int64_t task) {
-    map({step.program, step.scalars, slice(step.nest, axis, part_of(step.nest.extents[axis], task, tasks))},
-        alone);
-  });
+  return [=, program = step.program, nest = step.nest](Bindings const& bind, ScratchSource const& scratch) {
+    parallel_for(tasks, tuning.threads, [&](std::int64_t task) {
+      LoopNest const part = slice(nest, axis, part_of(nest.extents[axis], task, tasks));
+      plan_tuned_map({program, {}, part}, alone)(bind, scratch);
+    });
+  };
 }
 
-}  // namespace
-
-void map(expr::Map const& step, Tuning const& tuning) {
+Task plan_tuned_map(expr::Map const& step, Tuning const& tuning) {
   if (step.nest.rank() == 0) {
     LoopNest row = step.nest;
     row.extents.push_back(1);
     for (auto& operand : row.operands) operand.strides.push_back(operand.element_size);
-    return map({step.program, step.scalars, row}, tuning);
+    return plan_tuned_map({step.program, {}, row}, tuning);
   }
-  MapPlan const plan(step, tuning);
-  if (tuning.threads > 1 && plan.gathers_from_output()) return map_in_slices(step, tuning);
-  Workers<Mapper> mappers(plan, tuning.threads);
+  MapPlan made(step, tuning);
+  if (tuning.threads > 1 && made.gathers_from_output()) return plan_slices(step, tuning);
   // Half of a mirrored walk is empty, which leaves equal parts of it with unequal work.
-  std::int64_t const tasks = plan.tiling.mirror && tuning.threads > 1 ? 4 * tuning.tasks : tuning.tasks;
-  parallel_for(tasks, tuning.threads, [&](std::int64_t task, int slot) {
-    mappers[slot].run(part_of(plan.tiling.positions, task, tasks));
-  });
+  std::int64_t const tasks = made.tiling.mirror && tuning.threads > 1 ? 4 * tuning.tasks : tuning.tasks;
+  return [plan = std::move(made), tasks, threads = tuning.threads](Bindings const& bind,
+                                                                   ScratchSource const& /*scratch*/) {
+    LoopNest const nest = bind(plan.nest);
+    Workers<Mapper> mappers(plan, threads, nest, bind.scalars);
+    parallel_for(tasks, threads, [&](std::int64_t task, int slot) {
+      mappers[slot].run(part_of(plan.tiling.positions, task, tasks));
+    });
+  };
 }
 
-void map(expr::Map const& step) { map(step, for_program(tune_here(equivalent_copy_bytes(step.nest)))); }
+/// Small arrays that are contiguous alike need no tiles, and their registers fit on the stack.
+std::optional<Task> plan_flat_map(expr::Map const& step) {
+  constexpr std::int64_t stack_bytes = 20 << 10;
+  LoopNest const& nest = step.nest;
+  auto const is_contiguous = [](auto const& operand) { return operand.strides[0] == operand.element_size; };
+  if (nest.rank() > 1 || equivalent_copy_bytes(nest) > small_bytes) return std::nullopt;
+  if (nest.rank() == 1 && !std::ranges::all_of(nest.operands, is_contiguous)) return std::nullopt;
+  LoopProgram compiled = compile(step.program.instructions);
+  std::int64_t const strip = std::min(longest_strip(compiled) / line_bytes * line_bytes, nest.size());
+  if (strip == 0 || Evaluator::scratch_bytes(compiled, strip) > stack_bytes) return std::nullopt;
+  return [nest, size = nest.size(), program = std::move(compiled), strip](Bindings const& bind,
+                                                                          ScratchSource const& /*scratch*/) {
+    alignas(line_bytes) std::array<std::byte, stack_bytes> memory;
+    Arena arena(memory.data());
+    Evaluator evaluator(program, bind.scalars, strip, arena);
+    for (std::int64_t at = 0; at < size; at += strip) {
+      auto const strip_of = [&](auto const& operand) {
+        return bind(operand.data) + at * operand.element_size;
+      };
+      for (std::size_t index = 0; index + 1 < nest.operands.size(); ++index)
+        evaluator.set_input(index, strip_of(nest.input(index)));
+      evaluator.run_into(strip_of(nest.output()), std::min(strip, size - at));
+    }
+  };
+}
+
+}  // namespace
+
+Task plan_map(expr::Map const& step) {
+  if (std::optional<Task> flat = plan_flat_map(step)) return std::move(*flat);
+  return plan_tuned_map(step, for_program(tune_here(equivalent_copy_bytes(step.nest))));
+}
+
+void map(expr::Map const& step, Tuning const& tuning) {
+  plan_tuned_map(step, tuning)({.scalars = step.scalars}, {});
+}
+
+void map(expr::Map const& step) { plan_map(step)({.scalars = step.scalars}, {}); }
 
 }  // namespace transom::cpu

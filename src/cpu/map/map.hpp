@@ -1,12 +1,16 @@
 // Elementwise programs on the CPU.
 #pragma once
 
+#include "cpu/tile/task.hpp"
 #include "cpu/tile/tuning.hpp"
 #include "expr/ir/program.hpp"
 
 namespace transom::cpu {
 
-/// Returns when it is done. Elements may have any alignment.
+/// Elements may have any alignment. The step's scalars are not looked at.
+Task plan_map(expr::Map const& step);
+
+/// Plans it and runs it.
 void map(expr::Map const& step);
 
 /// The same under a tuning of the caller's choice, however small the nest is.

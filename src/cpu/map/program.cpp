@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 #include "expr/ir/interpreter.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 
 namespace transom::cpu {
 namespace {
@@ -27,6 +27,10 @@ class LoopProgramBuilder {
   Term input(int index, Type type) {
     program_.widest = std::max<std::int64_t>(program_.widest, size_of(type));
     return type == Type::boolean ? cast({Type::uint8, index}, type) : Term{type, index};
+  }
+
+  Term scalar(int index, Type type) {
+    return {type, program_.scalars.emplace_back(LoopProgram::Scalar{type, index, new_slot(type)}).slot};
   }
 
   Term cast(Term a, Type to) {
@@ -54,7 +58,7 @@ class LoopProgramBuilder {
       return step({Op::bit_xor, type, type}, std::array{arguments[0], Term{type, 0, math::pack(true)}});
     }
     bool const unchanged = ((op == Op::real || op == Op::conj) && !is_complex(type)) ||
-                           (op == Op::abs && type <= Type::uint64 && !is_signed(type));
+                           (op == Op::abs && !is_inexact(type) && !is_signed(type));
     return unchanged ? arguments[0] : step({op, type, result}, arguments);
   }
 
@@ -106,6 +110,7 @@ class LoopProgramBuilder {
       slot = assigned[slot];
     };
     for (LoopProgram::Constant& constant : program_.constants) assign(constant.slot);
+    for (LoopProgram::Scalar& given : program_.scalars) assign(given.slot);
     assign(program_.result);
     for (std::size_t at = program_.steps.size(); at-- > 0;) {
       LoopProgram::Step& step = program_.steps[at];
@@ -121,7 +126,7 @@ class LoopProgramBuilder {
 
 }  // namespace
 
-LoopProgram compile(std::span<expr::Instruction const> instructions, std::span<Value const> scalars) {
+LoopProgram compile(std::span<expr::Instruction const> instructions) {
   using Term = LoopProgramBuilder::Term;
   LoopProgramBuilder builder(instructions.size());
   std::vector<Term> terms;
@@ -129,8 +134,10 @@ LoopProgram compile(std::span<expr::Instruction const> instructions, std::span<V
   for (auto const& [op, type, argument, index, constant] : instructions) {
     if (op == Op::input) {
       terms.push_back(builder.input(index, type));
-    } else if (op == Op::scalar || op == Op::constant) {
-      terms.push_back({type, 0, expr::convert(type, type, op == Op::scalar ? scalars[index] : constant)});
+    } else if (op == Op::scalar) {
+      terms.push_back(builder.scalar(index, type));
+    } else if (op == Op::constant) {
+      terms.push_back({type, 0, expr::convert(type, type, constant)});
     } else if (op == Op::cast) {
       terms.push_back(builder.cast(terms[argument[0]], type));
     } else {

@@ -32,8 +32,16 @@ struct LoopProgram {
     int slot;
   };
 
+  /// One that is filled from a scalar, for each run.
+  struct Scalar {
+    Type type;
+    int index;
+    int slot;
+  };
+
   std::vector<Step> steps;
   std::vector<Constant> constants;
+  std::vector<Scalar> scalars;
   ChainLoop run_chain = nullptr;
   int registers = 0;
   int result = 0;  ///< If there are steps, it is the last one's slot.
@@ -41,8 +49,8 @@ struct LoopProgram {
   std::int64_t widest = 1;  ///< The size of the largest element in any slot.
 };
 
-/// `instructions` are a program's, or the first few of them. What depends on no input is computed now.
-LoopProgram compile(std::span<expr::Instruction const> instructions, std::span<expr::Value const> scalars);
+/// `instructions` are a program's, or the first few of them. What is constant is computed now.
+LoopProgram compile(std::span<expr::Instruction const> instructions);
 
 // Finds the runs of a program's steps that can be chains.
 

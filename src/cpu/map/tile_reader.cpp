@@ -32,7 +32,7 @@ TileReader::TileReader(Reading const& reading, Dims const& row_strides, Arena& a
     : nest_(reading.nest),
       plan_(reading.plan),
       inputs_(plan_.inputs.size()),
-      evaluator_(reading.program, plan_.rows.strip, arena),
+      evaluator_(reading.program, reading.scalars, plan_.rows.strip, arena),
       walk_(reading.box, plan_.rows),
       ahead_(nest_, reading.box, plan_) {
   for (std::size_t index = 0; index < inputs_; ++index) {

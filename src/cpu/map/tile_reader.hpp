@@ -25,6 +25,7 @@ struct Reading {
   Dims const& box;
   ReadPlan const& plan;
   LoopProgram const& program;
+  std::span<expr::Value const> scalars = {};
 };
 
 /// One for each thread.

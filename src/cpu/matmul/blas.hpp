@@ -7,7 +7,7 @@
 #include <string>
 
 #include "cpu/matmul/block.hpp"
-#include "math/operation.hpp"
+#include "math/value.hpp"
 
 namespace transom::cpu {
 

@@ -6,7 +6,7 @@
 
 #include "cpu/matmul/convert.hpp"
 #include "cpu/tile/arithmetic.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 
 namespace transom::cpu {
 namespace {

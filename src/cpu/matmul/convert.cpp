@@ -6,7 +6,7 @@
 
 #include "cpu/tile/arithmetic.hpp"
 #include "cpu/tile/with_constant.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 
 namespace transom::cpu {
 namespace {

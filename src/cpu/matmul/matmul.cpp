@@ -8,7 +8,7 @@
 #include "cpu/matmul/tile_multiplier.hpp"
 #include "cpu/reduce/reduce.hpp"
 #include "cpu/threads/thread_pool.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "transom/threads.hpp"
 
 namespace transom::cpu {
@@ -18,7 +18,7 @@ namespace {
 /// makes small values of those just below an unsigned type's end.
 Type signed_if_as_wide(Type type, Type out) {
   if (!is_integer(type) || is_signed(type) || size_of(type) != size_of(out)) return type;
-  return Type{static_cast<int>(type) - static_cast<int>(Type::uint8) + static_cast<int>(Type::int8)};
+  return find_type(math::Kind::signed_integer, size_of(type), type);
 }
 
 expr::Matmul oriented(expr::Matmul const& given) {
@@ -113,42 +113,74 @@ void multiply_tiles(expr::Matmul const& matmul, Blocking const& plan, TileMultip
   }
 }
 
+bool has_vectors() { return matmul_kernels(Arithmetic::int16_pairs).packed != nullptr; }
+
+/// All that is settled once the route is. Its members refer to one another, so it stays where it is made.
+struct MatmulPlan {
+  MatmulPlan(expr::Matmul const& matmul, Route const& chosen, MatmulTuning const& tuning,
+             BlasCalls const* blas)
+      : route(chosen),
+        blocking(plan_blocking(matmul, route, tuning)),
+        multiply_tile(matmul, route, blocking, blas) {}
+  MatmulPlan(MatmulPlan const&) = delete;
+  MatmulPlan& operator=(MatmulPlan const&) = delete;
+
+  void run(expr::Matmul const& matmul, ScratchSource const& scratch) const {
+    std::byte* memory = nullptr;
+    if (std::int64_t const bytes = blocking.parts_bytes + blocking.threads * blocking.thread_bytes();
+        bytes > 0) {
+      memory = scratch(bytes + line_bytes);
+      memory += line_bytes - offset_in_line(memory);
+    }
+    parallel_for(blocking.tasks, blocking.threads, [&](std::int64_t task, int slot) {
+      multiply_tiles(matmul, blocking, multiply_tile, part_of(blocking.tiles, task, blocking.tasks), memory,
+                     memory + blocking.parts_bytes + slot * blocking.thread_bytes());
+    });
+    if (blocking.parts > 1) add_parts(matmul, blocking, memory);
+  }
+
+  Route route;
+  Blocking blocking;
+  TileMultiplier multiply_tile;
+};
+
 }  // namespace
 
-Route multiply(expr::Matmul const& given, std::function<std::byte*(std::size_t)> const& scratch,
-               MatmulTuning tuning) {
+Route multiply(expr::Matmul const& given, ScratchSource const& scratch, MatmulTuning tuning) {
   expr::Matmul const matmul = oriented(given);
   Method const method = choose_method(matmul, tuning);
   ValueBits const bits = find_bits(matmul, bits_worth_finding(matmul, method, tuning), tuning.threads);
-  bool const has_vectors = matmul_kernels(Arithmetic::int16_pairs).packed != nullptr;
-  Route route = choose_route(matmul, method, bits, {.vectors = has_vectors, .blas = true});
+  Route route = choose_route(matmul, method, bits, {.vectors = has_vectors(), .blas = true});
   std::optional<BlasCalls> blas;
   if (route.method == Method::blas) {
     if (blas.emplace().available()) {
       tuning.threads = std::min(tuning.threads, blas->most_threads());
     } else {
-      route = choose_route(matmul, method, bits, {.vectors = has_vectors, .blas = false});
+      route = choose_route(matmul, method, bits, {.vectors = has_vectors(), .blas = false});
     }
   }
 
-  Blocking const plan = plan_blocking(matmul, route, tuning);
-  std::byte* memory = nullptr;
-  if (std::int64_t const bytes = plan.parts_bytes + plan.threads * plan.thread_bytes(); bytes > 0) {
-    memory = scratch(bytes + line_bytes);
-    memory += line_bytes - offset_in_line(memory);
-  }
-  TileMultiplier const multiply_tile(matmul, route, plan, blas ? &*blas : nullptr);
-  parallel_for(plan.tasks, plan.threads, [&](std::int64_t task, int slot) {
-    multiply_tiles(matmul, plan, multiply_tile, part_of(plan.tiles, task, plan.tasks), memory,
-                   memory + plan.parts_bytes + slot * plan.thread_bytes());
-  });
-  if (plan.parts > 1) add_parts(matmul, plan, memory);
+  MatmulPlan(matmul, route, tuning, blas ? &*blas : nullptr).run(matmul, scratch);
   return route;
 }
 
-void multiply(expr::Matmul const& matmul, std::function<std::byte*(std::size_t)> const& scratch) {
-  if (is_better_as_sum(matmul)) return reduce(expr::MatmulAsSum(matmul).step(), scratch);
-  multiply(matmul, scratch, {.threads = num_threads()});
+Task plan_matmul(expr::Matmul const& given) {
+  if (is_better_as_sum(given)) return plan_reduction(expr::MatmulAsSum(given).step());
+  MatmulTuning const tuning{.threads = num_threads()};
+  expr::Matmul const matmul = oriented(given);
+  Method const method = choose_method(matmul, tuning);
+  // The route of a large matmul depends on the range of its values, or on what the BLAS allows at the time.
+  if (method == Method::blas || bits_worth_finding(matmul, method, tuning) != 0) {
+    return [=](Bindings const& bind, ScratchSource const& scratch) {
+      multiply(given.bound(bind), scratch, tuning);
+    };
+  }
+  Route const route =
+      choose_route(matmul, method, find_bits(matmul, 0, 1), {.vectors = has_vectors(), .blas = false});
+  return [matmul, plan = std::make_shared<MatmulPlan const>(matmul, route, tuning, nullptr)](
+             Bindings const& bind, ScratchSource const& scratch) { plan->run(matmul.bound(bind), scratch); };
 }
+
+void multiply(expr::Matmul const& matmul, ScratchSource const& scratch) { plan_matmul(matmul)({}, scratch); }
 
 }  // namespace transom::cpu

@@ -7,12 +7,10 @@
 #include "cpu/matmul/block.hpp"
 #include "cpu/matmul/kernels.hpp"
 #include "cpu/threads/thread_pool.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 
 namespace transom::cpu {
 namespace {
-
-using math::Type;
 
 /// With so few rows or columns, the other operand is read at the speed of memory without being packed.
 constexpr std::int64_t thin = 4;

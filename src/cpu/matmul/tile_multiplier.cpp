@@ -1,7 +1,7 @@
 #include "cpu/matmul/tile_multiplier.hpp"
 
 #include "cpu/tile/workspace.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 
 namespace transom::cpu {
 namespace {

@@ -28,15 +28,15 @@ std::int64_t count_bytes(ReduceLayout const& plan) {
 
 }  // namespace
 
-Combiner::Combiner(Signature signature)
-    : term_size(size_of(signature.argument)),
-      size(size_of(signature.result)),
-      rounds(signature.op == Op::add && signature.result >= Type::float16),
-      identity(expr::reduce_identity(signature.op, signature.result)),
+Combiner::Combiner(Reduce reduction, Type term, Type accumulator)
+    : term_size(size_of(term)),
+      size(size_of(accumulator)),
+      rounds(reduction == Reduce::sum && is_inexact(accumulator)),
+      identity(expr::identity_of(reduction, accumulator)),
       fill(fill_loop(size)),
-      vector_merge(fastest_loop({signature.op, signature.result, signature.result})),
-      scalar_merge(scalar_loop({signature.op, signature.result, signature.result})) {
-  terms = reduce_loops(signature).value_or(ReduceLoops{vector_merge});
+      vector_merge(fastest_loop({combine_of(reduction), accumulator, accumulator})),
+      scalar_merge(scalar_loop({combine_of(reduction), accumulator, accumulator})) {
+  terms = reduce_loops({combine_of(reduction), term, accumulator}).value_or(ReduceLoops{vector_merge});
 }
 
 void Combiner::clear(std::byte* accumulators, std::int64_t count) const {

@@ -18,8 +18,8 @@ namespace transom::cpu {
 
 /// The loops for one kind of reduce.
 struct Combiner {
-  /// Terms are of type `argument`: that of the accumulators, or one for which `reduce_loops` has loops.
-  explicit Combiner(Signature signature);
+  /// Terms have the accumulators' type, or one for which `reduce_loops` has loops.
+  Combiner(Reduce reduction, Type term, Type accumulator);
 
   void clear(std::byte* accumulators, std::int64_t count) const;
   /// Reduces each of the accumulators at `from` into one at `to`.

@@ -150,9 +150,9 @@ std::optional<ReduceLoops> choose_reduce_loops(Op op, Type accumulator) {
 }
 
 inline std::optional<ReduceLoops> find_reduce_loops(Signature signature) {
-  return with_any_between<std::optional<ReduceLoops>, Type::boolean, Type::complex128>(
-      signature.argument,
-      [&](auto type) { return choose_reduce_loops<type>(signature.op, signature.result); });
+  return with_any_row<std::optional<ReduceLoops>, math::type_count>(signature.argument, [&](auto type) {
+    return choose_reduce_loops<type>(signature.op, signature.result);
+  });
 }
 
 }  // namespace transom::cpu::HWY_NAMESPACE

@@ -18,21 +18,20 @@
 namespace transom::cpu {
 namespace {
 
-/// The instructions that make the terms. A last cast is left out if the reduce's loops do it as they load.
+/// The instructions that make the terms. A last cast is left out if the reduction's loops do it as they load.
 std::span<expr::Instruction const> term_instructions(expr::Reduction const& step) {
   std::span const all = step.program.instructions;
   bool const done_in_loads =
       all.back().op == Op::cast &&
-      reduce_loops({step.reduction, step.program.argument_type(all.back()), step.program.type()});
+      reduce_loops({combine_of(step.reduction), step.program.argument_type(all.back()), step.program.type()});
   return done_in_loads ? all.first(all.size() - 1) : all;
 }
 
 /// What the threads share.
 struct ReductionPlan {
   ReductionPlan(expr::Reduction const& step, Tuning const& tuning)
-      : instructions(term_instructions(step)),
-        program(compile(instructions, step.scalars)),
-        combiner({step.reduction, instructions.back().type, step.program.type()}),
+      : program(compile(term_instructions(step))),
+        combiner(step.reduction, term_instructions(step).back().type, step.program.type()),
         layout(plan_reduce_layout(step.nest, sizes(step.nest), tuning)),
         read(plan_read(layout.nest, layout.tiling.box, layout.rows, tuning.staged, vector_bytes())) {
     if (step.output_type != step.program.type())
@@ -54,9 +53,6 @@ struct ReductionPlan {
     return found;
   }
 
-  [[nodiscard]] Reading reading() const { return {layout.nest, layout.tiling.box, read, program}; }
-
-  std::span<expr::Instruction const> instructions;
   LoopProgram program;
   Combiner combiner;
   ReduceLayout layout;
@@ -68,13 +64,16 @@ struct ReductionPlan {
 class alignas(2 * line_bytes) Reducer {
  public:
   static std::int64_t scratch_bytes(ReductionPlan const& plan) {
-    return TileReader::scratch_bytes(plan.reading()) +
+    return TileReader::scratch_bytes({plan.layout.nest, plan.layout.tiling.box, plan.read, plan.program}) +
            Accumulators::scratch_bytes(plan.layout, plan.combiner) + Arena::room_for(cast_bytes(plan));
   }
 
-  Reducer(ReductionPlan const& plan, Arena arena)
+  /// `nest` is the plan's, bound.
+  Reducer(ReductionPlan const& plan, Arena arena, LoopNest const& nest, std::span<expr::Value const> scalars)
       : plan_(plan),
-        reader_(plan.reading(), plan.layout.row_strides, arena),
+        out_(nest.output()),
+        reader_({nest, plan.layout.tiling.box, plan.read, plan.program, scalars}, plan.layout.row_strides,
+                arena),
         accumulators_(plan.layout, plan.combiner, arena),
         cast_results_(arena.take(cast_bytes(plan))) {
     copy_.operands.resize(2);
@@ -103,7 +102,7 @@ class alignas(2 * line_bytes) Reducer {
       (*plan_.cast)(cast_results_, totals, nullptr, nullptr, plan_.layout.outputs_per_box());
       totals = cast_results_;
     }
-    LoopNest::Operand const& out = plan_.layout.nest.output();
+    LoopNest::Operand const& out = out_;
     LoopNest::Operand& to = copy_.operands[0] = {out.data, out.element_size, {}};
     LoopNest::Operand& from = copy_.operands[1] = {totals, out.element_size, {}};
     copy_.extents = {};
@@ -131,6 +130,7 @@ class alignas(2 * line_bytes) Reducer {
   }
 
   ReductionPlan const& plan_;
+  LoopNest::Operand const& out_;
   TileReader reader_;
   Accumulators accumulators_;
   std::byte* cast_results_;
@@ -148,7 +148,7 @@ void reduce_whole_boxes(ReductionPlan const& plan, Workers<Reducer>& reducers, T
 }
 
 void reduce_in_parts(ReductionPlan const& plan, Workers<Reducer>& reducers, Tuning const& tuning,
-                     Scratch scratch) {
+                     ScratchSource const& scratch) {
   ReduceLayout const& layout = plan.layout;
   std::int64_t const part_bytes = layout.outputs_per_box() * plan.combiner.size;
   std::byte* const partial = scratch(layout.boxes * layout.parts * part_bytes);
@@ -168,22 +168,32 @@ void reduce_in_parts(ReductionPlan const& plan, Workers<Reducer>& reducers, Tuni
   });
 }
 
-}  // namespace
-
-void reduce(expr::Reduction const& step, Scratch scratch, Tuning const& tuning) {
-  ReductionPlan const plan(step, tuning);
-  Workers<Reducer> reducers(plan, tuning.threads);
-  if (plan.layout.parts == 1) {
-    reduce_whole_boxes(plan, reducers, tuning);
-  } else {
-    reduce_in_parts(plan, reducers, tuning, scratch);
-  }
+Task plan_tuned_reduction(expr::Reduction const& step, Tuning const& tuning) {
+  return [plan = ReductionPlan(step, tuning), tuning](Bindings const& bind, ScratchSource const& scratch) {
+    LoopNest const nest = bind(plan.layout.nest);
+    Workers<Reducer> reducers(plan, tuning.threads, nest, bind.scalars);
+    if (plan.layout.parts == 1) {
+      reduce_whole_boxes(plan, reducers, tuning);
+    } else {
+      reduce_in_parts(plan, reducers, tuning, scratch);
+    }
+  };
 }
 
-void reduce(expr::Reduction const& step, Scratch scratch) {
+}  // namespace
+
+Task plan_reduction(expr::Reduction const& step) {
   Tuning tuning = for_program(tune_here(equivalent_copy_bytes(step.nest)));
   tuning.tasks = reduction_tasks(equivalent_copy_bytes(step.nest));
-  reduce(step, scratch, tuning);
+  return plan_tuned_reduction(step, tuning);
+}
+
+void reduce(expr::Reduction const& step, ScratchSource const& scratch, Tuning const& tuning) {
+  plan_tuned_reduction(step, tuning)({.scalars = step.scalars}, scratch);
+}
+
+void reduce(expr::Reduction const& step, ScratchSource const& scratch) {
+  plan_reduction(step)({.scalars = step.scalars}, scratch);
 }
 
 }  // namespace transom::cpu

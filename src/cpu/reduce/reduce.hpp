@@ -1,22 +1,20 @@
-// Sums, minima and maxima on the CPU.
+// Reductions on the CPU.
 #pragma once
 
-#include <cstddef>
-#include <functional>
-
+#include "cpu/tile/task.hpp"
 #include "cpu/tile/tuning.hpp"
 #include "expr/ir/program.hpp"
 
 namespace transom::cpu {
 
-/// Gives so many bytes, as `expr::Backend::scratch` does.
-using Scratch = std::function<std::byte*(std::size_t)> const&;
+/// The order in which values are combined depends on neither the number of threads nor the operands'
+/// addresses. The step's scalars are not looked at.
+Task plan_reduction(expr::Reduction const& step);
 
-/// Returns when it is done. The order in which values are reduced depends on neither the number of threads
-/// nor the operands' addresses.
-void reduce(expr::Reduction const& step, Scratch scratch);
+/// Plans it and runs it.
+void reduce(expr::Reduction const& step, ScratchSource const& scratch);
 
 /// The same under a tuning of the caller's choice. The order does depend on its `tasks` and its tiles.
-void reduce(expr::Reduction const& step, Scratch scratch, Tuning const& tuning);
+void reduce(expr::Reduction const& step, ScratchSource const& scratch, Tuning const& tuning);
 
 }  // namespace transom::cpu

@@ -1,4 +1,3 @@
-// The figures were measured on Zen 3, which has 32 KiB of first-level and 512 KiB of second-level cache.
 #include "cpu/tile/tuning.hpp"
 #include <algorithm>
 #include <atomic>
@@ -8,13 +7,18 @@
 namespace transom::cpu {
 namespace {
 
-/// Two stages, the source's lines and the tails of a panel's rows must share the second level, perhaps with a
-/// sibling hardware thread. Most tiles come out at about half of this limit; larger ones are slower.
-constexpr std::int64_t tile_bytes = 120 << 10;
-constexpr std::int64_t panel_rows = 2048;
+/// As in `Tuning`.
+struct TileSizes {
+  std::int64_t tile_bytes;
+  std::int64_t run_bytes;
+  std::int64_t panel_rows;
+};
 
-/// Memory is at full speed by one page.
-constexpr std::int64_t run_bytes = 4096;
+/// Measured with `transom bench` on Zen 3, which has 32 KiB of first-level and 512 KiB of second-level cache.
+/// Every processor takes these. Two stages, the source's lines and the tails of a panel's rows must share the
+/// second level, perhaps with a sibling hardware thread. Most tiles come out at about half of this limit;
+/// larger ones are slower. Memory is at full speed by runs of one page.
+constexpr TileSizes zen3{.tile_bytes = 120 << 10, .run_bytes = 4096, .panel_rows = 2048};
 
 /// Input and output should stay in the last level, which other cores use too. Huge ones are shared by dozens.
 std::int64_t largest_cached_output(Machine const& machine) {
@@ -33,9 +37,9 @@ Tuning tune(std::int64_t bytes, Machine const& machine) {
           .tasks = threads == 1 ? 1 : threads * tasks_per_thread,
           .staged = streaming,  // In cache the extra pass costs more than it saves.
           .streaming = streaming,
-          .tile_bytes = tile_bytes,
-          .run_bytes = run_bytes,
-          .panel_rows = panel_rows};
+          .tile_bytes = zen3.tile_bytes,
+          .run_bytes = zen3.run_bytes,
+          .panel_rows = zen3.panel_rows};
 }
 
 Tuning for_program(Tuning tuning) {

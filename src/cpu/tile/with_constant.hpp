@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "math/operation.hpp"
+#include "math/value.hpp"
 
 namespace transom::cpu {
 
@@ -16,13 +16,12 @@ Result with_one_of(Enum value, Choose const& choose) {
   return result;
 }
 
-/// The same for the enumerators from `First` to `Last`.
-template <class Result, auto First, auto Last, class Enum, class Choose>
-Result with_any_between(Enum value, Choose const& choose) {
-  constexpr int first = static_cast<int>(First);
-  return [&]<int... Index>(std::integer_sequence<int, Index...>) {
-    return with_one_of<Result, Enum{first + Index}...>(value, choose);
-  }(std::make_integer_sequence<int, static_cast<int>(Last) - first + 1>());
+/// The same for every row of a table, which has `Count` of them.
+template <class Result, int Count, class Enum, class Choose>
+Result with_any_row(Enum value, Choose const& choose) {
+  return [&]<int... Row>(std::integer_sequence<int, Row...>) {
+    return with_one_of<Result, Enum{Row}...>(value, choose);
+  }(std::make_integer_sequence<int, Count>());
 }
 
 }  // namespace transom::cpu

@@ -27,20 +27,21 @@ class Arena {
   std::byte* next_;
 };
 
-/// A `Worker(plan, arena)` for each thread, which takes `Worker::scratch_bytes(plan)` from the arena. A
-/// worker should be aligned so that no two threads write to one pair of cache lines.
+/// A `Worker(plan, arena, bound...)` for each thread, which takes `Worker::scratch_bytes(plan)` from the
+/// arena. A worker should be aligned so that no two threads write to one pair of cache lines.
 template <class Worker>
 class Workers {
  public:
   /// One allocation for all: malloc keeps a block of a size it has just seen, but would return several
   /// smaller ones to the system, and faulting them in again takes longer than copying a megabyte.
-  template <class Plan>
-  Workers(Plan const& plan, int threads) {
+  template <class Plan, class... Bound>
+  Workers(Plan const& plan, int threads, Bound const&... bound) {
     std::int64_t const each = Worker::scratch_bytes(plan);
     memory_ = std::make_unique_for_overwrite<std::byte[]>(threads * each + line_bytes);
     std::byte* const scratch = memory_.get() + line_bytes - offset_in_line(memory_.get());
     workers_.reserve(threads);
-    for (int slot = 0; slot < threads; ++slot) workers_.emplace_back(plan, Arena(scratch + slot * each));
+    for (int slot = 0; slot < threads; ++slot)
+      workers_.emplace_back(plan, Arena(scratch + slot * each), bound...);
   }
 
   Worker& operator[](int slot) { return workers_[slot]; }

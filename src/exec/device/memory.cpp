@@ -98,6 +98,15 @@ Scratch::~Scratch() {
   if (queue_) queue_->free_scratch(data_);
 }
 
+std::byte* ScratchBlocks::operator()(std::size_t bytes) {
+  std::size_t const alignment = alignment_on(device_);
+  std::byte* data = blocks_.emplace_front(bytes, device_, options_).data();
+  if (options_.allocator == nullptr || reinterpret_cast<std::uintptr_t>(data) % alignment == 0) return data;
+  blocks_.pop_front();
+  data = blocks_.emplace_front(bytes + alignment - 1, device_, options_).data();
+  return data + -reinterpret_cast<std::uintptr_t>(data) % alignment;
+}
+
 LentMemory::LentMemory(std::size_t bytes, Device device) : device_(device) {
   bytes = std::max<std::size_t>(bytes, 1);  // Not every borrower takes a null pointer.
   if (device.kind() == Device::Kind::cpu) {

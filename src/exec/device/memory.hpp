@@ -1,7 +1,8 @@
-// The one wording of "it does not fit", with the sizes that a user needs in order to act.
+// Memory on any device.
 #pragma once
 
 #include <cstddef>
+#include <forward_list>
 #include <optional>
 #include <utility>
 #include "gpu/runtime/queue.hpp"
@@ -12,8 +13,6 @@ namespace transom::device {
 
 /// Throws `out_of_memory`. `purpose` completes "cannot allocate 2.0 GiB", such as " of scratch".
 [[noreturn]] void fail_to_allocate(std::size_t bytes, char const* purpose, Device device, void* stream);
-
-// Memory on any device, for the command, the benchmarks and the tests. Operations use `Scratch` instead.
 
 /// Uninitialised bytes, aligned to at least 64. A large host buffer starts on a page and asks for huge
 /// pages, as NumPy's do. Allocating or freeing on a GPU may wait for it.
@@ -68,6 +67,23 @@ class Scratch {
   Buffer heap_;
   std::optional<gpu::Queue> queue_;
   std::byte* data_ = nullptr;
+};
+
+/// A `ScratchSource` whose blocks all last as long as it does.
+class ScratchBlocks {
+ public:
+  ScratchBlocks(Device device, Options const& options) : device_(device), options_(options) {}
+
+  /// What plans count on. Our own memory has it, and an `Allocator` that gives less is asked again, for more
+  /// bytes.
+  static constexpr std::size_t alignment_on(Device device) { return device == Device::cpu() ? 16 : 256; }
+
+  std::byte* operator()(std::size_t bytes);
+
+ private:
+  Device device_;
+  Options const& options_;
+  std::forward_list<Scratch> blocks_;
 };
 
 // Memory for a result that another library will own, and use on streams that we never learn of.

@@ -1,6 +1,7 @@
 #include "expr/ir/axes.hpp"
 #include <algorithm>
 #include <limits>
+#include "expr/ir/interpreter.hpp"
 #include "expr/ir/promotion.hpp"
 #include "os/counted.hpp"
 
@@ -40,7 +41,7 @@ AxisSet reduced_axes(Site const& site, Syntax::Node const& call, Dims const& sha
 }
 
 /// As with `keepdims`.
-int reduced_axes_node(GraphBuilder& graph, Op reduction, int x, AxisSet reduced) {
+int reduced_axes_node(GraphBuilder& graph, Reduce reduction, int x, AxisSet reduced) {
   Dims const shape = graph.shape(x);
   AxisSet long_axes;
   bool nothing_to_reduce = false;
@@ -48,22 +49,21 @@ int reduced_axes_node(GraphBuilder& graph, Op reduction, int x, AxisSet reduced)
     long_axes[axis] = reduced[axis] && shape[axis] != 1;
     nothing_to_reduce |= reduced[axis] && shape[axis] == 0;
   }
-  if (reduction != Op::add) {
-    if (nothing_to_reduce) {
-      graph.site().fail("there is no {} of nothing, and an axis of shape {} is empty", name_of(reduction),
-                        to_string(shape));
-    }
-    return long_axes.any() ? graph.reduce(reduction, x, long_axes, graph.type(x)) : x;
+  auto const [combine, identity, widening] = traits_of(reduction);
+  Type const type = result_type(reduction, graph.type(x));
+  bool const has_identity = identity == math::Identity::zero || identity == math::Identity::one;
+  if (nothing_to_reduce && !has_identity) {
+    graph.site().fail("there is no {} of nothing, and an axis of shape {} is empty", name_of(combine),
+                      to_string(shape));
   }
-
-  Type const type = sum_type(graph.type(x));
   if (long_axes.none()) {
+    if (!has_identity || !is_inexact(type)) return graph.cast(x, type);
     // A sum starts from 0.0, and so turns -0.0 into it.
-    if (category_of(type) == Category::integer) return graph.cast(x, type);
-    return graph.apply(Op::add, {x, graph.constant(type, {})});
+    return graph.apply(combine, {x, graph.constant(type, identity_of(reduction, type))});
   }
-  int const terms = graph.cast(x, accumulator_type(graph.type(x)));
-  if (nothing_to_reduce) return graph.constant(type, {}, reduced_shape(shape, reduced));
+  int const terms = graph.cast(x, accumulator_type(reduction, graph.type(x)));
+  if (nothing_to_reduce)
+    return graph.constant(type, identity_of(reduction, type), reduced_shape(shape, reduced));
   return graph.reduce(reduction, terms, long_axes, type);
 }
 
@@ -102,7 +102,7 @@ int matrix_transpose_node(GraphBuilder& graph, int x) {
 
 int reduction_node(GraphBuilder& graph, Syntax::Node const& call, int x) {
   AxisSet const reduced = reduced_axes(graph.site(), call, graph.shape(x));
-  int const reduced_node = reduced_axes_node(graph, call.op, x, reduced);
+  int const reduced_node = reduced_axes_node(graph, call.reduction, x, reduced);
   if (call.keepdims) return reduced_node;
   Dims kept;
   for (std::int64_t const axis : every_axis(graph.shape(x))) {
@@ -121,9 +121,8 @@ std::int64_t columns_of(Dims const& shape) { return shape[shape.size() - 1]; }
 int outer_product_node(GraphBuilder& graph, int column, int row) {
   int const term = graph.apply(Op::multiply, {column, row});
   // A sum starts from +0, so it is never -0.
-  return graph.type(term) < Type::float16
-             ? term
-             : graph.apply(Op::add, {term, graph.constant(graph.type(term), {})});
+  return !is_inexact(graph.type(term)) ? term
+                                       : graph.apply(Op::add, {term, graph.constant(graph.type(term), {})});
 }
 
 /// Both have at least two axes.

@@ -18,9 +18,24 @@ bool is_integer_array(GraphBuilder const& graph, Term const& term) {
 
 bool is_literal(Term const& term) { return term.is_number() && term.varying.empty(); }
 
-/// A leaf whose value is worked out from the number `source`.
-int derived_leaf(GraphBuilder& graph, Term const& source, Type type, Value value, ScalarOrigin origin = {}) {
-  return is_literal(source) ? graph.constant(type, value) : graph.scalar(type, value, origin);
+/// A leaf whose value is `derive(number)`. That gives nothing for a number that the graph does not suit.
+template <class Derive>
+int derived_leaf(GraphBuilder& graph, Term const& term, Type type, Derive derive, ScalarOrigin origin = {}) {
+  Value const value = std::optional<Value>(derive(term.number)).value();
+  if (is_literal(term)) return graph.constant(type, value);
+  auto const rule = [derive, source = term.source](ScalarProgram::Numbers numbers, ScalarProgram::Values) {
+    return derive(numbers[source]);
+  };
+  return graph.scalar(type, value, rule, origin);
+}
+
+/// The graph suits only the values of `term` for which `holds(number)`.
+template <class Holds>
+void require(GraphBuilder& graph, Term const& term, Holds holds) {
+  if (is_literal(term)) return;
+  graph.scalars().add_number([holds, source = term.source](ScalarProgram::Numbers numbers) {
+    return holds(numbers[source]) ? std::optional(numbers[source]) : std::nullopt;
+  });
 }
 
 [[noreturn]] void fail_range(GraphBuilder const& graph, Term const& term, Type type) {
@@ -31,10 +46,12 @@ int derived_leaf(GraphBuilder& graph, Term const& source, Type type, Value value
 
 int converted(GraphBuilder& graph, Term const& term, Type type) {
   if (!term.is_number()) return graph.cast(term.node, type);
-  if (category_of(type) == Category::integer && !range_of(type).holds(to_integer(term.number))) {
-    fail_range(graph, term, type);
-  }
-  return derived_leaf(graph, term, type, to_value(term.number, type), {.text = term.varying});
+  auto const convert = [type](Number const& number) -> std::optional<Value> {
+    if (is_integer(type) && !range_of(type).holds(to_integer(number))) return std::nullopt;
+    return to_value(number, type);
+  };
+  if (!convert(term.number)) fail_range(graph, term, type);
+  return derived_leaf(graph, term, type, convert, {.text = term.varying});
 }
 
 /// That of `numpy.asarray`, if an integer fits in 64 bits at all.
@@ -71,14 +88,17 @@ bool holds_for(Op comparison, Integer a, Integer b) {
 int compare_with_integer(GraphBuilder& graph, Op op, int array, Term const& number, bool number_first) {
   Type const type = graph.type(array);
   IntegerRange const range = range_of(type);
-  Integer const value = to_integer(number.number);
-  Integer const clamped = std::clamp(value, range.least, range.most);
-  int const bound = derived_leaf(graph, number, type, to_value(clamped, type));
+  auto const clamped = [range](Number const& x) {
+    return std::clamp(to_integer(x), range.least, range.most);
+  };
+  int const bound =
+      derived_leaf(graph, number, type, [=](Number const& x) { return to_value(clamped(x), type); });
   int const compared = number_first ? graph.apply(op, {bound, array}) : graph.apply(op, {array, bound});
-  if (is_literal(number) && value == clamped) return compared;
-
-  bool const at_bound = number_first ? holds_for(op, value, clamped) : holds_for(op, clamped, value);
-  int const flag = derived_leaf(graph, number, Type::boolean, to_value(at_bound, Type::boolean));
+  if (is_literal(number) && range.holds(to_integer(number.number))) return compared;
+  int const flag = derived_leaf(graph, number, Type::boolean, [=](Number const& x) {
+    return math::pack(number_first ? holds_for(op, to_integer(x), clamped(x))
+                                   : holds_for(op, clamped(x), to_integer(x)));
+  });
   return graph.apply(holds_for(op, 0, 0) ? Op::bit_and : Op::bit_or, {compared, flag});
 }
 
@@ -122,6 +142,7 @@ int power_node(GraphBuilder& graph, Term const& a, Term const& b, Type type) {
       graph.site().fail("an integer cannot be raised to the negative power {}; write the exponent as a float",
                         to_integer(b.number));
     }
+    require(graph, b, [](Number const& exponent) { return to_integer(exponent) >= 0; });
     // NumPy squares before it promotes.
     if (is_literal(b) && to_integer(b.number) == 2 && graph.type(a.node) == Type::boolean) type = Type::int8;
   }
@@ -135,7 +156,10 @@ int power_node(GraphBuilder& graph, Term const& a, Term const& b, Type type) {
 }  // namespace
 
 int as_array(GraphBuilder& graph, Term const& term) {
-  return term.is_number() ? converted(graph, term, own_type(term.number)) : term.node;
+  if (!term.is_number()) return term.node;
+  Type const type = own_type(term.number);
+  require(graph, term, [type](Number const& number) { return own_type(number) == type; });
+  return converted(graph, term, type);
 }
 
 int unary_node(GraphBuilder& graph, Op op, Term const& a) {

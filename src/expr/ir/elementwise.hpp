@@ -16,6 +16,7 @@ struct Term {
   Number number = {};
   /// The text of the number if a scalar operand went into it, so that it must not be compiled in.
   std::string_view varying = {};
+  int source = 0;  ///< If so, which of the scalar program's numbers it is.
   Span span = {};
 
   [[nodiscard]] bool is_number() const { return node == no_node; }

@@ -45,9 +45,10 @@ int GraphBuilder::constant(Type type, Value value, Dims const& shape) {
   return add({.op = Op::constant, .type = type, .constant = value}, shape);
 }
 
-int GraphBuilder::scalar(Type type, Value value, ScalarOrigin origin) {
+int GraphBuilder::scalar(Type type, Value value, ScalarProgram::ValueRule rule, ScalarOrigin origin) {
   if (origin.text.empty()) origin = {next_origin_.text, ++next_origin_.ordinal};
-  int const node = add({.op = Op::scalar, .type = type, .constant = value}, {});
+  int const node = add(
+      {.op = Op::scalar, .type = type, .index = scalars_.add_value(std::move(rule)), .constant = value}, {});
   nodes_[node].origin = origin;
   return node;
 }
@@ -75,13 +76,18 @@ int GraphBuilder::compute(Op op, Type result, std::initializer_list<int> argumen
   if (constants + scalars < std::ssize(arguments)) return add(instruction, shape);
 
   // Once here, and not once for every element.
-  std::array<Value, 3> values{};
-  std::ranges::transform(arguments, values.begin(),
-                         [&](int node) { return nodes_[node].instruction.constant; });
+  std::array<Instruction, 3> leaves{};
+  std::ranges::transform(arguments, leaves.begin(), [&](int node) { return nodes_[node].instruction; });
   Type const from = type(*std::rbegin(arguments));
-  Value const value = op == Op::cast ? convert(from, result, values[0])
-                                     : expr::apply(op, from, std::span(values).first(arguments.size()));
-  int const node = scalars == 0 ? constant(result, value) : scalar(result, value);
+  Operation const operation = op == Op::cast ? find_conversion(from, result) : find_operation(op, from);
+  auto const rule = [=](ScalarProgram::Numbers /*numbers*/, ScalarProgram::Values earlier) {
+    auto const of = [&](Instruction const& leaf) {
+      return leaf.op == Op::scalar ? earlier[leaf.index] : leaf.constant;
+    };
+    return operation(of(leaves[0]), of(leaves[1]), of(leaves[2]));
+  };
+  Value const value = operation(leaves[0].constant, leaves[1].constant, leaves[2].constant);
+  int const node = scalars == 0 ? constant(result, value) : scalar(result, value, rule);
   nodes_[node].shape = shape;
   return node;
 }
@@ -95,10 +101,12 @@ int GraphBuilder::permute(int node, Dims const& axes) {
   return result;
 }
 
-int GraphBuilder::reduce(Op reduction, int node, AxisSet reduced, Type result) {
-  int const reduced_node = add({.op = reduction, .type = result, .arguments = {node}}, shape(node));
+int GraphBuilder::reduce(Reduce reduction, int node, AxisSet reduced, Type result) {
+  int const reduced_node =
+      add({.op = combine_of(reduction), .type = result, .arguments = {node}}, shape(node));
   GraphNode& made = nodes_[reduced_node];
   made.kind = GraphNode::Kind::reduction;
+  made.reduction = reduction;
   made.reduced = reduced;
   made.shape = reduced_shape(made.shape, reduced);
   return reduced_node;

@@ -10,6 +10,7 @@
 
 #include "expr/ir/index_map.hpp"
 #include "expr/ir/program.hpp"
+#include "expr/ir/scalars.hpp"
 #include "expr/parse/site.hpp"
 #include "transom/operand.hpp"
 
@@ -29,7 +30,7 @@ struct GraphNode {
   enum class Kind {
     element,      ///< `instruction` on each element. Its arguments broadcast.
     permutation,  ///< Axis `i` is the argument's `axes[i]`, or a `new_axis`. Any that is left out has size 1.
-    reduction,    ///< Reduces the `reduced` axes by `instruction.op`, and leaves them with size 1.
+    reduction,    ///< Reduces the `reduced` axes by `reduction`, and leaves them with size 1.
     matmul,       ///< Of two stacks of matrices of its own type, with at least one term in each sum.
   };
 
@@ -40,10 +41,12 @@ struct GraphNode {
   }
 
   Kind kind = Kind::element;
-  /// Its arguments are nodes, and its `constant` holds a scalar's value too.
+  /// Its arguments are nodes. A scalar's `index` is among the graph's values, and its `constant` is its value
+  /// at present.
   Instruction instruction;
   Operand const* operand = nullptr;  ///< Of an input.
   ScalarOrigin origin;
+  Reduce reduction = {};
   AxisSet reduced;
   Dims shape;
   Dims axes;
@@ -51,16 +54,20 @@ struct GraphNode {
 
 /// Points into the operands and the text that it was made from.
 struct Graph {
+  struct Output {
+    int node;
+    DType dtype;  ///< That of the node, unless it is opaque.
+  };
+
   /// Each comes after its arguments. Some may be unused.
   std::vector<GraphNode> nodes;
-  int root = 0;
-  /// That of the root, unless it is opaque.
-  DType dtype = boolean;
+  std::vector<Output> outputs;
+  ScalarProgram scalars;
   /// Whether another value of a scalar operand could change a type, as `2 ** k` is a float for a negative
   /// `k`.
   bool is_typed_by_value = false;
 
-  [[nodiscard]] Dims const& shape() const { return nodes[root].shape; }
+  [[nodiscard]] Dims const& shape(std::size_t output) const { return nodes[outputs[output].node].shape; }
 };
 
 /// NumPy's broadcasting. Where the shapes disagree, the result has the extent of `a`.
@@ -72,7 +79,9 @@ struct Graph {
 /// Each function that makes a node returns its index.
 class GraphBuilder {
  public:
-  explicit GraphBuilder(std::size_t expected_nodes) { nodes_.reserve(expected_nodes); }
+  explicit GraphBuilder(std::size_t operands) : scalars_(operands) {}
+
+  [[nodiscard]] ScalarProgram& scalars() { return scalars_; }
 
   /// The nodes that follow are for the subexpression `text`, and its errors point at `site`.
   void begin(Site const& site, std::string_view text);
@@ -83,24 +92,28 @@ class GraphBuilder {
 
   int input(Operand const& operand, Type type);
   int constant(Type type, Value value, Dims const& shape = {});
-  /// With no origin, it has that of the subexpression at hand.
-  int scalar(Type type, Value value, ScalarOrigin origin = {});
+  /// `rule` gives `value` for the present operands. With no origin, it has that of the subexpression at hand.
+  int scalar(Type type, Value value, ScalarProgram::ValueRule rule, ScalarOrigin origin = {});
   int cast(int node, Type type);
   /// The arguments have one type, but for a condition, and their shapes agree.
   int apply(Op op, std::initializer_list<int> arguments);
   int permute(int node, Dims const& axes);
-  int reduce(Op reduction, int node, AxisSet reduced, Type result);
+  int reduce(Reduce reduction, int node, AxisSet reduced, Type result);
   int multiply(int a, int b, Dims const& shape);
   /// Fails if an array of this shape could not exist.
   void check_size(Dims const& shape, Type type) const;
 
-  [[nodiscard]] Graph finish(int root, DType dtype) && { return {std::move(nodes_), root, dtype}; }
+  void add_output(int node, DType dtype) { outputs_.push_back({node, dtype}); }
+
+  [[nodiscard]] Graph finish() && { return {std::move(nodes_), std::move(outputs_), std::move(scalars_)}; }
 
  private:
   int add(Instruction const& instruction, Dims const& shape);
   int compute(Op op, Type result, std::initializer_list<int> arguments);
 
   std::vector<GraphNode> nodes_;
+  std::vector<Graph::Output> outputs_;
+  ScalarProgram scalars_;
   Site site_;
   ScalarOrigin next_origin_;
 };

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "expr/ir/types.hpp"
+#include "core/dtypes.hpp"
 #include "math/apply.hpp"
 #include "os/fail.hpp"
 
@@ -106,12 +106,23 @@ Value interpret(Program const& program, std::span<Value const> inputs, std::span
   return results.back();
 }
 
-Value reduce_identity(Op reduction, Type type) {
-  if (reduction == Op::add) return {};
-  if (type == Type::boolean) return math::pack(reduction == Op::minimum);
+Value identity_of(Reduce reduction, Type type) {
+  auto const cast = [&](double real, double imag) {
+    return convert(Type::complex128, type, math::pack(math::Complex<double>{real, imag}));
+  };
   // An infinity saturates to the end of an integer's range.
-  double const end = (reduction == Op::minimum ? 1 : -1) * std::numeric_limits<double>::infinity();
-  return convert(Type::complex128, type, math::pack(math::Complex<double>{end, end}));
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  switch (traits_of(reduction).identity) {
+    case math::Identity::one:
+      return cast(1, 0);
+    case math::Identity::highest:
+      return cast(infinity, infinity);
+    case math::Identity::lowest:
+      return type == Type::boolean ? Value{} : cast(-infinity, -infinity);
+    case math::Identity::zero:
+      break;
+  }
+  return {};
 }
 
 }  // namespace transom::expr

@@ -23,7 +23,7 @@ using Operation = Value (*)(Value, Value, Value);
 [[nodiscard]] Value interpret(Program const& program, std::span<Value const> inputs,
                               std::span<Value const> scalars);
 
-/// What `add`, `minimum` or `maximum` starts from. A sum starts from +0, as NumPy's does.
-[[nodiscard]] Value reduce_identity(Op reduction, Type type);
+/// What a reduction starts from. A sum starts from +0, as NumPy's does.
+[[nodiscard]] Value identity_of(Reduce reduction, Type type);
 
 }  // namespace transom::expr

@@ -6,13 +6,12 @@
 #include <span>
 #include <vector>
 
+#include "core/dtypes.hpp"
 #include "core/loop_nest.hpp"
-#include "math/operation.hpp"
+#include "math/value.hpp"
 
 namespace transom::expr {
 
-using math::Op;
-using math::Type;
 using math::Value;
 
 /// A kernel's arguments must fit in 4 KiB, and a tile of each input in the cache. Lowering splits an
@@ -24,7 +23,7 @@ struct Instruction {
   Op op = Op::input;
   Type type = Type::boolean;       ///< Of its result.
   std::array<int, 3> arguments{};  ///< Earlier instructions; `arity(op)` of them count.
-  int index = 0;                   ///< Which input or scalar.
+  int index = 0;                   ///< Which input of the step, or which scalar of the whole operation.
   Value constant{};
 };
 
@@ -55,7 +54,7 @@ struct Reduction {
                            ///< or more, or complex. A matmul's can be a narrower integer.
   std::span<Value const> scalars;
   LoopNest const& nest;
-  Op reduction;      ///< `add`, `minimum` or `maximum`.
+  Reduce reduction;  ///< `add`, `minimum` or `maximum`.
   Type output_type;  ///< The finished accumulator is cast to it.
 };
 

@@ -51,38 +51,37 @@ Type promote(Type type, Category number) {
 }
 
 std::optional<Type> working_type(Op op, Type common) {
-  bool const whole = category_of(common) <= Category::integer;
-  switch (op) {
-    case Op::divide:
-      return whole ? Type::float64 : common;
-    case Op::sqrt:
-    case Op::exp:
-    case Op::log:
-      return whole ? promote(common, Type::float16) : common;
-    case Op::conj:
-    case Op::floor_divide:
-    case Op::remainder:
-    case Op::power:
-    case Op::shift_left:
-    case Op::shift_right:
-      if (common == Type::boolean) return Type::int8;
-      [[fallthrough]];
-    default:
-      return math::is_defined(op, common) ? std::optional(common) : std::nullopt;
+  Type type = common;
+  switch (is_inexact(common) ? math::Promote::none : traits_of(op).promotion) {
+    case math::Promote::bool_to_int8:
+      type = common == Type::boolean ? Type::int8 : common;
+      break;
+    case math::Promote::to_narrowest_float:
+      type = promote(common, Type::float16);
+      break;
+    case math::Promote::to_float64:
+      type = Type::float64;
+      break;
+    case math::Promote::none:
+      break;
   }
+  return is_defined(op, type) ? std::optional(type) : std::nullopt;
 }
 
 Type result_type(Op op, Type working) {
-  if (math::is_comparison(op)) return Type::boolean;
-  bool const takes_part = op == Op::abs || op == Op::real || op == Op::imag;
-  return takes_part ? math::part_type(working) : working;
+  if (is_comparison(op)) return Type::boolean;
+  return traits_of(op).gives == math::Gives::part ? part_type(working) : working;
 }
 
-Type sum_type(Type element) {
-  if (category_of(element) > Category::integer) return element;
-  return element == Type::boolean || is_signed(element) ? Type::int64 : Type::uint64;
+Type result_type(Reduce reduction, Type term) {
+  if (traits_of(reduction).widening == math::Widen::none || is_inexact(term)) return term;
+  return term == Type::boolean || is_signed(term) ? Type::int64 : Type::uint64;
 }
 
-Type accumulator_type(Type element) { return math::is_half(element) ? Type::float32 : sum_type(element); }
+Type accumulator_type(Reduce reduction, Type term) {
+  math::Widen const widening = traits_of(reduction).widening;
+  if (widening == math::Widen::none || !is_inexact(term)) return result_type(reduction, term);
+  return promote(term, widening == math::Widen::float32 ? Type::float32 : Type::float64);
+}
 
 }  // namespace transom::expr

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "expr/ir/types.hpp"
-#include "math/scalar.hpp"
+#include "core/dtypes.hpp"
+#include "math/value.hpp"
 
 namespace transom::expr {
 
@@ -26,8 +26,9 @@ enum class Category { boolean, integer, real, complex };
 [[nodiscard]] std::optional<Type> working_type(Op op, Type common);
 [[nodiscard]] Type result_type(Op op, Type working);
 
-[[nodiscard]] Type sum_type(Type element);
-/// Wider than `sum_type` for the 16-bit floats.
-[[nodiscard]] Type accumulator_type(Type element);
+[[nodiscard]] Type result_type(Reduce reduction, Type term);
+
+/// Wider than the result for narrow floats.
+[[nodiscard]] Type accumulator_type(Reduce reduction, Type term);
 
 }  // namespace transom::expr

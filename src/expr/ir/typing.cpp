@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/dtype_names.hpp"
+#include "core/dtypes.hpp"
 #include "expr/ir/axes.hpp"
 #include "expr/ir/elementwise.hpp"
 #include "expr/parse/vocabulary.hpp"
@@ -21,7 +21,7 @@ bool would_agree_transposed(Dims const& a, Dims const& b) {
 class Typing {
  public:
   Typing(Syntax const& syntax, Operands operands, std::optional<DType> dtype)
-      : syntax_(syntax), operands_(operands), dtype_(dtype), graph_(2 * syntax.nodes.size()) {
+      : syntax_(syntax), operands_(operands), dtype_(dtype), graph_(syntax.names.size()) {
     terms_.reserve(syntax.nodes.size());
   }
 
@@ -30,10 +30,13 @@ class Typing {
       graph_.begin({operation, syntax_.text, node.mark}, node.extent.in(syntax_.text));
       terms_.push_back(term_of(node));
       terms_.back().span = node.extent;
+      if (&node == &syntax_.nodes.back() ||
+          std::ranges::count(syntax_.leading_results, terms_.size() - 1) != 0) {
+        int const result = as_array(graph_, terms_.back());
+        graph_.add_output(result, std::exchange(opaque_, {}).value_or(to_dtype(graph_.type(result))));
+      }
     }
-    int const root = as_array(graph_, terms_.back());
-    DType const dtype = opaque_.value_or(to_dtype(graph_.type(root)));
-    Graph graph = std::move(graph_).finish(root, dtype);
+    Graph graph = std::move(graph_).finish();
     graph.is_typed_by_value = is_typed_by_value_;
     return graph;
   }
@@ -44,7 +47,7 @@ class Typing {
   Term term_of(Syntax::Node const& node) {
     switch (node.form) {
       case Form::operand:
-        return operand_term(find_operand(syntax_.names[node.name]));
+        return operand_term(find_operand(syntax_.names[node.name]), static_cast<int>(node.name));
       case Form::literal:
         return {.number = node.number};
       case Form::transpose:
@@ -57,8 +60,7 @@ class Typing {
   }
 
   Term computed_term(Syntax::Node const& node) {
-    // There is only one result, so an opaque operand that is not the whole of it meets an operation
-    // somewhere.
+    // An opaque operand that is not the whole of its result meets an operation somewhere.
     if (opaque_) opaque_site_.fail("{} can be transposed, but not computed on", to_string(*opaque_));
     switch (node.form) {
       case Form::reduction:
@@ -68,7 +70,7 @@ class Typing {
       case Form::cast:
         return {graph_.cast(first_array(node), node.type)};
       case Form::positive:
-        return positive_term(argument(node, 0));
+        return positive_term(node, argument(node, 0));
       case Form::conj_method:
         if (int const x = first_array(node); graph_.type(x) == Type::boolean) return {x};
         return {unary_node(graph_, Op::conj, argument(node, 0))};
@@ -84,28 +86,49 @@ class Typing {
     Term const& a = argument(node, reflected ? 1 : 0);
     Term const& b = argument(node, reflected || arity == 1 ? 0 : 1);
     if (node.form != Form::function && a.is_number() && b.is_number()) {
-      bool const varies = !a.varying.empty() || !b.varying.empty();
-      is_typed_by_value_ |= varies && node.op == Op::power;
-      return {.number = arity == 1 ? python_unary(node.op, a.number, graph_.site())
-                                   : python_binary(node.op, a.number, b.number, graph_.site()),
-              .varying = varies ? node.extent.in(syntax_.text) : ""};
+      is_typed_by_value_ |= node.op == Op::power && (!a.varying.empty() || !b.varying.empty());
+      return python_term(node, a, b,
+                         [op = node.op, arity](Number const& x, Number const& y, Site const& site) {
+                           return arity == 1 ? python_unary(op, x, site) : python_binary(op, x, y, site);
+                         });
     }
     if (arity == 1) return {unary_node(graph_, node.op, a)};
     return {arity == 2 ? binary_node(graph_, node.op, a, b) : where_node(graph_, a, b, argument(node, 2))};
   }
 
-  Term positive_term(Term term) const {
+  /// `compute(a, b, site)`, now and for any later values of the scalar operands.
+  template <class Compute>
+  Term python_term(Syntax::Node const& node, Term const& a, Term const& b, Compute compute) {
+    Number const result = compute(a.number, b.number, graph_.site());
+    if (a.varying.empty() && b.varying.empty()) return {.number = result};
+    auto const rule = [=](ScalarProgram::Numbers numbers) -> std::optional<Number> {
+      auto const now = [&](Term const& term) {
+        return term.varying.empty() ? term.number : numbers[term.source];
+      };
+      try {
+        Number const again = compute(now(a), now(b), Site{});
+        return category_of(again) == category_of(result) ? std::optional(again) : std::nullopt;
+      } catch (Error const&) {
+        return std::nullopt;  // Typing it afresh gives the error its caret.
+      }
+    };
+    return {.number = result,
+            .varying = node.extent.in(syntax_.text),
+            .source = graph_.scalars().add_number(rule)};
+  }
+
+  Term positive_term(Syntax::Node const& node, Term const& term) {
     if (!term.is_number() && graph_.type(term.node) == Type::boolean) {
       graph_.site().fail("'+' is not defined for bool");
     }
-    if (term.is_number() && category_of(term.number) == Category::boolean)
-      term.number = to_integer(term.number);
-    return term;
+    if (!term.is_number() || category_of(term.number) != Category::boolean) return term;
+    return python_term(node, term, term,
+                       [](Number const& x, auto const&...) { return Number(to_integer(x)); });
   }
 
-  Term operand_term(Operand const& operand) {
+  Term operand_term(Operand const& operand, int number) {
     if (Scalar const* const scalar = operand.scalar()) {
-      return {.number = to_number(*scalar), .varying = operand.name()};
+      return {.number = to_number(*scalar), .varying = operand.name(), .source = number};
     }
     ConstView const& view = *operand.view();
     std::optional<Type> const own = to_type(view.dtype());

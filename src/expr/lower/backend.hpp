@@ -5,6 +5,7 @@
 
 #include "core/loop_nest.hpp"
 #include "expr/ir/program.hpp"
+#include "expr/lower/in_place.hpp"
 #include "expr/lower/matmul.hpp"
 
 namespace transom::expr {
@@ -25,6 +26,13 @@ class Backend {
   virtual void map(Map const& step) = 0;
   virtual void reduce(Reduction const& step) = 0;
   virtual void multiply(Matmul const& matmul) = 0;
+};
+
+/// That of a CPU or a GPU, which can also transpose in place.
+class DeviceBackend : public Backend {
+ public:
+  [[nodiscard]] virtual InPlaceTuning in_place_tuning(std::int64_t array_bytes) const = 0;
+  virtual void transpose_squares(Squares const& squares) = 0;
 };
 
 }  // namespace transom::expr

@@ -144,7 +144,7 @@ class InPlacePlanner {
 }  // namespace
 
 std::int64_t usual_scratch_bytes(std::int64_t array_bytes) {
-  return array_bytes / 50 + (std::int64_t{16} << 20);
+  return array_bytes / 50 + (std::int64_t{16} << 20) - panel_alignment;  // Aligning it may take as much.
 }
 
 InPlacePlan plan_in_place(std::byte* data, std::int64_t element_bytes, Dims const& shape, Dims const& axes,
@@ -152,6 +152,29 @@ InPlacePlan plan_in_place(std::byte* data, std::int64_t element_bytes, Dims cons
   InPlacePlanner planner(data, tuning);
   planner.permute(simplify(element_bytes, shape, axes));
   return std::move(planner.plan);
+}
+
+void for_each_step(InPlacePlan const& plan, std::byte* data, std::byte* scratch,
+                   std::function<void(LoopNest const&)> const& copy,
+                   std::function<void(Squares const&)> const& transpose_squares) {
+  for (InPlacePlan::Stage const& stage : plan.stages) {
+    for (std::int64_t repeat = 0; repeat < stage.repeats; ++repeat) {
+      std::byte* const array = data + repeat * stage.stride;
+      for (InPlacePlan::Move const& step : stage.steps) {
+        if (auto const* const moved = std::get_if<InPlacePlan::Copy>(&step)) {
+          auto const view_of = [&](InPlacePlan::Region const& place) {
+            return View((place.in_scratch ? scratch : array) + place.offset,
+                        DType::opaque(moved->element_bytes), moved->shape, place.strides);
+          };
+          copy(make_copy_nest(view_of(moved->out), view_of(moved->in)));
+        } else {
+          auto [offset, squares] = std::get<InPlacePlan::SquareStack>(step);
+          squares.data = array + offset;
+          transpose_squares(squares);
+        }
+      }
+    }
+  }
 }
 
 }  // namespace transom::expr

@@ -3,9 +3,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <variant>
 #include <vector>
 
+#include "core/loop_nest.hpp"
 #include "core/permutation.hpp"
 #include "transom/dims.hpp"
 
@@ -59,5 +61,10 @@ struct InPlacePlan {
 /// from 0.
 InPlacePlan plan_in_place(std::byte* data, std::int64_t element_bytes, Dims const& shape, Dims const& axes,
                           InPlaceTuning const& tuning);
+
+/// Takes the plan's steps in order.
+void for_each_step(InPlacePlan const& plan, std::byte* data, std::byte* scratch,
+                   std::function<void(LoopNest const&)> const& copy,
+                   std::function<void(Squares const&)> const& transpose_squares);
 
 }  // namespace transom::expr

@@ -1,7 +1,7 @@
 #include "expr/lower/matmul.hpp"
 #include <algorithm>
 #include <array>
-#include "expr/ir/types.hpp"
+#include "core/dtypes.hpp"
 #include "math/arithmetic.hpp"
 
 namespace transom::expr {

@@ -6,7 +6,8 @@
 #include <cstdint>
 #include <functional>
 #include "expr/ir/program.hpp"
-#include "math/scalar.hpp"
+#include "expr/lower/bindings.hpp"
+#include "math/value.hpp"
 #include "transom/view.hpp"
 
 namespace transom::expr {
@@ -56,6 +57,12 @@ struct Matmul {
     return {batch, n, m, k, out.transposed(), b.transposed(), a.transposed()};
   }
 
+  [[nodiscard]] Matmul bound(Bindings const& bind) const {
+    Matmul real = *this;
+    for (Matrices* const stack : {&real.out, &real.a, &real.b}) stack->data = bind(stack->data);
+    return real;
+  }
+
   /// Where matrix number `index` of one of the three begins.
   [[nodiscard]] std::byte* matrix(Matrices const& stack, std::int64_t index) const {
     std::byte* data = stack.data;
@@ -82,7 +89,7 @@ class MatmulAsSum {
  public:
   explicit MatmulAsSum(Matmul const& matmul);
 
-  [[nodiscard]] Reduction step() const { return {program_, {}, nest_, Op::add, output_type_}; }
+  [[nodiscard]] Reduction step() const { return {program_, {}, nest_, Reduce::sum, output_type_}; }
 
  private:
   Program program_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 
 namespace transom::expr {
 namespace {
@@ -101,12 +101,13 @@ int StepBuilder::compute(Instruction instruction) {
 
 int StepBuilder::stored(int value) { return step_result(value, std::nullopt, {}); }
 
-int StepBuilder::reduce(int value, Reduce const& reduction, IndexMap const& index_map) {
+int StepBuilder::reduce(int value, ReductionShape const& reduction, IndexMap const& index_map) {
   // A reduction follows the layout of an input, so it needs one.
   return step_result(nodes_[value].inputs.count == 0 ? stored(value) : value, reduction, index_map);
 }
 
-int StepBuilder::step_result(int value, std::optional<Reduce> const& reduction, IndexMap const& index_map) {
+int StepBuilder::step_result(int value, std::optional<ReductionShape> const& reduction,
+                             IndexMap const& index_map) {
   int step = 0;
   while (step < std::ssize(plan_.steps) &&
          (step_values_[step] != value || plan_.steps[step].reduction != reduction))
@@ -136,7 +137,7 @@ int StepBuilder::multiply(int a, int b, MatmulShape const& matmul, IndexMap cons
       plan_.steps, [&](Step const& step) { return step.matmul == matmul && step.inputs == inputs; });
   if (known == plan_.steps.end()) {
     step_values_.push_back(-1);
-    known = plan_.steps.insert(known, {{}, {}, inputs, std::nullopt, matmul});
+    known = plan_.steps.insert(known, {{}, inputs, std::nullopt, matmul});
   }
   return placed_result(static_cast<int>(known - plan_.steps.begin()), index_map);
 }
@@ -151,7 +152,7 @@ int StepBuilder::placed_result(int step, IndexMap const& index_map) {
   return add_input(StepResult{step, index_map}, plan_.steps[step].output_type());
 }
 
-void StepBuilder::add_step(int value, std::optional<Reduce> const& reduction) {
+void StepBuilder::add_step(int value, std::optional<ReductionShape> const& reduction) {
   // Mark what the value depends on, and then number those values afresh.
   constexpr int unused = -1;
   std::vector<int> numbers(value + 1, unused);
@@ -176,21 +177,27 @@ void StepBuilder::add_step(int value, std::optional<Reduce> const& reduction) {
     if (instruction.op == Op::input) {
       step.inputs.push_back(std::exchange(instruction.index, static_cast<int>(step.inputs.size())));
     } else if (instruction.op == Op::scalar) {
-      instruction.index = static_cast<int>(step.scalars.size());
-      step.scalars.push_back(std::exchange(instruction.constant, {}));
+      instruction.constant = {};
     }
   }
 }
 
-Steps StepBuilder::finish(int result) && {
-  Instruction const& root = nodes_[result].instruction;
-  auto const* const made =
-      root.op == Op::input ? std::get_if<StepResult>(&plan_.inputs[root.index]) : nullptr;
-  if (made != nullptr) {
-    // Nothing is done to the last reduction or matmul but to permute it, so it can write the output itself.
-    plan_.output = made->index_map;
-  } else {
-    add_step(result, std::nullopt);
+Steps StepBuilder::finish(std::span<std::optional<int> const> results) && {
+  for (std::size_t output = 0; output < results.size(); ++output) {
+    if (!results[output]) continue;
+    add_step(*results[output], std::nullopt);
+    plan_.steps.back().output = output;
+  }
+  // A reduction or matmul that is only permuted into an output can write that itself.
+  for (std::size_t at = plan_.steps.size(); at-- > 0 && plan_.steps[at].output;) {
+    Step const& copy = plan_.steps[at];
+    auto const* const made =
+        copy.is_copy() ? std::get_if<StepResult>(&plan_.inputs[copy.inputs[0]]) : nullptr;
+    if (made == nullptr || plan_.readers_of(made->step) > 1 || !plan_.steps[made->step].output_shape())
+      continue;
+    plan_.steps[made->step].output = copy.output;
+    plan_.steps[made->step].store = made->index_map;
+    plan_.steps.erase(plan_.steps.begin() + static_cast<std::ptrdiff_t>(at));
   }
   return std::move(plan_);
 }

@@ -14,14 +14,14 @@ class StepBuilder {
   explicit StepBuilder(std::size_t expected_values);
 
   int operand(ConstView const& placed, Type type);
-  /// Its `constant` is the value.
   int scalar(Instruction const& instruction, ScalarOrigin origin);
   /// A constant, or an operation whose arguments are values.
   int compute(Instruction instruction);
-  int reduce(int value, Reduce const& reduction, IndexMap const& index_map);
+  int reduce(int value, ReductionShape const& reduction, IndexMap const& index_map);
   int multiply(int a, int b, MatmulShape const& matmul, IndexMap const& index_map);
 
-  [[nodiscard]] Steps finish(int result) &&;
+  /// Takes the value of each output that is wanted.
+  [[nodiscard]] Steps finish(std::span<std::optional<int> const> results) &&;
 
  private:
   /// The inputs, or the scalars, that a value depends on, in order. It has room for those of three arguments.
@@ -47,11 +47,11 @@ class StepBuilder {
   [[nodiscard]] Node with_leaves(Instruction const& instruction) const;
   /// The same value, read from a temporary.
   int stored(int value);
-  int step_result(int value, std::optional<Reduce> const& reduction, IndexMap const& index_map);
+  int step_result(int value, std::optional<ReductionShape> const& reduction, IndexMap const& index_map);
   int placed_result(int step, IndexMap const& index_map);
   /// Which input of the plan a matmul reads for this value.
   int factor(int value);
-  void add_step(int value, std::optional<Reduce> const& reduction);
+  void add_step(int value, std::optional<ReductionShape> const& reduction);
 
   std::vector<Node> nodes_;
   std::vector<int> input_values_;  ///< For each input of the plan.

@@ -34,7 +34,7 @@ int value_of(Graph const& graph, int at, std::vector<Use> const& uses, StepBuild
   if (node.kind == GraphNode::Kind::permutation) return instruction.arguments[0];
   if (node.kind == GraphNode::Kind::reduction) {
     Dims const& shape = graph.nodes[node.instruction.arguments[0]].shape;
-    return plan.reduce(instruction.arguments[0], {instruction.op, instruction.type, shape, node.reduced},
+    return plan.reduce(instruction.arguments[0], {node.reduction, instruction.type, shape, node.reduced},
                        index_map);
   }
   if (node.kind == GraphNode::Kind::matmul) {
@@ -49,17 +49,37 @@ int value_of(Graph const& graph, int at, std::vector<Use> const& uses, StepBuild
 
 }  // namespace
 
+int Steps::readers_of(int step) const {
+  int count = 0;
+  for (Step const& reader : steps) {
+    for (int const input : reader.inputs) {
+      auto const* const result = std::get_if<StepResult>(&inputs[input]);
+      count += result != nullptr && result->step == step ? 1 : 0;
+    }
+  }
+  return count;
+}
+
 Steps lower(Graph const& graph) {
-  std::vector<Use> uses(graph.root + 1);
-  uses.at(graph.root).index_map.emplace();
-  for (int at = graph.root; at >= 0; --at) {
+  auto const is_wanted = [&](Graph::Output output) {
+    return output.dtype.size() != 0 && std::ranges::count(graph.nodes[output.node].shape, 0) == 0;
+  };
+  auto const count = static_cast<int>(graph.nodes.size());
+  std::vector<Use> uses(count);
+  for (Graph::Output const output : graph.outputs) {
+    if (is_wanted(output)) uses[output.node].index_map.emplace();
+  }
+  for (int at = count - 1; at >= 0; --at) {
     if (uses[at].index_map) place_arguments(graph, at, uses);
   }
   StepBuilder plan(uses.size());
-  for (int at = 0; at <= graph.root; ++at) {
+  for (int at = 0; at < count; ++at) {
     if (uses[at].index_map) uses[at].value = value_of(graph, at, uses, plan);
   }
-  return std::move(plan).finish(uses[graph.root].value);
+  std::vector<std::optional<int>> results;
+  for (Graph::Output const output : graph.outputs)
+    results.push_back(is_wanted(output) ? std::optional(uses[output.node].value) : std::nullopt);
+  return std::move(plan).finish(results);
 }
 
 }  // namespace transom::expr

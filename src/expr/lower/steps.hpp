@@ -1,5 +1,5 @@
-// A lowered expression: steps that a back end can run, each of which makes one array. All but the last are
-// temporaries. Nothing here has memory yet.
+// A lowered expression: steps that a back end can run, each of which makes one array: an output or a
+// temporary. Nothing here has memory yet.
 #pragma once
 
 #include <optional>
@@ -12,14 +12,14 @@
 
 namespace transom::expr {
 
-struct Reduce {
-  Op op;
+struct ReductionShape {
+  Reduce kind;
   Type output_type;
   Dims shape;  ///< Before reducing.
   AxisSet axes;
 
   [[nodiscard]] Dims output_shape() const { return reduced_shape(shape, axes); }
-  friend bool operator==(Reduce const&, Reduce const&) = default;
+  friend bool operator==(ReductionShape const&, ReductionShape const&) = default;
 };
 
 /// A matmul of a step's two inputs, which broadcast to stacks of matrices.
@@ -42,12 +42,15 @@ using StepInput = std::variant<ConstView, StepResult>;
 
 struct Step {
   Program program;
-  std::vector<Value> scalars;
   /// For each input of the program, which of the plan's it is.
   std::vector<int> inputs;
   /// With neither of these, the step is a map over whatever its inputs broadcast to.
-  std::optional<Reduce> reduction;
+  std::optional<ReductionShape> reduction;
   std::optional<MatmulShape> matmul;  ///< It has no program.
+  /// Which of the graph's outputs it makes, if any. No step reads that.
+  std::optional<std::size_t> output = {};
+  /// If it is no map, where the axes of its result are in that output.
+  IndexMap store = {};
 
   [[nodiscard]] Type output_type() const {
     return reduction ? reduction->output_type : matmul ? matmul->type : program.type();
@@ -65,11 +68,12 @@ struct Step {
 struct Steps {
   std::vector<StepInput> inputs;
   std::vector<Step> steps;
-  /// If the last step is no map, where the axes of its result are in the output.
-  IndexMap output;
+
+  /// How many inputs of steps are the result of this one.
+  [[nodiscard]] int readers_of(int step) const;
 };
 
-/// The result of `graph` is not empty.
+/// An output that is empty gets no step.
 [[nodiscard]] Steps lower(Graph const& graph);
 
 }  // namespace transom::expr

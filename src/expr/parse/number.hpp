@@ -5,8 +5,8 @@
 #include <complex>
 #include <variant>
 
+#include "core/dtypes.hpp"
 #include "expr/ir/promotion.hpp"
-#include "expr/ir/types.hpp"
 #include "expr/parse/site.hpp"
 #include "transom/operand.hpp"
 

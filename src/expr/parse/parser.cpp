@@ -1,5 +1,6 @@
 // Recursive descent over Python's grammar, with binary operators sorted out by precedence:
 //
+//     results    = expression {"," expression}
 //     expression = unary {binary-operator unary}
 //     unary      = ("+" | "-" | "~") unary | postfix ["**" unary]
 //     postfix    = atom {"." attribute | "." method "(" settings ")"}
@@ -50,7 +51,12 @@ class Parser {
   explicit Parser(std::string_view text) : lexer_(text) { syntax_.text = text; }
 
   Syntax whole() && {
-    expression();
+    for (int result = expression(); lexer_.at(","); result = expression()) {
+      syntax_.leading_results.push_back(result);
+      if (syntax_.leading_results.size() == max_results)
+        lexer_.here().fail("an expression can have at most {} results", max_results);
+      lexer_.take();
+    }
     if (lexer_.at(")")) lexer_.here().fail("this ')' closes nothing");
     if (lexer_.next().kind != Token::Kind::end) lexer_.fail_expecting("an operator");
     return std::move(syntax_);
@@ -171,6 +177,7 @@ class Parser {
       if (!lexer_.take_if(",") && !lexer_.at(")")) close(open, "an operator, ',' or ')'");
     }
     int const index = add(word.form, word.op, name, begin, arguments);
+    syntax_.nodes[index].reduction = word.reduction;
     parse_settings(lexer_, word, object.has_value(), syntax_.nodes[index]);
     close(open, "',' or ')'");
     syntax_.nodes[index].extent.end = lexer_.position();

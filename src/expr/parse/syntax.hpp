@@ -14,6 +14,7 @@ namespace transom::expr {
 
 inline constexpr std::size_t max_text_bytes = 64 << 10;
 inline constexpr std::size_t max_operands = 32;
+inline constexpr std::size_t max_results = 32;
 inline constexpr std::size_t max_nodes = 1024;
 inline constexpr int max_nesting = 128;
 
@@ -29,13 +30,14 @@ struct Syntax {
     cast,              ///< To `type`.
     transpose,         ///< By `axes`.
     matrix_transpose,  ///< `x.mT`.
-    reduction,         ///< By `op`, over `axes`.
+    reduction,         ///< `reduction`, over `axes`.
     matmul,            ///< `a @ b`.
   };
 
   struct Node {
     Form form = Form::operand;
     Op op = Op::input;
+    Reduce reduction = {};
     Span mark = {};    ///< Where the caret goes.
     Span extent = {};  ///< With its arguments.
     std::array<int, 3> arguments = {};
@@ -49,11 +51,16 @@ struct Syntax {
 
   std::string text;
   std::vector<std::string> names;
-  /// Each comes after its arguments, so that no later pass has to recurse. The last is the whole.
+  /// Each comes after its arguments, so that no later pass has to recurse. The last is a result.
   std::vector<Node> nodes;
+  /// In a tuple of results, the nodes of all but the last.
+  std::vector<int> leading_results = {};
 };
 
 // The syntax of the operations that are functions of their own, made with no text to parse.
+
+/// Equal only for two that compute the same from operands in the order of their names.
+[[nodiscard]] std::string key_of(Syntax const& syntax);
 
 /// `sum(x, axis=axes, keepdims=keepdims)`. No axes means all.
 [[nodiscard]] Syntax sum_call(std::optional<Dims> const& axes, bool keepdims);

@@ -4,39 +4,38 @@
 #include <limits>
 #include <numbers>
 
-#include "core/dtype_names.hpp"
+#include "core/dtypes.hpp"
 
 namespace transom::expr {
 namespace {
 
 using Form = Syntax::Form;
 
-constexpr auto functions = std::to_array<Word>({
-    {"abs", Form::function, Op::abs},
-    {"conj", Form::function, Op::conj},
-    {"exp", Form::function, Op::exp},
-    {"imag", Form::symbol, Op::imag},
-    {"log", Form::function, Op::log},
-    {"matmul", Form::matmul, Op::multiply, 2},
-    {"max", Form::reduction, Op::maximum},
-    {"maximum", Form::function, Op::maximum, 2},
-    {"min", Form::reduction, Op::minimum},
-    {"minimum", Form::function, Op::minimum, 2},
-    {"real", Form::symbol, Op::real},
-    {"sqrt", Form::function, Op::sqrt},
-    {"sum", Form::reduction, Op::add},
-    {"transpose", Form::transpose},
-    {"where", Form::function, Op::where, 3},
-});
+#define TRANSOM_REDUCTION(name, combine, ...) {#name, Form::reduction, Op::combine, 1, Reduce::name},
+#define TRANSOM_FUNCTION(name, arity, ...) {#name, Form::function, Op::name, arity},
 
-constexpr auto methods = std::to_array<Word>({
-    {"astype", Form::cast},
-    {"conj", Form::conj_method},
-    {"max", Form::reduction, Op::maximum},
-    {"min", Form::reduction, Op::minimum},
-    {"sum", Form::reduction, Op::add},
-    {"transpose", Form::transpose},
-});
+constexpr auto functions = [] {
+  constexpr Word all[] = {{"imag", Form::symbol, Op::imag},
+                          {"matmul", Form::matmul, Op::multiply, 2},
+                          {"real", Form::symbol, Op::real},
+                          {"transpose", Form::transpose},
+                          TRANSOM_REDUCTIONS(TRANSOM_REDUCTION) TRANSOM_OPERATIONS(TRANSOM_FUNCTION)};
+  constexpr auto is_called = [](Word word) {
+    return word.form != Form::function || traits_of(word.op).is_function;
+  };
+  std::array<Word, std::ranges::count_if(all, is_called)> called{};
+  std::ranges::copy_if(all, called.begin(), is_called);
+  std::ranges::sort(called, {}, &Word::name);
+  return called;
+}();
+
+constexpr auto methods =
+    std::to_array<Word>({{"astype", Form::cast},
+                         {"conj", Form::conj_method},
+                         TRANSOM_REDUCTIONS(TRANSOM_REDUCTION){"transpose", Form::transpose}});
+
+#undef TRANSOM_REDUCTION
+#undef TRANSOM_FUNCTION
 
 constexpr auto attributes = std::to_array<Word>({
     {"T", Form::transpose},

@@ -13,6 +13,7 @@ struct Word {
   Syntax::Form form;
   Op op = Op::input;
   int arrays = 1;  ///< How many arguments are expressions. They come first, and a method's object is one.
+  Reduce reduction = {};
 };
 
 /// Each throws, with a suggestion, if the name at `site` is not of that sort.

@@ -51,9 +51,9 @@ bool has_long_shared_runs(WordNest const& nest) {
 std::optional<TilePlan> plan_best_tile(WordNest const& nest, arch::GpuLimits const& gpu) {
   BestTile best;
   for_each_tile(nest, gpu, [&](Box const& box, Tile const& tile) {
-    best.consider(box, tile, tile_cost(tile, tile_traits(nest, box, tile), gpu));
+    best.consider(box, tile, tile_cost(tuning_for(gpu).tile, tile, tile_traits(nest, box, tile), gpu));
   });
-  return best.tile ? plan_in_best_order(nest, best.box, *best.tile, copy_orders(nest)) : std::nullopt;
+  return best.tile ? plan_in_best_order(nest, best.box, *best.tile, copy_orders(nest), gpu) : std::nullopt;
 }
 
 void plan_direct_pieces(WordNest const& nest, DirectShape shape, std::vector<CopyPlan>& plans) {

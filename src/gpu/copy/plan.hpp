@@ -3,6 +3,7 @@
 #include <variant>
 #include <vector>
 #include "gpu/copy/arguments.cuh"
+#include "gpu/runtime/kernel_call.hpp"
 #include "gpu/tile/tile_plan.hpp"
 #include "gpu/tile/word_nest.hpp"
 
@@ -34,5 +35,12 @@ std::vector<CopyPlan> plan_copy(LoopNest const& nest, arch::GpuLimits const& gpu
 
 /// The orders of the blocks among which a copy chooses.
 std::span<GridOrder const> copy_orders(WordNest const& nest);
+
+/// The tile has its staging.
+std::string kernel_source(kernels::Tile const& tile, arch::GpuLimits const& gpu);
+std::string kernel_source(kernels::Direct const& direct);
+
+KernelCall kernel_call(TilePlan const& plan, arch::GpuLimits const& gpu);
+KernelCall kernel_call(DirectPlan const& plan, arch::GpuLimits const& gpu);
 
 }  // namespace transom::gpu

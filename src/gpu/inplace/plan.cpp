@@ -116,25 +116,35 @@ std::string kernel_source(SquareTile const& tile) {
   return fmt::format(R"(#include "gpu/inplace/square_tiles.cuh"
 using namespace transom::kernels;
 
-TRANSOM_KERNEL({2}, {3}, SquareTileArguments) {{
+TRANSOM_KERNEL(transom_square_tiles_b{4}, {2}, {3}, SquareTileArguments) {{
   constexpr SquareTile tile{{.element_bytes = {0}, .side = {1}, .threads = {2}}};
   TRANSOM_SHARED(shared, tile.shared_bytes());
   square_tiles(tile, arguments, shared);
 }}
 )",
-                     tile.element_bytes, tile.side, tile.threads, resident_blocks);
+                     tile.element_bytes, tile.side, tile.threads, resident_blocks, 8 * tile.element_bytes);
 }
 
 std::string kernel_source(kernels::SwapWords const& words) {
   return fmt::format(R"(#include "gpu/inplace/swap_elements.cuh"
 using namespace transom::kernels;
 
-TRANSOM_KERNEL(swap_threads, 3, SwapArguments) {{
+TRANSOM_KERNEL(transom_swap_elements, swap_threads, 3, SwapArguments) {{
   constexpr SwapWords words{{.wide = {}, .narrow = {}}};
   swap_elements(words, arguments);
 }}
 )",
                      words.wide, words.narrow);
+}
+
+KernelCall kernel_call(SquareTileSwap const& work, arch::GpuLimits const& /*gpu*/) {
+  return call_of("square_tiles", kernel_source(work.constants), {work.blocks, work.threads},
+                 {work.arguments, {&work.arguments.data, &work.arguments.end}});
+}
+
+KernelCall kernel_call(ElementSwap const& work, arch::GpuLimits const& /*gpu*/) {
+  return call_of("swap_elements", kernel_source(work.constants), {work.blocks, work.threads},
+                 {work.arguments, {&work.arguments.data}});
 }
 
 }  // namespace transom::gpu

@@ -8,6 +8,7 @@
 
 #include "core/permutation.hpp"
 #include "gpu/inplace/arguments.cuh"
+#include "gpu/runtime/kernel_call.hpp"
 
 namespace transom::gpu {
 
@@ -36,5 +37,8 @@ std::vector<SquaresLaunch> plan_squares(Squares const& squares,
 
 std::string kernel_source(kernels::SquareTile const& tile);
 std::string kernel_source(kernels::SwapWords const& words);
+
+KernelCall kernel_call(SquareTileSwap const& work, arch::GpuLimits const& gpu);
+KernelCall kernel_call(ElementSwap const& work, arch::GpuLimits const& gpu);
 
 }  // namespace transom::gpu

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gpu/tile/tile_map.cuh"
-#include "math/operation.hpp"
+#include "math/value.hpp"
 
 namespace transom::kernels {
 

@@ -15,28 +15,6 @@ namespace transom::gpu {
 static_assert(expr::max_step_inputs < kernels::max_tile_operands &&
               expr::max_step_scalars <= kernels::max_scalars);
 
-ProgramPlan::ProgramPlan(TilePlan const& tiles, LoopNest const& nest)
-    : tile(tiles.tile),
-      arguments{.scalars = {}, .groups = {}, .tile = tiles.arguments},
-      blocks(tiles.blocks) {
-  for (std::size_t operand = 0; operand < nest.operands.size(); ++operand) {
-    addresses_[operand] = reinterpret_cast<std::uintptr_t>(nest.operands[operand].data);
-  }
-}
-
-void ProgramPlan::aim(LoopNest const& nest, std::span<math::Value const> scalars) {
-  for (std::size_t operand = 0; operand < nest.operands.size(); ++operand)
-    move(operand, nest.operands[operand].data);
-  std::ranges::copy(scalars, arguments.scalars);
-}
-
-void ProgramPlan::move(std::size_t operand, void const* data) {
-  auto const address = reinterpret_cast<std::uintptr_t>(data);
-  char*& base = arguments.tile.operands[operand].base;
-  base = reinterpret_cast<char*>(reinterpret_cast<std::uintptr_t>(base) +
-                                 (address - std::exchange(addresses_[operand], address)));
-}
-
 namespace {
 
 using namespace kernels;
@@ -118,7 +96,7 @@ ProgramPlan plan_generic_map(LoopNest const& nest, int warp_size) {
   std::optional<TilePlan> const plan = plan_tiles(words, box, tile, make_grid(words, box, tile, {0, 0}));
   if (!plan)
     fail(ErrorCode::invalid_argument, "evaluate: {} elements are too many for one GPU launch", nest.size());
-  return {*plan, nest};
+  return ProgramPlan(*plan);
 }
 
 WordNest make_map_nest(expr::Map const& step) {
@@ -139,7 +117,8 @@ void score_map_tiles(WordNest const& nest, expr::Program const& program, arch::G
     bool const thin = box.words() * nest.word() < 2 * max_vector_bytes * tile.threads;
     double const penalty = !mirror ? 1 : !is_symmetric(box, *mirror) ? 1.3 : thin ? 1.02 : 1;
     visit(box, tile,
-          penalty * tile_cost(tile, tile_traits(nest, box, tile), gpu, program_registers(program, tile)));
+          penalty * tile_cost(tuning_for(gpu).tile, tile, tile_traits(nest, box, tile), gpu,
+                              program_registers(program, tile)));
   };
   for_each_map_box(nest, {.min_bytes = 3 << 10, .max_bytes = 50 << 10},
                    [&](Box const& box) { for_each_block_size(nest, box, gpu, score); });
@@ -161,8 +140,8 @@ ProgramPlan plan_map(expr::Map const& step, arch::GpuLimits const& gpu) {
   BestTile best;
   score_map_tiles(nest, step.program, gpu, std::bind_front(&BestTile::consider, &best));
   std::optional<TilePlan> const plan =
-      best.tile ? plan_in_best_order(nest, best.box, *best.tile, map_orders(nest)) : std::nullopt;
-  return plan ? ProgramPlan(*plan, step.nest) : plan_generic_map(step.nest, gpu.warp_size);
+      best.tile ? plan_in_best_order(nest, best.box, *best.tile, map_orders(nest), gpu) : std::nullopt;
+  return plan ? ProgramPlan(*plan) : plan_generic_map(step.nest, gpu.warp_size);
 }
 
 }  // namespace transom::gpu

@@ -12,12 +12,10 @@
 namespace transom::gpu {
 
 struct ProgramPlan {
-  ProgramPlan(TilePlan const& tiles, LoopNest const& nest);
-
-  /// Moves the plan to other arrays of the same layouts, whose addresses have the same remainders by
-  /// `planned_alignment`; a reduction's output can be anywhere.
-  void aim(LoopNest const& nest, std::span<math::Value const> scalars);
-  void aim_output(void const* data) { move(kernels::output, data); }
+  explicit ProgramPlan(TilePlan const& tiles)
+      : tile(tiles.tile),
+        arguments{.scalars = {}, .groups = {}, .tile = tiles.arguments},
+        blocks(tiles.blocks) {}
 
   kernels::Tile tile;  ///< Without its staging.
   kernels::ProgramArguments<> arguments;
@@ -26,11 +24,6 @@ struct ProgramPlan {
   /// them.
   std::int64_t partials = 1;
   int joined_rows = 1;  ///< As in `ReduceShape`.
-
- private:
-  void move(std::size_t operand, void const* data);
-
-  std::array<std::uintptr_t, kernels::max_tile_operands> addresses_{};
 };
 
 // Plans an elementwise expression: a copy's search, over more operands.

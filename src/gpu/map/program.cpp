@@ -7,16 +7,15 @@
 #include <bit>
 #include <vector>
 
+#include "core/dtypes.hpp"
 #include "expr/ir/interpreter.hpp"
-#include "expr/ir/types.hpp"
 #include "gpu/map/arguments.cuh"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 
 namespace transom::gpu {
 namespace {
 
 using expr::Instruction;
-using expr::name_of;
 using expr::Program;
 using namespace kernels;
 
@@ -25,22 +24,7 @@ int instruction_size(Program const& program, Instruction const& instruction) {
   Type const type = program.argument_type(instruction);
   bool const complex = is_complex(type);
   int const scale = (complex ? 8 : 1) * (size_of(type) == (complex ? 16 : 8) ? 2 : 1);
-  switch (instruction.op) {
-    case Op::abs:
-      return complex ? 4 * scale : scale;
-    case Op::divide:
-    case Op::sqrt:
-      return 10 * scale;
-    case Op::exp:
-    case Op::log:
-      return 25 * scale;
-    case Op::floor_divide:
-    case Op::remainder:
-    case Op::power:
-      return 70 * scale;
-    default:
-      return scale;
-  }
+  return scale * (complex && instruction.op == Op::abs ? 4 : traits_of(instruction.op).cost);
 }
 
 /// Roughly the instructions that a program compiles to.
@@ -78,7 +62,7 @@ std::string instruction_source(Program const& program, Instruction const& instru
 }  // namespace
 
 Value KernelProgram::identity() const {
-  return expr::convert(program.type(), accumulator, expr::reduce_identity(reduction.value(), program.type()));
+  return expr::convert(program.type(), accumulator, expr::identity_of(reduction.value(), program.type()));
 }
 
 int words_per_thread(Program const& program) {
@@ -113,7 +97,7 @@ std::string program_source(KernelProgram const& body) {
   };
   if (body.reduction) {
     add("identity()", value_source(body.identity()));
-    add("combine(Value a, Value b)", operation_source(*body.reduction, body.accumulator, "a, b"));
+    add("combine(Value a, Value b)", operation_source(combine_of(*body.reduction), body.accumulator, "a, b"));
     add("finish(Value total)", conversion_source(body.accumulator, body.output_type, "total"));
   }
   return text + "};\n";

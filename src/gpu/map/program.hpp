@@ -10,10 +10,10 @@
 namespace transom::gpu {
 
 struct KernelProgram {
-  expr::Program const& program;
-  std::optional<expr::Op> reduction;  ///< Of a reduction.
-  expr::Type output_type;
-  expr::Type accumulator = program.type();  ///< What a reduction converts the program's results to.
+  expr::Program program;
+  std::optional<Reduce> reduction;  ///< Of a reduction.
+  Type output_type;
+  Type accumulator = program.type();  ///< What a reduction converts the program's results to.
 
   /// The accumulator before any term.
   [[nodiscard]] expr::Value identity() const;
@@ -26,7 +26,7 @@ int words_per_thread(expr::Program const& program);
 /// What a thread needs besides the registers that its loads arrive in.
 int program_registers(expr::Program const& program, kernels::Tile const& tile);
 
-/// `struct KernelProgram`, with a line for each instruction. It is made from numbers and enumerators alone:
+/// `struct Program`, with a line for each instruction. It is made from numbers and enumerators alone:
 /// no text of the user's reaches the compiler.
 std::string program_source(KernelProgram const& body);
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "math/arithmetic.hpp"
-#include "math/operation.hpp"
+#include "math/value.hpp"
 
 namespace transom::kernels {
 

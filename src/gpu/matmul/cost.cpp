@@ -1,18 +1,15 @@
 #include "gpu/matmul/cost.hpp"
+#include "gpu/tuning.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 
 namespace transom::gpu {
 namespace {
 
 using namespace kernels;
-
-constexpr double memory_rate = 2.6e6;  ///< Bytes in a microsecond.
-constexpr double clock_rate = 1700;    ///< Cycles in a microsecond.
-constexpr double launch_time = 3;
 
 /// That a multiprocessor takes for one multiplication and addition.
 double multiply_add_cycles(Type sum) {
@@ -20,7 +17,7 @@ double multiply_add_cycles(Type sum) {
   return (is_complex(sum) ? 8.0 : 1.0) * size_of(part_type(sum)) / 400;
 }
 
-double tiled_time(MatmulPlan const& plan, Type sum, double waves, double memory) {
+double tiled_time(Tuning const& tuning, MatmulPlan const& plan, Type sum, double waves, double memory) {
   MatmulTile const& tile = plan.tile;
   int const word = size_of(sum);
   double const shared_reads =
@@ -28,7 +25,8 @@ double tiled_time(MatmulPlan const& plan, Type sum, double waves, double memory)
   double const cycles_a_term = std::max(tile.rows * tile.columns * multiply_add_cycles(sum), shared_reads) +
                                0.08 * (tile.rows + tile.columns);
   auto const terms = static_cast<double>(round_up<std::int64_t>(std::min(plan.k_per_split, plan.panel.k), 4));
-  double const busy = waves * (terms * cycles_a_term + 700 + 0.04 * tile.rows * tile.columns) / clock_rate;
+  double const busy =
+      waves * (terms * cycles_a_term + 700 + 0.04 * tile.rows * tile.columns) / tuning.cycles_per_microsecond;
   // While a block waits for its loads, only the others on its multiprocessor can work.
   double const together = std::min<double>(waves, resident_blocks(tile, sum));
   double const load_time = 0.5 + (tile.rows + tile.columns) * tile.depth * word / 40e3;
@@ -64,6 +62,8 @@ std::int64_t output_tiles(expr::Matmul const& matmul, MatmulPlan const& plan) {
 }
 
 double matmul_microseconds(expr::Matmul const& matmul, MatmulPlan const& plan, arch::GpuLimits const& gpu) {
+  double const memory_rate = tuning_for(gpu).bytes_per_microsecond;
+  double const launch_time = tuning_for(gpu).launch_microseconds;
   expr::Panel const& panel = plan.panel;
   auto const bytes = [&](expr::Matrices const& stack, std::int64_t rows, std::int64_t columns) {
     return static_cast<double>(matrices_in(panel, stack) * rows) * static_cast<double>(columns) *
@@ -81,7 +81,7 @@ double matmul_microseconds(expr::Matmul const& matmul, MatmulPlan const& plan, a
         4 * launch_time + (inputs + static_cast<double>(scratch.bytes - scratch.a_planes)) / memory_rate;
     time += splitting + std::max(memory, tensor_time(matmul, plan, waves));
   } else {
-    time += tiled_time(plan, sum_type_of(matmul), waves, memory);
+    time += tiled_time(tuning_for(gpu), plan, sum_type_of(matmul), waves, memory);
   }
   double const adding =
       2 * launch_time + 2 * static_cast<double>(scratch.a_planes - scratch.partials) / memory_rate;

@@ -7,9 +7,9 @@
 #if defined(__CUDACC_RTC__)
 
 /// One block to a multiprocessor. Those of a cluster run together, and can reach one another's shared memory.
-#define TRANSOM_CLUSTER_KERNEL(threads, cluster, Arguments)                                \
+#define TRANSOM_CLUSTER_KERNEL(name, threads, cluster, Arguments)                          \
   extern "C" __global__ void __launch_bounds__(threads, 1) __cluster_dims__(cluster, 1, 1) \
-      transom_kernel(__grid_constant__ Arguments const arguments)
+      name(__grid_constant__ Arguments const arguments)
 
 namespace transom::kernels::hopper {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include "expr/ir/types.hpp"
+#include "core/dtypes.hpp"
 #include "gpu/matmul/cost.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 
 namespace transom::gpu {
 namespace {
@@ -141,7 +141,7 @@ ConstView partials_view(Matmul const& matmul, MatmulPlan const& plan, std::byte*
   Dims shape{plan.k_splits};
   for (View const out = matmul.view_of_out(); std::int64_t const extent : out.shape())
     shape.push_back(extent);
-  return {memory, expr::to_dtype(sum_type_of(matmul)), shape};
+  return {memory, to_dtype(sum_type_of(matmul)), shape};
 }
 
 }  // namespace
@@ -175,39 +175,40 @@ void launch_matmul(Matmul const& matmul, MatmulPlan const& plan, arch::GpuLimits
   launcher.reduce({identity,
                    {},
                    make_reduction_nest(matmul.view_of_out(), partials->shape(), {&*partials, 1}),
-                   Op::add,
+                   Reduce::sum,
                    matmul.out.type});
 }
 
 std::string kernel_source(PortableLaunch const& work) {
   auto const& [a, b, sum, out] = work.types;
-  std::string const start = fmt::format(R"(#include "gpu/matmul/{}_product.cuh"
+  std::string const start =
+      fmt::format(R"(#include "gpu/matmul/{}_product.cuh"
 #include "gpu/matmul/arithmetic.cuh"
 using namespace transom::kernels;
 
 __device__ constexpr MatmulTypes types{{.a = Type::{}, .b = Type::{}, .sum = Type::{}, .out = Type::{}}};
 )",
-                                        work.tile ? "tiled" : "direct", expr::name_of(a), expr::name_of(b),
-                                        expr::name_of(sum), expr::name_of(out));
+                  work.tile ? "tiled" : "direct", name_of(a), name_of(b), name_of(sum), name_of(out));
   if (!work.tile) {
-    return start + R"(
-TRANSOM_KERNEL(matmul_threads, 4, MatmulArguments) {
+    return start + fmt::format(R"(
+TRANSOM_KERNEL(transom_direct_product_{}, matmul_threads, 4, MatmulArguments) {{
   direct_product<types, MatmulArithmetic<types>>(arguments);
-}
-)";
+}}
+)",
+                               transom::to_string(out));
   }
   kernels::MatmulTile const& tile = *work.tile;
   return start + fmt::format(R"(__device__ constexpr MatmulTile tile{{.rows = {}, .columns = {}, .depth = {},
   .thread_rows = {}, .thread_columns = {}, .a_along_terms = {}, .b_along_terms = {}, .out_in_runs = {}}};
 
-TRANSOM_KERNEL(matmul_threads, {}, MatmulArguments) {{
+TRANSOM_KERNEL(transom_tiled_product_{}, matmul_threads, {}, MatmulArguments) {{
   TRANSOM_SHARED(shared, shared_bytes(tile, size_of(types.sum)));
   tiled_product<types, tile, MatmulArithmetic<types>>(arguments, shared);
 }}
 )",
                              tile.rows, tile.columns, tile.depth, tile.thread_rows, tile.thread_columns,
                              tile.a_along_terms, tile.b_along_terms, tile.out_in_runs,
-                             resident_blocks(tile, sum));
+                             transom::to_string(out), resident_blocks(tile, sum));
 }
 
 std::string kernel_source(SplitLaunch const& work) {
@@ -216,9 +217,9 @@ using namespace transom::kernels;
 
 __device__ constexpr Split split{{.word = {}, .along_terms = {}, .vector = {}}};
 
-TRANSOM_KERNEL(matmul_threads, 3, SplitArguments) {{ split_limbs<split>(arguments); }}
+TRANSOM_KERNEL(transom_split_limbs_b{}, matmul_threads, 3, SplitArguments) {{ split_limbs<split>(arguments); }}
 )",
-                     work.split.word, work.split.along_terms, work.split.vector);
+                     work.split.word, work.split.along_terms, work.split.vector, 8 * work.split.word);
 }
 
 std::string kernel_source(TensorLaunch const& work) {
@@ -232,14 +233,39 @@ __device__ constexpr TensorShape shape{{
   .a = {{.bytes = {1}, .is_signed = {2}}}, .b = {{.bytes = {3}, .is_signed = {4}}},
   .result_bytes = {5}, .out_word = {6}, .in_pairs = {7}, .cluster = {8}}};
 
-{9}, TensorArguments) {{
+{9}(transom_{0}_product_b{10}, {0}_threads, {11}, TensorArguments) {{
   TRANSOM_LAUNCHED_SHARED(shared);
   {0}_matmul<shape>(arguments, shared);
 }}
 )",
       hopper ? "wgmma" : "mma", a.bytes, a.is_signed, b.bytes, b.is_signed, result_bytes, out_word, in_pairs,
-      cluster,
-      hopper ? "TRANSOM_CLUSTER_KERNEL(wgmma_threads, shape.cluster" : "TRANSOM_KERNEL(mma_threads, 2");
+      cluster, hopper ? "TRANSOM_CLUSTER_KERNEL" : "TRANSOM_KERNEL", 8 * result_bytes,
+      hopper ? "shape.cluster" : "2");
+}
+
+KernelCall kernel_call(PortableLaunch const& work, arch::GpuLimits const& /*gpu*/) {
+  MatmulArguments const& given = work.arguments;
+  return call_of(work.tile ? "tiled_product" : "direct_product", kernel_source(work),
+                 {work.blocks, matmul_threads}, {given, {&given.out.data, &given.a.data, &given.b.data}});
+}
+
+KernelCall kernel_call(SplitLaunch const& work, arch::GpuLimits const& /*gpu*/) {
+  SplitArguments const& given = work.arguments;
+  return call_of("split_limbs", kernel_source(work), {work.blocks, matmul_threads},
+                 {given, {&given.in.data, &given.planes.stack.data, &given.planes.summary}});
+}
+
+KernelCall kernel_call(TensorLaunch const& work, arch::GpuLimits const& /*gpu*/) {
+  TensorArguments const& given = work.arguments;
+  bool const hopper = work.method == MatmulMethod::wgmma;
+  KernelCall call = call_of(
+      hopper ? "wgmma_product" : "mma_product", kernel_source(work),
+      hopper ? LaunchShape{work.blocks, wgmma_threads, wgmma_shared_bytes}
+             : LaunchShape{work.blocks, mma_threads, mma_shared_bytes},
+      {given,
+       {&given.out.data, &given.a.stack.data, &given.a.summary, &given.b.stack.data, &given.b.summary}});
+  if (hopper) call.target_suffix = "a";
+  return call;
 }
 
 }  // namespace transom::gpu

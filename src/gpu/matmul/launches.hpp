@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 #include "gpu/matmul/plan.hpp"
+#include "gpu/runtime/kernel_call.hpp"
 
 namespace transom::gpu {
 
@@ -48,5 +49,9 @@ void launch_matmul(expr::Matmul const& matmul, MatmulPlan const& plan, arch::Gpu
 std::string kernel_source(PortableLaunch const& work);
 std::string kernel_source(SplitLaunch const& work);
 std::string kernel_source(TensorLaunch const& work);
+
+KernelCall kernel_call(PortableLaunch const& work, arch::GpuLimits const& gpu);
+KernelCall kernel_call(SplitLaunch const& work, arch::GpuLimits const& gpu);
+KernelCall kernel_call(TensorLaunch const& work, arch::GpuLimits const& gpu);
 
 }  // namespace transom::gpu

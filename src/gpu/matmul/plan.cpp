@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 #include "gpu/matmul/cost.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 
 namespace transom::gpu {
 namespace {
@@ -105,7 +105,7 @@ bool has_method(arch::GpuLimits const& gpu, MatmulMethod method) {
 
 }  // namespace
 
-expr::Type sum_type_of(Matmul const& matmul) {
+Type sum_type_of(Matmul const& matmul) {
   Type const type = matmul.out.type;
   if (is_integer(type)) return size_of(type) == 8 ? Type::uint64 : Type::uint32;
   return matmul.sum_type();
@@ -129,7 +129,7 @@ MatmulScratch scratch_of(Matmul const& matmul, MatmulPlan const& plan) {
   return {alignment, a_planes, b_planes, end == alignment ? 0 : end + alignment};
 }
 
-int resident_blocks(MatmulTile const& tile, expr::Type sum) {
+int resident_blocks(MatmulTile const& tile, Type sum) {
   int const loads = divide_up(tile.rows * tile.depth, matmul_threads) +
                     divide_up(tile.columns * tile.depth, matmul_threads);
   int const words =

@@ -35,10 +35,12 @@ struct MatmulScratch {
   std::int64_t bytes;  ///< 0 if it needs none.
 };
 
-[[nodiscard]] inline bool uses_planes(MatmulMethod method) { return method >= MatmulMethod::mma; }
+[[nodiscard]] inline bool uses_planes(MatmulMethod method) {
+  return method == MatmulMethod::mma || method == MatmulMethod::wgmma;
+}
 
 /// What the portable kernels and the partial results add in.
-[[nodiscard]] expr::Type sum_type_of(expr::Matmul const& matmul);
+[[nodiscard]] Type sum_type_of(expr::Matmul const& matmul);
 
 [[nodiscard]] MatmulScratch scratch_of(expr::Matmul const& matmul, MatmulPlan const& plan);
 
@@ -46,7 +48,7 @@ struct MatmulScratch {
 [[nodiscard]] std::vector<kernels::MatmulTile> matmul_tiles(expr::Matmul const& matmul);
 
 /// How many blocks of the portable kernel a multiprocessor has registers for.
-[[nodiscard]] int resident_blocks(kernels::MatmulTile const& tile, expr::Type sum);
+[[nodiscard]] int resident_blocks(kernels::MatmulTile const& tile, Type sum);
 
 /// Whether the matrices are smaller than any tile.
 [[nodiscard]] bool is_tiny(expr::Matmul const& matmul);

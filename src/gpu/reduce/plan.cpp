@@ -19,15 +19,15 @@ using namespace kernels;
 /// those in 64 bits would take twice the registers and three times the instructions.
 std::int64_t terms_in_32_bits(expr::Reduction const& step) {
   expr::Instruction const& last = step.program.instructions.back();
-  if (step.reduction != Op::add || last.op != Op::cast || last.type >= Type::float16) return 0;
+  if (step.reduction != Reduce::sum || last.op != Op::cast || is_inexact(last.type)) return 0;
   Type const term = step.program.argument_type(last);
-  return term < Type::float16 && size_of(term) <= 2 ? std::int64_t{1} << (31 - 8 * size_of(term)) : 0;
+  return !is_inexact(term) && size_of(term) <= 2 ? std::int64_t{1} << (31 - 8 * size_of(term)) : 0;
 }
 
 /// Narrow integers are also compared in 32 bits, which saves cutting each result down again.
 Type accumulator_of(expr::Reduction const& step) {
   Type const type = step.program.type();
-  return terms_in_32_bits(step) > 0 || (type < Type::float16 && size_of(type) < 4) ? Type::int32 : type;
+  return terms_in_32_bits(step) > 0 || (!is_inexact(type) && size_of(type) < 4) ? Type::int32 : type;
 }
 
 /// The bytes that are read for each term.
@@ -131,7 +131,7 @@ std::vector<GridAxis> reducing_grid(WordNest const& nest, Box const& box, Tile c
 /// adds in a row. `terms` is what one tile adds to each result.
 std::int64_t longest_group(expr::Reduction const& step, int terms) {
   if (std::int64_t const most = terms_in_32_bits(step)) return std::min<std::int64_t>(most / terms, 256);
-  return step.reduction == Op::add && step.program.type() >= Type::float16 ? 16 : 256;
+  return step.reduction == Reduce::sum && is_inexact(step.program.type()) ? 16 : 256;
 }
 
 Tile reducing_tile(WordNest& nest, Box const& box, int vector, int threads, int warp_size, Type accumulator) {
@@ -182,7 +182,7 @@ std::optional<ProgramPlan> plan_reduction(expr::Reduction const& step, ReduceSha
 
   std::optional<TilePlan> const tiles = plan_tiles(nest, box, tile, grid);
   if (!tiles) return std::nullopt;
-  ProgramPlan plan(*tiles, nest.loops);
+  ProgramPlan plan(*tiles);
   plan.blocks = kept * groups;
   plan.partials = groups * joined_rows;
   plan.joined_rows = joined_rows;
@@ -219,7 +219,7 @@ KernelProgram program_of(expr::Reduction const& step, ProgramPlan const& plan) {
           accumulator_of(step)};
 }
 
-Partials partials_of(LoopNest const& nest, expr::Type type) {
+Partials partials_of(LoopNest const& nest, Type type) {
   Partials partials{{}, size_of(type)};
   for (std::size_t axis = 0; axis < nest.rank(); ++axis) {
     bool const kept = nest.output().strides[axis] != 0;
@@ -234,7 +234,7 @@ std::size_t partial_bytes(expr::Reduction const& step, ProgramPlan const& plan) 
 }
 
 NextRound::NextRound(expr::Reduction const& previous, ProgramPlan const& plan, std::byte* partials)
-    : program_{{{.op = expr::Op::input, .type = previous.program.type()}}},
+    : program_{{{.op = Op::input, .type = previous.program.type()}}},
       reduction_(previous.reduction),
       output_type_(previous.output_type) {
   LoopNest::Operand const& out = previous.nest.output();

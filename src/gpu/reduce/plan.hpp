@@ -36,7 +36,7 @@ struct Partials {
   std::int64_t bytes;
 };
 
-Partials partials_of(LoopNest const& nest, expr::Type type);
+Partials partials_of(LoopNest const& nest, Type type);
 
 /// The scratch for all the partial results of a plan.
 std::size_t partial_bytes(expr::Reduction const& step, ProgramPlan const& plan);
@@ -50,8 +50,8 @@ class NextRound {
  private:
   expr::Program program_;
   LoopNest nest_;
-  expr::Op reduction_;
-  expr::Type output_type_;
+  Reduce reduction_;
+  Type output_type_;
 };
 
 }  // namespace transom::gpu

@@ -21,7 +21,7 @@ struct Module {
   void* function = nullptr;
 };
 
-struct Launch {
+struct LaunchShape {
   unsigned blocks = 0;
   unsigned threads = 0;
   unsigned shared_bytes = 0;  ///< Besides any that the kernel declares with a size.
@@ -82,7 +82,7 @@ class Driver {
   virtual void unload(Module module) const noexcept = 0;
   /// Lets it be launched with more shared memory than `shared_bytes_per_block`.
   virtual void allow_shared_bytes(Module module, unsigned bytes) const = 0;
-  virtual void launch(Module module, Launch launch, void const* argument, void* stream) const = 0;
+  virtual void launch(Module module, LaunchShape launch, void const* argument, void* stream) const = 0;
 
   /// The allocations give null if there is no room.
   [[nodiscard]] virtual void* allocate(std::size_t bytes) const = 0;

@@ -21,7 +21,7 @@ Kernel LoadedKernels::get(std::string const& source, std::function<Module()> con
   return kernel;
 }
 
-void LoadedKernels::launch(Kernel const& kernel, Launch launch, void const* argument, void* stream) {
+void LoadedKernels::launch(Kernel const& kernel, LaunchShape launch, void const* argument, void* stream) {
   driver_.launch(kernel->module, launch, argument, stream);
   if (kernel->is_permanent) return;
 

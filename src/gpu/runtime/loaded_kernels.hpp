@@ -38,7 +38,7 @@ class LoadedKernels {
   /// Calls `load` unless it is here, and then unloads some that are no longer needed.
   [[nodiscard]] Kernel get(std::string const& source, std::function<Module()> const& load, void* stream);
 
-  void launch(Kernel const& kernel, Launch launch, void const* argument, void* stream);
+  void launch(Kernel const& kernel, LaunchShape launch, void const* argument, void* stream);
 
  private:
   struct QueuedLaunch {

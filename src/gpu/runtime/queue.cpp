@@ -22,30 +22,37 @@ Queue::~Queue() {
   if (pushed_) driver_->pop_context();
 }
 
+Device Queue::device() const { return context_->gpu->device(); }
+
 arch::GpuLimits const& Queue::limits() const { return context_->gpu->properties().limits; }
 
 arch::GpuLimits const& Queue::compiler_limits() const { return context_->gpu->compiler_limits(); }
 
 std::uint64_t Queue::context_id() const { return context_->id; }
 
-Kernel Queue::kernel(std::string const& source, KernelNeeds needs) const {
+Kernel Queue::kernel(std::string const& source) const { return kernel(call_of("", source, {}, {0, {}})); }
+
+Kernel Queue::kernel(KernelCall const& call) const {
   auto const load = [&] {
+    std::string const source = call.source();
+    std::size_t const begin = std::min(source.find("transom_"), source.size());
+    std::string const name = source.substr(begin, source.find_first_of("(,", begin) - begin);
     Module module;
     context_->gpu->kernel_cache().get(
-        source, [&](std::string const& image) { module = driver_->load(image, "transom_kernel"); },
-        needs.target_suffix);
+        source, [&](std::string const& image) { module = driver_->load(image, name.c_str()); },
+        call.target_suffix);
     try {
-      if (needs.shared_bytes != 0) driver_->allow_shared_bytes(module, needs.shared_bytes);
+      if (call.shape.shared_bytes != 0) driver_->allow_shared_bytes(module, call.shape.shared_bytes);
     } catch (Error const&) {
       driver_->unload(module);
       throw;
     }
     return module;
   };
-  return context_->kernels.get(source, std::cref(load), stream_);
+  return context_->kernels.get(call.key, std::cref(load), stream_);
 }
 
-void Queue::launch(Kernel const& kernel, Launch launch, void const* argument) const {
+void Queue::launch(Kernel const& kernel, LaunchShape launch, void const* argument) const {
   context_->kernels.launch(kernel, launch, argument, stream_);
 }
 
@@ -62,13 +69,18 @@ Blas const* Queue::blas() const {
 
 std::int64_t Queue::usual_scratch_bytes() const { return context_->gpu->usual_scratch_bytes(); }
 
-void Queue::check_pointer(void const* pointer, char const* what) const {
+bool Queue::can_reach(void const* pointer) const {
   Gpu const& gpu = *context_->gpu;
   PointerKind const kind = driver_->classify(pointer, gpu.device().index());
-  if (kind == PointerKind::reachable) return;
   // Memory that a graph allocates has an address before the driver has anything behind it.
-  if (driver_->is_capturing(stream_)) return;
-  if (kind == PointerKind::unknown && gpu.properties().reaches_all_host_memory) return;
+  return kind == PointerKind::reachable || driver_->is_capturing(stream_) ||
+         (kind == PointerKind::unknown && gpu.properties().reaches_all_host_memory);
+}
+
+void Queue::check_pointer(void const* pointer, char const* what) const {
+  if (can_reach(pointer)) return;
+  Gpu const& gpu = *context_->gpu;
+  PointerKind const kind = driver_->classify(pointer, gpu.device().index());
   fail(ErrorCode::invalid_argument, "{} is said to be on {}, but its address {} is {}", what,
        to_string(gpu.device()), pointer,
        kind == PointerKind::unknown ? "ordinary host memory, or memory that was freed"
@@ -95,6 +107,11 @@ void Queue::free_scratch(void* memory) const noexcept {
   } catch (std::exception const&) {
     return;  // The work has failed, or may still be using the memory.
   }
+}
+
+std::optional<std::string> blas_description(Device device) {
+  std::string const library = Runtime::of(device).driver().find_blas(device.index());
+  return library.empty() ? std::nullopt : std::optional(library);
 }
 
 }  // namespace transom::gpu

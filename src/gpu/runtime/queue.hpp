@@ -7,17 +7,13 @@
 
 #include "arch/architectures.hpp"
 #include "gpu/runtime/driver.hpp"
+#include "gpu/runtime/kernel_call.hpp"
 #include "gpu/runtime/loaded_kernels.hpp"
 #include "transom/device.hpp"
 
 namespace transom::gpu {
 
 struct Context;
-
-struct KernelNeeds {
-  unsigned shared_bytes = 0;       ///< At the launch.
-  char const* target_suffix = "";  ///< "a" for instructions that only this very generation has.
-};
 
 /// While it lives, the right context is current on this thread: the stream's own, else the caller's current
 /// one if that is on `device`, else the device's primary. Nothing here waits for the GPU, and all of it can
@@ -29,6 +25,7 @@ class Queue {
   Queue(Queue const&) = delete;
   Queue& operator=(Queue const&) = delete;
 
+  [[nodiscard]] Device device() const;
   [[nodiscard]] arch::GpuLimits const& limits() const;
   /// Less what the compiler cannot use. Throws `device_unavailable` if there is none.
   [[nodiscard]] arch::GpuLimits const& compiler_limits() const;
@@ -36,12 +33,14 @@ class Queue {
   /// Names the context, and is never reused for another: the key under which to remember a `Kernel`.
   [[nodiscard]] std::uint64_t context_id() const;
 
-  /// The `extern "C"` function `transom_kernel` of `source`, from the memory cache, the disk cache or the
-  /// compiler. The source includes the embedded headers by their paths under src/.
-  [[nodiscard]] Kernel kernel(std::string const& source, KernelNeeds needs = {}) const;
+  /// From the memory cache, the disk cache or the compiler. The kernel is the `extern "C"` function with the
+  /// source's first name that begins `transom_`. The source includes the embedded headers by their paths
+  /// under src/.
+  [[nodiscard]] Kernel kernel(KernelCall const& call) const;
+  [[nodiscard]] Kernel kernel(std::string const& source) const;
 
   /// Every kernel takes one struct by value; `argument` points at it.
-  void launch(Kernel const& kernel, Launch launch, void const* argument) const;
+  void launch(Kernel const& kernel, LaunchShape launch, void const* argument) const;
 
   /// A device-to-device `memcpy`.
   void copy_bytes(void* to, void const* from, std::size_t bytes) const;
@@ -56,6 +55,7 @@ class Queue {
   /// Throws `invalid_argument` if the GPU cannot reach `pointer`, since a kernel that faults takes its whole
   /// context with it. `what` begins the message, such as "copy: the input".
   void check_pointer(void const* pointer, char const* what) const;
+  [[nodiscard]] bool can_reach(void const* pointer) const;
 
   /// From the GPU's private pool, for work queued between these two calls. Null if the GPU is full. With
   /// no pool it is plain memory, and freeing that waits for the stream.
@@ -73,5 +73,8 @@ class Queue {
   void* stream_;
   bool pushed_ = false;
 };
+
+/// The library that multiplies floats on a GPU, if one is installed. It starts no context.
+std::optional<std::string> blas_description(Device device);
 
 }  // namespace transom::gpu

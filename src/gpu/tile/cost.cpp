@@ -68,27 +68,30 @@ double ragged_share(Tile const& tile, TileTraits const& traits) {
 }
 
 /// The time if memory is the limit.
-double memory_time(Tile const& tile, TileTraits const& traits) {
+double memory_time(TileTuning const& tuning, Tile const& tile, TileTraits const& traits) {
   SideTraits const& out = traits.sides[output];
   double const split_sectors =
       out.alignment < sector_bytes ? ragged_share(tile, traits) * sector_bytes / out.run_bytes : 0;
   // Long runs are a little better; but below a cache line read, or 64 bytes written, the loss is steep.
-  double const short_writes = 0.0041 * 256 / out.run_bytes + 0.02 * std::max(0.0, 64 / out.run_bytes - 1);
-  double time = 1 + out.weight * (0.5 * split_sectors + short_writes);
+  double const short_writes =
+      tuning.write_run * 256 / out.run_bytes + tuning.write_below_64 * std::max(0.0, 64 / out.run_bytes - 1);
+  double time = 1 + out.weight * (tuning.split_sector * split_sectors + short_writes);
   bool narrow_accesses = tile.walks[output].access_bytes < max_vector_bytes;
   double vectors_per_thread = 0;
   for (int operand = 1; operand < tile.operand_count; ++operand) {
     SideTraits const& in = traits.sides[operand];
     int const access_bytes = tile.walks[operand].access_bytes;
-    double const short_reads = 0.002 * 256 / in.run_bytes + 0.02 * std::max(0.0, 128 / in.run_bytes - 1);
-    time += in.weight * (short_reads + (is_staged(tile, operand) ? 0.026 * traits.halo : 0));
+    double const short_reads =
+        tuning.read_run * 256 / in.run_bytes + tuning.read_below_128 * std::max(0.0, 128 / in.run_bytes - 1);
+    time += in.weight * (short_reads + (is_staged(tile, operand) ? tuning.halo_read * traits.halo : 0));
     narrow_accesses |= access_bytes < max_vector_bytes && tile.walks[operand].feed != Feed::repeated;
     vectors_per_thread += 1.0 * loads_per_thread(tile, operand) * access_bytes / max_vector_bytes;
   }
   // Blocks that are soon done keep the accesses of the whole GPU close together.
-  double const lifetime = 0.0018 * std::max(0.0, std::log2(traits.bytes / 4096)) +
-                          0.0103 * std::log2(1 + vectors_per_thread) + 0.0042 * 256 / tile.threads;
-  return time + (narrow_accesses ? 0.01 : 0) + lifetime;
+  double const lifetime = tuning.large_tile * std::max(0.0, std::log2(traits.bytes / 4096)) +
+                          tuning.many_loads * std::log2(1 + vectors_per_thread) +
+                          tuning.few_threads * 256 / tile.threads;
+  return time + (narrow_accesses ? tuning.narrow_access : 0) + lifetime;
 }
 
 /// The divisions that it takes to find a row.
@@ -98,63 +101,71 @@ int row_divisions(Tile const& tile, int operand) {
 }
 
 /// What a thread spends on bringing one input from global memory.
-double load_instructions(Tile const& tile, int operand) {
+double load_instructions(TileTuning const& tuning, Tile const& tile, int operand) {
   Walk const& in = tile.walks[operand];
   int const loads = loads_per_thread(tile, operand);
   if (!is_staged(tile, operand)) {
-    double const rows = (4 + 3.1 * row_divisions(tile, operand)) * pass_count(tile.walks[output].lanes);
-    return rows + loads * (in.feed == Feed::scattered     ? 4.0 * in.run_rank
-                           : in.access == Access::shifted ? 18
+    double const rows = (tuning.per_row_load + tuning.per_division * row_divisions(tile, operand)) *
+                        pass_count(tile.walks[output].lanes);
+    return rows + loads * (in.feed == Feed::scattered     ? tuning.per_scattered_axis * in.run_rank
+                           : in.access == Access::shifted ? tuning.per_shifted_load
                                                           : 1);
   }
   bool const funnelled = in.access == Access::shifted && in.word < 4;
-  double load = 8 + 6.0 * row_divisions(tile, operand) + (in.access == Access::shifted ? 2 : 0);
-  if (funnelled) load += in.lanes.steady != 0 ? 25 : 45;
-  return (funnelled ? 30 : 0) + load * loads;
+  double load = tuning.per_staged_load + tuning.per_staged_division * row_divisions(tile, operand) +
+                (in.access == Access::shifted ? tuning.per_staged_shift : 0);
+  if (funnelled) load += in.lanes.steady != 0 ? tuning.per_steady_funnel : tuning.per_funnel;
+  return (funnelled ? tuning.funnel_setup : 0) + load * loads;
 }
 
-double instructions_per_thread(Tile const& tile, TileTraits const& traits) {
+double instructions_per_thread(TileTuning const& tuning, Tile const& tile, TileTraits const& traits) {
   Walk const& out = tile.walks[output];
   int const words = vector_words(tile);
   int const carries = std::max(0, out.run_rank - 1);
   bool const shifted = out.access == Access::shifted;
   double const gather =
-      words * (1.5 + 0.8 * carries + (shifted ? (out.lanes.steady != 0 ? 0 : 0.7) + 2.2 * carries : 0));
+      words *
+      (tuning.per_gathered_word + tuning.per_carry * carries +
+       (shifted ? (out.lanes.steady != 0 ? 0 : tuning.per_unsteady_word) + tuning.per_shifted_carry * carries
+                : 0));
   double const ends =
-      shifted ? 64 * ragged_share(tile, traits) * divide_up(out.rows * words, tile.threads) : 0;
+      shifted ? tuning.per_ragged_end * ragged_share(tile, traits) * divide_up(out.rows * words, tile.threads)
+              : 0;
   double count =
-      58 + 8.7 * traits.grid_axes + (8 + 3.1 * row_divisions(tile, output)) * pass_count(out.lanes) + ends;
+      tuning.per_thread + tuning.per_grid_axis * traits.grid_axes +
+      (tuning.per_row_store + tuning.per_division * row_divisions(tile, output)) * pass_count(out.lanes) +
+      ends;
   for (int operand = 1; operand < tile.operand_count; ++operand) {
-    count +=
-        load_instructions(tile, operand) + (is_staged(tile, operand) ? gather * pass_count(out.lanes) : 0);
+    count += load_instructions(tuning, tile, operand) +
+             (is_staged(tile, operand) ? gather * pass_count(out.lanes) : 0);
   }
   return count;
 }
 
 /// The time if the multiprocessors are the limit.
-double issue_time(Tile const& tile, TileTraits const& traits, int resident) {
-  constexpr double instructions_per_vector_copied = 300;
+double issue_time(TileTuning const& tuning, Tile const& tile, TileTraits const& traits, int resident) {
   double const bytes = traits.bytes * traits.fill;
-  double const busy = instructions_per_thread(tile, traits) * tile.threads * max_vector_bytes /
-                      (bytes * instructions_per_vector_copied);
+  double const busy = instructions_per_thread(tuning, tile, traits) * tile.threads * max_vector_bytes /
+                      (bytes * tuning.instructions_per_vector_copied);
   // While one block waits for its loads, only the others can issue; and about 10 KiB are always on their way.
-  return busy + (0.82 * busy + 10350 / bytes) / resident;
+  return busy + (tuning.stalled_share * busy + tuning.bytes_in_flight / bytes) / resident;
 }
 
 }  // namespace
 
-double tile_cost(Tile const& tile, TileTraits const& traits, arch::GpuLimits const& gpu,
-                 int program_registers) {
+double tile_cost(TileTuning const& tuning, Tile const& tile, TileTraits const& traits,
+                 arch::GpuLimits const& gpu, int program_registers) {
   int const resident = resident_blocks(tile, gpu, program_registers);
   // A smooth maximum: near the point where they balance, each limit costs the other a little.
   auto const eighth_power = [](double x) { return x * x * x * x * x * x * x * x; };
-  double const steady = std::pow(
-      eighth_power(memory_time(tile, traits)) + eighth_power(issue_time(tile, traits, resident)), 1.0 / 8);
+  double const steady = std::pow(eighth_power(memory_time(tuning, tile, traits)) +
+                                     eighth_power(issue_time(tuning, tile, traits, resident)),
+                                 1.0 / 8);
   double const last_wave = gpu.multiprocessors / traits.tiles;
   return steady * (1 + last_wave);
 }
 
-double order_cost(WordNest const& nest, Box const& box, TileTraits const& traits,
+double order_cost(TileTuning const& tuning, WordNest const& nest, Box const& box, TileTraits const& traits,
                   std::span<GridAxis const> grid) {
   constexpr double mebibyte = 1 << 20;
   auto const stretch = [&](int operand, double bytes) {
@@ -165,18 +176,18 @@ double order_cost(WordNest const& nest, Box const& box, TileTraits const& traits
     return std::pow(stretch(operand, traits.bytes) / stretch(operand, 16 * mebibyte), 3);
   };
   // DRAM is at its best on long stretches, above all of what L2 writes back.
-  double cost = 0.13 * traits.halo * forgotten(output) +
-                0.05 * std::sqrt(256 / stretch(output, 16 * mebibyte)) -
-                0.0017 * std::log2(stretch(output, mebibyte));
+  double cost = tuning.refetched_halo * traits.halo * forgotten(output) +
+                tuning.write_stretch * std::sqrt(256 / stretch(output, 16 * mebibyte)) -
+                tuning.long_writes * std::log2(stretch(output, mebibyte));
   double longest = stretch(output, 4 * mebibyte);
   for (int operand = 1; operand < nest.operand_count(); ++operand) {
     SideTraits const& in = traits.sides[operand];
     double const overfetch = (256 - in.alignment) / std::max(in.run_bytes, 64.0);  // L2 reads 256 bytes.
-    cost += in.weight *
-            (0.057 * overfetch * forgotten(operand) + 0.011 * std::sqrt(256 / stretch(operand, mebibyte)));
+    cost += in.weight * (tuning.refetched_line * overfetch * forgotten(operand) +
+                         tuning.read_stretch * std::sqrt(256 / stretch(operand, mebibyte)));
     longest = std::max(longest, stretch(operand, 4 * mebibyte));
   }
-  return cost - 0.0009 * std::log2(longest);
+  return cost - tuning.longest_stretch * std::log2(longest);
 }
 
 }  // namespace transom::gpu

@@ -6,6 +6,7 @@
 #include "arch/architectures.hpp"
 #include "gpu/tile/box.hpp"
 #include "gpu/tile/grid.hpp"
+#include "gpu/tuning.hpp"
 
 namespace transom::gpu {
 
@@ -28,15 +29,15 @@ struct TileTraits {
 /// The tile has its threads.
 TileTraits tile_traits(WordNest const& nest, Box const& box, kernels::Tile const& tile);
 
-// What the planner expects a tile to cost. The terms are the hardware's reasons; their weights were fitted to
-// timings of some thousands of tiles on an H100, made with bench/tune_gpu.
+// What the planner expects a tile to cost. The terms are the hardware's reasons, and gpu/tuning.hpp has their
+// weights.
 
 /// The expected time, in units of a plain copy's.
-double tile_cost(kernels::Tile const& tile, TileTraits const& traits, arch::GpuLimits const& gpu,
-                 int program_registers = 0);
+double tile_cost(TileTuning const& tuning, kernels::Tile const& tile, TileTraits const& traits,
+                 arch::GpuLimits const& gpu, int program_registers = 0);
 
 /// What an order of the blocks adds to that.
-double order_cost(WordNest const& nest, Box const& box, TileTraits const& traits,
+double order_cost(TileTuning const& tuning, WordNest const& nest, Box const& box, TileTraits const& traits,
                   std::span<GridAxis const> grid);
 
 }  // namespace transom::gpu

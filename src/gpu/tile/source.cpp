@@ -15,9 +15,6 @@ namespace {
 
 using namespace kernels;
 
-std::string_view index_type(int bits) { return bits == 32 ? "unsigned" : "Uint64"; }
-
-/// A designated initialiser, so that the source reads as the struct does.
 std::string fields(std::initializer_list<std::string> parts) {
   return fmt::format("{{{}}}", fmt::join(parts, ", "));
 }
@@ -60,7 +57,9 @@ std::string one_a_line(char const* name, Tile const& tile, Item const* items, in
   return text + "}";
 }
 
-std::string describe(Tile const& tile) {
+}  // namespace
+
+std::string tile_source(Tile const& tile) {
   ReduceMasks const& reduction = tile.reduction;
   return fields(
       {TRANSOM_FIELD(tile, threads), TRANSOM_FIELD(tile, warp_size), TRANSOM_FIELD(tile, index_bits),
@@ -74,63 +73,14 @@ std::string describe(Tile const& tile) {
                    TRANSOM_FIELD(reduction, kept_words), TRANSOM_FIELD(reduction, ragged)})});
 }
 
-std::string describe(Direct const& direct) {
-  return fields({TRANSOM_FIELD(direct, word), TRANSOM_FIELD(direct, threads),
-                 TRANSOM_FIELD(direct, index_bits), TRANSOM_FIELD(direct, rank),
-                 TRANSOM_FIELD(direct, words_per_thread)});
-}
-
 #undef TRANSOM_FIELD
 #undef TRANSOM_LIST
 
-}  // namespace
-
-std::string kernel_source(Tile const& tile, arch::GpuLimits const& gpu) {
-  return fmt::format(R"(#include "gpu/copy/tile_copy.cuh"
-using namespace transom::kernels;
-
-__device__ constexpr Tile tile{};
-
-TRANSOM_KERNEL(tile.threads, {}, TileArguments<2>) {{
-  TRANSOM_SHARED(shared, tile.shared_bytes);
-  tile_copy<tile, {}>(arguments, shared);
-}}
-)",
-                     describe(tile), resident_blocks(tile, gpu), index_type(tile.index_bits));
-}
-
-std::string kernel_source(Tile const& tile, KernelProgram const& body, arch::GpuLimits const& gpu) {
-  std::vector<int> inputs(tile.operand_count - 1);
-  std::iota(inputs.begin(), inputs.end(), 1);
-  return fmt::format(R"({6}#include "gpu/{7}/tile_{0}.cuh"
-#include "math/apply.hpp"
-using namespace transom::kernels;
-
-__device__ constexpr Tile tile{1};
-
-{2}
-TRANSOM_KERNEL(tile.threads, {3}, ProgramArguments<tile.operand_count>) {{
-  TRANSOM_SHARED(shared, greater(tile.shared_bytes, 1));
-  tile_{0}<tile, {4}, Inputs<{5}>>(arguments, Program{{arguments.scalars}}, shared);
-}}
-)",
-                     body.reduction ? "reduce" : "evaluate", describe(tile), program_source(body),
-                     resident_blocks(tile, gpu, program_registers(body.program, tile)),
-                     index_type(tile.index_bits), fmt::join(inputs, ", "),
-                     body.reduction ? "#define TRANSOM_NO_PREFETCH\n" : "",
-                     body.reduction ? "reduce" : "map");
-}
-
-std::string kernel_source(Direct const& direct) {
-  return fmt::format(R"(#include "gpu/copy/direct_copy.cuh"
-using namespace transom::kernels;
-
-TRANSOM_KERNEL({}, 2, DirectArguments<{}>) {{
-  constexpr Direct direct{};
-  direct_copy<{}>(direct, arguments);
-}}
-)",
-                     direct.threads, direct.rank, describe(direct), index_type(direct.index_bits));
+std::vector<void const*> address_fields(Tile const& tile, TileArguments<> const& arguments) {
+  std::vector<void const*> found;
+  for (TileOperand const& operand : std::span(arguments.operands, tile.operand_count))
+    found.push_back(&operand.base);
+  return found;
 }
 
 }  // namespace transom::gpu

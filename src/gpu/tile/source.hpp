@@ -1,19 +1,25 @@
-// The text that is compiled for a plan: its constants, and one call into the kernel headers.
+// A tile as the constant that a kernel's source begins with, and as that kernel's arguments.
 #pragma once
 
 #include <string>
+#include <string_view>
+#include <vector>
 
-#include "arch/architectures.hpp"
-#include "gpu/copy/arguments.cuh"
-#include "gpu/map/program.hpp"
 #include "gpu/tile/tile.cuh"
 
 namespace transom::gpu {
 
-/// The tile has its staging.
-std::string kernel_source(kernels::Tile const& tile, arch::GpuLimits const& gpu);
-std::string kernel_source(kernels::Tile const& tile, KernelProgram const& body, arch::GpuLimits const& gpu);
+/// A designated initialiser, so that the source reads as the struct does. The tile has its staging.
+std::string tile_source(kernels::Tile const& tile);
 
-std::string kernel_source(kernels::Direct const& direct);
+inline std::string_view index_type(int bits) { return bits == 32 ? "unsigned" : "Uint64"; }
+
+/// Where the pointers of the tile's operands are.
+std::vector<void const*> address_fields(kernels::Tile const& tile, kernels::TileArguments<> const& arguments);
+
+/// The bytes at the end of the arguments that its kernel does not declare.
+inline std::size_t unused_argument_bytes(kernels::Tile const& tile) {
+  return (kernels::max_tile_operands - tile.operand_count) * sizeof(kernels::TileOperand);
+}
 
 }  // namespace transom::gpu

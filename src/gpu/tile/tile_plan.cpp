@@ -96,13 +96,13 @@ std::optional<TilePlan> plan_tiles(WordNest const& nest, Box const& box, Tile co
 }
 
 std::optional<TilePlan> plan_in_best_order(WordNest const& nest, Box const& box, Tile const& tile,
-                                           std::span<GridOrder const> orders) {
+                                           std::span<GridOrder const> orders, arch::GpuLimits const& gpu) {
   TileTraits const traits = tile_traits(nest, box, tile);
   std::vector<GridAxis> best;
   double least = std::numeric_limits<double>::infinity();
   for (GridOrder const& order : orders) {
     std::vector<GridAxis> grid = make_grid(nest, box, tile, order);
-    if (double const cost = order_cost(nest, box, traits, grid); cost < least) {
+    if (double const cost = order_cost(tuning_for(gpu).tile, nest, box, traits, grid); cost < least) {
       least = cost;
       best = std::move(grid);
     }

@@ -25,6 +25,6 @@ std::optional<TilePlan> plan_tiles(WordNest const& nest, Box const& box, kernels
 
 /// The same, in whichever of the orders should be fastest.
 std::optional<TilePlan> plan_in_best_order(WordNest const& nest, Box const& box, kernels::Tile const& tile,
-                                           std::span<GridOrder const> orders);
+                                           std::span<GridOrder const> orders, arch::GpuLimits const& gpu);
 
 }  // namespace transom::gpu

@@ -5,11 +5,11 @@
 
 #include "cpu/copy/copy.hpp"
 #include "cpu/map/map.hpp"
+#include "cpu/reduce/reduce.hpp"
 #include "cpu/tile/arithmetic.hpp"
-#include "exec/backends.hpp"
 #include "io/disk/pipeline.hpp"
 #include "io/disk/two_passes.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "os/fail.hpp"
 
 namespace transom::disk {
@@ -20,13 +20,14 @@ View packed_view(std::byte* data, Dims const& shape, LoopNest::Operand const& op
   return {data, DType::opaque(operand.element_size), shape, strides};
 }
 
-void reduce_box(expr::Reduction const& step, expr::Type type, Dims const& extents, View const& out,
+void reduce_box(expr::Reduction const& step, Type type, Dims const& extents, View const& out,
                 std::span<ConstView const> inputs) {
   // The last box along the reduced axes may have only one term, which is then its partial result.
   if (out.shape() == extents) return cpu::map({step.program, step.scalars, make_loop_nest(out, inputs)});
   Options const options;
-  exec::CpuBackend(options).reduce(
-      {step.program, step.scalars, make_reduction_nest(out, extents, inputs), step.reduction, type});
+  device::ScratchBlocks scratch(Device::cpu(), options);
+  cpu::reduce({step.program, step.scalars, make_reduction_nest(out, extents, inputs), step.reduction, type},
+              std::ref(scratch));
 }
 
 }  // namespace
@@ -107,7 +108,7 @@ void Backend::reduce(expr::Reduction const& step) {
     if (sums.strides[axis] == 0)
       part_strides[axis] = part_bytes * std::exchange(parts, parts * grid.boxes_along(axis));
   }
-  auto const reduce_into = [&](expr::Type type) {
+  auto const reduce_into = [&](Type type) {
     return [&step, type](Dims const& extents, View const& out, std::span<ConstView const> inputs) {
       reduce_box(step, type, extents, out, inputs);
     };
@@ -138,7 +139,7 @@ void Backend::reduce_parts(expr::Reduction const& step, LoopNest::Operand const&
   ConstView const in(sums.data, DType::opaque(sums.element_size), shape, in_strides);
   shape[0] = 1;
   View const out(result.data, DType::opaque(result.element_size), shape, out_strides);
-  expr::Program const as_they_are{{{.op = expr::Op::input, .type = step.program.type()}}};
+  expr::Program const as_they_are{{{.op = Op::input, .type = step.program.type()}}};
   reduce({as_they_are, {}, make_reduction_nest(out, in.shape(), {&in, 1}), step.reduction, step.output_type});
 }
 

@@ -5,10 +5,10 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/dtypes.hpp"
 #include "expr/ir/interpreter.hpp"
-#include "expr/ir/types.hpp"
 #include "io/npy/dtype.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 
 namespace transom::io {
 namespace {
@@ -38,7 +38,7 @@ std::optional<Value> add_or_subtract(Op op, Type type, Value a, Value b) {
 }  // namespace
 
 MarketExpansion::MarketExpansion(DType dtype, std::int64_t rows, std::int64_t columns, Symmetry symmetry)
-    : dtype_(dtype), type_(*expr::to_type(dtype)), rows_(rows), symmetry_(symmetry) {
+    : dtype_(dtype), type_(*to_type(dtype)), rows_(rows), symmetry_(symmetry) {
   memory_->reserve(bytes_of({rows, columns}, dtype.size()), 0);
 }
 

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "io/mtx/matrix_market.hpp"
-#include "math/operation.hpp"
+#include "math/value.hpp"
 #include "os/growing_memory.hpp"
 
 namespace transom::io {

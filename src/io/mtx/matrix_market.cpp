@@ -5,15 +5,15 @@
 #include <array>
 #include <cstring>
 #include <utility>
+#include "core/dtypes.hpp"
 #include "exec/device/memory.hpp"
-#include "expr/ir/types.hpp"
 #include "io/malformed.hpp"
 #include "io/mtx/expansion.hpp"
 #include "io/npy/dtype.hpp"
 #include "io/numbers/number_text.hpp"
 #include "io/table/cells.hpp"
 #include "io/table/number_stream.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "transom/copy.hpp"
 
 namespace transom::io {
@@ -173,7 +173,7 @@ Array read_matrix_market(Source source, std::optional<DType> dtype, Notify const
 
 void write_matrix_market(ConstView const& array, bool swapped, Sink const& sink) {
   DType const dtype = array.dtype();
-  math::Type const type = *expr::to_type(dtype);
+  math::Type const type = *to_type(dtype);
   std::string_view const field = math::is_complex(type) ? "complex"
                                  : math::is_float(type) ? "real"
                                  : dtype == uint64      ? "unsigned-integer"
@@ -183,7 +183,7 @@ void write_matrix_market(ConstView const& array, bool swapped, Sink const& sink)
 
   device::Buffer const by_columns(array.size() * dtype.size());
   copy(View(by_columns.data(), dtype, array.transposed().shape()), array.transposed());
-  DType const part = expr::to_dtype(math::part_type(type));
+  DType const part = to_dtype(math::part_type(type));
   write_numbers({by_columns.data(), part, {array.size(), dtype.size() / part.size()}}, {.swapped = swapped},
                 sink);
 }

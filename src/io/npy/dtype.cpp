@@ -6,7 +6,7 @@
 #include <charconv>
 #include <cstdint>
 
-#include "core/dtype_names.hpp"
+#include "core/dtypes.hpp"
 #include "io/malformed.hpp"
 
 namespace transom::io {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "expr/ir/types.hpp"
+#include "core/dtypes.hpp"
 #include "io/malformed.hpp"
 #include "io/numbers/cell_kinds.hpp"
 #include "io/numbers/decimal.hpp"
@@ -127,7 +127,7 @@ template <class Float>
 
 NumberReader::NumberReader(std::optional<DType> dtype, Notation notation)
     : dtype_(dtype.value_or(int64)),
-      part_(math::part_type(expr::to_type(dtype_).value())),
+      part_(math::part_type(to_type(dtype_).value())),
       is_inferred_(!dtype),
       notation_(std::move(notation)),
       allows_runs_(dtype_.kind() != DType::Kind::complex && !notation_.has_numeric_missing_value()) {

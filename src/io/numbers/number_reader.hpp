@@ -11,7 +11,7 @@
 
 #include "io/numbers/notation.hpp"
 #include "io/table/cells.hpp"
-#include "math/operation.hpp"
+#include "math/value.hpp"
 #include "transom/dtype.hpp"
 #include "transom/operand.hpp"
 

@@ -5,45 +5,45 @@
 #include <random>
 #include <vector>
 
-#include "arch/architectures.hpp"
-#include "expr/lower/backend.hpp"
-#include "gpu/copy/plan.hpp"
-#include "gpu/map/plan.hpp"
-#include "gpu/map/program.hpp"
-#include "gpu/matmul/launches.hpp"
+#include "gpu/planner.hpp"
 
 namespace transom::emulator {
 
-class Backend : public expr::Backend, private gpu::MatmulLauncher {
+// What a GPU has compiled in is a run-time value here, so any plan can run. A program is interpreted, through
+// the functions that its generated source calls. The tensor cores cannot be emulated, so plain loops stand in
+// for them, between the real code that splits, orders and stores.
+void run(gpu::TilePlan const& plan, std::uint64_t seed);
+void run(gpu::DirectPlan const& plan, std::uint64_t seed);
+void run(gpu::ProgramLaunch const& work, std::uint64_t seed);
+void run(gpu::SquareTileSwap const& work, std::uint64_t seed);
+void run(gpu::ElementSwap const& work, std::uint64_t seed);
+void run(gpu::PortableLaunch const& work, std::uint64_t seed);
+void run(gpu::SplitLaunch const& work, std::uint64_t seed);
+void run(gpu::TensorLaunch const& work, std::uint64_t seed);
+
+inline void run(gpu::Memcpy const& copy, std::uint64_t /*seed*/) {
+  std::copy_n(copy.from, copy.bytes, copy.to);
+}
+inline void run(gpu::Memset const& fill, std::uint64_t /*seed*/) {
+  std::fill_n(fill.to, fill.bytes, std::byte{});
+}
+
+class Backend : public gpu::Planner {
  public:
   explicit Backend(std::uint64_t seed, arch::GpuLimits gpu = arch::h100())
-      : gpu_(std::move(gpu)), random_(seed) {}
+      : Planner(std::move(gpu)), random_(seed) {}
 
-  [[nodiscard]] bool needs_aligned_elements() const override { return true; }
-  [[nodiscard]] std::byte* scratch(std::size_t bytes) override;
-  void copy(LoopNest const& nest) override;
-  void map(expr::Map const& step) override;
-  void reduce(expr::Reduction const& step) override;
-  void multiply(expr::Matmul const& matmul) override;
+  /// Not zeros, which would hide a partial sum that was never written.
+  [[nodiscard]] std::byte* scratch(std::size_t bytes) override {
+    return scratch_.emplace_back(bytes, std::byte{0x7B}).data();
+  }
 
  protected:
-  [[nodiscard]] arch::GpuLimits const& limits() const { return gpu_; }
-
-  /// The planner's choices. A test can make others.
-  virtual gpu::ProgramPlan plan(expr::Map const& step);
-  virtual gpu::ProgramPlan plan(expr::Reduction const& step);
-  virtual gpu::MatmulPlan plan(expr::Matmul const& matmul);
-
-  // Every launch goes through one of these.
-  virtual void launch(gpu::CopyPlan const& chosen, LoopNest const& nest);
-  virtual void launch(gpu::ProgramPlan const& chosen, gpu::KernelProgram const& body, LoopNest const& nest);
-  void clear(std::byte* data, std::size_t bytes) override;
-  void launch(gpu::PortableLaunch const& work) override;
-  void launch(gpu::SplitLaunch const& work) override;
-  void launch(gpu::TensorLaunch const& work) override;
+  void take(gpu::Launch const& launch, LoopNest const* /*nest*/) override {
+    std::visit([&](auto const& work) { run(work, random_()); }, launch);
+  }
 
  private:
-  arch::GpuLimits gpu_;
   std::mt19937_64 random_;
   std::vector<std::vector<std::byte>> scratch_;
 };

@@ -1,4 +1,4 @@
-#include "learn/emulator/copy_kernels.hpp"
+#include "learn/emulator/backend.hpp"
 
 #include "learn/emulator/current_tile.hpp"
 #include "learn/emulator/platform.hpp"

@@ -1,4 +1,4 @@
-#include "learn/emulator/matmul_kernels.hpp"
+#include "learn/emulator/backend.hpp"
 
 #include <array>
 #include <mutex>

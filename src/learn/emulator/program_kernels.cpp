@@ -1,4 +1,4 @@
-#include "learn/emulator/program_kernels.hpp"
+#include "learn/emulator/backend.hpp"
 
 #include "learn/emulator/current_tile.hpp"
 #include "learn/emulator/platform.hpp"
@@ -23,7 +23,7 @@ struct InterpretedProgram {
   }
   [[nodiscard]] Value identity() const { return body.identity(); }
   [[nodiscard]] Value combine(Value a, Value b) const {
-    return expr::find_operation(*body.reduction, body.accumulator)(a, b, {});
+    return expr::find_operation(combine_of(*body.reduction), body.accumulator)(a, b, {});
   }
   [[nodiscard]] Value finish(Value total) const {
     return expr::convert(body.accumulator, body.output_type, total);
@@ -43,12 +43,13 @@ void run_thread(kernels::ProgramArguments<> const& arguments, gpu::KernelProgram
 
 }  // namespace
 
-void run(gpu::ProgramPlan const& plan, gpu::KernelProgram const& body, std::uint64_t seed) {
+void run(gpu::ProgramLaunch const& work, std::uint64_t seed) {
+  gpu::ProgramPlan const& plan = work.plan;
   auto const lock = set_tile(plan.tile);
   auto const kernel = current_tile.index_bits == 32 ? run_thread<unsigned> : run_thread<math::Uint64>;
   launch({plan.blocks, static_cast<unsigned>(current_tile.threads),
           static_cast<unsigned>(current_tile.shared_bytes), static_cast<unsigned>(current_tile.warp_size)},
-         seed, [&](char* shared) { kernel(plan.arguments, body, shared); });
+         seed, [&](char* shared) { kernel(plan.arguments, work.body, shared); });
 }
 
 }  // namespace transom::emulator

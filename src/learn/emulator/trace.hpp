@@ -10,6 +10,7 @@
 #include <functional>
 #include <vector>
 
+#include "expr/lower/bindings.hpp"
 #include "transom/hardware.hpp"
 
 namespace transom::emulator {
@@ -46,19 +47,6 @@ struct Trace {
   std::uint64_t traced_blocks = 0;  ///< The counts are scaled up from these.
   bool cut_short = false;           ///< Threads were stopped early, so only the ratios of the counts hold.
 };
-
-inline constexpr int phantom_bits = 52;
-inline constexpr std::int64_t max_phantom_bytes = std::int64_t{1} << (phantom_bits - 1);
-
-/// Where array `number` pretends to be: beyond all real addresses, and aligned as any allocation is.
-inline std::byte* phantom(int number) {
-  return reinterpret_cast<std::byte*>((std::uintptr_t{1} + number) << phantom_bits | std::uintptr_t{1} << 32);
-}
-
-/// Negative for a real address.
-inline int phantom_at(void const* address) {
-  return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) >> phantom_bits) - 1;
-}
 
 /// Enough for a sample that is within a percent or so.
 inline constexpr std::int64_t usual_trace_accesses = 2'000'000;

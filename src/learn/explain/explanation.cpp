@@ -30,7 +30,7 @@ std::string Explanation::name_of(int phantom) const {
 Explanation begin_explanation(View const& out, std::span<Operand const> operands) {
   Explanation explanation;
   auto const add = [&](std::string const& name, ConstView const& view) {
-    if (std::cmp_greater(view.size() * view.dtype().size(), emulator::max_phantom_bytes))
+    if (std::cmp_greater(view.size() * view.dtype().size(), max_phantom_bytes))
       fail(ErrorCode::invalid_argument, "explain: {} would have more than 2^51 bytes", name);
     explanation.arrays.push_back({name, view.dtype(), view.shape()});
   };

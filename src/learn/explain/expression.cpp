@@ -9,7 +9,7 @@
 #include "gpu/matmul/cost.hpp"
 #include "gpu/matmul/launches.hpp"
 #include "gpu/matmul/plan.hpp"
-#include "gpu/tile/source.hpp"
+#include "gpu/planner.hpp"
 #include "gpu/tile/staging.hpp"
 #include "learn/emulator/backend.hpp"
 #include "learn/explain/reasons.hpp"
@@ -18,30 +18,24 @@
 namespace transom::explain {
 namespace {
 
-class ExplainingBackend final : public emulator::Backend {
+class ExplainingBackend final : public gpu::Planner {
  public:
   ExplainingBackend(Explanation& explanation, Inspector& inspector)
-      : Backend(1, inspector.gpu()),
+      : Planner(inspector.gpu()),
         explanation_(explanation),
         inspector_(inspector),
         phantoms_(static_cast<int>(explanation.arrays.size())) {}
 
   std::byte* scratch(std::size_t bytes) override {
-    if (std::cmp_greater(bytes, emulator::max_phantom_bytes))
+    if (std::cmp_greater(bytes, max_phantom_bytes))
       fail(ErrorCode::invalid_argument, "explain: a temporary would have more than 2^51 bytes");
-    return emulator::phantom(phantoms_++);
+    return phantom(phantoms_++);
   }
 
   void copy(LoopNest const& nest) override {
-    if (nest.rank() == 0) {
-      explanation_.steps.push_back(
-          {.kernel = "memcpy", .why = "both sides are contiguous, and in the same order"});
-      return;
-    }
-    // A copy that is too long for one launch goes in pieces, for which the first can stand.
-    std::vector<gpu::CopyPlan> const pieces = gpu::plan_copy(nest, limits());
-    launch(pieces.front(), nest);
-    explanation_.steps.back().launches = std::ssize(pieces);
+    pieces_ = 0;
+    Planner::copy(nest);
+    explanation_.steps.back().launches = pieces_;
   }
 
   void multiply(expr::Matmul const& matmul) override {
@@ -51,10 +45,12 @@ class ExplainingBackend final : public emulator::Backend {
                                     .why = "floats go to the vendor's library if it is installed; what "
                                            "follows runs only if it is not"});
     }
-    Backend::multiply(matmul);
+    Planner::multiply(matmul);
   }
 
  private:
+  using Planner::plan;
+
   gpu::MatmulPlan plan(expr::Matmul const& matmul) override {
     gpu::MatmulPlan const chosen = gpu::plan_matmul(matmul, limits(), scratch_limit);
     if (std::int64_t const panels = panel_count(matmul, chosen.panel); panels > most_panels) {
@@ -66,100 +62,34 @@ class ExplainingBackend final : public emulator::Backend {
     return chosen;
   }
 
-  void clear(std::byte* /*data*/, std::size_t /*bytes*/) override {}
-
-  void launch(gpu::CopyPlan const& chosen, LoopNest const& nest) override {
-    LaunchReport step;
-    if (auto const* const direct = std::get_if<gpu::DirectPlan>(&chosen)) {
-      step = {.kernel = "direct_copy",
-              .why = reason_for(*direct, nest),
-              .nest = nest,
-              .grid = {direct->blocks},
-              .block = {direct->threads()},
-              .source = gpu::kernel_source(direct->direct)};
-    } else {
-      auto const& tiles = std::get<gpu::TilePlan>(chosen);
-      kernels::Tile const tile = gpu::with_staging(tiles.tile);
-      step = tile_step("tile_copy", tile, tiles.blocks, nest, gpu::kernel_source(tile, limits()));
-      step.why =
-          "the input and the result are contiguous along different axes, so a tile turns in shared memory";
-    }
-    add(step, [&] { Backend::launch(chosen, nest); });
+  void take(gpu::Launch const& launch, LoopNest const* nest) override {
+    std::visit([&](auto const& work) { explain(work, nest); }, launch);
   }
 
-  void launch(gpu::ProgramPlan const& chosen, gpu::KernelProgram const& body, LoopNest const& nest) override {
-    kernels::Tile const tile = gpu::with_staging(chosen.tile);
-    LaunchReport step = tile_step(body.reduction ? "tile_reduce" : "tile_evaluate", tile, chosen.blocks, nest,
-                                  gpu::kernel_source(tile, body, limits()));
-    step.why = reason_for(chosen, body);
-    add(step, [&] { Backend::launch(chosen, body, nest); });
+  void explain(gpu::Memset const& /*fill*/, LoopNest const* /*nest*/) {}
+
+  void explain(gpu::Memcpy const& /*copy*/, LoopNest const* /*nest*/) {
+    ++pieces_;
+    explanation_.steps.push_back(
+        {.kernel = "memcpy", .why = "both sides are contiguous, and in the same order"});
   }
 
-  void launch(gpu::PortableLaunch const& work) override {
-    LaunchReport step{.kernel = work.tile ? "tiled_product" : "direct_product",
-                      .why = matmul_reason_,
-                      .grid = {work.blocks},
-                      .block = {kernels::matmul_threads},
-                      .source = gpu::kernel_source(work)};
-    if (auto const& tile = work.tile) {
-      step.tile = fmt::format("{} x {} results and {} terms; a thread has {} x {}", tile->rows, tile->columns,
-                              tile->depth, tile->thread_rows, tile->thread_columns);
-      step.shared_bytes = kernels::shared_bytes(*tile, math::size_of(work.types.sum));
-    }
-    add(step, [&] { Backend::launch(work); });
-  }
-
-  void launch(gpu::SplitLaunch const& work) override {
-    add({.kernel = "split_limbs",
-         .why = fmt::format(
-             "tensor cores multiply bytes, so {} is rewritten as {} of them, with its terms side by side",
-             explanation_.name_of(emulator::phantom_at(work.arguments.in.data)),
-             work.split.word == 1 ? "a plane" : fmt::format("{} planes", work.split.word)),
-         .grid = {work.blocks},
-         .block = {kernels::matmul_threads},
-         .source = gpu::kernel_source(work)},
-        [&] { Backend::launch(work); });
-  }
-
-  void launch(gpu::TensorLaunch const& work) override {
-    bool const hopper = work.method == gpu::MatmulMethod::wgmma;
-    gpu::BlockSides const sides = gpu::sides_of({.method = work.method});
-    LaunchReport const step{
-        .kernel = hopper ? "wgmma_product" : "mma_product",
-        .why = matmul_reason_,
-        .tile = fmt::format("{} x {} results and {} terms", sides.rows, sides.columns, kernels::plane_side),
-        .grid = {work.blocks},
-        .block = {hopper ? kernels::wgmma_threads : kernels::mma_threads},
-        .shared_bytes =
-            static_cast<unsigned>(hopper ? kernels::wgmma_shared_bytes : kernels::mma_shared_bytes),
-        .source = gpu::kernel_source(work),
-        .target_suffix = hopper ? "a" : "",
-        .untraced = describe_plane_traffic(limits())};
-    if (LaunchReport* const added = add(step, [&] { Backend::launch(work); })) {
-      // Whole stages are in flight, by copies that no thread makes.
-      int const stages = hopper ? kernels::wgmma_stages : kernels::mma_stages;
-      added->bytes_in_flight = added->filled / added->occupancy.occupancy * added->occupancy.blocks_per_sm *
-                               (stages - 1) * (sides.rows + sides.columns) * kernels::plane_side;
-    }
-  }
-
-  static LaunchReport tile_step(char const* kernel, kernels::Tile const& tile, unsigned blocks,
-                                LoopNest const& nest, std::string source) {
-    LaunchReport step{.kernel = kernel,
+  template <class Work>
+  void explain(Work const& work, LoopNest const* nest) {
+    // A copy that is too long for one launch goes in pieces, for which the first can stand.
+    if (++pieces_ > 1 && std::is_same_v<Work, gpu::DirectPlan>) return;
+    gpu::KernelCall const call = kernel_call(work, limits());
+    LaunchReport step{.kernel = call.name,
                       .why = {},
-                      .nest = nest,
-                      .tile = describe_box(tile),
-                      .grid = {blocks},
-                      .block = {tile.threads},
-                      .shared_bytes = static_cast<unsigned>(tile.shared_bytes),
-                      .source = std::move(source)};
-    for (int operand = 0; operand < tile.operand_count; ++operand)
-      step.walks.push_back(describe_walk(tile, operand));
-    return step;
-  }
+                      .nest = nest != nullptr ? std::optional(*nest) : std::nullopt,
+                      .grid = {call.shape.blocks},
+                      .block = {call.shape.threads},
+                      .shared_bytes = call.shape.shared_bytes,
+                      .source = call.source(),
+                      .target_suffix = call.target_suffix};
+    describe(work, step);
 
-  /// A large matmul makes the same few launches for each of its panels. For those, this returns null.
-  LaunchReport* add(LaunchReport step, std::function<void()> const& emulate) {
+    // A large matmul makes the same few launches for each of its panels.
     std::vector<LaunchReport>& steps = explanation_.steps;
     auto const twin = std::ranges::find_if(steps, [&](LaunchReport const& other) {
       return !step.nest && other.source == step.source && other.why == step.why &&
@@ -167,10 +97,72 @@ class ExplainingBackend final : public emulator::Backend {
     });
     if (twin != steps.end()) {
       ++twin->launches;
-      return nullptr;
+      return;
     }
-    inspector_.inspect(step, emulate);
-    return &steps.emplace_back(std::move(step));
+    inspector_.inspect(step, [&] { emulator::run(work, 1); });
+    if constexpr (std::is_same_v<Work, gpu::TensorLaunch>) count_stages(work, step);
+    steps.push_back(std::move(step));
+  }
+
+  // What only a kernel's own family can say of it.
+
+  static void describe(gpu::DirectPlan const& work, LaunchReport& step) {
+    step.why = reason_for(work, *step.nest);
+  }
+
+  static void describe(gpu::TilePlan const& work, LaunchReport& step) {
+    describe_tile(work.tile, step);
+    step.why =
+        "the input and the result are contiguous along different axes, so a tile turns in shared memory";
+  }
+
+  static void describe(gpu::ProgramLaunch const& work, LaunchReport& step) {
+    describe_tile(work.plan.tile, step);
+    step.why = reason_for(work.plan, work.body);
+  }
+
+  template <class Constants, class Arguments>
+  static void describe(gpu::SquaresLaunchOf<Constants, Arguments> const& /*work*/, LaunchReport& step) {
+    step.why = "elements change places across the diagonal";
+  }
+
+  void describe(gpu::PortableLaunch const& work, LaunchReport& step) const {
+    step.why = matmul_reason_;
+    if (auto const& tile = work.tile) {
+      step.tile = fmt::format("{} x {} results and {} terms; a thread has {} x {}", tile->rows, tile->columns,
+                              tile->depth, tile->thread_rows, tile->thread_columns);
+      step.shared_bytes = kernels::shared_bytes(*tile, size_of(work.types.sum));
+    }
+  }
+
+  void describe(gpu::SplitLaunch const& work, LaunchReport& step) const {
+    step.why = fmt::format(
+        "tensor cores multiply bytes, so {} is rewritten as {} of them, with its terms side by side",
+        explanation_.name_of(phantom_at(work.arguments.in.data)),
+        work.split.word == 1 ? "a plane" : fmt::format("{} planes", work.split.word));
+  }
+
+  void describe(gpu::TensorLaunch const& work, LaunchReport& step) const {
+    gpu::BlockSides const sides = gpu::sides_of({.method = work.method});
+    step.why = matmul_reason_;
+    step.tile = fmt::format("{} x {} results and {} terms", sides.rows, sides.columns, kernels::plane_side);
+    step.untraced = describe_plane_traffic(limits());
+  }
+
+  /// Whole stages are in flight, by copies that no thread makes.
+  static void count_stages(gpu::TensorLaunch const& work, LaunchReport& step) {
+    gpu::BlockSides const sides = gpu::sides_of({.method = work.method});
+    int const stages = work.method == gpu::MatmulMethod::wgmma ? kernels::wgmma_stages : kernels::mma_stages;
+    step.bytes_in_flight = step.filled / step.occupancy.occupancy * step.occupancy.blocks_per_sm *
+                           (stages - 1) * (sides.rows + sides.columns) * kernels::plane_side;
+  }
+
+  static void describe_tile(kernels::Tile const& planned, LaunchReport& step) {
+    kernels::Tile const tile = gpu::with_staging(planned);
+    step.tile = describe_box(tile);
+    step.shared_bytes = tile.shared_bytes;
+    for (int operand = 0; operand < tile.operand_count; ++operand)
+      step.walks.push_back(describe_walk(tile, operand));
   }
 
   static constexpr std::int64_t most_panels = 1 << 16;
@@ -180,6 +172,7 @@ class ExplainingBackend final : public emulator::Backend {
   Explanation& explanation_;
   Inspector& inspector_;
   int phantoms_;
+  std::int64_t pieces_ = 0;
   std::string matmul_reason_;
 };
 
@@ -188,7 +181,7 @@ class ExplainingBackend final : public emulator::Backend {
 Explanation explain_expression(Expression const& expression, std::span<Operand const> operands,
                                Options const& options, Inspector& inspector) {
   auto const [shape, dtype] = expression.result(operands, options);
-  View const out(emulator::phantom(0), dtype, shape);
+  View const out(phantom(0), dtype, shape);
   Explanation explanation = begin_explanation(out, operands);
   ExplainingBackend backend(explanation, inspector);
   exec::evaluate_with(backend, out, expression, operands, options);

@@ -1,7 +1,7 @@
 #include "learn/ladders/launch.hpp"
 #include <fmt/core.h>
 #include <algorithm>
-#include "expr/ir/types.hpp"
+#include "core/dtypes.hpp"
 #include "gpu/runtime/embedded_headers.hpp"
 #include "math/arithmetic.hpp"
 #include "os/fail.hpp"
@@ -120,7 +120,8 @@ std::string text_of_kernels(std::string_view name) {
 }  // namespace
 
 std::string kernel_source(RungKernel const& kernel, Problem const& problem, Launch const& launch) {
-  return fmt::format(R"({0}
+  return fmt::format(
+      R"({0}
 {1}
 using Given = transom::ladders::Number<transom::math::Type::{2}>;
 
@@ -131,9 +132,9 @@ struct Arrays {{
   long long m, n, k;
 }};
 
-// Transom launches every kernel under one name and with one argument, so the rung is inlined into that.
+// Transom launches every kernel with one argument, so the rung is inlined into that.
 __device__ __forceinline__ void run_rung(Arrays const& arrays);
-extern "C" __global__ void __launch_bounds__({3}) transom_kernel(Arrays const arrays) {{ run_rung(arrays); }}
+extern "C" __global__ void __launch_bounds__({3}) transom_{6}(Arrays const arrays) {{ run_rung(arrays); }}
 #undef __global__
 #define __global__ __device__ __forceinline__
 
@@ -144,9 +145,10 @@ __device__ __forceinline__ void run_rung(Arrays const& arrays) {{
   {5};
 }}
 )",
-                     text_of_kernels("dialect"), text_of_kernels("number"),
-                     expr::name_of(kernel_type(problem.task, problem.dtype)), launch.block.x * launch.block.y,
-                     text_of_kernels(ladder_of(problem.task).name), kernel.call);
+      text_of_kernels("dialect"), text_of_kernels("number"),
+      name_of(kernel_type(problem.task, problem.dtype)), launch.block.x * launch.block.y,
+      text_of_kernels(ladder_of(problem.task).name), kernel.call,
+      std::string_view(kernel.call).substr(0, std::string_view(kernel.call).find_first_of("<(")));
 }
 
 }  // namespace transom::ladders

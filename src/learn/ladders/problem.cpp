@@ -1,7 +1,7 @@
 #include "learn/ladders/problem.hpp"
 #include <array>
 #include <cstring>
-#include "expr/ir/types.hpp"
+#include "core/dtypes.hpp"
 #include "math/apply.hpp"
 #include "os/fail.hpp"
 
@@ -35,7 +35,7 @@ std::vector<Operand> Problem::operands(Device device) const {
 }
 
 Type kernel_type(Task task, DType dtype) {
-  std::optional<Type> const own = expr::to_type(dtype);
+  std::optional<Type> const own = to_type(dtype);
   bool const by_size = task == Task::transpose || (own && math::is_integer(*own));
   for (int number = 0; number < math::type_count; ++number) {
     Type const type{number};

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <stdexcept>
 #include <vector>
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "transom/operand.hpp"
 
 namespace transom::ladders {

@@ -39,7 +39,7 @@ std::function<void()> prepare_on_gpu(RungKernel const& kernel, Problem const& pr
   Indices const block = narrow(launch.block);
   return [device, arrays = problem.arrays,
           loaded = gpu::Queue(device, nullptr).kernel(kernel_source(kernel, problem, launch)),
-          shape = gpu::Launch{grid.x, block.x, 0, {grid.y, grid.z}, {block.y, block.z}}] {
+          shape = gpu::LaunchShape{grid.x, block.x, 0, {grid.y, grid.z}, {block.y, block.z}}] {
     gpu::Queue(device, nullptr).launch(loaded, shape, &arrays);
   };
 }
@@ -116,7 +116,7 @@ std::function<void()> prepare(Rung const& rung, Problem const& problem, Venue co
 
 explain::Explanation explain_rung(Rung const& rung, Problem problem, explain::Inspector& inspector,
                                   LaunchRequest const& request) {
-  problem.arrays = {emulator::phantom(0), emulator::phantom(1), emulator::phantom(2), problem.arrays.sizes};
+  problem.arrays = {phantom(0), phantom(1), phantom(2), problem.arrays.sizes};
   std::vector<Operand> const operands = problem.operands();
   if (!rung.kernel)
     return explain::explain_expression(ladder_of(problem.task).expression, operands, {}, inspector);

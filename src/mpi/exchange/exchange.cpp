@@ -8,7 +8,7 @@
 #include "core/permutation.hpp"
 #include "cpu/tile/arithmetic.hpp"
 #include "cpu/tile/tuning.hpp"
-#include "exec/validate.hpp"
+#include "exec/operation.hpp"
 #include "gpu/runtime/queue.hpp"
 #include "mpi/exchange/pipeline.hpp"
 #include "os/fail.hpp"

@@ -5,9 +5,9 @@
 #include "cpu/copy/copy.hpp"
 #include "cpu/tile/tuning.hpp"
 #include "exec/device/stream.hpp"
-#include "gpu/copy.hpp"
 #include "mpi/exchange/transport.hpp"
 #include "os/fail.hpp"
+#include "transom/copy.hpp"
 
 namespace transom::exchange {
 
@@ -52,11 +52,13 @@ void Copier::pack(View const& slot, ConstView const& in) const {
 }
 
 void Copier::copy(View const& out, ConstView const& in, bool streams) const {
-  LoopNest const nest = make_copy_nest(out, in);
   if (device != Device::cpu()) {
-    gpu::copy(gpu::Queue(device, stream), nest);
+    transom::copy(View(out.data(), out.dtype(), out.shape(), out.byte_strides(), device),
+                  ConstView(in.data(), out.dtype(), in.shape(), in.byte_strides(), device),
+                  {.stream = stream});
     return device::synchronize(device, stream);
   }
+  LoopNest const nest = make_copy_nest(out, in);
   constexpr std::int64_t too_few_to_plan = 512;
   if (out.size() <= too_few_to_plan) return cpu::copy_unplanned(nest);
   cpu::Tuning tuning = cpu::tune_here(out.size() * static_cast<std::int64_t>(out.dtype().size()), threads);

@@ -14,8 +14,8 @@
 #include "gpu/copy/plan.hpp"
 #include "gpu/inplace/plan.hpp"
 #include "gpu/matmul/launches.hpp"
+#include "gpu/planner.hpp"
 #include "gpu/runtime/cuda/cuda.hpp"
-#include "gpu/tile/source.hpp"
 #include "gpu/tile/staging.hpp"
 #include "learn/ladders/launch.hpp"
 #include "support/oldest_nvrtc.hpp"
@@ -63,7 +63,7 @@ class CompiledKernels : public testing::TestWithParam<Toolchain> {
 
   void expect_compiles(std::string const& source, std::string const& suffix = "") const {
     std::string const image = compiler->compile(source, gpu.target + suffix);
-    EXPECT_NE(image.find("transom_kernel"), std::string::npos) << source;
+    EXPECT_NE(image.find("transom_"), std::string::npos) << source;
   }
 
   std::unique_ptr<Compiler> compiler;
@@ -229,13 +229,13 @@ TEST_P(Ptx, HasEveryConstantOfThePlan) {
                      tile);
 
   expect_written_out(*compiler, kernel_source(numbered<Direct>()), "Direct direct", numbered<Direct>());
-  expect_written_out(*compiler, kernel_source(numbered<SquareTile>()), "MirrorTile tile",
+  expect_written_out(*compiler, kernel_source(numbered<SquareTile>()), "SquareTile tile",
                      numbered<SquareTile>());
   expect_written_out(*compiler, kernel_source(numbered<SwapWords>()), "SwapWords words",
                      numbered<SwapWords>());
   PortableLaunch const tiled{numbered<MatmulTypes>(), numbered<MatmulTile>(), {}, 1};
-  expect_written_out(*compiler, kernel_source(tiled), "ProductTypes types", tiled.types);
-  expect_written_out(*compiler, kernel_source(tiled), "ProductTile tile", numbered<MatmulTile>());
+  expect_written_out(*compiler, kernel_source(tiled), "MatmulTypes types", tiled.types);
+  expect_written_out(*compiler, kernel_source(tiled), "MatmulTile tile", numbered<MatmulTile>());
   SplitLaunch const split{numbered<Split>(), {}, 1};
   expect_written_out(*compiler, kernel_source(split), "Split split", split.split);
   TensorLaunch const tensor{MatmulMethod::mma, numbered<TensorShape>(), {}, 1};

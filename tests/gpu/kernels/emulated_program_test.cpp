@@ -55,8 +55,8 @@ class AnyPlan : public emulator::Backend {
     if (!any.tile || test::one_in(random_, 10)) return varied(plan_generic_map(step.nest, warp_size));
     GridOrder const order{1 << between(random_, 0, 14), 1 << between(random_, 0, 14), mirror};
     ++tiled;
-    return varied({plan_tiles(nest, any.box, *any.tile, make_grid(nest, any.box, *any.tile, order)).value(),
-                   step.nest});
+    return varied(ProgramPlan(
+        plan_tiles(nest, any.box, *any.tile, make_grid(nest, any.box, *any.tile, order)).value()));
   }
 
   ProgramPlan plan(expr::Reduction const& step) override {

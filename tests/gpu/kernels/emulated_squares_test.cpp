@@ -1,13 +1,13 @@
 // The kernels that mirror squares, on the emulator, inside whole transposes in place.
 #include "cpu/copy/copy.hpp"
-#include "learn/emulator/copy_kernels.hpp"
+#include "learn/emulator/backend.hpp"
 #include "support/in_place_check.hpp"
 
 namespace transom::test {
 namespace {
 
 InPlaceBackend emulated_squares(std::int64_t swap_limit = math::FastDivmod::limit) {
-  return {Device::cpu(), exec::gpu_in_place_tuning, [](LoopNest const& nest) { cpu::copy(nest); },
+  return {Device::cpu(), test::h100_in_place_tuning, [](LoopNest const& nest) { cpu::copy(nest); },
           [swap_limit](Squares const& squares) {
             for (gpu::SquaresLaunch const& launch : gpu::plan_squares(squares, swap_limit))
               std::visit([&](auto const& work) { emulator::run(work, squares.side); }, launch);

@@ -7,7 +7,7 @@
 #include "gpu/copy/plan.hpp"
 #include "gpu/tile/lanes.hpp"
 #include "gpu/tile/walks.hpp"
-#include "learn/emulator/copy_kernels.hpp"
+#include "learn/emulator/backend.hpp"
 #include "support/each_architecture.hpp"
 #include "support/random_copy.hpp"
 

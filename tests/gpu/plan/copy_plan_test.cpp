@@ -6,7 +6,7 @@
 #include <cmath>
 #include <set>
 
-#include "gpu/tile/source.hpp"
+#include "gpu/planner.hpp"
 #include "gpu/tile/staging.hpp"
 #include "support/random_copy.hpp"
 

@@ -5,13 +5,11 @@
 
 #include "gpu/matmul/launches.hpp"
 #include "gpu/runtime/blas.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "support/random_copy.hpp"
 
 namespace transom::gpu {
 namespace {
-
-using expr::Type;
 
 constexpr std::int64_t ample = std::int64_t{2} << 30;
 

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "gpu/runtime/cuda/api.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "os/fail.hpp"
 #include "os/shared_library.hpp"
 

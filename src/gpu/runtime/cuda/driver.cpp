@@ -141,7 +141,7 @@ class CudaDriver final : public Driver {
           "giving a kernel its shared memory");
   }
 
-  void launch(Module module, Launch launch, void const* argument, void* stream) const override {
+  void launch(Module module, LaunchShape launch, void const* argument, void* stream) const override {
     void* arguments = const_cast<void*>(argument);  // The driver only reads it.
     check(api_.launch_kernel(module.function, launch.blocks, launch.blocks_yz[0], launch.blocks_yz[1],
                              launch.threads, launch.threads_yz[0], launch.threads_yz[1], launch.shared_bytes,

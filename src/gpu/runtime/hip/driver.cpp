@@ -99,7 +99,7 @@ class HipDriver final : public Driver {
   /// On AMD a block may have all the shared memory that there is without asking.
   void allow_shared_bytes(Module /*module*/, unsigned /*bytes*/) const override {}
 
-  void launch(Module module, Launch launch, void const* argument, void* stream) const override {
+  void launch(Module module, LaunchShape launch, void const* argument, void* stream) const override {
     if (std::uint64_t const threads = std::uint64_t{launch.blocks} * launch.threads;
         threads > UINT32_MAX && !is_over_cuda(version_)) {
       fail(ErrorCode::invalid_argument,

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "gpu/runtime/relaxed_capture.hpp"
-#include "math/scalar.hpp"
+#include "math/value.hpp"
 #include "os/fail.hpp"
 #include "os/shared_library.hpp"
 
