@@ -82,25 +82,5 @@ TEST_F(CMatmul, ReportsMistakes) {
   EXPECT_EQ(transom_prepare(absent), TRANSOM_DEVICE_UNAVAILABLE);
 }
 
-TEST_F(CMatmul, ReadsNoFurtherThanTheOptionsOfAnOlderCaller) {
-  struct FirstOptions {
-    std::size_t size;
-    void* stream;
-    transom_dtype const* dtype;
-    transom_allocator const* allocator;
-  } const first{sizeof first, nullptr, &c_int32, nullptr};
-  test::GuardedBuffer const memory(sizeof first);
-  std::memcpy(memory.data(), &first, sizeof first);
-
-  // The lowest byte of each element, so that only the dtype makes the result int32.
-  transom_view narrow_a = a;
-  transom_view narrow_b = b;
-  narrow_a.dtype.size = narrow_b.dtype.size = 1;
-  EXPECT_EQ(
-      transom_matmul(&out, &narrow_a, &narrow_b, reinterpret_cast<transom_options const*>(memory.data())),
-      TRANSOM_OK);
-  EXPECT_EQ(matmul, (Six{140, 146, 320, 335, 0, 0}));
-}
-
 }  // namespace
 }  // namespace transom

@@ -46,7 +46,7 @@ def test_the_library_exports_the_public_api_and_nothing_else(prefix, library):
     classes = re.findall(r"^class TRANSOM_API (\w+)", headers, re.MULTILINE)
     symbols = run("nm", "--dynamic", "--defined-only", "--demangle", library).splitlines()
     name = re.compile(r"\w+ \w (?:[a-z ]+ for )?(?:transom::(?:hardware::)?)?(\w+)")
-    for_the_mpi_library = ("c_abi", "exchange")
+    for_the_mpi_library = ("capi", "exchange")
     assert {name.match(symbol)[1] for symbol in symbols} == {*functions, *classes, *for_the_mpi_library}
 
 

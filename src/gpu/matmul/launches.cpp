@@ -235,7 +235,7 @@ __device__ constexpr TensorShape shape{{
 
 {9}(transom_{0}_product_b{10}, {0}_threads, {11}, TensorArguments) {{
   TRANSOM_LAUNCHED_SHARED(shared);
-  {0}_matmul<shape>(arguments, shared);
+  {0}_product<shape>(arguments, shared);
 }}
 )",
       hopper ? "wgmma" : "mma", a.bytes, a.is_signed, b.bytes, b.is_signed, result_bytes, out_word, in_pairs,
