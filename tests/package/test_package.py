@@ -32,7 +32,7 @@ def test_the_command_runs(prefix):
 def test_every_part_gives_one_version(prefix, library):
     version = run("pkg-config", "--modversion", library.parent / "pkgconfig/transom.pc").strip()
     assert run(prefix / "bin/transom", "--version") == f"transom {version}\n"
-    assert f"[libtransom.so.{version.partition('.')[0]}]" in run("readelf", "-d", library)
+    assert f"[libtransom.so.{version.rpartition('.')[0]}]" in run("readelf", "-d", library)
     loaded = ctypes.CDLL(str(library))
     loaded.transom_version.restype = ctypes.c_char_p
     assert loaded.transom_version().decode() == version
