@@ -11,7 +11,20 @@ from typing import Any
 from cases import ELEMENT_BYTES, ExpressionCase
 
 REDUCTIONS = {"sum", "min", "max"}
-FUNCTIONS = {"transpose", "where", "minimum", "maximum", "abs", "sqrt", "exp", "log", "conj", "real", "imag"}
+FUNCTIONS = {
+    "transpose",
+    "where",
+    "minimum",
+    "maximum",
+    "abs",
+    "sqrt",
+    "exp",
+    "log",
+    "tanh",
+    "conj",
+    "real",
+    "imag",
+}
 
 
 def vocabulary_of(module: Any) -> dict[str, Any]:

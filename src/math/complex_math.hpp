@@ -136,6 +136,22 @@ TRANSOM_INLINE Complex<T> log(Complex<T> a) {
   return {log(modulus) + (scale < 1 ? log_of_square : scale > 1 ? -log_of_square : 0), angle};
 }
 
+/// Kahan's form, in which nothing cancels.
+template <class T>
+TRANSOM_INLINE Complex<T> tanh(Complex<T> a) {
+  if (a.imag == 0) return {tanh(a.real), a.imag};
+  if (!(abs(a.imag) < infinity<T>())) {
+    if (is_infinite(a.real)) return {tanh(a.real), machine::copysign(T{0}, a.imag)};
+    return {a.real == 0 ? a.real : not_a_number<T>(), not_a_number<T>()};
+  }
+  if (abs(a.real) > (sizeof(T) == 4 ? 10 : 22))
+    return {tanh(a.real), 4 * machine::sin(a.imag) * machine::cos(a.imag) * exp(-2 * abs(a.real))};
+  T const t = machine::tan(a.imag);
+  T const s = machine::sinh(a.real);
+  T const divisor = 1 + (1 + t * t) * s * s;
+  return {(1 + t * t) * sqrt(1 + s * s) * s / divisor, t / divisor};
+}
+
 template <class T>
 TRANSOM_INLINE Complex<T> whole_power(Complex<T> base, int exponent) {
   // These are spared the product with 1, which would turn an infinite part into NaN.

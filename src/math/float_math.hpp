@@ -32,6 +32,7 @@ template <Float T> TRANSOM_INLINE T abs(T a) { return machine::fabs(a); }
 template <Float T> TRANSOM_INLINE T sqrt(T a) { return machine::sqrt(a); }
 template <Float T> TRANSOM_INLINE T exp(T a) { return machine::exp(a); }
 template <Float T> TRANSOM_INLINE T log(T a) { return machine::log(a); }
+template <Float T> TRANSOM_INLINE T tanh(T a) { return machine::tanh(a); }
 template <Float T> TRANSOM_INLINE T add(T a, T b) { return a + b; }
 template <Float T> TRANSOM_INLINE T subtract(T a, T b) { return a - b; }
 template <Float T> TRANSOM_INLINE T multiply(T a, T b) { return a * b; }

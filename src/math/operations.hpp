@@ -29,6 +29,7 @@ enum class Exact { always, if_real, if_integer };
   ROW(sqrt,         1, inexact,  to_narrowest_float, same,  if_real,    true,  10)   \
   ROW(exp,          1, inexact,  to_narrowest_float, same,  if_integer, true,  25)   \
   ROW(log,          1, inexact,  to_narrowest_float, same,  if_integer, true,  25)   \
+  ROW(tanh,         1, inexact,  to_narrowest_float, same,  if_integer, true,  25)   \
   ROW(conj,         1, any,      bool_to_int8,       same,  always,     true,   1)   \
   ROW(real,         1, any,      none,               part,  always,     false,  1)   \
   ROW(imag,         1, any,      none,               part,  always,     false,  1)   \

@@ -70,6 +70,8 @@ double spread_of(Op op, Ball const& a, Ball const& b, double result_size) {
       return result_size * std::expm1(a.radius);
     case Op::log:
       return a.meets_branch_cut() ? unbounded : log_spread(a);
+    case Op::tanh:
+      return a.is_real ? a.radius : unbounded;  // A complex one has poles.
     case Op::add:
     case Op::subtract:
       return a.radius + b.radius;

@@ -167,7 +167,7 @@ class Oracle:
         if ufunc is np.matmul and arguments[0].shape[-1] == 1:
             # The sign of a lone term that underflows depends on whether it is fused with the sum's first 0.
             result = np.where(result == 0, np.zeros_like(result), result)
-        if ufunc in (np.exp, np.log, np.power, np.matmul) and is_floating(result.dtype):
+        if ufunc in (np.exp, np.log, np.tanh, np.power, np.matmul) and is_floating(result.dtype):
             self.exact = False
         if ufunc in (np.multiply, np.divide, np.sqrt, np.abs) and any(map(np.iscomplexobj, arguments)):
             self.exact = False

@@ -11,8 +11,17 @@ from oracle import Oracle
 from values import DTYPES, finfo, from_parts, is_floating
 
 # The most ULP allowed, for float32 and float64 and for complex numbers. A 16-bit float is allowed 1.
-REAL = {"exp(a)": 2.5, "log(a)": 2.5, "a ** b": 4.5}
-COMPLEX = {"a * b": 2.5, "a / b": 5, "abs(a)": 3.5, "sqrt(a)": 5, "exp(a)": 8, "log(a)": 8, "a ** b": 8}
+REAL = {"exp(a)": 2.5, "log(a)": 2.5, "tanh(a)": 2.5, "a ** b": 4.5}
+COMPLEX = {
+    "a * b": 2.5,
+    "a / b": 5,
+    "abs(a)": 3.5,
+    "sqrt(a)": 5,
+    "exp(a)": 8,
+    "log(a)": 8,
+    "tanh(a)": 8,
+    "a ** b": 8,
+}
 
 
 def spread(rng, count, lowest, highest):

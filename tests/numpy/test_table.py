@@ -12,7 +12,7 @@ from values import BFLOAT16, DTYPES, edge_values, finfo, is_floating
 SYMBOLS = ["+", "-", "*", "/", "//", "%", "**", "&", "|", "^", "<<", ">>", "==", "!=", "<", "<=", ">", ">="]
 BINARY = [f"a {symbol} b" for symbol in SYMBOLS] + ["minimum(a, b)", "maximum(a, b)", "where(a == a, a, b)"]
 UNARY = ["a", "-a", "+a", "~a", "where(a, 1, 2)"]
-UNARY += [f"{name}(a)" for name in ("abs", "sqrt", "exp", "log", "conj", "real", "imag")]
+UNARY += [f"{name}(a)" for name in ("abs", "sqrt", "exp", "log", "tanh", "conj", "real", "imag")]
 NUMBERS = [True, 0, 1, 2, 3, -1, 200, -129, 2**40, 2**63, -(2**63), 0.5, -0.0, 2.0, -1.0, 0.1, 1e300, 2.5j]
 
 
