@@ -21,37 +21,37 @@ enum class Exact { always, if_real, if_integer };
 
 // `call` says whether a program can call it by this name. `cost` is roughly a GPU's instructions for a float.
 // clang-format off
-#define TRANSOM_OPERATIONS(ROW)                                                      \
-  /*  name      arity  domain    promotion           gives  exact       call  cost */ \
-  ROW(negative,     1, numbers,  none,               same,  always,     false,  1)   \
-  ROW(invert,       1, bits,     none,               same,  always,     false,  1)   \
-  ROW(abs,          1, any,      none,               part,  if_real,    true,   1)   \
-  ROW(sqrt,         1, inexact,  to_narrowest_float, same,  if_real,    true,  10)   \
-  ROW(exp,          1, inexact,  to_narrowest_float, same,  if_integer, true,  25)   \
-  ROW(log,          1, inexact,  to_narrowest_float, same,  if_integer, true,  25)   \
-  ROW(tanh,         1, inexact,  to_narrowest_float, same,  if_integer, true,  25)   \
-  ROW(conj,         1, any,      bool_to_int8,       same,  always,     true,   1)   \
-  ROW(real,         1, any,      none,               part,  always,     false,  1)   \
-  ROW(imag,         1, any,      none,               part,  always,     false,  1)   \
-  ROW(add,          2, any,      none,               same,  always,     false,  1)   \
-  ROW(subtract,     2, numbers,  none,               same,  always,     false,  1)   \
-  ROW(multiply,     2, any,      none,               same,  if_real,    false,  1)   \
-  ROW(divide,       2, inexact,  to_float64,         same,  if_real,    false, 10)   \
-  ROW(floor_divide, 2, reals,    bool_to_int8,       same,  always,     false, 70)   \
-  ROW(remainder,    2, reals,    bool_to_int8,       same,  always,     false, 70)   \
-  ROW(power,        2, numbers,  bool_to_int8,       same,  if_integer, false, 70)   \
-  ROW(minimum,      2, any,      none,               same,  always,     true,   1)   \
-  ROW(maximum,      2, any,      none,               same,  always,     true,   1)   \
-  ROW(bit_and,      2, bits,     none,               same,  always,     false,  1)   \
-  ROW(bit_or,       2, bits,     none,               same,  always,     false,  1)   \
-  ROW(bit_xor,      2, bits,     none,               same,  always,     false,  1)   \
-  ROW(shift_left,   2, integers, bool_to_int8,       same,  always,     false,  1)   \
-  ROW(shift_right,  2, integers, bool_to_int8,       same,  always,     false,  1)   \
-  ROW(equal,        2, any,      none,               truth, always,     false,  1)   \
-  ROW(not_equal,    2, any,      none,               truth, always,     false,  1)   \
-  ROW(less,         2, any,      none,               truth, always,     false,  1)   \
-  ROW(less_equal,   2, any,      none,               truth, always,     false,  1)   \
-  ROW(where,        3, any,      none,               same,  always,     true,   1)
+#define TRANSOM_OPERATIONS(ROW)                                                          \
+  /*  name         arity  domain    promotion           gives  exact       call  cost */ \
+  ROW(negative,        1, numbers,  none,               same,  always,     false,  1)    \
+  ROW(invert,          1, bits,     none,               same,  always,     false,  1)    \
+  ROW(abs,             1, any,      none,               part,  if_real,    true,   1)    \
+  ROW(sqrt,            1, inexact,  to_narrowest_float, same,  if_real,    true,  10)    \
+  ROW(exp,             1, inexact,  to_narrowest_float, same,  if_integer, true,  25)    \
+  ROW(log,             1, inexact,  to_narrowest_float, same,  if_integer, true,  25)    \
+  ROW(tanh,            1, inexact,  to_narrowest_float, same,  if_integer, true,  25)    \
+  ROW(conj,            1, any,      bool_to_int8,       same,  always,     true,   1)    \
+  ROW(real,            1, any,      none,               part,  always,     false,  1)    \
+  ROW(imag,            1, any,      none,               part,  always,     false,  1)    \
+  ROW(add,             2, any,      none,               same,  always,     false,  1)    \
+  ROW(subtract,        2, numbers,  none,               same,  always,     false,  1)    \
+  ROW(multiply,        2, any,      none,               same,  if_real,    false,  1)    \
+  ROW(divide,          2, inexact,  to_float64,         same,  if_real,    false, 10)    \
+  ROW(floor_divide,    2, reals,    bool_to_int8,       same,  always,     false, 70)    \
+  ROW(remainder,       2, reals,    bool_to_int8,       same,  always,     false, 70)    \
+  ROW(power,           2, numbers,  bool_to_int8,       same,  if_integer, false, 70)    \
+  ROW(minimum,         2, any,      none,               same,  always,     true,   1)    \
+  ROW(maximum,         2, any,      none,               same,  always,     true,   1)    \
+  ROW(bit_and,         2, bits,     none,               same,  always,     false,  1)    \
+  ROW(bit_or,          2, bits,     none,               same,  always,     false,  1)    \
+  ROW(bit_xor,         2, bits,     none,               same,  always,     false,  1)    \
+  ROW(shift_left,      2, integers, bool_to_int8,       same,  always,     false,  1)    \
+  ROW(shift_right,     2, integers, bool_to_int8,       same,  always,     false,  1)    \
+  ROW(equal,           2, any,      none,               truth, always,     false,  1)    \
+  ROW(not_equal,       2, any,      none,               truth, always,     false,  1)    \
+  ROW(less,            2, any,      none,               truth, always,     false,  1)    \
+  ROW(less_equal,      2, any,      none,               truth, always,     false,  1)    \
+  ROW(where,           3, any,      none,               same,  always,     true,   1)
 // clang-format on
 
 /// An instruction of a program: a leaf, a cast, or a row of the table.

@@ -14,11 +14,11 @@ enum class Identity { zero, one, lowest, highest };
 enum class Widen { none, float32, float64 };
 
 // clang-format off
-#define TRANSOM_REDUCTIONS(ROW)              \
-  /*  name  combine   identity  widening */  \
-  ROW(sum,  add,      zero,     float32)     \
-  ROW(min,  minimum,  highest,  none)        \
-  ROW(max,  maximum,  lowest,   none)
+#define TRANSOM_REDUCTIONS(ROW)                    \
+  /*  name  combine          identity  widening */ \
+  ROW(sum,  add,             zero,     float32)    \
+  ROW(min,  minimum,         highest,  none)       \
+  ROW(max,  maximum,         lowest,   none)
 // clang-format on
 
 enum class Reduce : int { TRANSOM_REDUCTIONS(TRANSOM_ENUMERATOR) };
