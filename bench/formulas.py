@@ -10,7 +10,7 @@ from typing import Any
 
 from cases import ELEMENT_BYTES, ExpressionCase
 
-REDUCTIONS = {"sum", "min", "max"}
+REDUCTIONS = {"sum", "prod", "min", "max"}
 FUNCTIONS = {
     "transpose",
     "where",

@@ -82,10 +82,10 @@ class OverflowCheck {
     auto const a = [&] { return bound_of(node.arguments[0]); };
     auto const b = [&] { return bound_of(node.arguments[1]); };
     if (node.form == Form::matmul) return a() * b() * terms_of(node);
-    if (node.form == Form::reduction && node.reduction == Reduce::sum) {
+    if (node.form == Form::reduction && traits_of(node.reduction).widening != math::Widen::none) {
       double terms = 1;
       for (std::int64_t const extent : parts_.shape(node.arguments[0])) terms *= static_cast<double>(extent);
-      return a() * terms;
+      return node.reduction == Reduce::sum ? a() * terms : std::pow(std::max(a(), 1.0), terms);
     }
     if (node.form != Form::symbol && node.form != Form::function) return std::nullopt;
     if (node.op == Op::add || node.op == Op::subtract) return a() + b();

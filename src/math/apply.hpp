@@ -7,6 +7,7 @@
 #include "math/integer_math.hpp"
 #include "math/operations.hpp"
 #include "math/ordering.hpp"
+#include "math/product.hpp"
 
 namespace transom::math {
 

@@ -36,6 +36,8 @@ enum class Exact { always, if_real, if_integer };
   ROW(add,             2, any,      none,               same,  always,     false,  1)    \
   ROW(subtract,        2, numbers,  none,               same,  always,     false,  1)    \
   ROW(multiply,        2, any,      none,               same,  if_real,    false,  1)    \
+  ROW(multiply_scaled, 2, any,      none,               same,  if_real,    false, 25)    \
+  ROW(rescale,         2, inexact,  none,               same,  if_integer, false, 70)    \
   ROW(divide,          2, inexact,  to_float64,         same,  if_real,    false, 10)    \
   ROW(floor_divide,    2, reals,    bool_to_int8,       same,  always,     false, 70)    \
   ROW(remainder,       2, reals,    bool_to_int8,       same,  always,     false, 70)    \

@@ -17,6 +17,7 @@ enum class Widen { none, float32, float64 };
 #define TRANSOM_REDUCTIONS(ROW)                    \
   /*  name  combine          identity  widening */ \
   ROW(sum,  add,             zero,     float32)    \
+  ROW(prod, multiply_scaled, one,      float64)    \
   ROW(min,  minimum,         highest,  none)       \
   ROW(max,  maximum,         lowest,   none)
 // clang-format on

@@ -64,6 +64,9 @@ Accumulator::Accumulator(Reduce reduction, Type type, Order order)
 void Accumulator::take(std::span<Estimate const> terms) {
   expr::Operation const combine = expr::find_operation(op_, type_);
   count_ += std::ssize(terms);
+  auto const is_exact_zero = [&](Estimate const& x) {
+    return x.error_bound == 0 && to_number(type_, x.value) == 0.0;
+  };
   for (Estimate const& term : terms) {
     if (sums_floats()) {
       std::complex<double> const number = to_number(type_, term.value);
@@ -78,6 +81,14 @@ void Accumulator::take(std::span<Estimate const> terms) {
     Value const next = combine(running_.value, term.value, {});
     if (op_ == Op::add) {
       running_.error_bound += term.error_bound;
+    } else if (op_ == Op::multiply_scaled) {
+      // Another order rounds otherwise, unless a factor is exactly 0.
+      double const size = std::abs(to_number(type_, next));
+      bool const rounds = is_inexact(type_) && std::isfinite(size);
+      bool const is_zero = size == 0 && term.error_bound < unbounded && running_.error_bound < unbounded &&
+                           (is_exact_zero(running_) || is_exact_zero(term));
+      running_.error_bound = is_zero ? 0 : error_bound_of({op_, type_, type_, running_, term, next});
+      if (rounds) running_.error_bound += precision_of(type_).epsilon * size;
     } else if (math::is_complex(type_) || (is_inexact(type_) && to_number(type_, next) == 0.0)) {
       running_.error_bound = error_bound_of({op_, type_, type_, running_, term, next});
     } else {

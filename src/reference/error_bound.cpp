@@ -77,6 +77,12 @@ double spread_of(Op op, Ball const& a, Ball const& b, double result_size) {
       return a.radius + b.radius;
     case Op::multiply:
       return a.size() * b.radius + b.size() * a.radius + a.radius * b.radius;
+    case Op::multiply_scaled:
+      return a.may_be_zero() || b.may_be_zero() ? unbounded
+                                                : result_size * std::expm1(log_spread(a) + log_spread(b));
+    case Op::rescale:
+      if (a.size() == 0) return a.radius == 0 ? 0 : unbounded;
+      return b.radius < 0.25 ? result_size * a.radius / a.size() : unbounded;
     case Op::divide:
       return quotient_spread(a, b);
     case Op::floor_divide:

@@ -57,14 +57,20 @@ int reduced_axes_node(GraphBuilder& graph, Reduce reduction, int x, AxisSet redu
                       to_string(shape));
   }
   if (long_axes.none()) {
-    if (!has_identity || !is_inexact(type)) return graph.cast(x, type);
+    if (identity != math::Identity::zero || !is_inexact(type)) return graph.cast(x, type);
     // A sum starts from 0.0, and so turns -0.0 into it.
     return graph.apply(combine, {x, graph.constant(type, identity_of(reduction, type))});
   }
   int const terms = graph.cast(x, accumulator_type(reduction, graph.type(x)));
   if (nothing_to_reduce)
     return graph.constant(type, identity_of(reduction, type), reduced_shape(shape, reduced));
-  return graph.reduce(reduction, terms, long_axes, type);
+  if (reduction != Reduce::prod || !is_inexact(type)) return graph.reduce(reduction, terms, long_axes, type);
+  // See math/product.hpp.
+  Type const wide = graph.type(terms);
+  int const logarithms = graph.apply(Op::log, {is_complex(wide) ? terms : graph.apply(Op::abs, {terms})});
+  return graph.cast(graph.apply(Op::rescale, {graph.reduce(reduction, terms, long_axes, wide),
+                                              graph.reduce(Reduce::sum, logarithms, long_axes, wide)}),
+                    type);
 }
 
 }  // namespace
