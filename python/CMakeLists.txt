@@ -13,7 +13,7 @@ foreach(target IN LISTS targets)
   target_compile_options(${target} PRIVATE -w)
 endforeach()
 target_include_directories(transom_python PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(transom_python PRIVATE transom_tools)
+target_link_libraries(transom_python PRIVATE transom_tools dlpack::dlpack)
 # The engine's threads outlive any call, so its code must never be unmapped.
 target_link_options(transom_python PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
 

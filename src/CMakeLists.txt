@@ -35,6 +35,14 @@ transom_embed_headers(transom_tools ladders ${rungs} ${device_source})
 # The textbook kernels say `#pragma unroll`, which means nothing to the host's compiler.
 target_compile_options(transom_tools PRIVATE -Wno-unknown-pragmas)
 
+# An instrumented build spends a fifth of its time on these. Any other shares ccache with the wheel's build.
+if(TRANSOM_SANITIZE)
+  foreach(library IN ITEMS transom_engine transom_tools)
+    target_precompile_headers(${library} PRIVATE <algorithm> <atomic> <cmath> <filesystem> <functional> <map> <mutex>
+      <numeric> <optional> <span> <string> <thread> <variant> <vector> <fmt/format.h> <fmt/ranges.h>)
+  endforeach()
+endif()
+
 if(TRANSOM_BUILD_COMMAND)
   add_library(transom_containers STATIC ${containers})
   target_link_libraries(transom_containers PUBLIC transom_tools PRIVATE libzip::zip ZLIB::ZLIB nlohmann_json::nlohmann_json)

@@ -1,5 +1,6 @@
 #include "python/native/module.hpp"
 
+#include <dlpack/dlpack.h>
 #include <fmt/core.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/pair.h>
@@ -25,8 +26,6 @@ constexpr auto type_names =
                                      "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz", "float8_e8m0fnu"});
 constexpr std::size_t sized_names = 6;
 
-enum DeviceCode : int { cpu = 1, cuda = 2, cuda_host = 3, rocm = 10, rocm_host = 11, cuda_managed = 13 };
-
 std::string name_of(nb::dlpack::dtype type) {
   if (type.code >= type_names.size() || type.lanes != 1 || type.bits == 0 || type.bits % 8 != 0) return {};
   std::string_view const name = type_names[type.code];
@@ -43,17 +42,17 @@ nb::dlpack::dtype code_of(NamedType const& type) {
 }
 
 Device dlpack_device(int code, int index) {
-  if (code == cpu || code == cuda_host || code == rocm_host) return Device::cpu();
-  if (code == cuda || code == cuda_managed) return Device::cuda(index);
-  if (code == rocm) return Device::hip(index);
+  if (code == kDLCPU || code == kDLCUDAHost || code == kDLROCMHost) return Device::cpu();
+  if (code == kDLCUDA || code == kDLCUDAManaged) return Device::cuda(index);
+  if (code == kDLROCM) return Device::hip(index);
   throw nb::value_error(
       fmt::format("the array is on a device of DLPack's type {}, not on a CPU or a CUDA or ROCm GPU", code)
           .c_str());
 }
 
 int code_of(Device device) {
-  if (device.kind() == Device::Kind::cpu) return cpu;
-  return device.kind() == Device::Kind::cuda ? cuda : rocm;
+  if (device.kind() == Device::Kind::cpu) return kDLCPU;
+  return device.kind() == Device::Kind::cuda ? kDLCUDA : kDLROCM;
 }
 
 /// CuPy divides a negative byte stride as an unsigned number, so that -4 bytes of float32 come as 2^62 - 1.
@@ -83,7 +82,8 @@ Array view_of_tensor(Tensor const& tensor, bool writable) {
   return {view, name, writable, owner};
 }
 
-/// The start of DLPack's `DLManagedTensorVersioned`. Only the version has the same place in every version.
+/// The start of `DLManagedTensorVersioned`, which Debian 12's DLPack is too old for. Only the version has the
+/// same place in every version.
 struct VersionedHeader {
   std::uint32_t major;
   std::uint32_t minor;

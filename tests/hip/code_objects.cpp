@@ -18,6 +18,7 @@
 #include "gpu/matmul/launches.hpp"
 #include "gpu/planner.hpp"
 #include "gpu/runtime/hip/hip.hpp"
+#include "gpu/runtime/kernel_cache.hpp"
 #include "gpu/tile/staging.hpp"
 #include "learn/emulator/backend.hpp"
 #include "learn/emulator/trace.hpp"
@@ -91,11 +92,12 @@ class CompilingBackend final : public gpu::Planner {
   void compile(std::string const& source, bool wide_loads = false, bool wide_stores = false) {
     if (!sources_.insert(source).second) return;
     std::filesystem::path const file = folder_ / fmt::format("{}.hsaco", sources_.size());
-    std::ofstream(file, std::ios::binary) << compiler_->compile(source, limits().target);
+    cache_.get(source, [&](std::string const& image) { std::ofstream(file, std::ios::binary) << image; });
     fmt::print("{}\t{:d}\t{:d}\t{}\n", file.string(), wide_loads, wide_stores, name_);
   }
 
-  std::unique_ptr<gpu::Compiler> compiler_ = gpu::hip::find_hiprtc();
+  gpu::KernelCache cache_{gpu::hip::find_hiprtc(), limits().target,
+                          gpu::DiskCache(gpu::default_cache_folder())};
   std::filesystem::path folder_;
   std::string name_;
   std::set<std::string> sources_;
