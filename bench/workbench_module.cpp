@@ -1,5 +1,5 @@
-// The workbench as C functions, which workbench.py loads so that peers are checked and timed by the very code
-// that scores Transom. Not installed, and no part of the API.
+// The workbench as C functions, which workbench.py loads so that other libraries are checked and timed by the
+// very code that scores Transom. Not installed, and no part of the API.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -92,7 +92,7 @@ TRANSOM_API char const* workbench_load(WorkbenchHandle const* handle, char const
   return message_from([&] { handle->workbench->load(parse_expression_case(table)); });
 }
 
-/// `table` holds one case of any kind. `run` returns false, and `finish` null, if the peer failed.
+/// `table` holds one case of any kind. `run` returns false, and `finish` null, if the other library failed.
 TRANSOM_API char const* workbench_measure(WorkbenchHandle const* handle, char const* table, bool (*run)(int),
                                           void const* (*finish)(), transom::bench::Timing* timing) {
   auto const require = [](bool succeeded) {

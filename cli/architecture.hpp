@@ -1,4 +1,5 @@
-// From `--arch`, `--grid` and `--block` to what the questions about hardware take.
+// From `--arch`, `--grid` and `--block` to what the questions about hardware take, and a report of its
+// limits.
 #pragma once
 
 #include <cstdint>
@@ -38,8 +39,7 @@ std::string dim3_text(hardware::Dim3 const& sizes, int rank = 1);
 /// "1 block", "86,400 blocks".
 std::string how_many(std::int64_t count, std::string_view noun);
 
-// `transom devices --arch`: the limits of an architecture.
-
+/// `transom devices --arch`: the limits of an architecture.
 void print_limits(hardware::Architecture const& gpu, bool as_json);
 
 }  // namespace transom::cli

@@ -1,5 +1,4 @@
-// `transom bench`: each case checked, then scored as a fraction of the speed of a plain copy, or for a matrix
-// matmul in operations a second.
+// The commands that measure and list devices. The others are in arrays/ and learn/.
 #pragma once
 
 #include <optional>
@@ -8,6 +7,8 @@
 
 namespace transom::cli {
 
+/// `transom bench`: checks each case, then scores it as a fraction of the speed of a plain copy, or a matmul
+/// in operations a second.
 struct BenchArguments {
   std::optional<std::string> cases;  ///< A file to use in place of the standard cases.
   std::optional<std::string> suite;
@@ -17,8 +18,7 @@ struct BenchArguments {
 /// the command.
 void run_bench(BenchArguments const& arguments, SharedOptions const& options);
 
-// `transom devices`: what there is to compute on, and why a back end is absent.
-
+/// `transom devices`: what there is to compute on, and why a back end is absent.
 struct DevicesArguments {
   std::optional<std::string> arch;  ///< Its limits take the place of the list.
 };

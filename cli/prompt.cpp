@@ -46,7 +46,7 @@ Words ask(std::string_view question) {
   }
 }
 
-/// Small enough that the matmul of two cannot overflow.
+/// Small enough that the product of two cannot overflow.
 std::optional<std::int32_t> to_count(std::string const& word) {
   std::int32_t count = 0;
   auto const parsed = std::from_chars(word.data(), word.data() + word.size(), count);

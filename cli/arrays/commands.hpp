@@ -1,4 +1,4 @@
-// `transom transpose`: reads an array or a text table, permutes its axes on any device, and writes it.
+// The commands that read arrays from files, compute on any device and write the result.
 #pragma once
 
 #include <optional>
@@ -11,6 +11,7 @@
 
 namespace transom::cli {
 
+/// `transom transpose`: permutes the axes of an array or a text table.
 struct TransposeArguments {
   /// With none, a terminal is asked for a matrix, and any other standard input is read.
   std::optional<std::string> input;
@@ -26,8 +27,7 @@ struct TransposeArguments {
 
 void run_transpose(TransposeArguments const& arguments, SharedOptions const& options);
 
-// `transom eval`: reads arrays and numbers, evaluates an expression over them on any device, and writes it.
-
+/// `transom eval`: evaluates an expression over arrays and numbers.
 struct EvalArguments {
   std::string expression;
   /// Each is NAME=FILE or NAME=NUMBER, but for the file of `--read`.
@@ -40,8 +40,8 @@ struct EvalArguments {
 
 void run_eval(EvalArguments const& arguments, SharedOptions const& options);
 
-// `transom matmul`: multiplies the matrices of two files. They stay in host memory, and stream through a GPU.
-
+/// `transom matmul`: multiplies the matrices of two files. They stay in host memory, and stream through a
+/// GPU.
 struct MatmulArguments {
   std::string a;
   std::string b;

@@ -19,7 +19,7 @@ namespace transom::cli {
 struct TextArguments {
   std::optional<std::string> layout;
   std::optional<std::string> dtype;
-  /// One character, "tab" or "whitespace".
+  /// One character, "tab" or "blanks".
   std::optional<std::string> delimiter;
   std::optional<std::string> decimal;
   std::optional<std::string> thousands;

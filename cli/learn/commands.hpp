@@ -1,4 +1,4 @@
-// `transom access`: what it costs when each thread of a block touches one element of an array.
+// The commands that teach how a GPU runs a kernel.
 #pragma once
 
 #include <cstddef>
@@ -11,6 +11,7 @@
 
 namespace transom::cli {
 
+/// `transom access`: what it costs when each thread of a block touches one element of an array.
 struct AccessArguments {
   std::string memory;  ///< "shared" or "global".
   std::string index;
@@ -50,8 +51,7 @@ struct LadderArguments {
 
 void run_ladder(LadderArguments const& arguments, SharedOptions const& options);
 
-// `transom launch`: the grids and blocks that give each element a thread.
-
+/// `transom launch`: the grids and blocks that give each element a thread.
 struct LaunchArguments {
   std::string data;
   std::optional<std::string> arch;
@@ -64,8 +64,7 @@ struct LaunchArguments {
 
 void run_launch(LaunchArguments const& arguments, SharedOptions const& options);
 
-// `transom occupancy`: how many blocks a multiprocessor holds, why no more, and which size does best.
-
+/// `transom occupancy`: how many blocks a multiprocessor holds, why no more, and which size does best.
 struct OccupancyArguments {
   std::optional<std::string> arch;
   std::optional<std::string> block;
@@ -79,8 +78,7 @@ struct OccupancyArguments {
 
 void run_occupancy(OccupancyArguments const& arguments, SharedOptions const& options);
 
-// `transom thread-id`: one thread's number among all of a launch.
-
+/// `transom thread-id`: one thread's number among all of a launch.
 struct ThreadIdArguments {
   std::string grid = "1";
   std::string block;

@@ -1,4 +1,5 @@
-// `--kernel`, `--grid` and `--block`. Each function throws `UsageError` for what can never work.
+// Chooses a rung of a ladder from `--kernel`, `--grid` and `--block`, and runs it for a command. Each
+// function throws `UsageError` for what can never work.
 #pragma once
 
 #include <optional>
@@ -44,9 +45,8 @@ std::string sizes_text(ladders::Sizes const& sizes, ladders::Task task);
 /// Refuses what `plan_launch` does, and what would keep the emulator busy for long.
 void check_launch(RungChoice const& choice, ladders::Problem const& problem, ladders::Venue const& venue);
 
-// Has a rung of a ladder do a command's work, on the user's own arrays.
-
-/// `operands` are the ladder's A and B, in host memory and in any layout. It also chooses the job's device.
+/// Has the rung do a command's work, on the user's own arrays. `operands` are the ladder's A and B, in host
+/// memory and in any layout. It also chooses the job's device.
 void use_rung(RungChoice const& choice, std::span<ConstView const> operands, Computation& computation,
               Job& job);
 

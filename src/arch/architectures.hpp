@@ -1,4 +1,5 @@
-// The table behind `hardware::architecture`.
+// The table behind `hardware::architecture`, and what the planner may know about a GPU. It is plain data, so
+// that plans can be made and tested with no GPU.
 #pragma once
 
 #include <string>
@@ -19,8 +20,6 @@ hardware::Architecture nearest_amd_architecture(std::string const& target);
 
 /// How many multiprocessors a large GPU of that architecture has.
 int typical_multiprocessors(hardware::Architecture const& architecture);
-
-// What the planner may know about a GPU. Plain data, so that plans can be made and tested with no GPU.
 
 /// Which threads multiply bytes together: a warp with `mma.sync`, or as well four warps with `wgmma`.
 enum class TensorCores { none, warp, warpgroup };

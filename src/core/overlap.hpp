@@ -1,3 +1,5 @@
+// Which operands share memory.
+//
 // Whether strided arrays share a byte is a knapsack problem: do some multiples of the strides add up to the
 // distance between the pointers? That is NP-complete, but the layouts that people make are settled in a few
 // steps. So the search is exact, and gives up after a fixed amount of work.
@@ -28,10 +30,9 @@ Overlap output_self_overlap(LoopNest const& nest, std::int64_t steps = default_o
 /// Whether the operands are the same bytes at every index.
 bool same_elements(LoopNest::Operand const& a, LoopNest::Operand const& b);
 
-// In `A + A.T`, a tile and its image across the diagonal read the same memory. Taking one straight after the
-// other brings that memory in once instead of twice.
-
-/// Two axes of one extent, of which `inner` comes first in the nest.
+/// Two axes of one extent, of which `inner` comes first in the nest. In `A + A.T`, a tile and its mirror
+/// image across the diagonal read the same memory. Taking one straight after the other brings that memory in
+/// once instead of twice.
 struct Mirror {
   std::size_t inner;
   std::size_t outer;

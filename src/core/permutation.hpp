@@ -1,4 +1,4 @@
-// A permutation of a dense array, with nothing left in it that makes no difference to the bytes.
+// Permutations of dense arrays, and the stacks of squares that a transpose in place comes down to.
 #pragma once
 
 #include <cstddef>
@@ -7,6 +7,7 @@
 
 namespace transom {
 
+/// A permutation of a dense array, with nothing left in it that makes no difference to the bytes.
 struct Permutation {
   std::int64_t count;  ///< Of like arrays, one after another: the leading axes that stay where they are.
   std::int64_t element_bytes;  ///< With the trailing ones.
@@ -31,10 +32,9 @@ Dims permuted(Dims const& dims, Dims const& axes);
 /// 0, 1, 2 and so on.
 Dims identity_axes(std::size_t rank);
 
-// The one thing that a transpose in place needs of a back end, besides copies.
-
 /// A stack of square matrices, in each of which element (i, j) is to change places with (j, i). Strides are
-/// in bytes and positive, and no two elements share a byte.
+/// in bytes and positive, and no two elements share a byte. Besides copies, this is all that a transpose in
+/// place needs of a back end.
 struct Squares {
   std::byte* data;
   std::int64_t side;

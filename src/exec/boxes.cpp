@@ -19,8 +19,8 @@ class BoxGrower {
   BoxGrower(LoopNest const& nest, std::int64_t limit)
       : box(cpu::filled(nest.rank(), 1)), nest_(nest), limit_(limit) {}
 
-  /// Doubles the box along the first of `axes` on which it is not whole, or lengthens it as far as there is
-  /// room.
+  /// Doubles the box along the first of `axes` on which it is not whole, or lengthens it as far as the budget
+  /// allows.
   bool grow(Dims const& axes) {
     auto const* const axis =
         std::ranges::find_if(axes, [&](std::int64_t at) { return box[at] < nest_.extents[at]; });

@@ -1,4 +1,5 @@
-// How to cut a matmul of host operands so that it passes through a GPU's memory.
+// Multiplies host operands on a GPU, in panels that fit its memory. While one panel is being multiplied, the
+// next is on its way there and the one before is on its way back.
 #pragma once
 
 #include "expr/lower/backend.hpp"
@@ -18,7 +19,7 @@ struct PanelPlan {
   PanelSlots a;
   PanelSlots b;
   PanelSlots out;
-  PanelSlots sums;  ///< Where the terms are cut: those so far, and the latest panel's.
+  PanelSlots sums;  ///< Where K is cut: the sums so far, and the latest panel's.
 
   [[nodiscard]] std::int64_t bytes() const {
     return a.bytes * a.count + b.bytes * b.count + out.bytes * out.count + sums.bytes * sums.count;
@@ -27,9 +28,6 @@ struct PanelPlan {
 
 /// The quickest plan within `memory` bytes, which are at least a few thousand.
 [[nodiscard]] PanelPlan plan_panels(expr::Matmul const& matmul, std::int64_t memory);
-
-// Multiplies host operands on a GPU. While one panel is being multiplied, the next is on its way there and
-// the one before is on its way back.
 
 inline constexpr std::size_t least_streaming_memory = 1 << 20;
 

@@ -80,8 +80,8 @@ TRANSOM_INLINE unsigned funnel_shift(unsigned low, unsigned high, unsigned bits)
   return __builtin_amdgcn_alignbit(high, low, bits);
 }
 
-/// Left to itself the compiler keeps sums in 64 bits, and adds the matmuls of several terms up first. Either
-/// makes a tile of sums spill.
+/// Left to itself the compiler keeps sums in 64 bits, and adds several products up first. Either makes a tile
+/// of sums spill.
 TRANSOM_INLINE unsigned multiply_add(unsigned a, unsigned b, unsigned sum) {
   unsigned value = a * b;
   asm("" : "+v"(value));
@@ -171,9 +171,9 @@ TRANSOM_INLINE void store_global_if(bool condition, char* to, Vector const& valu
   TRANSOM_STORE_IF("global", "l"(to));
 }
 
-// A vector asks L2 for the 256 bytes around it, which the next tile would want anyway: on an H100 that gains
-// 1 to 4% where runs are not aligned to them. A kernel that only reads does without: on an H200 the request
-// would cost it up to 7%.
+// A vector load asks L2 for the 256 bytes around it, which the next tile would want anyway: on an H100 that
+// gains 1 to 4% where runs are not aligned to them. A kernel that only reads does without: on an H200 the
+// request would cost it up to 7%.
 #if __CUDA_ARCH__ >= 800 && !defined(TRANSOM_NO_PREFETCH)
 #define TRANSOM_CHUNK ".L2::256B.v4.u32"
 #else

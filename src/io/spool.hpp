@@ -1,4 +1,4 @@
-// Bytes that a reader piles up: in memory while there is room, and then in a temporary file.
+// Bytes that a reader piles up: in memory while its budget lasts, and then in a temporary file.
 #pragma once
 
 #include <cstring>

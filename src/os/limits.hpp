@@ -1,4 +1,5 @@
-// Where the limits of this process's control groups can be read.
+// How much of the machine this process may use. A container sees every processor of its host but is given the
+// time of only a few, and threads beyond that quota do nothing but get the whole group throttled.
 #pragma once
 
 #include <array>
@@ -11,6 +12,7 @@
 
 namespace transom::os {
 
+/// Where the limits of a control group can be read.
 struct CgroupFolder {
   std::string path;
   bool is_version_2;
@@ -19,9 +21,6 @@ struct CgroupFolder {
 /// Those of its own group and of each ancestor, in both versions, for a controller such as "cpu". `root` is
 /// put in front of every path, so that a test can supply the files.
 std::vector<CgroupFolder> cgroup_folders(std::string_view controller, std::string const& root);
-
-// How much of the machine this process may use. A container sees every processor of its host but is given the
-// time of only a few, and threads beyond that quota do nothing but get the whole group throttled.
 
 /// The processors that the calling thread's affinity mask and the cgroup quota allow; at least 1.
 int usable_processors();

@@ -1,5 +1,5 @@
-// The plain loop that --verify and the tests trust. It shares nothing with the back ends, not even loop
-// nests.
+// The plain loops that --verify and the tests trust: no tiles, vectors or threads. `copy` shares nothing with
+// the back ends, not even loop nests.
 #pragma once
 
 #include <cstddef>
@@ -15,8 +15,6 @@ namespace transom::reference {
 
 /// Copies one element at a time. Both views are in host memory and do not overlap; `in` broadcasts.
 void copy(View const& out, ConstView const& in);
-
-// The plain loops that --verify and the tests trust: no tiles, vectors or threads.
 
 /// Works on host memory. A sum of floats is computed in far higher precision, and then rounded.
 class Backend : public expr::Backend {

@@ -13,7 +13,7 @@ constexpr transom_dtype c_complex64{TRANSOM_KIND_COMPLEX, 8};
 constexpr transom_dtype c_float32{TRANSOM_KIND_REAL, 4};
 constexpr float float_nan = std::numeric_limits<float>::quiet_NaN();
 
-/// Stored so that op() of it is `rows` by `columns`, with padding. Small whole numbers keep matmuls exact.
+/// Stored so that op() of it is `rows` by `columns`, with padding. Small whole numbers keep products exact.
 struct BlasMatrix {
   char order;
   char trans;

@@ -1,4 +1,4 @@
-// Arrays in files, with room for only a little of them, against the same work in memory.
+// Arrays in files, with a budget for only a little of them, against the same work in memory.
 #include "io/disk/backend.hpp"
 
 #include <gtest/gtest.h>

@@ -10,7 +10,7 @@ from values import DTYPES
 
 
 class ProductCase(Case):
-    """`size` is about the number of terms in a product. At depth 0 it multiplies just two arrays."""
+    """`size` is about the number of multiplications in a matmul. At depth 0 it multiplies just two arrays."""
 
     def __init__(self, seed, size, depth):
         self.rng = np.random.default_rng([seed, size, depth])

@@ -32,8 +32,8 @@ std::vector<T> random_elements(std::int64_t count, int seed) {
   return elements;
 }
 
-/// A right matmul, to be spoilt. B is stored transposed, and the rows of the results are interleaved, so
-/// that a stack does not become one matrix.
+/// A matmul with the right result, to be spoilt. B is stored transposed, and the rows of the results are
+/// interleaved, so that a stack does not become one matrix.
 template <class In, class Out = In>
 struct Trial {
   std::int64_t m = 150;
@@ -57,7 +57,7 @@ struct Trial {
                   {.dtype = dtype_of<Out>()});
   }
 
-  /// Accepts the right matmul, and names the one element of the last matrix that `spoil` has changed.
+  /// Accepts the right result, and names the one element of the last matrix that `spoil` has changed.
   template <class Spoil>
   void expect_to_find(std::int64_t row, std::int64_t column, Spoil const& spoil) {
     multiply();

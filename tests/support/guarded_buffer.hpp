@@ -6,7 +6,7 @@
 namespace transom::test {
 
 /// Host memory that touches an unmapped page at one end, so that a stray access there faults. Under
-/// AddressSanitizer the slack at the other end is poisoned too.
+/// AddressSanitizer the spare space at the other end is poisoned too.
 class GuardedBuffer {
  public:
   enum class Flush { with_end, with_start };

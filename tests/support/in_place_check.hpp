@@ -34,7 +34,7 @@ struct InPlaceBackend {
 /// The array and the scratch have exactly their sizes, so that a sanitizer sees an overrun.
 testing::AssertionResult permutes_in_place(InPlaceProblem const& problem, InPlaceBackend const& backend);
 
-/// Every shape up to `side` x `side`, with room for about a sixth of it.
+/// Every shape up to `side` x `side`, with a budget of about a sixth of it.
 std::vector<InPlaceProblem> every_matrix(std::int64_t side);
 
 /// Stacks of squares of a few GPU tiles, whose rows start at each place in a sector, and whose last tile is

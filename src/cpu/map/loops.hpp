@@ -56,10 +56,9 @@ using Fill = void (*)(std::byte* to, std::byte const* element, std::int64_t coun
 
 Fill fill_loop(std::int64_t element_size);
 
-// A chain is a run of float32 steps, each of which only feeds the next. One loop can then take a few vectors
-// through all of them in the processor's registers. That saves storing and loading what is in between, and
-// lets the other steps run in the shadow of a division.
-
+/// A chain is a run of float32 steps, each of which only feeds the next. One loop can then take a few vectors
+/// through all of them in the processor's registers. That saves storing and loading what is in between, and
+/// lets the other steps run in the shadow of a division.
 struct Link {
   /// What becomes of `x`, the value so far, given the slot's elements `y`.
   enum class Action {

@@ -14,7 +14,7 @@ namespace transom::cpu::HWY_NAMESPACE {
 template <class Tag>
 inline constexpr bool has_float_lanes = std::is_floating_point_v<hn::TFromD<Tag>>;
 
-/// No instruction multiplies bytes, but the low byte of a 16-bit matmul depends only on the low bytes.
+/// No instruction multiplies bytes, but the low byte of a 16-bit product depends only on the low bytes.
 template <class Tag, class Vector>
 HWY_INLINE Vector multiply_bytes(Tag tag, Vector a, Vector b) {
   hn::Repartition<std::uint16_t, Tag> const pairs;

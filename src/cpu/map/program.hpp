@@ -1,5 +1,5 @@
-// A program is a program made ready for this processor: a list of loops, each from some slots to another. A
-// slot points at a strip of elements. The first few are the inputs', and the others are registers.
+// A `LoopProgram` is an `expr::Program` compiled for this processor: a list of loops, each from some slots to
+// another. A slot points at a strip of elements. The first few are the inputs', and the others are registers.
 #pragma once
 
 #include <array>
@@ -49,12 +49,11 @@ struct LoopProgram {
   std::int64_t widest = 1;  ///< The size of the largest element in any slot.
 };
 
-/// `instructions` are a program's, or the first few of them. What is constant is computed now.
+/// `instructions` are an `expr::Program`'s, or the first few of them. What is constant is computed now.
 LoopProgram compile(std::span<expr::Instruction const> instructions);
 
-// Finds the runs of a program's steps that can be chains.
-
-/// Sets the `chain` of each step that begins one. The steps must have their final slots.
+/// Finds the runs of steps that can be chains, and sets the `chain` of the first of each. The steps must have
+/// their final slots.
 void find_chains(LoopProgram& program);
 
 }  // namespace transom::cpu

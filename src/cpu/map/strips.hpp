@@ -1,4 +1,4 @@
-// Steps through the strips of a tile, leaving out what the tile repeats.
+// Steps through the strips of a tile, leaving out what the tile repeats, and prefetches those to come.
 #pragma once
 
 #include <algorithm>
@@ -101,8 +101,7 @@ class StripWalk {
   Dims index_;  ///< Of the sheet's first row.
 };
 
-// Prefetches the inputs that are read in place, by walking the same strips as the reader, a few ahead of it.
-
+/// Prefetches the inputs that are read in place, by walking the same strips as the reader, a few ahead of it.
 class StripPrefetcher {
  public:
   StripPrefetcher(LoopNest const& nest, Dims const& box, ReadPlan const& plan) : walk_(box, plan.rows) {

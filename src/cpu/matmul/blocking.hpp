@@ -1,7 +1,7 @@
 // How a matmul is cut up, and what memory that takes. A pure function of the matmul and its route.
 //
-// Threads share out tiles of the output. A tile's sums are taken a block of terms at a time; with those
-// terms, each block of columns of `b` is made ready and meets the tile's rows of `a`, a band at a time.
+// Threads share out tiles of the output. A tile's sums are taken a block of K at a time; within that, each
+// block of columns of `b` is made ready and meets the tile's rows of `a`, a band at a time.
 #pragma once
 
 #include <cstdint>
@@ -32,7 +32,7 @@ struct Blocking {
   std::int64_t part_terms;
   math::Type part_type;  ///< The output's, if there is one part.
 
-  /// Staged sums are added to the output after each run of so many terms, which is whole blocks.
+  /// Staged sums are added to the output after each stretch of K this long, which is whole blocks.
   std::int64_t staged_terms;
 
   bool expands;  ///< Complex numbers go through a real kernel: see `expand_complex`.

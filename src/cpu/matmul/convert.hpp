@@ -32,7 +32,7 @@ class Converter {
 };
 
 /// Turns each complex element into the real square ((real, imag), (-imag, real)). A row of complex numbers,
-/// read as reals, times those squares is the complex matmul, read as reals.
+/// read as reals, times those squares is the complex product, read as reals.
 void expand_complex(MatrixBlock const& to, MatrixBlock const& from, Type type);
 
 }  // namespace transom::cpu

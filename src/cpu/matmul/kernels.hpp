@@ -10,7 +10,7 @@ namespace transom::cpu {
 
 /// What a kernel multiplies, and what it sums in. Integer sums wrap.
 enum class Arithmetic {
-  int16_pairs,  ///< Into int32, two matmuls in each lane at once.
+  int16_pairs,  ///< Into int32, two products in each lane at once.
   int32,
   int32_widened,  ///< int64 elements whose values fit int32.
   int64,

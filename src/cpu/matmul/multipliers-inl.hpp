@@ -1,5 +1,5 @@
-// One step of each `Arithmetic`: a vector of matmuls, added to a vector of sums. Integer lanes are
-// unsigned, so that they wrap even where Highway falls back on plain C++.
+// One step of each `Arithmetic`: a vector of products, added to a vector of sums. Integer lanes are unsigned,
+// so that they wrap even where Highway falls back on plain C++.
 #if defined(TRANSOM_CPU_MULTIPLIERS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef TRANSOM_CPU_MULTIPLIERS_INL
 #undef TRANSOM_CPU_MULTIPLIERS_INL
@@ -76,7 +76,7 @@ struct PlainMultiplier {
 
 #if TRANSOM_TARGET_HAS_VECTORS
 
-/// The one pair of matmuls that does not fit int32, both of them -32768 squared, wraps like any other sum.
+/// The one pair of products that does not fit int32, both of them -32768 squared, wraps like any other sum.
 struct PairMultiplier : PlainMultiplier<std::uint32_t> {
   using Sums = hn::RebindToSigned<Tag>;
   static constexpr std::int64_t terms = 2;
@@ -103,7 +103,7 @@ struct WideningMultiplier : PlainMultiplier<std::uint64_t> {
   }
 };
 
-/// For processors that cannot multiply 64-bit lanes. Of the two matmuls of a low half with a high one only
+/// For processors that cannot multiply 64-bit lanes. Of the two products of a low half with a high one only
 /// 32 bits matter, so one multiplication gives both, and they are shifted into place once at the end.
 struct SplitMultiplier : PlainMultiplier<std::uint64_t> {
   using Halves = hn::Repartition<std::uint32_t, Tag>;

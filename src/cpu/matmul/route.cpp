@@ -103,13 +103,12 @@ Route choose_route(expr::Matmul const& matmul, Method method, ValueBits bits, Ab
           part_type(type) == Type::float32 ? Arithmetic::float32 : Arithmetic::float64, type, type};
 }
 
-// An unsigned value needs the bits up to its highest 1, and a signed one those below the highest bit that
-// differs from its lower neighbour. Both survive an OR, and neither minds where one element of a word ends.
-
 namespace {
 
 constexpr std::int64_t scan_task_bytes = 256 << 10;
 
+/// An unsigned value needs the bits up to its highest 1, and a signed one those below the highest bit that
+/// differs from its lower neighbour. Both survive an OR, and neither minds where one element of a word ends.
 /// The block's rows are its runs.
 std::uint64_t bits_seen(MatrixBlock block, std::int64_t size, bool changes) {
   bool const contiguous = block.column_stride == size;

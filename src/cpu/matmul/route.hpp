@@ -1,4 +1,5 @@
-// Which kernel multiplies, and in what types. A pure choice, from the shape and the range of the values.
+// Which kernel multiplies, and in what types: a pure choice, from the shape and the range of the values. A
+// scan of an integer operand finds that range.
 #pragma once
 
 #include <cstdint>
@@ -57,8 +58,6 @@ int bits_worth_finding(expr::Matmul const& matmul, Method method, MatmulTuning c
 
 /// `bits` matter only to integers.
 Route choose_route(expr::Matmul const& matmul, Method method, ValueBits bits, Abilities abilities);
-
-// How large the values of an integer operand really are.
 
 /// Every value of the type is in [-2^bits, 2^bits).
 int bits_of_type(math::Type type);

@@ -48,7 +48,7 @@ void multiply_direct(MatrixBlock const& out, MatrixBlock const& a, MatrixBlock c
   for (; row < out.rows; ++row) direct_rows<Lane, 1>(out, a, b, add, row);
 }
 
-/// The vectors lie along the terms of each sum. Wider ones would leave more terms to the scalar loop.
+/// The vectors lie along K. Wider ones would leave more terms to the scalar loop.
 template <class Lane, int Rows>
 HWY_INLINE void dot_rows(MatrixBlock const& out, MatrixBlock const& a, MatrixBlock const& b, bool add,
                          std::int64_t row) {

@@ -16,7 +16,7 @@
 
 namespace transom::cpu {
 
-/// The loops for one kind of reduce.
+/// The loops for one kind of reduction.
 struct Combiner {
   /// Terms have the accumulators' type, or one for which `reduce_loops` has loops.
   Combiner(Reduce reduction, Type term, Type accumulator);
@@ -37,7 +37,7 @@ struct Combiner {
   Loop scalar_merge;
 };
 
-/// Those for one box of the output, on one thread. It keeps references to the plan and the folder.
+/// Those for one box of the output, on one thread. It keeps references to the plan and the combiner.
 class Accumulators {
  public:
   static std::int64_t scratch_bytes(ReduceLayout const& plan, Combiner const& combiner);

@@ -14,9 +14,9 @@ namespace transom::cpu {
 /// What a row's axes are, innermost first.
 enum class RowKind {
   reduced,    ///< Each strip is reduced into the one accumulator.
-  segmented,  ///< Reduced, then kept. Each segment is reduced into an accumulator of its own.
+  segmented,  ///< Reduced, then kept. Each segment goes into an accumulator of its own.
   kept,       ///< Each element goes to an accumulator of its own.
-  wrapped,  ///< Kept, then reduced. Each element of a strip has an accumulator; those are reduced at the end.
+  wrapped,    ///< Kept, then reduced. Each element of a strip has an accumulator, combined at the end.
 };
 
 struct ReduceLayout {
@@ -35,7 +35,7 @@ struct ReduceLayout {
 
   std::int64_t boxes;
   std::int64_t tiles_per_box;
-  /// If there are too few boxes for the tasks, each is reduced in several parts, which are then reduced too.
+  /// If there are too few boxes for the tasks, each is reduced in several parts, which are then combined.
   std::int64_t parts;
 
   [[nodiscard]] std::int64_t outputs_per_box() const { return kept_in_row * accumulator_rows; }

@@ -13,7 +13,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace transom::cpu::HWY_NAMESPACE {
 
-/// Reduces a term into each accumulator.
+/// Combines a term into each accumulator.
 template <Op op, class From, class To>
 struct ReduceAcross : Operation<op, LaneFor<To>, To, To, From> {
   static HWY_INLINE void prefetch(std::byte const* ahead, std::int64_t at) {

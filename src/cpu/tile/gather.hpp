@@ -1,3 +1,5 @@
+// Runs a `GatherPlan`: brings one tile of an operand into the output's order.
+//
 // A gather only computes, on data that is already in cache, and a core looks too few instructions ahead to
 // overlap that with the fetching and writing of other tiles. So the kernels hand over to those every few
 // hundred bytes.
@@ -34,8 +36,6 @@ class Pace {
   Background background_;
   std::int64_t produced_ = 0;
 };
-
-// Runs a `GatherPlan`: brings one tile of an operand into the output's order.
 
 /// `from` and `to` point at the tile's first element. The plan must be made for `vector_bytes()`.
 void gather(GatherPlan const& plan, std::byte* to, std::byte const* from, Background background = {});

@@ -34,8 +34,6 @@ Tuning for_program(Tuning tuning);
 /// A float sum depends on how it is divided, so a reduction's `tasks` must not depend on the machine.
 std::int64_t reduction_tasks(std::int64_t bytes);
 
-// Where the planner's choices meet the machine at hand.
-
 /// `tune` for this machine and the current number of threads.
 Tuning tune_here(std::int64_t bytes);
 /// The same for at most so many threads.

@@ -51,9 +51,8 @@ class Workers {
   std::vector<Worker> workers_;
 };
 
-// What a writer works in: one buffer to be filled while it empties the other, and the part lines it holds
-// back.
-
+/// What a writer works in: one buffer to be filled while it empties the other, and the part lines it holds
+/// back.
 struct WriterMemory {
   /// The kernels read up to a cache line on either side of a buffer.
   static std::int64_t bytes(std::int64_t buffer_bytes, std::int64_t tail_count) {

@@ -1,4 +1,4 @@
-// Memory on any device.
+// Memory on any device: buffers, an operation's scratch, and results that another library will own.
 #pragma once
 
 #include <cstddef>
@@ -45,9 +45,8 @@ class Buffer {
   Device device_;
 };
 
-// Temporary memory for one operation, had and given back in stream order, so that nothing waits for a GPU.
-
-/// Comes from `options.allocator` if there is one, else from the heap or the GPU's private pool. Work that
+/// Temporary memory for one operation, allocated and freed in stream order, so that nothing waits for a GPU.
+/// It comes from `options.allocator` if there is one, else from the heap or the GPU's private pool. Work that
 /// uses it must be queued on `options.stream` while it lives. Legal while that stream is being captured.
 class Scratch {
  public:
@@ -86,10 +85,9 @@ class ScratchBlocks {
   std::forward_list<Scratch> blocks_;
 };
 
-// Memory for a result that another library will own, and use on streams that we never learn of.
-
-/// On a GPU it comes from the private pool, for work on the default stream, since a plain allocation takes
-/// longer than filling it does. Freeing it waits for the whole GPU.
+/// Memory for a result that another library will own, and use on streams that we never learn of. On a GPU it
+/// comes from the private pool, for work on the default stream, since a plain allocation takes longer than
+/// filling it does. Freeing it waits for the whole GPU.
 class LentMemory {
  public:
   /// Throws `out_of_memory`.

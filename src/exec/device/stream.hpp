@@ -1,4 +1,5 @@
-// Giving a GPU handle back from a destructor, which may run when the driver can no longer be called.
+// Streams, events, timers and byte copies that also exist on the CPU, so that one piece of code can drive and
+// time any device. On the CPU, work is done when its call returns, and a copy is a single-threaded `memcpy`.
 #pragma once
 
 #include <chrono>
@@ -11,7 +12,8 @@ namespace transom::device {
 
 using Release = void (gpu::Driver::*)(void*) const noexcept;
 
-/// False if there was nothing to do: no handle, or no driver, as at exit or in a forked child.
+/// Gives a GPU handle back from a destructor. False if there was nothing to do: no handle, or no driver, as
+/// at exit or in a forked child.
 inline bool release(Device device, void* handle, Release how) noexcept {
   if (handle == nullptr) return false;
   try {
@@ -22,9 +24,6 @@ inline bool release(Device device, void* handle, Release how) noexcept {
     return false;
   }
 }
-
-// Streams and timers that also exist on the CPU, where work is done when its call returns, so that one piece
-// of code can drive and time any device.
 
 /// Waits for the work on `stream`, and throws if any of it failed.
 void synchronize(Device device, void* stream = nullptr);
@@ -85,8 +84,6 @@ class Timer {
   Event stop_;
   std::chrono::steady_clock::time_point started_;
 };
-
-// Plain byte copies to, from and within a device. On the CPU each is a single-threaded `memcpy`.
 
 /// Host to `device`, after the work already on `stream`. Returns when the bytes have arrived.
 void upload(void* to, void const* from, std::size_t bytes, Device device, void* stream = nullptr);

@@ -123,7 +123,7 @@ Dims batch_of(Dims const& shape) { return {shape.begin(), shape.end() - 2}; }
 std::int64_t rows_of(Dims const& shape) { return shape[shape.size() - 2]; }
 std::int64_t columns_of(Dims const& shape) { return shape[shape.size() - 1]; }
 
-/// With one term there is nothing to add up, and a column times a row is just their broadcast.
+/// With K = 1 there is nothing to add up, and a column times a row is just their broadcast.
 int outer_product_node(GraphBuilder& graph, int column, int row) {
   int const term = graph.apply(Op::multiply, {column, row});
   // A sum starts from +0, so it is never -0.

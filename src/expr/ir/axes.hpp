@@ -1,4 +1,4 @@
-// How transposes and reductions are typed. Each takes a node of the graph and returns one.
+// How transposes, reductions and matmuls are typed. Each function takes nodes of the graph and returns one.
 #pragma once
 
 #include "expr/ir/graph.hpp"
@@ -10,9 +10,6 @@ int transpose_node(GraphBuilder& graph, Syntax::Node const& call, int x);
 int matrix_transpose_node(GraphBuilder& graph, int x);
 int reduction_node(GraphBuilder& graph, Syntax::Node const& call, int x);
 
-// How a matmul is typed.
-
-/// Takes two nodes of the graph and returns one.
 int matmul_node(GraphBuilder& graph, int a, int b);
 
 }  // namespace transom::expr

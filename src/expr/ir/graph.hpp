@@ -30,8 +30,8 @@ struct GraphNode {
   enum class Kind {
     element,      ///< `instruction` on each element. Its arguments broadcast.
     permutation,  ///< Axis `i` is the argument's `axes[i]`, or a `new_axis`. Any that is left out has size 1.
-    reduction,    ///< Reduces the `reduced` axes by `reduction`, and leaves them with size 1.
-    matmul,       ///< Of two stacks of matrices of its own type, with at least one term in each sum.
+    reduction,    ///< Applies `reduction` along the `reduced` axes, and leaves them with size 1.
+    matmul,       ///< Of two stacks of matrices of its own type, with K at least 1.
   };
 
   GraphNode(Instruction const& what, Dims const& extents) : instruction(what), shape(extents) {}

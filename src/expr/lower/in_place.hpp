@@ -1,4 +1,4 @@
-// Turns a permutation in place into copies, to and from a little scratch, and mirrorings of squares. It is a
+// Turns a permutation in place into copies, to and from a little scratch, and transposes of squares. It is a
 // pure function, and the same for every device. docs/internals/in-place.md pictures the method.
 #pragma once
 
@@ -17,7 +17,7 @@ struct InPlaceTuning {
   std::int64_t scratch_bytes;  ///< Exceeded only if it is too little for any plan.
   std::int64_t cached_bytes;   ///< So much is still in the cache after it has been copied.
   std::int64_t step_bytes;     ///< A step takes as long to start as so many bytes take to copy.
-  /// Whether squares of the array's own elements are better mirrored than copied twice.
+  /// Whether squares of the array's own elements are better transposed in place than copied twice.
   bool (*transposes_well)(Squares const& squares);
 };
 

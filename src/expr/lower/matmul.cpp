@@ -7,7 +7,7 @@
 namespace transom::expr {
 namespace {
 
-/// Over the batch, the output's rows and columns, and the terms. A stride of 0 gives size 1.
+/// Over the batch, the output's rows and columns, and K. A stride of 0 gives size 1.
 View spread(Matmul const& matmul, Matrices const& stack, std::array<std::int64_t, 3> last_strides) {
   Dims shape = matmul.batch;
   Dims strides = stack.batch_strides;

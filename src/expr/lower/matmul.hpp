@@ -1,5 +1,7 @@
-// What the back ends see of a matmul. Vectors, broadcasting, bools, overlap and empty axes have all
-// been dealt with before.
+// What the back ends see of a matmul. Vectors, broadcasting, bools, overlap and empty axes have all been
+// dealt with before.
+//
+// A matmul that is too large for one go is cut into *panels*: smaller matmuls over ranges of its axes.
 #pragma once
 
 #include <cstddef>
@@ -30,7 +32,7 @@ struct Matrices {
 ///   as its own type says, and the sums wrap in the output's.
 /// - Floats: all three have one type, and each has a layout that BLAS takes: one stride is the element's
 ///   size, and the other is at least what that spans. 16-bit floats are summed in float32 and rounded once,
-///   so on a GPU a panel with only some of their terms has an output of float32.
+///   so on a GPU a panel with only a part of K has an output of float32.
 ///
 /// The output's rows are its runs: `out.column_stride` is no larger in magnitude than `out.row_stride`. The
 /// stride of an axis of size 1 is made up to suit these rules.
@@ -97,8 +99,6 @@ class MatmulAsSum {
   Type output_type_;
 };
 
-// A matmul that is too large for one go is cut into *panels*: smaller matmuls over ranges of its axes.
-
 /// The extents of a panel, or where one begins.
 struct Panel {
   Dims batch = {};
@@ -121,8 +121,8 @@ struct Panel {
 /// Halves the outermost axis of the batch that can be. False if none can.
 bool halve_batch(Panel& size);
 
-/// Calls `visit(panel, corner)`, with the terms as the innermost loop, then the rows, the columns and the
-/// batch. An axis of a panel's batch can have size 1.
+/// Calls `visit(panel, corner)`, with K as the innermost loop, then the rows, the columns and the batch. An
+/// axis of a panel's batch can have size 1.
 void for_each_panel(Matmul const& matmul, Panel const& size,
                     std::function<void(Matmul const&, Panel const&)> const& visit);
 

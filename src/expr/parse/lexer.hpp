@@ -1,4 +1,5 @@
 // Cuts the text of an expression into Python's tokens, one at a time, so that a limit stops the work at once.
+// Numbers are spelt as in Python: 12, 1_000, 0xff, 0o17, 0b101, 1.5, .5, 1e-3, 2j.
 #pragma once
 
 #include <string_view>
@@ -44,8 +45,6 @@ class Lexer {
   std::size_t position_ = 0;
   Token next_;
 };
-
-// Numbers as Python spells them: 12, 1_000, 0xff, 0o17, 0b101, 1.5, .5, 1e-3, 2j.
 
 /// An ASCII letter, a digit or an underscore, whatever the locale.
 [[nodiscard]] bool is_word_character(char character);

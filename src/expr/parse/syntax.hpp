@@ -1,4 +1,5 @@
-// An expression as it was written: no types and no shapes yet, since those depend on the operands.
+// An expression as it was written: no types and no shapes yet, since those depend on the operands. Operations
+// that are functions of their own, such as `sum`, make theirs with no text to parse.
 #pragma once
 
 #include <array>
@@ -56,8 +57,6 @@ struct Syntax {
   /// In a tuple of results, the nodes of all but the last.
   std::vector<int> leading_results = {};
 };
-
-// The syntax of the operations that are functions of their own, made with no text to parse.
 
 /// Equal only for two that compute the same from operands in the order of their names.
 [[nodiscard]] std::string key_of(Syntax const& syntax);

@@ -1,3 +1,4 @@
+// Plans a copy: a pure function from a loop nest and a description of the GPU to the launches that copy it.
 #pragma once
 
 #include <variant>
@@ -25,8 +26,6 @@ struct DirectShape {
 
 /// The nest has fewer than `FastDivmod::limit` words.
 DirectPlan plan_direct(WordNest const& nest, DirectShape shape);
-
-// The planner: a pure function from a loop nest and a description of the GPU to the launches that copy it.
 
 using CopyPlan = std::variant<DirectPlan, TilePlan>;
 

@@ -1,4 +1,4 @@
-// What the two kernels that mirror squares are told.
+// What the two kernels that transpose squares in place are told.
 #pragma once
 
 #include "gpu/tile/tile.cuh"

@@ -1,4 +1,4 @@
-// Chooses between the two kernels that mirror squares, and gives their launches and their source.
+// Chooses between the two kernels that transpose squares in place, and gives their launches and their source.
 #pragma once
 
 #include <array>

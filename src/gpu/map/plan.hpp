@@ -1,4 +1,4 @@
-// The launch of a kernel that computes.
+// Plans an elementwise expression: a copy's search, over more operands.
 #pragma once
 
 #include <array>
@@ -11,6 +11,7 @@
 
 namespace transom::gpu {
 
+/// The launch of a kernel that runs a program.
 struct ProgramPlan {
   explicit ProgramPlan(TilePlan const& tiles)
       : tile(tiles.tile),
@@ -25,8 +26,6 @@ struct ProgramPlan {
   std::int64_t partials = 1;
   int joined_rows = 1;  ///< As in `ReduceShape`.
 };
-
-// Plans an elementwise expression: a copy's search, over more operands.
 
 ProgramPlan plan_map(expr::Map const& step, arch::GpuLimits const& gpu);
 

@@ -74,7 +74,7 @@ int words_per_thread(Program const& program) {
 int program_registers(Program const& program, Tile const& tile) {
   int const totals = divide_up(tile.reduction.accumulator_bytes, 4)
                      << std::popcount(tile.reduction.kept_words);
-  // Sixteen bytes are unpacked together, into the room of the totals if there are many.
+  // Sixteen bytes are unpacked together, into the totals' registers if there are many.
   int const reducing =
       totals != 0 && vector_words(tile) == max_vector_bytes ? std::max(2 * totals, 8) + 2 : 2 * totals;
   return 4 * tile.operand_count + std::min(code_size(program) / 2, 64) + reducing;

@@ -37,7 +37,7 @@ TRANSOM_INLINE char* matrix_at(Stack const& stack, Batch const& batch, unsigned 
   return data;
 }
 
-/// A small output has too few tiles for a GPU. So each sum is cut into *slices*, which write partial results
+/// Split-K. A small output has too few tiles for a GPU, so K is cut into parts. They write partial results
 /// one after another, for a reduction to add.
 struct SplitK {
   FastDivmod count;
@@ -53,14 +53,14 @@ struct MatmulTypes {
   Type out;
 };
 
-/// A block's share of the output, and the terms that it stages at a time. The direct kernel has no tile.
+/// A block's share of the output, and how much of K it stages at a time. The direct kernel has no tile.
 struct MatmulTile {
   int rows;
   int columns;
   int depth;
   int thread_rows;  ///< This and the next are one thread's share.
   int thread_columns;
-  int a_along_terms = 0;  ///< Whether neighbouring threads load neighbouring terms, rather than rows.
+  int a_along_terms = 0;  ///< Whether neighbouring threads load along K, rather than from neighbouring rows.
   int b_along_terms = 0;
   int out_in_runs = 0;  ///< Whether the words of a row of the output follow one another.
 };
@@ -83,8 +83,9 @@ struct MatmulArguments {
   unsigned elements;  ///< Of the whole output.
 };
 
-/// The staged tile of a factor has a row of words for each term. Threads read `a` in vectors, so its rows are
-/// padded by one; `b` is read by words, and one of those is enough to spread a column over the banks.
+/// The staged tile of a factor has a row of words for each index of K. Threads read `a` in vectors, so its
+/// rows are padded by one vector; `b` is read by words, and one word is enough to spread a column over the
+/// banks.
 TRANSOM_INLINE constexpr int a_pitch(MatmulTile const& tile, int word) { return tile.rows * word + 16; }
 TRANSOM_INLINE constexpr int b_pitch(MatmulTile const& tile, int word) { return (tile.columns + 1) * word; }
 TRANSOM_INLINE constexpr int shared_bytes(MatmulTile const& tile, int word) {

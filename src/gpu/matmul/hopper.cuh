@@ -76,7 +76,7 @@ TRANSOM_INLINE void take_registers() {
 }
 
 /// How `wgmma` is told of swizzled rows of 128 bytes: their address, the 1,024 bytes from one eight to the
-/// next, and the kind of swizzle. Addresses and distances are in vectors of 16 bytes.
+/// next, and the kind of swizzle. Addresses and distances are in units of 16 bytes.
 TRANSOM_INLINE Uint64 describe_rows(unsigned address) {
   return (address & 0x3FFFF) >> 4 | Uint64{1} << 16 | Uint64{1024 / 16} << 32 | Uint64{1} << 62;
 }
@@ -118,7 +118,7 @@ TRANSOM_INLINE void await_products() {
                : "l"(a), "l"(b))
 // clang-format on
 
-/// Starts adding 32 terms to the warpgroup's 64 x 256 sums. Without `.satfinite`, they wrap.
+/// Starts adding 32 steps of K to the warpgroup's 64 x 256 sums. Without `.satfinite`, they wrap.
 template <bool a_signed, bool b_signed>
 TRANSOM_INLINE void multiply_add(Sums& sums, Uint64 a, Uint64 b) {
   if constexpr (a_signed && b_signed) TRANSOM_WGMMA(".s8.s8");

@@ -80,7 +80,7 @@ PortableLaunch portable_launch(Matmul const& panel, MatmulPlan const& plan, Type
   return work;
 }
 
-/// `factor` has the terms as its columns.
+/// The columns of `factor` are K.
 SplitLaunch split_launch(Matmul const& panel, Matrices const& factor, Int64 rows, std::byte* memory,
                          unsigned* summary) {
   int const word = size_of(factor.type);
@@ -136,7 +136,7 @@ TensorLaunch tensor_launch(Matmul const& panel, MatmulPlan const& plan, int resu
                                              : arguments.items};
 }
 
-/// Dense over the slices and then the output's axes.
+/// Dense over the parts of split-K and then the output's axes.
 ConstView partials_view(Matmul const& matmul, MatmulPlan const& plan, std::byte* memory) {
   Dims shape{plan.k_splits};
   for (View const out = matmul.view_of_out(); std::int64_t const extent : out.shape())

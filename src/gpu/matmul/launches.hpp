@@ -1,4 +1,4 @@
-// Turns the plan of a matmul into launches, for a GPU or the emulator.
+// Turns the plan of a matmul into launches, for a GPU or the emulator, and gives the source of their kernels.
 #pragma once
 
 #include <cstddef>
@@ -44,8 +44,7 @@ class MatmulLauncher {
 void launch_matmul(expr::Matmul const& matmul, MatmulPlan const& plan, arch::GpuLimits const& gpu,
                    MatmulLauncher& launcher);
 
-// The few lines that are compiled for each kernel of a matmul.
-
+/// The few lines that are compiled for each kernel of a matmul.
 std::string kernel_source(PortableLaunch const& work);
 std::string kernel_source(SplitLaunch const& work);
 std::string kernel_source(TensorLaunch const& work);

@@ -9,13 +9,13 @@
 
 namespace transom::kernels {
 
-/// A plane is stored in square blocks, with the terms of a row side by side. A block is exactly what the
-/// tensor cores want in shared memory, so it gets there as one contiguous copy.
+/// A plane is stored in square blocks, with K contiguous. A block is exactly what the tensor cores want in
+/// shared memory, so it gets there as one contiguous copy.
 inline constexpr int plane_side = 128;
 inline constexpr int plane_block_bytes = plane_side * plane_side;
 
-/// Where a vector of 16 terms lies in a block. Swizzling puts a vector of 8 rows into 8 different sets of
-/// banks.
+/// Where a vector of 16 bytes along K lies in a block. Swizzling puts the same vector of 8 rows into 8
+/// different sets of banks.
 TRANSOM_INLINE constexpr unsigned swizzled(unsigned row, unsigned vector) {
   return row * plane_side + (vector ^ row % 8) * 16;
 }
@@ -59,9 +59,9 @@ TRANSOM_INLINE Limbs limbs_of(LimbType type, unsigned const* summary) {
 /// true sum of 33,025 of them, or of this many blocks.
 inline constexpr unsigned exact_blocks = 256;
 
-/// The order of work, for blocks `begin` to `end` of the terms. `multiply(i, j, first block, blocks)` adds to
-/// the accumulators, `shift()` moves them up by a limb, and `flush(diagonal)` adds them to the result with
-/// that weight and clears them.
+/// The order of work, for blocks `begin` to `end` of K. `multiply(i, j, first block, blocks)` adds to the
+/// accumulators, `shift()` moves them up by a limb, and `flush(diagonal)` adds them to the result with that
+/// weight and clears them.
 ///
 /// Of the highest four diagonals, the result keeps 32 bits at most. They share the accumulators, by Horner's
 /// rule, and those may wrap. Only a result of 64 bits has lower ones, which are flushed before they can.
@@ -98,7 +98,7 @@ TRANSOM_INLINE void for_each_limb_product(int a_limbs, int b_limbs, int result_b
 /// The kernel that splits a factor into planes.
 struct Split {
   int word;
-  int along_terms;  ///< Whether neighbouring threads load neighbouring terms, rather than rows.
+  int along_terms;  ///< Whether neighbouring threads load along K, rather than from neighbouring rows.
   int vector;       ///< The words in one load.
 };
 
@@ -106,7 +106,7 @@ struct Split {
 TRANSOM_INLINE constexpr int split_thread_rows(int word) { return greater(4 / word, 1); }
 
 struct SplitArguments {
-  Stack in;  ///< Its columns are the terms.
+  Stack in;  ///< Its columns are K.
   Planes planes;
   Batch batch;
   Int64 rows;
@@ -125,7 +125,7 @@ struct TensorShape {
   int cluster;   ///< How many blocks work on one item together, each on its own rows.
 };
 
-/// An *item* is a tile of the output and a slice of the terms.
+/// An *item* is a tile of the output and one part of split-K.
 struct TensorArguments {
   Stack out;
   Planes a;
@@ -138,7 +138,7 @@ struct TensorArguments {
   unsigned row_tiles;
   unsigned column_tiles;
   unsigned items;
-  int adds;  ///< Whether the output already holds the sums of earlier terms.
+  int adds;  ///< Whether the output already holds the sums over an earlier part of K.
 };
 
 /// With `wgmma`, a block's tile is one block of `a` by two of `b`. With `mma`, it is one by one.

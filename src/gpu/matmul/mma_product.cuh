@@ -36,7 +36,7 @@ TRANSOM_INLINE Vector load_fragments(unsigned address) {
   return value;
 }
 
-/// Adds 32 terms to the warp's 16 x 8 sums. Without `.satfinite`, they wrap.
+/// Adds 32 steps of K to the warp's 16 x 8 sums. Without `.satfinite`, they wrap.
 template <bool a_signed, bool b_signed>
 TRANSOM_INLINE void multiply_add(unsigned* sums, Vector const& a, unsigned const* b) {
 #define TRANSOM_MMA(types)                                                            \

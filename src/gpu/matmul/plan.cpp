@@ -13,8 +13,8 @@ using namespace kernels;
 using expr::Matmul;
 using expr::Panel;
 
-/// For sums of 4 bytes; wider ones get less depth. Those of depth 8 serve few terms too, where the time
-/// goes in writing; the last four are for a few columns or a few rows.
+/// For sums of 4 bytes; wider ones get less depth. Those of depth 8 serve a short K too, where the time goes
+/// in writing; the last four are for a few columns or a few rows.
 constexpr auto matmul_menu = std::to_array<MatmulTile>({
     {128, 128, 8, 8, 8},
     {64, 128, 8, 8, 4},
@@ -51,7 +51,7 @@ Panel launchable_panel(Matmul const& matmul) {
   return panel;
 }
 
-/// Sets the plan's slices and its estimate. Slices are whole multiples of `step`.
+/// Sets the plan's split-K and its estimate. The parts of K are whole multiples of `step`.
 void choose_split_k(Matmul const& matmul, MatmulPlan& plan, std::int64_t step, std::int64_t wanted,
                     arch::GpuLimits const& gpu, std::int64_t scratch_limit) {
   plan.k_per_split = round_up(plan.panel.k, step);
@@ -85,7 +85,7 @@ std::optional<MatmulPlan> plan_planes(Matmul const& matmul, MatmulMethod method,
   // Broadcast operands can be so large that the size of their planes would overflow.
   panel.k = std::min<std::int64_t>(panel.k, 1 << 24);
   while (matrices_in(panel, matmul.out) > 1 << 16) halve_batch(panel);
-  // Sums that are cut across panels are read and written again, so the terms are cut only once they are long.
+  // Sums that are cut across panels are read and written again, so K is cut only once it is long.
   while (scratch_of(matmul, plan).bytes > scratch_limit) {
     bool const halved = panel.k <= 8 * std::max(panel.m, panel.n) && halve_panel(panel, {&panel.m, &panel.n});
     if (!halved && !halve_panel(panel, {&panel.m, &panel.n, &panel.k})) return std::nullopt;

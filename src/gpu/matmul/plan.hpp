@@ -1,4 +1,4 @@
-// Chooses how a GPU's own kernels compute a matmul.
+// Chooses how a GPU computes a matmul: by one of our own kernels, or by the vendor's BLAS.
 #pragma once
 
 #include <optional>
@@ -10,7 +10,7 @@
 namespace transom::gpu {
 
 enum class MatmulMethod {
-  sum,     ///< The reducing kernel, for a matmul with a vector.
+  sum,     ///< The reducing kernel, for a matrix times a vector.
   direct,  ///< A thread for each element.
   tiled,
   mma,  ///< This and the next multiply planes of limbs on the tensor cores.
@@ -61,10 +61,8 @@ struct MatmulScratch {
 [[nodiscard]] MatmulPlan plan_matmul(expr::Matmul const& matmul, arch::GpuLimits const& gpu,
                                      std::int64_t scratch_limit);
 
-// Which matmuls go to the vendor's BLAS.
-
-/// What one call takes. Nothing for integers, or if our own kernels are quicker: for a vector, tiny matrices
-/// or many short calls.
+/// What one call of the vendor's BLAS takes. Nothing for integers, or if our own kernels are quicker: for a
+/// vector, tiny matrices or many short calls.
 std::optional<expr::Panel> plan_blas(expr::Matmul const& matmul);
 
 }  // namespace transom::gpu

@@ -1,8 +1,7 @@
 // Splits a factor into planes of bytes, in the layout of the tensor cores, and notes which planes matter.
 //
-// A thread gathers 16 terms of a row, which make one vector of each plane. Where the terms are not
-// contiguous, that is also the transpose. It needs no shared memory: lanes side by side fill a sector on
-// either side.
+// A thread gathers 16 terms of a row, which make one vector of each plane. Where K is not contiguous, that is
+// also the transpose. It needs no shared memory: lanes side by side fill a sector on either side.
 #pragma once
 
 #include "gpu/matmul/limbs.cuh"

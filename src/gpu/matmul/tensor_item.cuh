@@ -11,7 +11,7 @@ struct Item {
   unsigned column_tile;
   unsigned matrix;
   unsigned k_split;
-  unsigned begin;  ///< This and the next count blocks of terms.
+  unsigned begin;  ///< This and the next count blocks along K.
   unsigned end;
 };
 

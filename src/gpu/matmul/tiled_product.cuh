@@ -1,8 +1,8 @@
 // The portable matmul: any dtype and any strides, on any GPU.
 //
-// A block stages a few terms of its rows and columns in shared memory, and each thread keeps a small tile of
-// the output in registers. With 8 x 8 of them, it does 64 multiplications for 16 words that it reads. The
-// next terms are loaded into registers meanwhile, so the arithmetic hides the wait for memory.
+// A block stages its rows and columns for a few steps of K in shared memory, and each thread keeps a small
+// tile of the output in registers. With 8 x 8 of them, it does 64 multiplications for 16 words that it reads.
+// The next steps are loaded into registers meanwhile, so the arithmetic hides the wait for memory.
 #pragma once
 
 #include "gpu/matmul/arguments.cuh"
@@ -16,7 +16,7 @@ struct FactorLoader {
   int depth;
   bool along_terms;
   int word;
-  char const* next;  ///< The block's first line, at the first term that it has not loaded.
+  char const* next;  ///< The block's first line, at the first index of K that it has not loaded.
   Int64 line_stride;
   Int64 term_stride;
   int lines_inside;
@@ -37,7 +37,7 @@ struct FactorLoader {
     return along_terms ? Position{slow, fast} : Position{fast, slow};
   }
 
-  /// Past the last term it gives zeros, which add nothing.
+  /// Past the end of K it gives zeros, which add nothing.
   TRANSOM_INLINE void load_next(Value* words, int terms_inside) {
     TRANSOM_UNROLL
     for (int pass = 0; pass < passes(); ++pass) {

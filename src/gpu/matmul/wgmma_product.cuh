@@ -96,11 +96,11 @@ struct Consumer {
     if (thread < shape.cluster) hopper::arrive_in(thread, barrier);
   }
 
-  /// A stage's matmuls are started before those of the one before have ended, so the tensor cores never
+  /// A stage's `wgmma`s are started before those of the one before have ended, so the tensor cores never
   /// idle.
   template <bool a_signed, bool b_signed>
   TRANSOM_INLINE void run(unsigned blocks) {
-    // If the loop could be skipped, the compiler would copy the sums after it, and so wait for every matmul.
+    // If the loop could be skipped, the compiler would copy the sums after it, and so wait for every `wgmma`.
     __builtin_assume(blocks > 0);
     unsigned previous = 0;
     hopper::pin(sums);

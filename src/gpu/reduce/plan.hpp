@@ -28,9 +28,7 @@ ProgramPlan plan_reduction(expr::Reduction const& step, arch::GpuLimits const& g
 /// What the kernel of a plan computes.
 KernelProgram program_of(expr::Reduction const& step, ProgramPlan const& plan);
 
-// Where a reduction's partial results lie, and the next round, which reduces them.
-
-/// One group's results: dense over the kept axes, in the nest's order.
+/// Where one group's partial results lie: dense over the kept axes, in the nest's order.
 struct Partials {
   Dims strides;
   std::int64_t bytes;
@@ -41,6 +39,7 @@ Partials partials_of(LoopNest const& nest, Type type);
 /// The scratch for all the partial results of a plan.
 std::size_t partial_bytes(expr::Reduction const& step, ProgramPlan const& plan);
 
+/// The reduction of a round's partial results.
 class NextRound {
  public:
   NextRound(expr::Reduction const& previous, ProgramPlan const& plan, std::byte* partials);

@@ -1,4 +1,5 @@
-// The box of a reduction: up to three cuts, each a power of two long, and each either kept or reduced.
+// The shape of a reduction's work: its box, the rows that it joins, and how many tiles one block takes. The
+// box has up to three cuts, each a power of two long, and each either kept or reduced.
 #pragma once
 
 #include <cstdint>
@@ -13,9 +14,9 @@ inline bool is_kept(WordNest const& nest, int axis) { return nest.stride(kernels
 /// Its runs are long in every input, and beyond that it takes as much as it can of the reduced axes.
 Box reducing_box(WordNest const& nest, int words, int vector);
 
-// Summing RGB pixels by channel keeps an axis of three bytes, which is too short for a vector. So many rows
-// are taken as one long row, and the next round reduces their results together.
-
+/// Summing RGB pixels by channel keeps an axis of three bytes, which is too short for a vector. So many rows
+/// are taken as one long row, and the next round reduces their results together.
+///
 /// The most rows, up to `most`, that can be joined: they must follow one another, and divide their axis. A
 /// multiple of a vector comes first, since it keeps the loads aligned.
 int joinable_rows(WordNest const& nest, std::int64_t most);
@@ -25,8 +26,6 @@ int rows_to_join(WordNest const& nest);
 
 WordNest with_joined_rows(LoopNest nest, int rows);
 
-// How many tiles one block of a reduction should reduce.
-
 struct Workload {
   std::int64_t kept_tiles;
   std::int64_t reduced_tiles;
@@ -35,8 +34,8 @@ struct Workload {
   double partial_bytes;  ///< Of one group.
 };
 
-/// Short groups write many partial results. Long ones are few, and a last wave of blocks that does not fill
-/// the GPU leaves its memory idle.
+/// How many tiles one block should reduce. Short groups write many partial results. Long ones are few, and a
+/// last wave of blocks that does not fill the GPU leaves its memory idle.
 std::int64_t best_group_length(Workload const& work, std::int64_t longest);
 
 }  // namespace transom::gpu

@@ -2,7 +2,7 @@
 //
 // Every extent of the tile is a power of two, so a word's place in it is a string of bits: some say which of
 // a thread's registers holds it, five or six which lane, and the rest which warp. Each bit belongs to an edge
-// that is kept or to one that is reduced. Reducing a reduced bit combines the pairs that differ only in it:
+// that is kept or to one that is reduced. Removing a reduced bit combines the pairs that differ only in it:
 // in registers, by a shuffle, or through shared memory. That is pairwise summation over any set of axes, in
 // an order that nothing at run time can change. There are no atomics.
 #pragma once

@@ -9,8 +9,8 @@
 
 namespace transom::gpu {
 
-/// A matmul in a BLAS's terms. That is column-major, so it is asked for the transposed matmul, and sees
-/// each row-major matrix as it is. Sizes and strides are in elements.
+/// A matmul in a BLAS's terms. That is column-major, so it is asked for the transposed product, and sees each
+/// row-major matrix as it is. Sizes and strides are in elements.
 struct Gemm {
   struct Matrix {
     void* data;
@@ -31,7 +31,7 @@ struct Gemm {
   Matrix left{};
   Matrix right{};
   Matrix result{};
-  /// The factors of the matmul and of the old result, in the type of the sums.
+  /// The factors of the product and of the old result, in the type of the sums.
   math::Value one{};
   math::Value zero{};
 };

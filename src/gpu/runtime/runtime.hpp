@@ -1,5 +1,4 @@
-// What the process keeps for one GPU, whichever context a call comes in. Each part is made on first use, so
-// listing GPUs creates no context and needs no compiler.
+// What the process keeps for each vendor's driver, each GPU and each context.
 #pragma once
 
 #include <algorithm>
@@ -18,6 +17,8 @@
 
 namespace transom::gpu {
 
+/// What is kept for one GPU, whichever context a call comes in. Each part is made on first use, so listing
+/// GPUs creates no context and needs no compiler.
 class Gpu {
  public:
   Gpu(Driver const& driver, Device device)
@@ -58,9 +59,6 @@ class Gpu {
   std::uint64_t pool_context_id_ = 0;
 };
 
-// One vendor's driver, its GPUs, and the contexts that calls have come in. It starts with the first GPU call
-// and is never destroyed, so that static destructors and threads still running at exit can use it.
-
 /// What belongs to one life of one context. The driver frees the kernels with it.
 struct Context {
   explicit Context(Driver const& driver) : kernels(driver) {}
@@ -73,6 +71,8 @@ struct Context {
   std::optional<std::unique_ptr<Blas>> blas;  ///< Empty until it has been looked for.
 };
 
+/// One vendor's driver, its GPUs, and the contexts that calls have come in. It starts with the first GPU call
+/// and is never destroyed, so that static destructors and threads still running at exit can use it.
 class Runtime {
  public:
   /// Throws `device_unavailable`, whose message is the reason alone.

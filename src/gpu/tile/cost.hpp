@@ -1,4 +1,5 @@
-// The properties of a tile that decide its speed. The cost model reads them, and the tuner records them.
+// What the planner expects a tile to cost. Its *traits* are the properties that decide its speed, which the
+// tuner records too. gpu/tuning.hpp has their weights.
 #pragma once
 
 #include <array>
@@ -28,9 +29,6 @@ struct TileTraits {
 
 /// The tile has its threads.
 TileTraits tile_traits(WordNest const& nest, Box const& box, kernels::Tile const& tile);
-
-// What the planner expects a tile to cost. The terms are the hardware's reasons, and gpu/tuning.hpp has their
-// weights.
 
 /// The expected time, in units of a plain copy's.
 double tile_cost(TileTuning const& tuning, kernels::Tile const& tile, TileTraits const& traits,

@@ -192,7 +192,7 @@ std::vector<Padding> paddings(Tile const& tile, int operand) {
   return all;
 }
 
-/// What a padding costs in instructions for each vector gathered, in the currency of bank cycles.
+/// What padding costs in instructions for each vector gathered, in the currency of bank cycles.
 double padding_cost(Tile const& tile, Staging const& staging) {
   Walk const& walk = tile.walks[output];
   if (staging.padded_edge == none || staging.padding_shift == 0) return 0;

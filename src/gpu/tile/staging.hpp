@@ -1,4 +1,5 @@
-// Counts a staged tile's bank conflicts, by running warps through the kernel's own index maps.
+// Lays the inputs' tiles out in shared memory, with as few bank conflicts as padding can give. It counts the
+// conflicts by running warps through the kernel's own index maps.
 #pragma once
 
 #include "gpu/tile/tile.cuh"
@@ -14,8 +15,6 @@ struct BankCycles {
 /// Conflicts depend on strides and extents that the kernel only learns at run time. So this draws `samples`
 /// of them, always the same ones, and gives the root mean square, which leans towards the bad cases.
 BankCycles bank_cycles(kernels::Tile const& tile, int operand, int samples);
-
-// Lays the inputs' tiles out in shared memory, with as few bank conflicts as padding can give.
 
 /// The most shared memory that `with_staging` will use.
 int max_shared_bytes(kernels::Tile const& tile);

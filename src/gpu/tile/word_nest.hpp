@@ -63,8 +63,6 @@ bool can_shift(WordNest const& nest, int operand);
 /// instructions.
 int index_bits(WordNest const& nest);
 
-// How each input of an expression reaches the thread that computes with it.
-
 /// The nest of an expression. Threads are laid over it in the order of its axes, and the inputs that would
 /// not then be read in long runs are staged.
 WordNest make_program_nest(LoopNest const& nest);

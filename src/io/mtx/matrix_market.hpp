@@ -1,4 +1,6 @@
-// The first line of a Matrix Market file, such as "%%MatrixMarket matrix array real general".
+// NIST's Matrix Market format: a banner, comments, the sizes, and then either every element by columns
+// ("array") or the row, the column and the value of those that are not zero ("coordinate"). A symmetric kind
+// holds only its lower triangle.
 #pragma once
 
 #include <cstddef>
@@ -15,6 +17,7 @@ namespace transom::io {
 
 enum class Symmetry { general, symmetric, skew_symmetric, hermitian };
 
+/// The first line, such as "%%MatrixMarket matrix array real general".
 struct MarketBanner {
   bool is_vector;
   bool has_coordinates;
@@ -27,10 +30,6 @@ struct MarketBanner {
 
 /// Throws `Malformed`.
 MarketBanner parse_market_banner(std::string_view line);
-
-// NIST's Matrix Market format: a banner, comments, the sizes, and then either every element by columns
-// ("array") or the row, the column and the value of those that are not zero ("coordinate"). A symmetric kind
-// holds only its lower triangle.
 
 /// A few lines of coordinates can describe a matrix of any size, so what they expand to has a limit.
 inline constexpr std::size_t max_expanded_bytes = std::size_t{4} << 30;

@@ -162,7 +162,7 @@ Dims parse_shape(Literal const& shape) {
 }
 
 std::size_t bytes_of(Dims const& shape, std::size_t element_size) {
-  // Zeros are left out, since strides are matmuls of the other extents even when the array is empty.
+  // Zeros are left out, since strides are products of the other extents even when the array is empty.
   std::size_t bytes = std::max<std::size_t>(element_size, 1);
   for (std::int64_t const extent : shape) {
     if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(extent, 1), &bytes) || bytes > max_bytes) {

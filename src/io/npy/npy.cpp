@@ -72,8 +72,7 @@ NpyHeader from_dict(Literal const& dict) {
       .element = parse_descr(descr), .shape = parse_shape(shape), .fortran_order = order.source == "True"};
 }
 
-/// Whitespace and a newline bring the elements to a multiple of 64 bytes, so that a mapping of them is
-/// aligned.
+/// Spaces and a newline bring the elements to a multiple of 64 bytes, so that a mapping of them is aligned.
 std::size_t padded_length(std::string_view dict, int version) {
   constexpr std::size_t alignment = 64;
   std::size_t const unpadded = dict.size() + 1;

@@ -31,8 +31,7 @@ NpyHeader parse_npy_header(std::string_view file);
 /// All that precedes the elements of an array in C order, in the lowest version that can hold it.
 std::string format_npy_header(NpyDType const& element, Dims const& shape);
 
-// A .npy or raw file as a view of the bytes where they lie: nothing is copied, swapped or aligned.
-
+/// A .npy or raw file as a view of the bytes where they lie: nothing is copied, swapped or aligned.
 struct ArrayLayout {
   NpyHeader header;
   std::size_t offset = 0;  ///< Of the elements.

@@ -21,7 +21,7 @@ struct Syntax {
   char separator = ' ';
   /// A cell that begins with a quote runs to the next one that is not doubled.
   bool has_quotes = true;
-  /// Whitespace separate cells too, as in a stream.
+  /// Whitespace separates cells too, as in a stream.
   bool splits_words = separator == ' ';
   /// The blank that belongs to each separator in "1, 2, 3", or 0.
   char padding = 0;
@@ -116,7 +116,7 @@ std::string_view bare(std::string_view cell);
 /// Appends the cell as it is, or in quotes if it could not otherwise stand between such separators.
 void append_cell(std::string& text, std::string_view cell, char separator);
 
-/// For messages: "commas", "whitespace" or "'|'".
+/// For messages: "commas", "blanks" or "'|'".
 std::string name_of_separator(char letter);
 
 }  // namespace transom::io

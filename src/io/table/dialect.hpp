@@ -46,12 +46,11 @@ struct Dialect {
   [[nodiscard]] std::string_view without_comment(std::string_view row) const;
 };
 
-// Whether a text's fractions follow a point or a comma. Its first such number decides for all, so that 1.234
-// and 1,5 are never both read. If every mark could as well part thousands, that is an error.
-
+/// Whether a text's fractions follow a point or a comma. Its first such number decides for all, so that 1.234
+/// and 1,5 are never both read. If every mark could as well part thousands, that is an error.
 class DecimalMark {
  public:
-  /// Between whitespace it is a point unless the user says otherwise.
+  /// Where whitespace separates cells, it is a point unless the user says otherwise.
   DecimalMark(TextOptions const& options, Syntax syntax);
 
   /// The mark with which to read these rows, whose first `skipped` columns are no numbers.

@@ -30,7 +30,8 @@ SampleRow sampled(std::string_view text, std::int64_t line, Dialect const& diale
   return row;
 }
 
-/// As "Sales, by year" does above rows with no blank after their commas, and "My matrix" between whitespace.
+/// As "Sales, by year" does above rows with no space after their commas, and "My matrix" above rows that
+/// whitespace separates.
 bool reads_as_prose(SampleRow const& row, SampleRow const& usual, Syntax syntax) {
   if (!syntax.splits_words) {
     auto const has_gap = [](SampleRow const& each) {

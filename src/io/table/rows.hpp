@@ -24,7 +24,7 @@ class RowReader {
   /// and there are none only at the end. A part of a row comes alone.
   std::span<Row const> next(std::size_t bytes, std::size_t least_rows);
 
-  /// Calls `work`, while another thread finds the next batch if there is room for that.
+  /// Calls `work`, while another thread finds the next batch if the budget allows.
   void read_ahead_during(std::function<void()> const& work);
   /// Fails if a whole row has not as many cells as the first. Any thread may call it.
   void check(Row const& row, std::int64_t cells) const {

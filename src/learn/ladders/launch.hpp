@@ -1,4 +1,4 @@
-// The grid and block of a textbook kernel.
+// The grid and block of a textbook kernel, and the text that is compiled for it.
 #pragma once
 
 #include <optional>
@@ -23,8 +23,6 @@ struct LaunchRequest {
 /// the GPU would refuse or under which the kernel would miss elements.
 Launch plan_launch(Rung const& rung, Problem const& problem, arch::GpuLimits const& gpu,
                    LaunchRequest const& request = {});
-
-// The text that is compiled for a textbook kernel.
 
 std::string kernel_source(RungKernel const& kernel, Problem const& problem, Launch const& launch);
 

@@ -1,4 +1,4 @@
-// What a rung is asked to compute.
+// What a rung is asked to compute, and the plain loop that computes it.
 #pragma once
 
 #include <cstdint>
@@ -67,8 +67,7 @@ void with_type(Type type, Use const& use) {
   }
 }
 
-// The foot of every ladder: the loop that anyone would write first.
-
+/// The foot of every ladder: the loop that anyone would write first.
 void run_plain_loop(Problem const& problem);
 
 }  // namespace transom::ladders

@@ -1,4 +1,4 @@
-// Runs a rung on a GPU, on the CPU or on the emulator.
+// Runs a rung on a GPU, on the CPU or on the emulator, or explains what it would do on a GPU.
 #pragma once
 
 #include <functional>
@@ -33,9 +33,7 @@ void emulate(RungKernel const& kernel, Problem const& problem, Launch const& lau
 /// What a block of it declares.
 unsigned shared_bytes_of(RungKernel const& kernel, Problem const& problem);
 
-// What a rung would do on a GPU.
-
-/// Of a textbook kernel, or of `transom`. The problem's addresses do not matter.
+/// The rung is a textbook kernel, or `transom`. The problem's addresses do not matter.
 explain::Explanation explain_rung(Rung const& rung, Problem problem, explain::Inspector& inspector,
                                   LaunchRequest const& request = {});
 

@@ -105,8 +105,7 @@ TEST_P(GpuMatmul, WorstValuesWhereAccumulatorsOverflow) {
       {{int32, int32}, {uint8, uint64}, {int64, int64}, {uint64, uint64}}};
   constexpr std::array<std::uint64_t, 5> patterns{~0ULL, 1ULL << 63, ~0ULL >> 1, 0x8080808080808080,
                                                   0x80FFFFFFFFFFFFFF};
-  // Enough matrices that no sum is sliced, as that would shorten it. All are one row and one column,
-  // repeated.
+  // Enough matrices to avoid split-K, which would shorten the sums. All are one row and one column, repeated.
   constexpr std::int64_t count = 160;
   in_parallel(std::ssize(lengths) * std::ssize(dtypes), [&](std::int64_t index) {
     std::int64_t const k = lengths[index % lengths.size()];
@@ -189,7 +188,7 @@ TEST_F(GpuPrecision, NoVariableOfTheVendorsLowersIt) {
   ScopedVariable const bits("CUBLAS_FIXEDPOINT_EMULATION_MANTISSA_BIT_COUNT", "8");
   ScopedVariable const eager("CUBLAS_EMULATION_STRATEGY", "eager");
   test_in_new_process([] {
-    // Every bit of the one factor counts, and no sum of these matmuls rounds.
+    // Every bit of the one factor counts, and no sum of these products rounds.
     constexpr std::int64_t side = 1024;
     for (DType const dtype : {float32, complex64, float64, complex128}) {
       double const value = dtype == float32 || dtype == complex64 ? 1 + 0x1p-23 : 1 + 0x1p-52;

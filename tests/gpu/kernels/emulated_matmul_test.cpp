@@ -136,7 +136,7 @@ TEST_P(EmulatedMatmuls, ThePlannersChoiceIsCorrect) {
 
 INSTANTIATE_TEST_SUITE_P(, EmulatedMatmuls, test::each_architecture());
 
-/// The sum of `terms` equal matmuls, by accumulators of 32 bits. It is too long for the emulator.
+/// The sum of `terms` equal products, by accumulators of 32 bits. It is too long for the emulator.
 std::uint64_t by_limbs(std::uint64_t a, std::uint64_t b, kernels::Limbs limbs, int result_bytes,
                        std::uint32_t terms) {
   auto const limb = [&](std::uint64_t value, int which) {

@@ -1,4 +1,4 @@
-// The kernels that mirror squares, on the emulator, inside whole transposes in place.
+// The kernels that transpose squares, on the emulator, inside whole transposes in place.
 #include "cpu/copy/copy.hpp"
 #include "learn/emulator/backend.hpp"
 #include "support/in_place_check.hpp"

@@ -18,20 +18,17 @@ inline constexpr int newest_nvrtc = 13;
 /// than CUDA 12, no GPU.
 std::unique_ptr<Driver> start_driver(std::string const& library_name = "libcuda.so.1");
 
-// NVRTC as a `Compiler`. It makes a cubin, which the driver loads at once; for a GPU newer than itself it
-// makes PTX, which the driver compiles further.
-
-/// Needs neither a GPU nor a driver: `find_nvrtc()->compile(source, "sm_90")`. Throws `device_unavailable`
-/// if none is installed.
+/// NVRTC as a `Compiler`. It makes a cubin, which the driver loads at once; for a GPU newer than itself it
+/// makes PTX, which the driver compiles further. It needs neither a GPU nor a driver:
+/// `find_nvrtc()->compile(source, "sm_90")`. Throws `device_unavailable` if none is installed.
 std::unique_ptr<Compiler> find_nvrtc(int newest_major = newest_nvrtc);
 
 /// In the current context. Null if the library does not load.
 std::unique_ptr<Blas> start_cublas(std::filesystem::path const& path);
 
-// A GPU's load and free memory from NVML, which needs no context and sees every process's work.
-
-/// NVML numbers GPUs in its own order and ignores $CUDA_VISIBLE_DEVICES, so a GPU is named by its UUID.
-/// What NVML cannot tell, or all of it if NVML is absent, is left empty.
+/// A GPU's load and free memory from NVML, which needs no context and sees every process's work. NVML numbers
+/// GPUs in its own order and ignores $CUDA_VISIBLE_DEVICES, so a GPU is named by its UUID. What NVML cannot
+/// tell, or all of it if NVML is absent, is left empty.
 GpuUsage read_usage(Uuid const& uuid);
 
 /// `$TRANSOM_NVRTC` if that is set. Otherwise the first NVRTC of at most that major version among: those

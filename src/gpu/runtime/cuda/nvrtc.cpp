@@ -67,7 +67,7 @@ class Nvrtc final : public Compiler {
   [[nodiscard]] std::string path() const override { return path_; }
   [[nodiscard]] std::string identity() const override { return identity_; }
 
-  /// Before 12.4, `wgmma` cannot multiply signed bytes by unsigned ones, as most matmuls of limbs do.
+  /// Before 12.4, `wgmma` cannot multiply signed bytes by unsigned ones, as most products of limbs do.
   [[nodiscard]] arch::GpuLimits usable_part(arch::GpuLimits gpu) const override {
     if (gpu.tensor_cores == arch::TensorCores::warpgroup && version() < std::pair(12, 4))
       gpu.tensor_cores = arch::TensorCores::warp;

@@ -1,4 +1,5 @@
-// Where ROCm's libraries are. The others must be of the runtime's own release, so they are sought beside it.
+// The adapters over ROCm's libraries: HIP's module API, hipRTC and rocBLAS. The last two must be of the
+// runtime's own release, so they are sought beside it.
 #pragma once
 
 #include <filesystem>
@@ -26,24 +27,19 @@ std::filesystem::path locate_beside(std::filesystem::path const& runtime, char c
 /// `runtime`. Empty if that variable is "none", or there is none with kernels for `target`.
 std::filesystem::path locate_rocblas(std::filesystem::path const& runtime, std::string const& target);
 
-// The adapter over HIP's module API.
-
 /// Loads and starts the runtime. Throws `device_unavailable` with the reason: no library, one older than ROCm
 /// 5.2, no GPU.
 std::unique_ptr<Driver> start_driver(std::filesystem::path const& runtime = locate_runtime());
 
-// hipRTC as a `Compiler`. It makes a code object for a target such as "gfx90a". HIP's layer over CUDA makes
-// PTX for one such as "sm_90".
-
-/// The one that goes with a runtime. Needs no GPU: `find_hiprtc()->compile(source, "gfx90a")`.
+/// The hipRTC that goes with a runtime. It makes a code object for a target such as "gfx90a", or over CUDA,
+/// PTX for one such as "sm_90". Needs no GPU: `find_hiprtc()->compile(source, "gfx90a")`.
 std::unique_ptr<Compiler> find_hiprtc(std::filesystem::path const& runtime = locate_runtime());
 
 /// For the current device, which is a `target`. Null if the library does not load.
 std::unique_ptr<Blas> start_rocblas(std::filesystem::path const& path, Driver const& driver,
                                     RuntimeApi const& runtime, std::string const& target);
 
-// What HIP and the kernel's own driver say of a GPU.
-
+/// What HIP and the kernel's own driver say of a GPU.
 GpuProperties read_properties(Calls const& api, int device);
 GpuUsage read_usage(Calls const& api, int device);
 

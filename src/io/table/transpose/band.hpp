@@ -21,7 +21,7 @@ struct alignas(128) Band {
     std::int64_t count;
   };
 
-  std::string text;  ///< It has slack, and may be longer still.
+  std::string text;  ///< At least `cell_slack` spare bytes follow the cells.
   std::vector<Cells> rows;
 
   /// Replaces what it held. A cell gets quotes if it needs them for `new_separator`. Throws `Malformed` for a

@@ -41,8 +41,7 @@ std::size_t room_for_runs(Band const& band);
 /// Makes a run of each stretch of rows that are equally long.
 std::vector<Run> transpose_band(Band const& band, char* memory);
 
-// Joins runs side by side, a column at a time.
-
+/// Joins runs side by side, a column at a time.
 struct Merge {
   std::span<Run const> runs;
   os::RandomFile const* file;  ///< Of those that are not in memory.
