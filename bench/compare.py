@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Scores Transom and its peers, prints the summary and draws the chart. Other options go to peers.py."""
+"""Scores Transom and other libraries, prints a summary and draws a chart. Other options go to peers.py."""
 
 import argparse
 import json
@@ -19,9 +19,9 @@ def default_device(transom: Path) -> str:
     return "gpu" if probe.returncode == 0 else "cpu"
 
 
-def compare(arguments: argparse.Namespace, peer_options: list[str]) -> int:
+def compare(arguments: argparse.Namespace, other_options: list[str]) -> int:
     if arguments.suite == "files":
-        files.main(["--build", str(arguments.build), *peer_options])
+        files.main(["--build", str(arguments.build), *other_options])
         return 0
     transom = arguments.build.resolve() / "transom"
     device = arguments.device or default_device(transom)
@@ -42,18 +42,20 @@ def compare(arguments: argparse.Namespace, peer_options: list[str]) -> int:
     ours.write_bytes(bench.stdout)
     script = Path(__file__).with_name("peers.py")
     options = [*shared, json.loads(bench.stdout)["device"], "--build", arguments.build, "-o", theirs]
-    peers = subprocess.run([sys.executable, script, *options, *peer_options], check=False)
+    others = subprocess.run([sys.executable, script, *options, *other_options], check=False)
 
-    report(ours, theirs if peers.returncode == 0 else None, chart)
+    report(ours, theirs if others.returncode == 0 else None, chart)
     print(f"\nThe chart is {chart}, and the figures are beside it.")
-    return bench.returncode or peers.returncode
+    return bench.returncode or others.returncode
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     add_case_options(parser)
     parser.add_argument("--device", help="cpu, gpu, cuda[:N] or hip[:N] (default: a GPU if there is one)")
-    parser.add_argument("--threads", type=int, metavar="N", help="for Transom, the copy and the peers")
+    parser.add_argument(
+        "--threads", type=int, metavar="N", help="for Transom, the copy and the other libraries"
+    )
     parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="default: results in the build")
     try:
         sys.exit(compare(*parser.parse_known_args()))

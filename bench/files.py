@@ -92,14 +92,14 @@ class Suite:
         source, result, theirs = (self.folder / name for name in ("a.tsv", "b.tsv", "c.tsv"))
         numbers = np.random.default_rng(0).integers(0, 10**6, (side, side))
         np.savetxt(source, numbers, "%d", "\t")
-        ours, peer = in_turn(
+        ours, datamash = in_turn(
             3 * self.rounds,
             lambda: measure(self.transpose, result, source=source),
             lambda: measure(["datamash", "transpose"], theirs, source=source),
         )
         if not filecmp.cmp(result, theirs, shallow=False):
             sys.exit("files.py: the result differs from datamash's")
-        return row(f"Text, {side:,} x {side:,}, in memory", source, ours, "datamash", peer)
+        return row(f"Text, {side:,} x {side:,}, in memory", source, ours, "datamash", datamash)
 
     def large_table(self, rows: int, columns: int) -> str:
         def text(cells: Block, is_last: Block) -> bytes:
@@ -121,12 +121,12 @@ class Suite:
         return row(f"Text, {rows:,} x {columns:,}", source, ours, "In memory", whole)
 
 
-def row(title: str, source: Path, ours: Run, peer: str, theirs: Run) -> str:
+def row(title: str, source: Path, ours: Run, other: str, theirs: Run) -> str:
     def show(run: Run) -> str:
         return f"{run.seconds:.3g} s, {run.mebibytes:,.0f} MiB"
 
     size, ratio = source.stat().st_size / 2**20, ours.seconds / theirs.seconds
-    return f"| {title} | {size:,.0f} MiB | {show(ours)} | {peer}: {show(theirs)} | {ratio:.2f} |"
+    return f"| {title} | {size:,.0f} MiB | {show(ours)} | {other}: {show(theirs)} | {ratio:.2f} |"
 
 
 def main(words: list[str] | None = None) -> None:

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Scores whichever other libraries are installed, on Transom's cases and by its method.
 
-First all peers compile, side by side. Then they are measured one at a time, on a quiet machine. After each
-case, Transom's Python package is timed in the peer's process and on its arrays.
+First all libraries compile, side by side. Then they are measured one at a time, on a quiet machine. After
+each case, Transom's Python package is timed in the library's process and on its arrays.
 """
 
 import argparse
@@ -26,9 +26,9 @@ from cases import (
     ProductCase,
     read_cases,
 )
-from libraries import CPU_COMPILERS, CPU_PEERS, GPU_PEERS, PEERS, accepted_cases
+from other_libraries import CPU_COMPILERS, CPU_LIBRARIES, GPU_LIBRARIES, LIBRARIES, accepted_cases
 from workbench import Workbench, WorkbenchError, module_in
-from worker import Job, Measurement, PeerError, Worker
+from worker import Job, LibraryError, Measurement, Worker
 
 # Each has a framework in memory and a context on the GPU.
 MAX_COMPILING_PROCESSES = 10
@@ -37,12 +37,12 @@ MAX_COMPILING_PROCESSES = 10
 @dataclass
 class Limits:
     case_seconds: float
-    peer_seconds: float
+    library_seconds: float
 
 
 @dataclass
 class Scores:
-    """One peer's part of the report."""
+    """One library's part of the report."""
 
     version: str = ""
     absent: str = ""
@@ -74,41 +74,41 @@ def note(text: str) -> None:
     sys.stderr.write(text + "\n")
 
 
-def make_workers(peer: str, cases: list[AnyCase], build: Path, device: str) -> list[Worker]:
-    accepted = accepted_cases(peer, cases, device)
+def make_workers(library: str, cases: list[AnyCase], build: Path, device: str) -> list[Worker]:
+    accepted = accepted_cases(library, cases, device)
     processes = 1
-    if PEERS[peer].compiles_slowly:
+    if LIBRARIES[library].compiles_slowly:
         processes = max(1, min(MAX_COMPILING_PROCESSES, len(os.sched_getaffinity(0)) - 2))
     shares = [accepted[first::processes] for first in range(processes)]
-    return [Worker(Job(peer, build, device, share)) for share in shares if share]
+    return [Worker(Job(library, build, device, share)) for share in shares if share]
 
 
 def prepare(worker: Worker, scores: Scores, limits: Limits) -> None:
     try:
         worker.start()
-    except PeerError as error:
+    except LibraryError as error:
         scores.absent = str(error)
         return
     scores.version = worker.version
     started = time.monotonic()
     for case in worker.job.cases:
         try:
-            if time.monotonic() > started + limits.peer_seconds:
-                raise PeerError("the peer ran out of time to compile")
+            if time.monotonic() > started + limits.library_seconds:
+                raise LibraryError("the library ran out of time to compile")
             worker.prepare(case, limits.case_seconds)
-        except PeerError as error:
+        except LibraryError as error:
             scores.fail(case, str(error))
-            note(f"{worker.job.peer:<14} {case.name:<20} {error}")
+            note(f"{worker.job.library:<14} {case.name:<20} {error}")
 
 
 def measure(worker: Worker, case: AnyCase, scores: Scores, limits: Limits) -> None:
     try:
         measured = worker.measure(case, limits.case_seconds)
-    except PeerError as error:
+    except LibraryError as error:
         scores.fail(case, str(error))
-        note(f"{worker.job.peer:<14} {case.name:<20} {error}")
+        note(f"{worker.job.library:<14} {case.name:<20} {error}")
     else:
-        note(f"{worker.job.peer:<14} {case.name:<20} {scores.succeed(case, measured):.3f}")
+        note(f"{worker.job.library:<14} {case.name:<20} {scores.succeed(case, measured):.3f}")
 
 
 @dataclass
@@ -118,8 +118,8 @@ class Report:
     file: Path | None
 
     def text(self) -> str:
-        peers = {name: scores.to_json() for name, scores in self.scores.items()}
-        return json.dumps({**self.setting, "peers": peers}, indent=2) + "\n"
+        libraries = {name: scores.to_json() for name, scores in self.scores.items()}
+        return json.dumps({**self.setting, "peers": libraries}, indent=2) + "\n"
 
     def save(self) -> None:
         """Called after every case, so that whatever ends the run, the results so far are kept."""
@@ -129,37 +129,37 @@ class Report:
             partial.replace(self.file)
 
 
-def score_peer(peer: str, workers: list[Worker], report: Report, limits: Limits) -> None:
-    scores = report.scores[peer]
+def score_library(library: str, workers: list[Worker], report: Report, limits: Limits) -> None:
+    scores = report.scores[library]
     if scores.absent and not scores.version:
-        note(f"{peer} is absent: {scores.absent}")
+        note(f"{library} is absent: {scores.absent}")
         return
     started = time.monotonic()
     for worker in workers:
         for case in worker.job.cases:
             if case.name in scores.cases:
                 continue
-            if time.monotonic() > started + limits.peer_seconds:
-                scores.fail(case, "the peer ran out of time")
+            if time.monotonic() > started + limits.library_seconds:
+                scores.fail(case, "the library ran out of time")
             else:
                 measure(worker, case, scores, limits)
             report.save()
         worker.stop()
-    note(f"{peer} {scores.version} took {time.monotonic() - started:.0f} s")
+    note(f"{library} {scores.version} took {time.monotonic() - started:.0f} s")
 
 
-def score_peers(workers: dict[str, list[Worker]], report: Report, limits: Limits) -> None:
+def score_libraries(workers: dict[str, list[Worker]], report: Report, limits: Limits) -> None:
     everyone = [worker for team in workers.values() for worker in team]
     pool = ThreadPoolExecutor(max(1, len(everyone)))
     try:
         started = time.monotonic()
-        list(pool.map(lambda worker: prepare(worker, report.scores[worker.job.peer], limits), everyone))
+        list(pool.map(lambda worker: prepare(worker, report.scores[worker.job.library], limits), everyone))
         note(f"Started and compiled in {time.monotonic() - started:.0f} s")
-        for peer, team in workers.items():
-            score_peer(peer, team, report, limits)
+        for library, team in workers.items():
+            score_library(library, team, report, limits)
         report.save()
     finally:
-        limits.peer_seconds = 0  # After Ctrl-C, no thread may go on to start another process.
+        limits.library_seconds = 0  # After Ctrl-C, no thread may go on to start another process.
         for worker in everyone:
             worker.stop()
 
@@ -210,7 +210,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add_case_options(parser)
     parser.add_argument("--device", default="cpu", help="cpu (the default), cuda[:N] or hip[:N]")
-    parser.add_argument("--peers", metavar="NAMES", help=f"some of {','.join(PEERS)}")
+    parser.add_argument("--peers", metavar="NAMES", help=f"some of {','.join(LIBRARIES)}")
     parser.add_argument("--case-limit", type=float, default=60, metavar="SECONDS", help="default: 60")
     parser.add_argument(
         "--peer-limit", type=float, default=900, metavar="SECONDS", help="to compile, and again to be timed"
@@ -219,12 +219,14 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if not re.fullmatch(r"cpu|(cuda|hip)(:\d+)?", arguments.device):
         parser.error(f"--device is '{arguments.device}', not cpu, cuda[:N] or hip[:N]")
-    usual = CPU_PEERS if arguments.device == "cpu" else GPU_PEERS
-    possible = CPU_PEERS + CPU_COMPILERS if arguments.device == "cpu" else GPU_PEERS
+    usual = CPU_LIBRARIES if arguments.device == "cpu" else GPU_LIBRARIES
+    possible = CPU_LIBRARIES + CPU_COMPILERS if arguments.device == "cpu" else GPU_LIBRARIES
     arguments.peers = arguments.peers.split(",") if arguments.peers else usual
-    for peer in arguments.peers:
-        if peer not in possible:
-            parser.error(f"there is no peer '{peer}' on {arguments.device}; there are {', '.join(possible)}")
+    for library in arguments.peers:
+        if library not in possible:
+            parser.error(
+                f"there is no library '{library}' on {arguments.device}; there are {', '.join(possible)}"
+            )
     return arguments
 
 
@@ -240,14 +242,14 @@ def main() -> None:
         if device == "cpu":
             setting["threads"] = workbench.threads
             os.environ["OPENBLAS_NUM_THREADS"] = str(workbench.threads)  # For NumPy, in the workers.
-        peers = [peer for peer in arguments.peers if accepted_cases(peer, cases, device)]
-        report = Report(setting, {peer: Scores() for peer in peers}, arguments.output)
+        libraries = [library for library in arguments.peers if accepted_cases(library, cases, device)]
+        report = Report(setting, {library: Scores() for library in libraries}, arguments.output)
         report.save()
     except (OSError, ValueError, WorkbenchError) as error:
         sys.exit(f"peers.py: {error}")
 
-    workers = {peer: make_workers(peer, cases, arguments.build, device) for peer in peers}
-    score_peers(workers, report, Limits(arguments.case_limit, arguments.peer_limit))
+    workers = {library: make_workers(library, cases, arguments.build, device) for library in libraries}
+    score_libraries(workers, report, Limits(arguments.case_limit, arguments.peer_limit))
     if arguments.output is None:
         sys.stdout.write(report.text())
 

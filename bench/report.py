@@ -42,9 +42,9 @@ class Series:
     scores: dict[str, float]  # By case name.
     version: str = ""
     first_calls: list[float] = field(default_factory=list)  # Seconds.
-    # For products on a GPU, Transom's speed over this peer's when the two were sampled in turn.
+    # For products on a GPU, Transom's speed over this library's when the two were sampled in turn.
     in_turn: dict[str, float] = field(default_factory=dict)
-    # Transom's own scores through Python, in this peer's process and on its arrays.
+    # Transom's own scores through Python, in this library's process and on its arrays.
     python: dict[str, float] = field(default_factory=dict)
 
     @property
@@ -56,7 +56,7 @@ class Series:
 class Comparison:
     hardware: str
     transom: Series
-    peers: list[Series]
+    libraries: list[Series]
     gaps: list[str]  # What is missing from the figures, and why.
     kind: str  # "transposes", "expressions" or "products".
     # On the CPU, for a product of integers, the score of BLAS on floats of the same shapes and width.
@@ -73,14 +73,14 @@ class Comparison:
 
     @property
     def best(self) -> Series:
-        names = [name for name in self.transom.scores if any(name in p.scores for p in self.peers)]
+        names = [name for name in self.transom.scores if any(name in p.scores for p in self.libraries)]
         return Series(f"{BEST} on each case", {name: self.leader(name).scores[name] for name in names})
 
     def leader(self, name: str) -> Series:
-        return max(self.peers, key=lambda peer: peer.scores.get(name, 0))
+        return max(self.libraries, key=lambda library: library.scores.get(name, 0))
 
     def rows(self) -> list[Series]:
-        return [self.transom, *([self.best] if len(self.peers) > 1 else []), *self.peers]
+        return [self.transom, *([self.best] if len(self.libraries) > 1 else []), *self.libraries]
 
 
 def verified(cases: list[dict[str, Any]]) -> dict[str, float]:
@@ -114,11 +114,13 @@ def failures(title: str, cases: list[dict[str, Any]]) -> list[str]:
 
 def compare(ours: dict[str, Any], theirs: dict[str, Any] | None) -> Comparison:
     if theirs is not None and any(ours.get(key) != theirs.get(key) for key in ("hardware", "threads")):
-        raise ValueError("Transom and the peers were measured on different hardware or numbers of threads")
+        raise ValueError(
+            "Transom and the other libraries were measured on different hardware or numbers of threads"
+        )
     transom = Series("Transom", verified(ours["cases"]))
     if not transom.scores:
         raise ValueError("Transom has no verified result")
-    peers = []
+    libraries = []
     gaps = failures("Transom", ours["cases"])
     for name, scores in (theirs["peers"] if theirs else {}).items():
         if "absent" in scores:
@@ -133,26 +135,26 @@ def compare(ours: dict[str, Any], theirs: dict[str, Any] | None) -> Comparison:
             in_turn = {case["name"]: case["seconds"] / case["transom_seconds"] for case in paired}
             python = {c["name"]: c["python_score"] for c in scores["cases"] if "python_score" in c}
             python = {case: value for case, value in python.items() if case in shared}
-            peers.append(Series(TITLES[name], shared, scores["version"], first_calls, in_turn, python))
+            libraries.append(Series(TITLES[name], shared, scores["version"], first_calls, in_turn, python))
     hardware = ours["hardware"] + (f", {ours['threads']} threads" if ours.get("threads", 1) > 1 else "")
-    peers.sort(key=lambda peer: -peer.mean)
+    libraries.sort(key=lambda library: -library.mean)
     first = ours["cases"][0]
     kind = "products" if "operations" in first else "expressions" if "expression" in first else "transposes"
-    numpy = [peer for peer in peers if peer.title == TITLES["numpy"]]
+    numpy = [library for library in libraries if library.title == TITLES["numpy"]]
     blas = blas_yardsticks(ours["cases"], numpy[0]) if numpy and kind == "products" else {}
-    return Comparison(hardware, transom, peers, gaps, kind, blas)
+    return Comparison(hardware, transom, libraries, gaps, kind, blas)
 
 
 def table_of_cases(comparison: Comparison) -> list[str]:
-    columns = [comparison.transom, *comparison.peers]
-    paired = [peer for peer in comparison.peers if peer.in_turn]
+    columns = [comparison.transom, *comparison.libraries]
+    paired = [library for library in comparison.libraries if library.in_turn]
     rows = [["Case", *(series.title for series in columns)]]
-    rows[0] += [f"Transom over {peer.title}, in turn" for peer in paired]
+    rows[0] += [f"Transom over {library.title}, in turn" for library in paired]
     if comparison.blas:
         rows[0].append("Transom over NumPy's sgemm or dgemm")
     for name, score in comparison.transom.scores.items():
         rows.append([name, *(comparison.show(s.scores[name]) if name in s.scores else "" for s in columns)])
-        rows[-1] += [f"{peer.in_turn[name]:.2f}" if name in peer.in_turn else "" for peer in paired]
+        rows[-1] += [f"{library.in_turn[name]:.2f}" if name in library.in_turn else "" for library in paired]
         if comparison.blas:
             rows[-1].append(f"{score / comparison.blas[name]:.2f}" if name in comparison.blas else "")
     heading, *body = [f"| {' | '.join(row)} |" for row in rows]
@@ -165,11 +167,11 @@ def describe_first_calls(series: Series) -> str:
     return f"- The first call of {series.title}: median {statistics.median(times):.2f} s, {spread}"
 
 
-def describe_python(comparison: Comparison, peer: Series) -> str:
+def describe_python(comparison: Comparison, library: Series) -> str:
     ours = comparison.transom.scores
-    mean = comparison.show(statistics.geometric_mean(peer.python.values()))
-    of_cpp = statistics.geometric_mean(score / ours[name] for name, score in peer.python.items())
-    return f"- Transom through Python, beside {peer.title}: mean {mean}, which is {of_cpp:.3f} of C++"
+    mean = comparison.show(statistics.geometric_mean(library.python.values()))
+    of_cpp = statistics.geometric_mean(score / ours[name] for name, score in library.python.items())
+    return f"- Transom through Python, beside {library.title}: mean {mean}, which is {of_cpp:.3f} of C++"
 
 
 def summary(comparison: Comparison) -> str:
@@ -189,17 +191,22 @@ def summary(comparison: Comparison) -> str:
         lines.append(f"| {title} | {figures} | {speed_up:.2f} |")
     if comparison.kind != "transposes":
         lines += ["", *table_of_cases(comparison)]
-    if python := [describe_python(comparison, peer) for peer in comparison.peers if peer.python]:
+    if python := [describe_python(comparison, library) for library in comparison.libraries if library.python]:
         lines += ["", *python]
-    if first_calls := [describe_first_calls(peer) for peer in comparison.peers if peer.first_calls]:
+    if first_calls := [
+        describe_first_calls(library) for library in comparison.libraries if library.first_calls
+    ]:
         lines += ["", *first_calls]
-    if comparison.peers:
+    if comparison.libraries:
         behind = [
             f"- {name}: {show(ours[name])}, against {show(best)} for {comparison.leader(name).title}"
             for name, best in comparison.best.scores.items()
             if ours[name] < (1 - TOLERANCE) * best
         ]
-        lines += ["", f"Cases on which Transom is more than {TOLERANCE:.0%} behind a peer: {len(behind)}"]
+        lines += [
+            "",
+            f"Cases on which Transom is more than {TOLERANCE:.0%} behind another library: {len(behind)}",
+        ]
         lines += behind
     if comparison.gaps:
         lines += ["", *comparison.gaps]
@@ -231,8 +238,8 @@ def score_range(comparison: Comparison, series: Series, pattern: str) -> str:
 
 
 def case_rows(comparison: Comparison, titles: list[str], patterns: list[str]) -> list[list[str]]:
-    columns = {series.title: series for series in [comparison.transom, *comparison.peers]}
-    if comparison.peers:
+    columns = {series.title: series for series in [comparison.transom, *comparison.libraries]}
+    if comparison.libraries:
         columns[BEST] = comparison.best
     missing = [title for title in titles if title not in columns]
     missing += [pattern for pattern in patterns if not fnmatch.filter(comparison.transom.scores, pattern)]
@@ -271,7 +278,7 @@ def plot_cases(comparison: Comparison, axes: Any) -> None:
     """A row for each case, and in it a dot for each library."""
     names = list(comparison.transom.scores)
     axes.figure.set_size_inches(8, 1.3 + 0.2 * len(names))
-    for series in [comparison.transom, *comparison.peers]:
+    for series in [comparison.transom, *comparison.libraries]:
         places = [names.index(name) for name in series.scores]
         marker = "o" if series is comparison.transom else "x"
         axes.semilogx(list(series.scores.values()), places, marker, markersize=5, label=series.title)

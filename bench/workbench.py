@@ -1,4 +1,4 @@
-"""The C++ workbench (workbench.hpp), which checks and times a peer exactly as it does Transom."""
+"""The C++ workbench (workbench.hpp), which checks and times another library exactly as it does Transom."""
 
 import ctypes
 import json

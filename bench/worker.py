@@ -1,4 +1,4 @@
-"""A peer in a process of its own, so that one which crashes or stalls costs only the case that it was on."""
+"""Another library in a process of its own, so that a crash or a stall costs only the case that it was on."""
 
 import multiprocessing
 import os
@@ -11,21 +11,21 @@ from typing import Any, NamedTuple
 
 import through_python
 from cases import AnyCase, ProductCase
-from libraries import PEERS
-from peer import Peer
+from library import Library
+from other_libraries import LIBRARIES
 from workbench import Workbench
 
 # Importing a framework from a cold disk is slow, and no fault of any case.
 START_SECONDS = 120
 
 
-class PeerError(Exception):
+class LibraryError(Exception):
     pass
 
 
 @dataclass(frozen=True)
 class Job:
-    peer: str
+    library: str
     build: Path
     device: str
     cases: list[AnyCase]
@@ -41,32 +41,32 @@ class Measurement(NamedTuple):
     python_copy_seconds: float = 0
 
 
-def compile_case(peer: Peer, case: AnyCase) -> float:
+def compile_case(library: Library, case: AnyCase) -> float:
     """Returns its seconds."""
     started = time.perf_counter()
     if not isinstance(case, ProductCase):
-        peer.prepare(case)
+        library.prepare(case)
     return time.perf_counter() - started
 
 
-def measure_case(peer: Peer, case: AnyCase, compile_seconds: float) -> Measurement:
-    peer.workbench.load(case)
-    contender = peer.contender(case)
+def measure_case(library: Library, case: AnyCase, compile_seconds: float) -> Measurement:
+    library.workbench.load(case)
+    contender = library.contender(case)
     started = time.perf_counter()
     contender.run(1)
     first_run_seconds = time.perf_counter() - started
-    timing = peer.workbench.measure(case, contender)
+    timing = library.workbench.measure(case, contender)
     first_call = compile_seconds + first_run_seconds
     return Measurement(timing.seconds, timing.copy_seconds, timing.transom_seconds, first_call)
 
 
-def with_transom(measured: Measurement, transom: Any, peer: Peer, case: AnyCase) -> Measurement:
-    if transom is None or (peer.workbench.on_gpu and not peer.wraps_gpu_memory):
+def with_transom(measured: Measurement, transom: Any, library: Library, case: AnyCase) -> Measurement:
+    if transom is None or (library.workbench.on_gpu and not library.wraps_gpu_memory):
         return measured
     try:
-        timing = peer.workbench.measure(case, through_python.contender(transom, peer, case))
+        timing = library.workbench.measure(case, through_python.contender(transom, library, case))
     except Exception as error:
-        raise PeerError(f"Transom, on this peer's arrays: {error}") from error
+        raise LibraryError(f"Transom, on this library's arrays: {error}") from error
     return measured._replace(python_seconds=timing.seconds, python_copy_seconds=timing.copy_seconds)
 
 
@@ -76,16 +76,16 @@ def describe(error: Exception) -> str:
 
 
 def serve(job: Job, connection: Connection) -> None:
-    """Sends the peer's version, then answers each request, with a `PeerError` if it fails."""
+    """Sends the library's version, then answers each request, with a `LibraryError` if it fails."""
     os.dup2(2, 1)  # Standard output is the report's, whatever a library prints.
     try:
         workbench = Workbench(job.build, job.device, job.cases)
-        peer = PEERS[job.peer](workbench)
+        library = LIBRARIES[job.library](workbench)
         transom = through_python.import_transom(job.build)
     except Exception as error:
-        connection.send(PeerError(describe(error)))
+        connection.send(LibraryError(describe(error)))
         return
-    connection.send(peer.version)
+    connection.send(library.version)
 
     compile_seconds: dict[AnyCase, float] = {}
     while True:
@@ -95,11 +95,11 @@ def serve(job: Job, connection: Connection) -> None:
             return
         try:
             if case not in compile_seconds:
-                compile_seconds[case] = compile_case(peer, case)
-            measured = measure_case(peer, case, compile_seconds[case]) if measure else None
-            connection.send(measured and with_transom(measured, transom, peer, case))
+                compile_seconds[case] = compile_case(library, case)
+            measured = measure_case(library, case, compile_seconds[case]) if measure else None
+            connection.send(measured and with_transom(measured, transom, library, case))
         except Exception as error:
-            connection.send(PeerError(describe(error)))
+            connection.send(LibraryError(describe(error)))
 
 
 class Worker:
@@ -120,7 +120,7 @@ class Worker:
             self._running = (process, ours)
             try:
                 self.version = self._receive(ours, START_SECONDS)
-            except PeerError:
+            except LibraryError:
                 self.stop()
                 raise
         return self._running[1]
@@ -143,18 +143,18 @@ class Worker:
             connection.send(request)
         except OSError:
             self.stop()
-            raise PeerError("the process died") from None
+            raise LibraryError("the process died") from None
         return self._receive(connection, seconds)
 
     def _receive(self, connection: Connection, seconds: float) -> Any:
         try:
             if not connection.poll(seconds):
                 self.stop()
-                raise PeerError(f"no answer in {seconds:g} s")
+                raise LibraryError(f"no answer in {seconds:g} s")
             answer = connection.recv()
         except (EOFError, OSError):
             self.stop()
-            raise PeerError("the process died") from None
-        if isinstance(answer, PeerError):
+            raise LibraryError("the process died") from None
+        if isinstance(answer, LibraryError):
             raise answer
         return answer

@@ -16,7 +16,7 @@ import files
 import report
 from cases import HEADING, STANDARD_CASES, Case, read_cases
 from workbench import Contender, Workbench, WorkbenchError
-from worker import Job, PeerError, Worker
+from worker import Job, LibraryError, Worker
 
 SMALL = f"{HEADING}\nflat\tmatrix\tfloat32\t70,90\t1,0\ndeep\tplanes\tuint8\t2,20,30,3\t0,3,1,2\n"
 MATRIX = Case("flat", "matrix", "float32", (70, 90), (1, 0))
@@ -118,7 +118,7 @@ def test_a_case_that_reduces_to_a_matrix_moves_the_same_bytes():
     assert reduced == (3 + 2 + 1) * 5
 
 
-def test_a_peer_that_is_wrong_or_raises_gets_no_score():
+def test_a_library_that_is_wrong_or_raises_gets_no_score():
     workbench = Workbench(BUILD, "cpu", [MATRIX])
     with pytest.raises(WorkbenchError, match="element 1 of the result is wrong"):
         workbench.measure(MATRIX, Contender(lambda count: None, lambda: workbench.buffers.input))
@@ -132,7 +132,7 @@ def test_a_worker_that_dies_or_stalls_loses_one_case(accident, message):
     try:
         worker.start()
         os.kill(worker._running[0].pid, accident)
-        with pytest.raises(PeerError, match=message):
+        with pytest.raises(LibraryError, match=message):
             worker.measure(MATRIX, 30 if accident == signal.SIGKILL else 0.01)
         measured = worker.measure(MATRIX, 60)
         assert min(measured.seconds, measured.copy_seconds, measured.python_seconds) > 0
@@ -147,20 +147,20 @@ def test_the_summary_names_the_cases_that_lag():
         ]
 
     stalled = {"name": "b", "verified": False, "error": "no answer"}
-    peers = {
+    libraries = {
         "torch": {"version": "2", "cases": scored(a=0.2, b=0.81)},
         "jax": {"version": "1", "cases": [*scored(a=1.0), stalled]},
         "cupy": {"absent": "no module"},
     }
     ours = {"hardware": "X", "cases": scored(a=0.45, b=0.8)}
-    text = report.summary(report.compare(ours, {"hardware": "X", "peers": peers}))
+    text = report.summary(report.compare(ours, {"hardware": "X", "peers": libraries}))
     assert "| Transom | 2 | 0.600 | 0.450 | 1.00 |" in text
     assert "| Best other library on each case | 2 | 0.900 | 0.810 | 0.67 |" in text
-    assert "behind a peer: 1\n- a: 0.450, against 1.000 for JAX\n" in text
+    assert "behind another library: 1\n- a: 0.450, against 1.000 for JAX\n" in text
     assert "JAX failed on 1 of its cases, first on b: no answer" in text
     assert "CuPy is absent: no module" in text
     with pytest.raises(ValueError, match="different hardware"):
-        report.compare(ours, {"hardware": "Y", "peers": peers})
+        report.compare(ours, {"hardware": "Y", "peers": libraries})
 
 
 def test_one_command_scores_everything_and_draws_the_chart(tmp_path):
@@ -183,7 +183,7 @@ def test_the_files_suite_runs_and_checks_its_results(tmp_path, capsys):
     assert capsys.readouterr().out.count(" MiB | ") >= 4
 
 
-def test_peers_are_scored_in_place():
+def test_libraries_are_scored_in_place():
     case = Case("inplace", "odd", "float32", (30, 47), (1, 0))
     worker = Worker(Job("numpy", BUILD, "cpu", [case]))
     try:

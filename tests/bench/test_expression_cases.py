@@ -9,8 +9,8 @@ import pytest
 from bench_programs import BUILD, run, script, use_mock_driver
 
 from cases import EXPRESSION_HEADING, STANDARD_EXPRESSIONS, format_cases, parse_expression_case, read_cases
-from formulas import function_of, hoist_views, parse, vocabulary_of
-from libraries import PEERS
+from other_libraries import LIBRARIES
+from programs import function_of, hoist_views, parse, vocabulary_of
 from workbench import Workbench, WorkbenchError
 
 
@@ -102,24 +102,24 @@ def test_each_view_is_hoisted_once():
     case = parse_expression_case(
         line("abs(A + B.T) * (B.T - transpose(A, (1, 0)).mT)", "A=int8[2,3] B=int8[3,2]")
     )
-    formula = hoist_views(case, parse(case))
-    assert formula.body == "abs(view0 + view1) * (view1 - view2)"
-    assert formula.views == {"view0": "A", "view1": "B.T", "view2": "transpose(A, (1, 0)).mT"}
+    program = hoist_views(case, parse(case))
+    assert program.body == "abs(view0 + view1) * (view1 - view2)"
+    assert program.views == {"view0": "A", "view1": "B.T", "view2": "transpose(A, (1, 0)).mT"}
 
 
 def check_standard_cases(name):
-    cases = [case for case in SMALL_STANDARD if PEERS[name].accepts(case)]
+    cases = [case for case in SMALL_STANDARD if LIBRARIES[name].accepts(case)]
     assert len(cases) >= 10
-    peer = PEERS[name](Workbench(BUILD, "cpu", cases))
+    library = LIBRARIES[name](Workbench(BUILD, "cpu", cases))
     for case in cases:
-        peer.prepare(case)
-        peer.workbench.load(case)
-        assert peer.workbench.measure(case, peer.contender(case)).seconds > 0
+        library.prepare(case)
+        library.workbench.load(case)
+        assert library.workbench.measure(case, library.contender(case)).seconds > 0
 
 
 @pytest.mark.parametrize("name", ["numpy", "numexpr", "torch", "jax"])
-def test_a_peer_is_right_on_every_standard_case(name):
-    """In a process of its own, as a peer is scored: JAX chooses its device once, for every later test."""
+def test_a_library_is_right_on_every_standard_case(name):
+    """In a process of its own, as a library is scored: JAX chooses its device once, for every later test."""
     pytest.importorskip(name)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         pool.submit(check_standard_cases, name).result()
@@ -132,13 +132,13 @@ def test_a_peer_is_right_on_every_standard_case(name):
         ("(A + B).astype(float64)", TypeError, "is float64"),
     ],
 )
-def test_a_peer_that_computes_something_else_gets_no_score(mistake, error, message):
+def test_a_library_that_computes_something_else_gets_no_score(mistake, error, message):
     case = parse_expression_case(line("A + B", "A=float16[9] B=float16[9]"))
-    peer = PEERS["numpy"](Workbench(BUILD, "cpu", [case]))
-    peer.workbench.load(case)
-    function = function_of(case, mistake, vocabulary_of(peer.module))
+    library = LIBRARIES["numpy"](Workbench(BUILD, "cpu", [case]))
+    library.workbench.load(case)
+    function = function_of(case, mistake, vocabulary_of(library.module))
     with pytest.raises(error, match=message):
-        peer.workbench.measure(case, peer.calling(case, function, peer.operands(case)))
+        library.workbench.measure(case, library.calling(case, function, library.operands(case)))
 
 
 def test_the_report_lists_every_case(tmp_path):

@@ -9,7 +9,7 @@ from bench_programs import BUILD, run, script
 
 import report
 from cases import PRODUCT_HEADING, STANDARD_PRODUCTS, format_cases, parse_product_case, read_cases
-from libraries import PEERS, accepted_cases
+from other_libraries import LIBRARIES, accepted_cases
 from workbench import Workbench, WorkbenchError
 
 
@@ -66,35 +66,37 @@ def test_a_bad_case_is_named_with_its_line(cells, message):
 
 def test_values_fill_their_range():
     case = parse_product_case(line("int32[90,90]", "uint8[90,90]", "int32", "100"))
-    peer = PEERS["numpy"](Workbench(BUILD, "cpu", [case]))
-    peer.workbench.load(case)
-    a, b = peer.operands(case)
+    library = LIBRARIES["numpy"](Workbench(BUILD, "cpu", [case]))
+    library.workbench.load(case)
+    a, b = library.operands(case)
     assert (np.unique(a).tolist(), np.unique(b).tolist()) == (list(range(-100, 101)), list(range(101)))
 
 
 @pytest.mark.parametrize("name", ["numpy", "torch"])
-def test_a_peer_is_right_on_each_kind_of_case(name):
+def test_a_library_is_right_on_each_kind_of_case(name):
     pytest.importorskip(name)
     names = {"int64-20-bits", "int8-tn", "float16", "matvec-int8", "vecmat-int32", "batch-32-float32"}
     cases = [shrunk(case) for case in read_cases(STANDARD_PRODUCTS["gpu"]) if case.name in names]
     assert len(accepted_cases(name, cases, "cpu")) == len(names)
-    peer = PEERS[name](Workbench(BUILD, "cpu", cases))
+    library = LIBRARIES[name](Workbench(BUILD, "cpu", cases))
     for case in cases:
-        peer.workbench.load(case)
-        assert peer.workbench.measure(case, peer.contender(case)).seconds > 0
+        library.workbench.load(case)
+        assert library.workbench.measure(case, library.contender(case)).seconds > 0
 
 
-def test_a_peer_that_multiplies_something_else_gets_no_score():
+def test_a_library_that_multiplies_something_else_gets_no_score():
     case = parse_product_case(line("int32[170,170]", "int32[170,170]", "int32", "all"))
-    peer = PEERS["numpy"](Workbench(BUILD, "cpu", [case]))
-    peer.workbench.load(case)
+    library = LIBRARIES["numpy"](Workbench(BUILD, "cpu", [case]))
+    library.workbench.load(case)
     with pytest.raises(WorkbenchError, match="but should be"):
-        peer.workbench.measure(case, peer.contender(dataclasses.replace(case, transposed=(False, True))))
+        library.workbench.measure(
+            case, library.contender(dataclasses.replace(case, transposed=(False, True)))
+        )
 
 
-def test_peers_are_spared_what_they_cannot_do_or_would_take_minutes_over():
-    def names(peer, kind):
-        return {case.name for case in accepted_cases(peer, read_cases(STANDARD_PRODUCTS[kind]), kind)}
+def test_libraries_are_spared_what_they_cannot_do_or_would_take_minutes_over():
+    def names(library, kind):
+        return {case.name for case in accepted_cases(library, read_cases(STANDARD_PRODUCTS[kind]), kind)}
 
     assert {"int8-nn", "bfloat16", "int32", "odd-int8"} & names("torch", "gpu") == {"int8-nn", "bfloat16"}
     assert {"int32", "int32-256", "float64"} & names("numpy", "cpu") == {"int32-256", "float64"}
@@ -113,7 +115,7 @@ def test_the_summary_gives_rates_and_the_ratio_to_blas():
     )
     assert text.startswith("10^12 operations a second on X")
     assert "| int32 | 0.100 |  | 0.50 |\n| int64 | 0.0125 |  | 0.12 |\n| float32 | 0.180 | 0.200 |  |" in text
-    assert "behind a peer: 1\n- float32: 0.180, against 0.200 for NumPy\n" in text
+    assert "behind another library: 1\n- float32: 0.180, against 0.200 for NumPy\n" in text
 
 
 def test_one_command_scores_products_and_draws_them(tmp_path):

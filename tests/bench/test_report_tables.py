@@ -33,8 +33,8 @@ def results(ours=OURS, theirs=THEIRS, hardware="NVIDIA H100", **keys):
         key = "teraoperations_per_second" if "operations" in keys else "fraction_of_copy"
         return [{"name": name, "verified": True, key: score, **keys} for name, score in scores.items()]
 
-    peers = {name: {"version": "1.2", "cases": cases(scores)} for name, scores in theirs.items()}
-    return {"hardware": hardware, "cases": cases(ours)}, {"hardware": hardware, "peers": peers}
+    libraries = {name: {"version": "1.2", "cases": cases(scores)} for name, scores in theirs.items()}
+    return {"hardware": hardware, "cases": cases(ours)}, {"hardware": hardware, "peers": libraries}
 
 
 def test_the_command_rewrites_only_the_named_table(tmp_path):

@@ -1,6 +1,6 @@
-"""What all peers share. Each does a case in the fastest way that its manual offers.
+"""What all the other libraries share. Each does a case in the fastest way that its manual offers.
 
-A peer imports its library when it is made, so a process pays only for the one that it scores.
+Each is imported when its `Library` is made, so a process pays only for the one that it scores.
 """
 
 import ctypes
@@ -49,7 +49,7 @@ def check_result(result: Any, expected: Array) -> None:
         raise TypeError(f"the result is {dtype} {shape}, not {expected.dtype} {expected.shape}")
 
 
-class Peer:
+class Library:
     # Whether `prepare` is slow enough to be worth sharing out among processes.
     compiles_slowly = False
     # Whether `wrap` gives arrays that are on a GPU when the workbench is.

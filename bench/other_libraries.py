@@ -1,12 +1,12 @@
-"""The peers by name, and which of them are scored on each kind of device."""
+"""The other libraries by name, and which of them are scored on each kind of device."""
 
 from cases import AnyCase, Case, ProductCase
-from matrix_peers import CuBlas, Mkl, OpenBlas, OpenCV
-from numpy_peers import CuPy, CuPyFuse, Jax, NumExpr, NumPy
-from peer import Peer
-from torch_peers import Torch, TorchCompile
+from library import Library
+from matrix_libraries import CuBlas, Mkl, OpenBlas, OpenCV
+from numpy_libraries import CuPy, CuPyFuse, Jax, NumExpr, NumPy
+from torch_libraries import Torch, TorchCompile
 
-PEERS: dict[str, type[Peer]] = {
+LIBRARIES: dict[str, type[Library]] = {
     "numpy": NumPy,
     "numexpr": NumExpr,
     "torch": Torch,
@@ -21,14 +21,14 @@ PEERS: dict[str, type[Peer]] = {
 }
 
 # Strongest first, since a run that is cut short keeps what it has.
-GPU_PEERS = ["torch.compile", "jax", "cupy.fuse", "cublas", "torch", "cupy"]
-CPU_PEERS = ["numexpr", "torch", "mkl", "opencv", "openblas", "numpy"]
+GPU_LIBRARIES = ["torch.compile", "jax", "cupy.fuse", "cublas", "torch", "cupy"]
+CPU_LIBRARIES = ["numexpr", "torch", "mkl", "opencv", "openblas", "numpy"]
 # Scored on the CPU only when asked for by name.
 CPU_COMPILERS = ["torch.compile", "jax"]
 
 
-def accepted_cases(peer: str, cases: list[AnyCase], device: str) -> list[AnyCase]:
-    library, on_gpu = PEERS[peer], device != "cpu"
+def accepted_cases(name: str, cases: list[AnyCase], device: str) -> list[AnyCase]:
+    library, on_gpu = LIBRARIES[name], device != "cpu"
 
     def accepts(case: AnyCase) -> bool:
         if isinstance(case, ProductCase):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cases import Case, Matrix, MemoryCase
-from peer import Peer, host_array
+from library import Library, host_array
 from workbench import Contender, Workbench
 
 
@@ -29,7 +29,7 @@ def matrix_of(case: Case) -> Matrix:
     return matrix
 
 
-class OpenCV(Peer):
+class OpenCV(Library):
     def __init__(self, workbench: Workbench) -> None:
         import cv2
 
@@ -63,7 +63,7 @@ class OpenCV(Peer):
         return self.into_output(lambda: self.cv2.transpose(source, out))
 
 
-class Blas(Peer):
+class Blas(Library):
     """Scales by one while it transposes, so any element of the size of a BLAS number will do."""
 
     @staticmethod
@@ -95,9 +95,9 @@ class OpenBlas(Blas):
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
-        self.library = load_library(["libopenblas.so.0", "libopenblas.so"])
-        self.library.openblas_get_config.restype = ctypes.c_char_p
-        self.version = self.library.openblas_get_config().decode().split()[1]
+        self.api = load_library(["libopenblas.so.0", "libopenblas.so"])
+        self.api.openblas_get_config.restype = ctypes.c_char_p
+        self.version = self.api.openblas_get_config().decode().split()[1]
 
     @staticmethod
     def works_in_place(case: Case) -> bool:
@@ -105,7 +105,7 @@ class OpenBlas(Blas):
 
     def routine(self, name: str, matrix: Matrix) -> Callable[..., object]:
         """It still needs the pointers and their leading dimensions."""
-        function = getattr(self.library, f"cblas_{self.letter(matrix)}{name}")
+        function = getattr(self.api, f"cblas_{self.letter(matrix)}{name}")
         one = {4: ctypes.c_float(1), 8: ctypes.c_double(1), 16: self.number(matrix, 1)}[matrix.element_bytes]
         return partial(function, self.ROW_MAJOR, self.TRANSPOSE, matrix.rows, matrix.columns, one)
 
@@ -127,10 +127,10 @@ class Mkl(Blas):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
         wheels = sorted(Path(sys.prefix).glob("lib/libmkl_rt.so*"))
-        self.library = load_library(["libmkl_rt.so", *map(str, wheels)])
-        self.library.MKL_Set_Num_Threads(workbench.threads)
+        self.api = load_library(["libmkl_rt.so", *map(str, wheels)])
+        self.api.MKL_Set_Num_Threads(workbench.threads)
         text = ctypes.create_string_buffer(256)
-        self.library.MKL_Get_Version_String(text, len(text))
+        self.api.MKL_Get_Version_String(text, len(text))
         self.version = text.value.decode().partition("Version ")[2].split()[0].partition("-")[0]
 
     @staticmethod
@@ -138,7 +138,7 @@ class Mkl(Blas):
         return True
 
     def routine(self, name: str, matrix: Matrix, *arguments: ctypes.c_void_p | int) -> Contender:
-        function = getattr(self.library, f"MKL_{self.letter(matrix).upper()}{name}")
+        function = getattr(self.api, f"MKL_{self.letter(matrix).upper()}{name}")
         one = {4: ctypes.c_float(1), 8: ctypes.c_double(1), 16: self.Complex(1, 0)}[matrix.element_bytes]
         rest = (matrix.rows, matrix.columns, one, *arguments)
         wide = [ctypes.c_size_t(value) if isinstance(value, int) else value for value in rest]
@@ -161,11 +161,11 @@ class CuBlas(Blas):
         super().__init__(workbench)
         wheels = [file for folder in sys.path for file in Path(folder).glob("nvidia/*/lib/libcublas.so.*")]
         toolkit = Path("/usr/local/cuda/lib64").glob("libcublas.so.*")
-        self.library = load_library(["libcublas.so.13", "libcublas.so.12", *map(str, [*wheels, *toolkit])])
+        self.api = load_library(["libcublas.so.13", "libcublas.so.12", *map(str, [*wheels, *toolkit])])
         self.handle = ctypes.c_void_p()
-        self.check(self.library.cublasCreate_v2(ctypes.byref(self.handle)))
+        self.check(self.api.cublasCreate_v2(ctypes.byref(self.handle)))
         version = ctypes.c_int()
-        self.check(self.library.cublasGetVersion_v2(self.handle, ctypes.byref(version)))
+        self.check(self.api.cublasGetVersion_v2(self.handle, ctypes.byref(version)))
         self.version = f"{version.value // 10000}.{version.value // 100 % 100}"
 
     @staticmethod
@@ -177,7 +177,7 @@ class CuBlas(Blas):
         # C = 1 * A^T + 0 * C. In column-major terms the output has `rows` rows, and the input `columns`.
         matrix = matrix_of(case)
         rows, columns = matrix.rows, matrix.columns
-        geam = getattr(self.library, f"cublas{self.letter(matrix).upper()}geam")
+        geam = getattr(self.api, f"cublas{self.letter(matrix).upper()}geam")
         source, out = self.pointers()
         a = (self.number(matrix, 1), source, columns)
         b = (self.number(matrix, 0), out, rows)

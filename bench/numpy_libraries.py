@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from cases import Array, Case, ExpressionCase, MemoryCase, ProductCase
-from formulas import REDUCTIONS, called_name, function_of, hoist_views, make_function, parse, vocabulary_of
-from peer import BLAS_DTYPES, MAX_PLAIN_OPERATIONS, Peer, check_result, compiles_in_time, gpu_bytes
+from library import BLAS_DTYPES, MAX_PLAIN_OPERATIONS, Library, check_result, compiles_in_time, gpu_bytes
+from programs import REDUCTIONS, called_name, function_of, hoist_views, make_function, parse, vocabulary_of
 from workbench import Contender, Workbench
 
 
-class NumPy(Peer):
+class NumPy(Library):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
         self.module: Any = np
@@ -58,7 +58,7 @@ class NumPy(Peer):
         return self.into_output(lambda: matmul(a.astype(dtype), b.astype(dtype), out=out))
 
 
-class NumExpr(Peer):
+class NumExpr(Library):
     """It computes in 32 bits or more, and casts to the dtype of the output."""
 
     def __init__(self, workbench: Workbench) -> None:
@@ -82,10 +82,10 @@ class NumExpr(Peer):
         match root:
             case ast.Call(func=ast.Attribute(attr="astype", value=uncast)):
                 root = uncast
-        formula = hoist_views(case, root)
-        views = dict(zip(formula.views, formula.make_views(case, self.operands(case), np), strict=True))
+        program = hoist_views(case, root)
+        views = dict(zip(program.views, program.make_views(case, self.operands(case), np), strict=True))
         out = self.wrap(self.workbench.buffers.output, self.workbench.layout(case).result)
-        return self.into_output(lambda: self.numexpr.evaluate(formula.body, views, out=out, casting="unsafe"))
+        return self.into_output(lambda: self.numexpr.evaluate(program.body, views, out=out, casting="unsafe"))
 
 
 class CuPy(NumPy):
@@ -100,7 +100,7 @@ class CuPy(NumPy):
 
     @staticmethod
     def accepts(case: MemoryCase) -> bool:
-        return Peer.accepts(case)
+        return Library.accepts(case)
 
     @staticmethod
     def address_of(array: Any) -> int:
@@ -119,17 +119,17 @@ class CuPyFuse(CuPy):
     def accepts(case: MemoryCase) -> bool:
         return isinstance(case, ExpressionCase)
 
-    multiplies = staticmethod(Peer.multiplies)
+    multiplies = staticmethod(Library.multiplies)
 
     def evaluator(self, case: ExpressionCase) -> Contender:
-        formula = hoist_views(case, parse(case))
-        function = make_function(formula.views, formula.body, vocabulary_of(self.module))
+        program = hoist_views(case, parse(case))
+        function = make_function(program.views, program.body, vocabulary_of(self.module))
         # The default is the function's name, and "<lambda>" is none in C.
         fused = self.module.fuse(kernel_name="fused")(function)
-        return self.calling(case, fused, formula.make_views(case, self.operands(case), self.module))
+        return self.calling(case, fused, program.make_views(case, self.operands(case), self.module))
 
 
-class Jax(Peer):
+class Jax(Library):
     """JAX owns its arrays and its stream, so its input is uploaded and its work is awaited on the host."""
 
     def __init__(self, workbench: Workbench) -> None:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from cases import Array, Case, ExpressionCase, MemoryCase, ProductCase
-from formulas import function_of, vocabulary_of
-from peer import BLAS_DTYPES, MAX_PLAIN_OPERATIONS, Peer, compiles_in_time, gpu_bytes, host_array
+from library import BLAS_DTYPES, MAX_PLAIN_OPERATIONS, Library, compiles_in_time, gpu_bytes, host_array
+from programs import function_of, vocabulary_of
 from workbench import Contender, Workbench
 
 # Of the loops that PyTorch has for integers on the CPU, that for int32 is by far the fastest.
@@ -24,7 +24,7 @@ def fits_int_mm(case: ProductCase, on_gpu: bool) -> bool:
     return widens and len(a) == len(b) == 2 and (not on_gpu or (a[0] > 16 and b[0] % 8 == b[1] % 8 == 0))
 
 
-class Torch(Peer):
+class Torch(Library):
     wraps_gpu_memory = True
 
     def __init__(self, workbench: Workbench) -> None:
@@ -124,8 +124,8 @@ class TorchCompile(Torch):
     def accepts(case: MemoryCase) -> bool:
         return compiles_in_time(case)
 
-    multiplies = staticmethod(Peer.multiplies)
-    works_in_place = staticmethod(Peer.works_in_place)
+    multiplies = staticmethod(Library.multiplies)
+    works_in_place = staticmethod(Library.works_in_place)
 
     def prepare(self, case: MemoryCase) -> None:
         # A kernel tunes its block sizes when it first runs, which has to wait until the device is quiet.
