@@ -119,7 +119,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class ProductCase:
+class MatmulCase:
     suite: str
     name: str
     operands: tuple[Array, ...]  # The two, as they are stored.
@@ -153,7 +153,7 @@ class ProductCase:
 
 # What is scored against a copy.
 MemoryCase = Case | ExpressionCase
-AnyCase = MemoryCase | ProductCase
+AnyCase = MemoryCase | MatmulCase
 
 
 def parse_case(line: str) -> Case:
@@ -182,14 +182,14 @@ def parse_expression_case(line: str) -> ExpressionCase:
     return ExpressionCase(suite, name, expression, tuple(map(parse_operand, operands.split())))
 
 
-def parse_product_case(line: str) -> ProductCase:
+def parse_product_case(line: str) -> MatmulCase:
     """As with an expression, the rest is for Transom to check."""
     suite, name, a, b, result_dtype, values = line.split("\t")
     operands = parse_operand(f"A={a.removesuffix('.T')}"), parse_operand(f"B={b.removesuffix('.T')}")
-    return ProductCase(suite, name, operands, (a.endswith(".T"), b.endswith(".T")), result_dtype, values)
+    return MatmulCase(suite, name, operands, (a.endswith(".T"), b.endswith(".T")), result_dtype, values)
 
 
-HEADINGS = {Case: HEADING, ExpressionCase: EXPRESSION_HEADING, ProductCase: PRODUCT_HEADING}
+HEADINGS = {Case: HEADING, ExpressionCase: EXPRESSION_HEADING, MatmulCase: PRODUCT_HEADING}
 PARSERS: dict[str, Callable[[str], AnyCase]] = {
     HEADING: parse_case,
     EXPRESSION_HEADING: parse_expression_case,

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cases import AnyCase, Array, Case, ExpressionCase, MemoryCase, ProductCase
+from cases import AnyCase, Array, Case, ExpressionCase, MatmulCase, MemoryCase
 from workbench import Contender, Workbench
 
 # Above this rank the compilers can take minutes over one case.
@@ -69,7 +69,7 @@ class Library:
         return False
 
     @staticmethod
-    def multiplies(case: ProductCase, on_gpu: bool) -> bool:
+    def multiplies(case: MatmulCase, on_gpu: bool) -> bool:
         """Whether it can, and in reasonable time."""
         return False
 
@@ -77,7 +77,7 @@ class Library:
         """Compiles, and runs nothing: other processes are preparing at the same time."""
 
     def contender(self, case: AnyCase) -> Contender:
-        if isinstance(case, ProductCase):
+        if isinstance(case, MatmulCase):
             return self.multiplier(case)
         if isinstance(case, Case):
             return self.in_place_transposer(case) if case.is_in_place else self.transposer(case)
@@ -92,7 +92,7 @@ class Library:
     def evaluator(self, case: ExpressionCase) -> Contender:
         raise NotImplementedError
 
-    def multiplier(self, case: ProductCase) -> Contender:
+    def multiplier(self, case: MatmulCase) -> Contender:
         raise NotImplementedError
 
     def wrap(self, address: int, array: Array) -> Any:
@@ -103,12 +103,12 @@ class Library:
     def address_of(array: Any) -> int:
         return int(array.ctypes.data)
 
-    def operands(self, case: ExpressionCase | ProductCase, address: int | None = None) -> list[Any]:
+    def operands(self, case: ExpressionCase | MatmulCase, address: int | None = None) -> list[Any]:
         start = address or self.workbench.buffers.input
         places = zip(self.workbench.layout(case).offsets, case.operands, strict=True)
         return [self.wrap(start + offset, operand) for offset, operand in places]
 
-    def factors_and_output(self, case: ProductCase) -> list[Any]:
+    def factors_and_output(self, case: MatmulCase) -> list[Any]:
         pairs = zip(self.operands(case), case.transposed, strict=True)
         factors = [array.swapaxes(-1, -2) if swapped else array for array, swapped in pairs]
         return [*factors, self.wrap(self.workbench.buffers.output, self.workbench.layout(case).result)]
@@ -126,7 +126,7 @@ class Library:
 
         return Contender(run, lambda: self.workbench.buffers.output)
 
-    def into_new_array(self, case: ExpressionCase | ProductCase, call: Callable[[], Any]) -> Contender:
+    def into_new_array(self, case: ExpressionCase | MatmulCase, call: Callable[[], Any]) -> Contender:
         """`call` returns an array in C order."""
         expected = self.workbench.layout(case).result
         result: list[Any] = []

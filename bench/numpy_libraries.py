@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cases import Array, Case, ExpressionCase, MemoryCase, ProductCase
+from cases import Array, Case, ExpressionCase, MatmulCase, MemoryCase
 from library import BLAS_DTYPES, MAX_PLAIN_OPERATIONS, Library, check_result, compiles_in_time, gpu_bytes
 from programs import REDUCTIONS, called_name, function_of, hoist_views, make_function, parse, vocabulary_of
 from workbench import Contender, Workbench
@@ -24,7 +24,7 @@ class NumPy(Library):
         return True
 
     @staticmethod
-    def multiplies(case: ProductCase, on_gpu: bool) -> bool:
+    def multiplies(case: MatmulCase, on_gpu: bool) -> bool:
         in_time = on_gpu or case.result_dtype in BLAS_DTYPES or case.operations <= MAX_PLAIN_OPERATIONS
         return in_time and "bfloat16" not in {*case.dtypes, case.result_dtype}
 
@@ -50,7 +50,7 @@ class NumPy(Library):
             case, function_of(case, case.expression, vocabulary_of(self.module)), self.operands(case)
         )
 
-    def multiplier(self, case: ProductCase) -> Contender:
+    def multiplier(self, case: MatmulCase) -> Contender:
         a, b, out = self.factors_and_output(case)
         matmul, dtype = self.module.matmul, out.dtype
         if case.dtypes == {case.result_dtype}:

@@ -1,6 +1,6 @@
 """The other libraries by name, and which of them are scored on each kind of device."""
 
-from cases import AnyCase, Case, ProductCase
+from cases import AnyCase, Case, MatmulCase
 from library import Library
 from matrix_libraries import CuBlas, Mkl, OpenBlas, OpenCV
 from numpy_libraries import CuPy, CuPyFuse, Jax, NumExpr, NumPy
@@ -31,7 +31,7 @@ def accepted_cases(name: str, cases: list[AnyCase], device: str) -> list[AnyCase
     library, on_gpu = LIBRARIES[name], device != "cpu"
 
     def accepts(case: AnyCase) -> bool:
-        if isinstance(case, ProductCase):
+        if isinstance(case, MatmulCase):
             return library.multiplies(case, on_gpu)
         if isinstance(case, Case) and case.is_in_place and not library.works_in_place(case):
             return False

@@ -23,7 +23,7 @@ from cases import (
     STANDARD_IN_PLACE,
     STANDARD_PRODUCTS,
     AnyCase,
-    ProductCase,
+    MatmulCase,
     read_cases,
 )
 from other_libraries import CPU_COMPILERS, CPU_LIBRARIES, GPU_LIBRARIES, LIBRARIES, accepted_cases
@@ -54,7 +54,7 @@ class Scores:
     def succeed(self, case: AnyCase, measured: Measurement) -> float:
         """Returns the score."""
         figures = {name: seconds for name, seconds in measured._asdict().items() if seconds}
-        if isinstance(case, ProductCase):
+        if isinstance(case, MatmulCase):
             key, work, our_work = "teraoperations_per_second", case.operations / 1e12, case.operations / 1e12
         else:
             key, work, our_work = "fraction_of_copy", measured.copy_seconds, measured.python_copy_seconds

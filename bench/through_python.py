@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cases import AnyCase, Case, ProductCase
+from cases import AnyCase, Case, MatmulCase
 from library import Library
 from workbench import Contender
 
@@ -23,7 +23,7 @@ def import_transom(build: Path) -> Any:
 
 def contender(transom: Any, library: Library, case: AnyCase) -> Contender:
     """On a GPU it allocates each result. On the CPU that would time the kernel's page faults instead."""
-    if isinstance(case, ProductCase):
+    if isinstance(case, MatmulCase):
         a, b, out = library.factors_and_output(case)
         call = partial(transom.matmul, a, b, dtype=case.result_dtype)
     elif isinstance(case, Case):
@@ -39,4 +39,4 @@ def contender(transom: Any, library: Library, case: AnyCase) -> Contender:
         )
     if not library.workbench.on_gpu:
         return library.into_output(partial(call, out=out))
-    return library.into_new_array(case if isinstance(case, ProductCase) else case.as_expression(), call)
+    return library.into_new_array(case if isinstance(case, MatmulCase) else case.as_expression(), call)

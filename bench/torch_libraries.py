@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cases import Array, Case, ExpressionCase, MemoryCase, ProductCase
+from cases import Array, Case, ExpressionCase, MatmulCase, MemoryCase
 from library import BLAS_DTYPES, MAX_PLAIN_OPERATIONS, Library, compiles_in_time, gpu_bytes, host_array
 from programs import function_of, vocabulary_of
 from workbench import Contender, Workbench
@@ -17,7 +17,7 @@ from workbench import Contender, Workbench
 MAX_INT32_OPERATIONS = 2e10
 
 
-def fits_int_mm(case: ProductCase, on_gpu: bool) -> bool:
+def fits_int_mm(case: MatmulCase, on_gpu: bool) -> bool:
     """`torch._int_mm` is the only product of integers that PyTorch has on a GPU."""
     a, b = case.shapes
     widens = case.dtypes == {"int8"} and case.result_dtype == "int32"
@@ -43,7 +43,7 @@ class Torch(Library):
         torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
 
     @staticmethod
-    def multiplies(case: ProductCase, on_gpu: bool) -> bool:
+    def multiplies(case: MatmulCase, on_gpu: bool) -> bool:
         if case.result_dtype in BLAS_DTYPES:
             return True
         if on_gpu:
@@ -91,7 +91,7 @@ class Torch(Library):
         function, operands = self.function(case), self.operands(case)
         return self.into_new_array(case, lambda: function(*operands))
 
-    def multiplier(self, case: ProductCase) -> Contender:
+    def multiplier(self, case: MatmulCase) -> Contender:
         a, b, out = self.factors_and_output(case)
         torch = self.torch
         if fits_int_mm(case, self.workbench.on_gpu):

@@ -118,8 +118,8 @@ std::optional<std::string> Workbench::find_fault(ExpressionCase const& item,
                        });
 }
 
-std::optional<std::string> Workbench::find_peer_fault(ExpressionCase const& item,
-                                                      Contender const& peer) const {
+std::optional<std::string> Workbench::find_library_fault(ExpressionCase const& item,
+                                                         Contender const& peer) const {
   check_fits(item.buffer_bytes());
   std::size_t const bytes = item.result.bytes();
   item.run(output(), input(), device());
@@ -142,7 +142,7 @@ Timing Workbench::time(Contender const& contender) const {
   return {.seconds = seconds_of_each({contender}, device()).front()};
 }
 
-Timing Workbench::time_peer(MatmulCase const& item, Contender const& peer) const {
+Timing Workbench::time_library(MatmulCase const& item, Contender const& peer) const {
   if (!on_gpu()) return time(peer);
   Contender const ours = transom_contender(item);
   ours.run(1);

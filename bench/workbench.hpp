@@ -47,8 +47,8 @@ class Workbench {
                                                       Contender const& contender) const;
   /// The same for another library, which is free to round and to sum in its own way: its result need only be
   /// close to Transom's.
-  [[nodiscard]] std::optional<std::string> find_peer_fault(ExpressionCase const& item,
-                                                           Contender const& peer) const;
+  [[nodiscard]] std::optional<std::string> find_library_fault(ExpressionCase const& item,
+                                                              Contender const& peer) const;
 
   /// Against a copy of the case's `bytes`. Look for a fault first: that also takes whatever a first call
   /// costs.
@@ -57,7 +57,7 @@ class Workbench {
   [[nodiscard]] Timing time(Contender const& contender) const;
   /// On a GPU, against Transom. Tensor cores reach the power limit within 0.1 s, and the clock then falls by
   /// a tenth or more, so two runs of one kernel differ by more than two libraries do.
-  [[nodiscard]] Timing time_peer(MatmulCase const& item, Contender const& peer) const;
+  [[nodiscard]] Timing time_library(MatmulCase const& item, Contender const& peer) const;
 
  private:
   [[nodiscard]] bool on_gpu() const { return device().kind() != Device::Kind::cpu; }

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cases import AnyCase, Array, Case, ExpressionCase, ProductCase, format_cases
+from cases import AnyCase, Array, Case, ExpressionCase, MatmulCase, format_cases
 
 
 class WorkbenchError(Exception):
@@ -68,7 +68,7 @@ class Workbench:
         self._call("workbench_hardware", self._device, ctypes.byref(name))
         return (name.value or b"").decode()
 
-    def layout(self, case: ExpressionCase | ProductCase) -> Layout:
+    def layout(self, case: ExpressionCase | MatmulCase) -> Layout:
         """Raises unless Transom accepts the case, so an expression that passes is nothing but arithmetic."""
         text = ctypes.c_char_p()
         try:

@@ -110,13 +110,13 @@ TRANSOM_API char const* workbench_measure(WorkbenchHandle const* handle, char co
     auto const cases = parse_cases(table, "the case");
     if (auto const* const matmuls = std::get_if<std::vector<MatmulCase>>(&cases)) {
       if (auto const fault = workbench.find_fault(matmuls->front(), peer)) throw std::runtime_error(*fault);
-      *timing = workbench.time_peer(matmuls->front(), peer);
+      *timing = workbench.time_library(matmuls->front(), peer);
       return;
     }
     auto const* const permutations = std::get_if<std::vector<Case>>(&cases);
     auto const fault = permutations != nullptr
                            ? workbench.find_fault(permutations->front(), peer)
-                           : workbench.find_peer_fault(parse_expression_case(table), peer);
+                           : workbench.find_library_fault(parse_expression_case(table), peer);
     if (fault) throw std::runtime_error(*fault);
     *timing = workbench.time(std::visit([](auto const& list) { return list.front().bytes(); }, cases), peer);
   });

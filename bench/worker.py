@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import through_python
-from cases import AnyCase, ProductCase
+from cases import AnyCase, MatmulCase
 from library import Library
 from other_libraries import LIBRARIES
 from workbench import Workbench
@@ -44,7 +44,7 @@ class Measurement(NamedTuple):
 def compile_case(library: Library, case: AnyCase) -> float:
     """Returns its seconds."""
     started = time.perf_counter()
-    if not isinstance(case, ProductCase):
+    if not isinstance(case, MatmulCase):
         library.prepare(case)
     return time.perf_counter() - started
 

@@ -65,7 +65,7 @@ std::string explain_launch(LaunchQuestion const& question, hardware::Launch cons
   int const rank = std::max(rules.grid_rank, rules.block_rank);
   if (rank < arch::rank_of(data)) {
     text += fmt::format("The launch has fewer axes, so the data is folded to {}.\n",
-                        dim3_text(arch::reduced_node(data, rank)));
+                        dim3_text(arch::folded(data, rank)));
   }
   if (launch.is_reshaped) {
     text +=

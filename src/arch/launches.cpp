@@ -65,13 +65,13 @@ std::optional<Dim3> grid_of_at_least(std::int64_t blocks, Dim3 const& most) {
 
 std::optional<Launch> cover(Architecture const& gpu, Dim3 const& data, LaunchRules const& rules,
                             Dim3 const& block) {
-  Dim3 const space = reduced_node(data, std::max(rules.grid_rank, rules.block_rank));
+  Dim3 const space = folded(data, std::max(rules.grid_rank, rules.block_rank));
   Dim3 const tiles{pieces(space.x, block.x), pieces(space.y, block.y), pieces(space.z, block.z)};
   // AMD's GPUs count the threads along an axis in 32 bits.
   std::int64_t const widest =
       gpu.vendor == hardware::Vendor::amd ? std::min(gpu.max_grid.x, UINT32_MAX / block.x) : gpu.max_grid.x;
   Dim3 const most{widest, rules.grid_rank > 1 ? gpu.max_grid.y : 1, rules.grid_rank > 2 ? gpu.max_grid.z : 1};
-  std::optional<Dim3> grid = reduced_node(tiles, rules.grid_rank);
+  std::optional<Dim3> grid = folded(tiles, rules.grid_rank);
   bool const is_reshaped = !fits_within(*grid, most);
   if (is_reshaped) grid = grid_of_at_least(volume(tiles), most);
   if (!grid || !is_countable(*grid, volume(block))) return std::nullopt;

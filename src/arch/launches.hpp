@@ -15,7 +15,7 @@ constexpr std::int64_t volume(hardware::Dim3 const& sizes) { return sizes.x * si
 constexpr int rank_of(hardware::Dim3 const& sizes) { return sizes.z != 1 ? 3 : (sizes.y != 1 ? 2 : 1); }
 
 /// With the axes beyond `rank` multiplied into the last within it.
-constexpr hardware::Dim3 reduced_node(hardware::Dim3 const& sizes, int rank) {
+constexpr hardware::Dim3 folded(hardware::Dim3 const& sizes, int rank) {
   if (rank == 1) return {volume(sizes)};
   return rank == 2 ? hardware::Dim3{sizes.x, sizes.y * sizes.z} : sizes;
 }

@@ -119,19 +119,19 @@ Run run_in(Dims const& box, LoopNest::Operand const& operand) {
 
 Grid boxes_for(LoopNest const& nest, std::int64_t bytes) {
   BoxGrower grower(nest, bytes);
-  Dims reduced_node;
+  Dims reduced_axes;
   // Or there would be as many partial results as terms.
   std::int64_t terms_wanted = 16;
   for (std::size_t axis = 0; axis < nest.rank(); ++axis) {
     if (nest.output().strides[axis] != 0) continue;
-    reduced_node.push_back(static_cast<std::int64_t>(axis));
+    reduced_axes.push_back(static_cast<std::int64_t>(axis));
     grower.box[axis] = std::min(nest.extents[axis], terms_wanted);
     terms_wanted = cpu::divide_up(terms_wanted, grower.box[axis]);
   }
   while (grower.grow_shortest_run()) {
   }
   Dims const all = identity_axes(nest.rank());
-  while (grower.bytes() < ample_box_bytes && (grower.grow(reduced_node) || grower.grow(all))) {
+  while (grower.bytes() < ample_box_bytes && (grower.grow(reduced_axes) || grower.grow(all))) {
   }
   return {nest.extents, grower.box, all};
 }

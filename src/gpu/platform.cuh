@@ -175,16 +175,16 @@ TRANSOM_INLINE void store_global_if(bool condition, char* to, Vector const& valu
 // gains 1 to 4% where runs are not aligned to them. A kernel that only reads does without: on an H200 the
 // request would cost it up to 7%.
 #if __CUDA_ARCH__ >= 800 && !defined(TRANSOM_NO_PREFETCH)
-#define TRANSOM_CHUNK ".L2::256B.v4.u32"
+#define TRANSOM_VECTOR_LOAD ".L2::256B.v4.u32"
 #else
-#define TRANSOM_CHUNK ".v4.u32"
+#define TRANSOM_VECTOR_LOAD ".v4.u32"
 #endif
 
 /// A load of memory that no thread of this launch writes.
 TRANSOM_INLINE Vector load_global(char const* from, int bytes) {
   if (bytes == 16) {
     Vector value;
-    asm("ld.global.nc" TRANSOM_CHUNK " {%0, %1, %2, %3}, [%4];"
+    asm("ld.global.nc" TRANSOM_VECTOR_LOAD " {%0, %1, %2, %3}, [%4];"
         : "=r"(value.unit[0]), "=r"(value.unit[1]), "=r"(value.unit[2]), "=r"(value.unit[3])
         : "l"(from));
     return value;
@@ -210,7 +210,7 @@ TRANSOM_INLINE Vector load_global_if(bool condition, char const* from, int bytes
         : "r"(int{condition}), "l"(from));
   }
   if (bytes == 16) {
-    asm("{ .reg .pred p; setp.ne.u32 p, %4, 0; @p ld.global" TRANSOM_CHUNK " {%0, %1, %2, %3}, [%5]; }"
+    asm("{ .reg .pred p; setp.ne.u32 p, %4, 0; @p ld.global" TRANSOM_VECTOR_LOAD " {%0, %1, %2, %3}, [%5]; }"
         : "+r"(value.unit[0]), "+r"(value.unit[1]), "+r"(value.unit[2]), "+r"(value.unit[3])
         : "r"(int{condition}), "l"(from));
   }

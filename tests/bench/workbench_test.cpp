@@ -44,10 +44,10 @@ TEST(Workbench, HoldsTransomToTheReferenceAndAPeerOnlyCloseToIt) {
   };
   EXPECT_EQ(workbench.find_fault(item, right), std::nullopt);
   EXPECT_TRUE(workbench.find_fault(item, erring_by(1e-6F)).value_or("").starts_with("element (2, 1) is "));
-  EXPECT_EQ(workbench.find_peer_fault(item, erring_by(1e-6F)), std::nullopt);
-  EXPECT_NE(workbench.find_peer_fault(item, erring_by(1e-2F)), std::nullopt);
-  EXPECT_NE(workbench.find_peer_fault(item, erring_by(NAN)), std::nullopt);
-  EXPECT_NE(workbench.find_peer_fault(item, {[](int) {}}), std::nullopt);
+  EXPECT_EQ(workbench.find_library_fault(item, erring_by(1e-6F)), std::nullopt);
+  EXPECT_NE(workbench.find_library_fault(item, erring_by(1e-2F)), std::nullopt);
+  EXPECT_NE(workbench.find_library_fault(item, erring_by(NAN)), std::nullopt);
+  EXPECT_NE(workbench.find_library_fault(item, {[](int) {}}), std::nullopt);
 }
 
 TEST(HostLoops, FloatOperandsHaveEitherSignAndAModestSize) {

@@ -64,9 +64,9 @@ def test_a_transpose_moves_each_sector_once_and_needs_no_memory(transom):
         ("--shape 0x4096", "sm_90", []),
         ("A+B.T A=600x700 B=700x600:int8", "gfx90a", ["tile_evaluate"]),
         ("sum(A) A=3000000", "sm_50", ["tile_reduce", "tile_reduce"]),
-        ("A@B --shape 2048x2048 --dtype int8", "sm_90", ["split_limbs", "split_limbs", "wgmma_product"]),
-        ("A@B A=2048x256 B=256x2048 --dtype int32", "gfx1100", ["tiled_product"]),
-        ("A@B --shape 64x64", "gfx1100", ["BLAS", "tiled_product"]),
+        ("A@B --shape 2048x2048 --dtype int8", "sm_90", ["split_limbs", "split_limbs", "wgmma_matmul"]),
+        ("A@B A=2048x256 B=256x2048 --dtype int32", "gfx1100", ["tiled_matmul"]),
+        ("A@B --shape 64x64", "gfx1100", ["BLAS", "tiled_matmul"]),
     ],
 )
 def test_it_names_the_kernels(transom, words, arch, kernels):

@@ -1,9 +1,9 @@
 // The loops that `ReduceLoops` describes.
-#if defined(TRANSOM_CPU_FOLDS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef TRANSOM_CPU_FOLDS_INL
-#undef TRANSOM_CPU_FOLDS_INL
+#if defined(TRANSOM_CPU_REDUCE_LOOPS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TRANSOM_CPU_REDUCE_LOOPS_INL
+#undef TRANSOM_CPU_REDUCE_LOOPS_INL
 #else
-#define TRANSOM_CPU_FOLDS_INL
+#define TRANSOM_CPU_REDUCE_LOOPS_INL
 #endif
 
 #include "cpu/map/operations-inl.hpp"

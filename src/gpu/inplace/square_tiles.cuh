@@ -13,12 +13,12 @@
 namespace transom::kernels {
 
 /// One of a block's two tiles, less what lies outside the matrix.
-struct MirrorSide {
+struct SquareSide {
   char* corner;
   unsigned rows;
   unsigned row_bytes;
 
-  TRANSOM_INLINE MirrorSide(SquareTile const& tile, SquareTileArguments const& arguments, unsigned matrix,
+  TRANSOM_INLINE SquareSide(SquareTile const& tile, SquareTileArguments const& arguments, unsigned matrix,
                             unsigned tile_row, unsigned tile_column)
       : corner(arguments.data + matrix * arguments.stack_stride +
                tile_row * tile.side * arguments.row_stride + tile_column * tile.row_bytes()),
@@ -37,7 +37,7 @@ struct MirrorSide {
 struct SquareBlock {
   SquareTile const& tile;
   SquareTileArguments const& arguments;
-  MirrorSide const* sides;  ///< An array here would keep the whole struct out of registers.
+  SquareSide const* sides;  ///< An array here would keep the whole struct out of registers.
   char* shared;
 
   /// The low bits of a row's address.
@@ -61,7 +61,7 @@ struct VectorRows {
   unsigned begin;
   unsigned end;
 
-  TRANSOM_INLINE VectorRows(SquareBlock const& block, MirrorSide const& own) {
+  TRANSOM_INLINE VectorRows(SquareBlock const& block, SquareSide const& own) {
     char const* const after = own.corner + (own.rows - 1) * block.arguments.row_stride + own.row_bytes;
     begin = own.corner - block.phase(0) % max_vector_bytes < block.arguments.data ? 1 : 0;
     end = own.rows -
@@ -70,7 +70,7 @@ struct VectorRows {
 };
 
 TRANSOM_INLINE void stage_by_elements(SquareBlock const& block, int side, unsigned row) {
-  MirrorSide const& own = block.sides[side];
+  SquareSide const& own = block.sides[side];
   int const size = block.tile.element_bytes;
   unsigned const byte = thread_index(block.tile.threads) * size;
   if (byte >= own.row_bytes) return;
@@ -91,7 +91,7 @@ TRANSOM_INLINE void stage_sides(SquareBlock const& block) {
   Vector loaded[2][max_square_loads];
   TRANSOM_UNROLL
   for (int side = 0; side < 2; ++side) {
-    MirrorSide const& own = block.sides[side];
+    SquareSide const& own = block.sides[side];
     TRANSOM_UNROLL
     for (int down = 0; down < tile.side; down += step) {
       bool const is_wanted = has_row && row + down >= rows[side].begin && row + down < rows[side].end &&
@@ -135,7 +135,7 @@ TRANSOM_INLINE void write_sectors(SquareBlock const& block) {
     places[step] = block.staged((byte + (turn + step * size) % max_vector_bytes) / size) + row * size;
   TRANSOM_UNROLL
   for (int side = 0; side < 2; ++side) {
-    MirrorSide const& own = block.sides[side];
+    SquareSide const& own = block.sides[side];
     TRANSOM_UNROLL
     for (int down = 0; down < tile.side; down += tile.threads / tile.lanes()) {
       Vector vector{};
@@ -163,7 +163,7 @@ TRANSOM_INLINE void write_ends(SquareBlock const& block, unsigned first) {
   if (row >= static_cast<unsigned>(tile.side)) return;
   TRANSOM_UNROLL
   for (int side = 0; side < 2; ++side) {
-    MirrorSide const& own = block.sides[side];
+    SquareSide const& own = block.sides[side];
     TRANSOM_UNROLL
     for (int down = 0; down < tile.side; down += tile.threads / lanes) {
       unsigned const head = block.head(row + down % lanes);
@@ -183,7 +183,7 @@ TRANSOM_INLINE void square_tiles(SquareTile const& tile, SquareTileArguments con
   CirclePair const pair(arguments.tiles.divisor, index, distance);
   if (pair.is_repeat) return;
   // On the diagonal they are one tile, which is written twice.
-  MirrorSide const sides[2] = {{tile, arguments, matrix, pair.first, pair.second},
+  SquareSide const sides[2] = {{tile, arguments, matrix, pair.first, pair.second},
                                {tile, arguments, matrix, pair.second, pair.first}};
   SquareBlock const block{tile, arguments, sides, shared};
   stage_sides(block);

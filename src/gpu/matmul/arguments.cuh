@@ -60,8 +60,8 @@ struct MatmulTile {
   int depth;
   int thread_rows;  ///< This and the next are one thread's share.
   int thread_columns;
-  int a_along_terms = 0;  ///< Whether neighbouring threads load along K, rather than from neighbouring rows.
-  int b_along_terms = 0;
+  int a_along_k = 0;  ///< Whether neighbouring threads load along K, rather than from neighbouring rows.
+  int b_along_k = 0;
   int out_in_runs = 0;  ///< Whether the words of a row of the output follow one another.
 };
 

@@ -90,12 +90,12 @@ TRANSOM_INLINE void pin(Sums& sums) {
   for (unsigned& sum : sums) asm volatile("" : "+r"(sum)::"memory");
 }
 
-TRANSOM_INLINE void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
-TRANSOM_INLINE void commit_products() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+TRANSOM_INLINE void begin_wgmma() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+TRANSOM_INLINE void commit_wgmma() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
 
 /// Until no more than so many committed groups are unfinished.
 template <int pending>
-TRANSOM_INLINE void await_products() {
+TRANSOM_INLINE void await_wgmma() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(pending) : "memory");
 }
 

@@ -97,13 +97,12 @@ SplitLaunch split_launch(Matmul const& panel, Matrices const& factor, Int64 rows
     matrices *= batch.extents[digit].divisor;
   }
 
-  bool const along_terms = rows == 1 || std::abs(in.column_stride) <= std::abs(in.row_stride);
-  int const vector = along_terms ? 16 / word : split_thread_rows(word);
-  bool const in_vectors = along_terms
-                              ? has_vectors(in, panel.k, word, vector)
-                              : has_vectors(stack_for(panel, factor.transposed()), rows, word, vector);
+  bool const along_k = rows == 1 || std::abs(in.column_stride) <= std::abs(in.row_stride);
+  int const vector = along_k ? 16 / word : split_thread_rows(word);
+  bool const in_vectors = along_k ? has_vectors(in, panel.k, word, vector)
+                                  : has_vectors(stack_for(panel, factor.transposed()), rows, word, vector);
   auto const row_groups = divide_up<Int64>(rows, Int64{32} * split_thread_rows(word));
-  return {{word, along_terms ? 1 : 0, in_vectors ? vector : 1},
+  return {{word, along_k ? 1 : 0, in_vectors ? vector : 1},
           {in, planes, batch, rows, panel.k, FastDivmod::by(row_groups), FastDivmod::by(term_blocks)},
           static_cast<unsigned>(matrices * row_groups * term_blocks)};
 }
@@ -191,35 +190,35 @@ __device__ constexpr MatmulTypes types{{.a = Type::{}, .b = Type::{}, .sum = Typ
                   work.tile ? "tiled" : "direct", name_of(a), name_of(b), name_of(sum), name_of(out));
   if (!work.tile) {
     return start + fmt::format(R"(
-TRANSOM_KERNEL(transom_direct_product_{}, matmul_threads, 4, MatmulArguments) {{
-  direct_product<types, MatmulArithmetic<types>>(arguments);
+TRANSOM_KERNEL(transom_direct_matmul_{}, matmul_threads, 4, MatmulArguments) {{
+  direct_matmul<types, MatmulArithmetic<types>>(arguments);
 }}
 )",
                                transom::to_string(out));
   }
   kernels::MatmulTile const& tile = *work.tile;
   return start + fmt::format(R"(__device__ constexpr MatmulTile tile{{.rows = {}, .columns = {}, .depth = {},
-  .thread_rows = {}, .thread_columns = {}, .a_along_terms = {}, .b_along_terms = {}, .out_in_runs = {}}};
+  .thread_rows = {}, .thread_columns = {}, .a_along_k = {}, .b_along_k = {}, .out_in_runs = {}}};
 
-TRANSOM_KERNEL(transom_tiled_product_{}, matmul_threads, {}, MatmulArguments) {{
+TRANSOM_KERNEL(transom_tiled_matmul_{}, matmul_threads, {}, MatmulArguments) {{
   TRANSOM_SHARED(shared, shared_bytes(tile, size_of(types.sum)));
-  tiled_product<types, tile, MatmulArithmetic<types>>(arguments, shared);
+  tiled_matmul<types, tile, MatmulArithmetic<types>>(arguments, shared);
 }}
 )",
                              tile.rows, tile.columns, tile.depth, tile.thread_rows, tile.thread_columns,
-                             tile.a_along_terms, tile.b_along_terms, tile.out_in_runs,
-                             transom::to_string(out), resident_blocks(tile, sum));
+                             tile.a_along_k, tile.b_along_k, tile.out_in_runs, transom::to_string(out),
+                             resident_blocks(tile, sum));
 }
 
 std::string kernel_source(SplitLaunch const& work) {
   return fmt::format(R"(#include "gpu/matmul/split_limbs.cuh"
 using namespace transom::kernels;
 
-__device__ constexpr Split split{{.word = {}, .along_terms = {}, .vector = {}}};
+__device__ constexpr Split split{{.word = {}, .along_k = {}, .vector = {}}};
 
 TRANSOM_KERNEL(transom_split_limbs_b{}, matmul_threads, 3, SplitArguments) {{ split_limbs<split>(arguments); }}
 )",
-                     work.split.word, work.split.along_terms, work.split.vector, 8 * work.split.word);
+                     work.split.word, work.split.along_k, work.split.vector, 8 * work.split.word);
 }
 
 std::string kernel_source(TensorLaunch const& work) {
@@ -245,7 +244,7 @@ __device__ constexpr TensorShape shape{{
 
 KernelCall kernel_call(PortableLaunch const& work, arch::GpuLimits const& /*gpu*/) {
   MatmulArguments const& given = work.arguments;
-  return call_of(work.tile ? "tiled_product" : "direct_product", kernel_source(work),
+  return call_of(work.tile ? "tiled_matmul" : "direct_matmul", kernel_source(work),
                  {work.blocks, matmul_threads}, {given, {&given.out.data, &given.a.data, &given.b.data}});
 }
 
@@ -259,7 +258,7 @@ KernelCall kernel_call(TensorLaunch const& work, arch::GpuLimits const& /*gpu*/)
   TensorArguments const& given = work.arguments;
   bool const hopper = work.method == MatmulMethod::wgmma;
   KernelCall call = call_of(
-      hopper ? "wgmma_product" : "mma_product", kernel_source(work),
+      hopper ? "wgmma_matmul" : "mma_matmul", kernel_source(work),
       hopper ? LaunchShape{work.blocks, wgmma_threads, wgmma_shared_bytes}
              : LaunchShape{work.blocks, mma_threads, mma_shared_bytes},
       {given,

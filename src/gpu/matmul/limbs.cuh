@@ -98,8 +98,8 @@ TRANSOM_INLINE void for_each_limb_product(int a_limbs, int b_limbs, int result_b
 /// The kernel that splits a factor into planes.
 struct Split {
   int word;
-  int along_terms;  ///< Whether neighbouring threads load along K, rather than from neighbouring rows.
-  int vector;       ///< The words in one load.
+  int along_k;  ///< Whether neighbouring threads load along K, rather than from neighbouring rows.
+  int vector;   ///< The words in one load.
 };
 
 /// A thread takes 16 terms of so many rows, and a block all the terms of 32 times as many.

@@ -139,7 +139,7 @@ int resident_blocks(MatmulTile const& tile, Type sum) {
 
 std::vector<MatmulTile> matmul_tiles(Matmul const& matmul) {
   // The stride of an axis of size 1 is made up, and one of 0 has no runs.
-  auto const along_terms = [&](std::int64_t term_stride, std::int64_t line_stride, std::int64_t lines) {
+  auto const along_k = [&](std::int64_t term_stride, std::int64_t line_stride, std::int64_t lines) {
     return lines == 1 || line_stride == 0 || (matmul.k > 1 && std::abs(term_stride) < std::abs(line_stride))
                ? 1
                : 0;
@@ -150,8 +150,8 @@ std::vector<MatmulTile> matmul_tiles(Matmul const& matmul) {
   for (MatmulTile tile : matmul_menu) {
     if (tile.thread_rows * tile.thread_columns * units > 64) continue;
     tile.depth = std::max(tile.depth / units, 4);
-    tile.a_along_terms = along_terms(matmul.a.column_stride, matmul.a.row_stride, matmul.m);
-    tile.b_along_terms = along_terms(matmul.b.row_stride, matmul.b.column_stride, matmul.n);
+    tile.a_along_k = along_k(matmul.a.column_stride, matmul.a.row_stride, matmul.m);
+    tile.b_along_k = along_k(matmul.b.row_stride, matmul.b.column_stride, matmul.n);
     tiles.push_back(tile);
   }
   return tiles;

@@ -22,18 +22,18 @@ TRANSOM_INLINE void load_rows(SplitArguments const& arguments, unsigned matrix, 
   int const rows = split_thread_rows(split.word);
   auto const rows_inside = static_cast<int>(lesser<Int64>(arguments.rows - row, rows));
   auto const terms_inside = static_cast<int>(lesser<Int64>(arguments.terms - term, vector_terms));
-  int const row_step = split.along_terms != 0 ? 1 : split.vector;
-  int const term_step = split.along_terms != 0 ? split.vector : 1;
+  int const row_step = split.along_k != 0 ? 1 : split.vector;
+  int const term_step = split.along_k != 0 ? split.vector : 1;
   TRANSOM_UNROLL
   for (int i = 0; i < rows; i += row_step) {
     TRANSOM_UNROLL
     for (int j = 0; j < vector_terms; j += term_step) {
-      Vector const vector =
+      Vector const loaded =
           load_global_if((i < rows_inside) & (j < terms_inside),
                          corner + i * in.row_stride + j * in.column_stride, split.vector * split.word);
       TRANSOM_UNROLL
       for (int at = 0; at < split.vector; ++at) {
-        words[i + at % row_step][j + at % term_step] = extract_word(vector, at * split.word, split.word);
+        words[i + at % row_step][j + at % term_step] = extract_word(loaded, at * split.word, split.word);
       }
     }
   }
@@ -51,15 +51,15 @@ template <Split const& split>
 TRANSOM_INLINE void split_limbs(SplitArguments const& arguments) {
   // Neighbouring blocks, warps and lanes all follow the input's runs.
   unsigned number = block_index();
-  bool const along_terms = split.along_terms != 0;
-  unsigned const fast = divmod(number, along_terms ? arguments.term_blocks : arguments.row_groups);
-  unsigned const slow = divmod(number, along_terms ? arguments.row_groups : arguments.term_blocks);
-  unsigned const term_block = along_terms ? fast : slow;
+  bool const along_k = split.along_k != 0;
+  unsigned const fast = divmod(number, along_k ? arguments.term_blocks : arguments.row_groups);
+  unsigned const slow = divmod(number, along_k ? arguments.row_groups : arguments.term_blocks);
+  unsigned const term_block = along_k ? fast : slow;
   unsigned const thread = thread_index(matmul_threads);
-  unsigned const vector = along_terms ? thread % 8 : thread / 8 % 4 + thread / 128 * 4;
-  unsigned const place = along_terms ? thread / 8 : thread % 8 + thread / 32 % 4 * 8;
+  unsigned const vector = along_k ? thread % 8 : thread / 8 % 4 + thread / 128 * 4;
+  unsigned const place = along_k ? thread / 8 : thread % 8 + thread / 32 % 4 * 8;
   int const rows = split_thread_rows(split.word);
-  Int64 const row = (Int64{along_terms ? slow : fast} * 32 + place) * rows;
+  Int64 const row = (Int64{along_k ? slow : fast} * 32 + place) * rows;
 
   RowWords words[4];
   load_rows<split>(arguments, number, row, Int64{term_block} * plane_side + vector * vector_terms, words);

@@ -7,10 +7,10 @@
 
 #include "expr/ir/interpreter.hpp"
 #include "gpu/matmul/cost.hpp"
-#include "gpu/matmul/direct_product.cuh"
+#include "gpu/matmul/direct_matmul.cuh"
 #include "gpu/matmul/split_limbs.cuh"
 #include "gpu/matmul/tensor_item.cuh"
-#include "gpu/matmul/tiled_product.cuh"
+#include "gpu/matmul/tiled_matmul.cuh"
 
 namespace transom::emulator {
 namespace {
@@ -97,8 +97,8 @@ void run(gpu::PortableLaunch const& work, std::uint64_t seed) {
   current_matmul_tile = work.tile.value_or(MatmulTile{});
   auto const shared_size = static_cast<unsigned>(shared_bytes(current_matmul_tile, size_of(work.types.sum)));
   launch({work.blocks, matmul_threads, shared_size}, seed, [&](char* shared) {
-    if (!work.tile) return direct_product<current_types, InterpretedArithmetic>(work.arguments);
-    tiled_product<current_types, current_matmul_tile, InterpretedArithmetic>(work.arguments, shared);
+    if (!work.tile) return direct_matmul<current_types, InterpretedArithmetic>(work.arguments);
+    tiled_matmul<current_types, current_matmul_tile, InterpretedArithmetic>(work.arguments, shared);
   });
 }
 

@@ -86,9 +86,9 @@ TEST(LaunchList, DeclaresEveryAddressAndNamesEveryKernel) {
       EXPECT_TRUE(std::ranges::is_permutation(addresses, arguments.addresses)) << here[at].name;
     }
   }
-  EXPECT_EQ(names, (std::set<std::string>{"direct_copy", "direct_product", "mma_product", "split_limbs",
+  EXPECT_EQ(names, (std::set<std::string>{"direct_copy", "direct_matmul", "mma_matmul", "split_limbs",
                                           "square_tiles", "swap_elements", "tile_copy", "tile_evaluate",
-                                          "tile_reduce", "tiled_product", "wgmma_product"}));
+                                          "tile_reduce", "tiled_matmul", "wgmma_matmul"}));
 }
 
 }  // namespace

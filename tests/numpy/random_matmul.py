@@ -9,7 +9,7 @@ from random_case import Case
 from values import DTYPES
 
 
-class ProductCase(Case):
+class MatmulCase(Case):
     """`size` is about the number of multiplications in a matmul. At depth 0 it multiplies just two arrays."""
 
     def __init__(self, seed, size, depth):

@@ -14,7 +14,7 @@ namespace transom::kernels {
 struct FactorLoader {
   int lines;
   int depth;
-  bool along_terms;
+  bool along_k;
   int word;
   char const* next;  ///< The block's first line, at the first index of K that it has not loaded.
   Int64 line_stride;
@@ -30,11 +30,11 @@ struct FactorLoader {
 
   /// A thread's part and a constant, so that the compiler works out one address and steps from it.
   [[nodiscard]] TRANSOM_INLINE Position place(int pass) const {
-    unsigned const inner = along_terms ? depth : lines;
+    unsigned const inner = along_k ? depth : lines;
     auto const fast = static_cast<int>(thread_index(matmul_threads) % inner);
     auto const slow =
         static_cast<int>(thread_index(matmul_threads) / inner + pass * (matmul_threads / inner));
-    return along_terms ? Position{slow, fast} : Position{fast, slow};
+    return along_k ? Position{slow, fast} : Position{fast, slow};
   }
 
   /// Past the end of K it gives zeros, which add nothing.
@@ -90,7 +90,7 @@ TRANSOM_INLINE void multiply_staged(char const* a, char const* b, int terms, Thr
 }
 
 template <MatmulTypes const& types, MatmulTile const& tile, class Arithmetic>
-TRANSOM_INLINE void tiled_product(MatmulArguments const& arguments, char* shared) {
+TRANSOM_INLINE void tiled_matmul(MatmulArguments const& arguments, char* shared) {
   unsigned number = block_index();
   Int64 const column = Int64{divmod(number, arguments.column_tiles)} * tile.columns;
   Int64 const row = Int64{divmod(number, arguments.row_tiles)} * tile.rows;
@@ -102,7 +102,7 @@ TRANSOM_INLINE void tiled_product(MatmulArguments const& arguments, char* shared
   Stack const& b = arguments.b;
   FactorLoader left{tile.rows,
                     tile.depth,
-                    tile.a_along_terms != 0,
+                    tile.a_along_k != 0,
                     size_of(types.a),
                     matrix_at(a, arguments.batch, number) + row * a.row_stride + first * a.column_stride,
                     a.row_stride,
@@ -110,7 +110,7 @@ TRANSOM_INLINE void tiled_product(MatmulArguments const& arguments, char* shared
                     rows};
   FactorLoader right{tile.columns,
                      tile.depth,
-                     tile.b_along_terms != 0,
+                     tile.b_along_k != 0,
                      size_of(types.b),
                      matrix_at(b, arguments.batch, number) + column * b.column_stride + first * b.row_stride,
                      b.column_stride,

@@ -8,7 +8,7 @@
 namespace transom::kernels {
 
 template <MatmulTypes const& types, class Arithmetic>
-TRANSOM_INLINE void direct_product(MatmulArguments const& arguments) {
+TRANSOM_INLINE void direct_matmul(MatmulArguments const& arguments) {
   unsigned number = block_index() * matmul_threads + thread_index(matmul_threads);
   if (number >= arguments.elements) return;
   unsigned const column = divmod(number, arguments.column_tiles);

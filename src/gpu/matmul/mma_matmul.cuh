@@ -120,7 +120,7 @@ struct WarpTile {
 };
 
 template <TensorShape const& shape>
-TRANSOM_INLINE void mma_product(TensorArguments const& arguments, char* shared) {
+TRANSOM_INLINE void mma_matmul(TensorArguments const& arguments, char* shared) {
   Limbs const a_limbs = limbs_of(shape.a, arguments.a.summary);
   Limbs const b_limbs = limbs_of(shape.b, arguments.b.summary);
   Item const item = item_at(arguments, block_index(), 16);

@@ -8,7 +8,7 @@ import pytest
 import bridge
 from comparison import check_cases
 from oracle import Oracle, differences
-from random_product import ProductCase
+from random_matmul import MatmulCase
 from values import DTYPES, edge_values, is_floating
 
 # For each size and depth, the number of cases. The largest are checked with random vectors.
@@ -37,9 +37,9 @@ def any_integers(seed, dtype, *shape):
     return np.random.default_rng(seed).integers(info.min, info.max, shape, dtype, endpoint=True)
 
 
-def test_random_products(back_end, scale, capsys):
+def test_random_matmuls(back_end, scale, capsys):
     cases = [
-        (ProductCase, (seed, size, depth))
+        (MatmulCase, (seed, size, depth))
         for (size, depth), count in COUNTS[back_end].items()
         for seed in range(max(1, round(count * scale)))
     ]

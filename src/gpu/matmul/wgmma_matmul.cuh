@@ -109,17 +109,17 @@ struct Consumer {
       hopper::wait(ring.full(), ring.parity);
       Uint64 const a = hopper::describe_rows(ring.a() + first_row * plane_side);
       Uint64 const b = hopper::describe_rows(ring.b());
-      hopper::begin_products();
+      hopper::begin_wgmma();
       TRANSOM_UNROLL
       for (int vector = 0; vector < plane_side / 16; vector += 2) {
         hopper::multiply_add<a_signed, b_signed>(sums, a + vector, b + vector);
       }
-      hopper::commit_products();
-      hopper::await_products<1>();
+      hopper::commit_wgmma();
+      hopper::await_wgmma<1>();
       if (block > 0) release(previous);
       previous = ring.empty();
     }
-    hopper::await_products<0>();
+    hopper::await_wgmma<0>();
     hopper::pin(sums);
     release(previous);
   }
@@ -153,7 +153,7 @@ TRANSOM_INLINE void consume(TensorArguments const& arguments, Limbs a_limbs, Lim
 }
 
 template <TensorShape const& shape>
-TRANSOM_INLINE void wgmma_product(TensorArguments const& arguments, char* shared) {
+TRANSOM_INLINE void wgmma_matmul(TensorArguments const& arguments, char* shared) {
   // The swizzle is by address, and repeats every 1,024 bytes.
   Ring const ring{warp_uniform(round_up(static_cast<unsigned>(__cvta_generic_to_shared(shared)), 1024U))};
   unsigned const thread = thread_index(wgmma_threads);
