@@ -91,6 +91,7 @@ Overlap search_overlap(Dims const& a_extents, LoopNest::Operand const& a, Dims c
   // Walk up from the first byte of `a` and down from the last byte of `b`. They meet if the two walks add up
   // to the distance between those bytes.
   std::vector<Term> terms;
+  terms.reserve(a_extents.size() + b_extents.size());
   for (std::size_t axis = 0; axis < a_extents.size(); ++axis)
     terms.push_back({std::abs(a.strides[axis]), a_extents[axis] - 1});
   for (std::size_t axis = 0; axis < b_extents.size(); ++axis)

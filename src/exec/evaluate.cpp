@@ -156,6 +156,7 @@ Expression::Result Expression::result(Operands operands, Options const& options)
 std::vector<Expression::Result> Expression::results(Operands operands, Options const& options) const {
   expr::Graph const graph = evaluation_->graph(operands, options.dtype);
   std::vector<Result> all;
+  all.reserve(graph.outputs.size());
   for (expr::Graph::Output const& output : graph.outputs)
     all.push_back({graph.shape(all.size()), output.dtype});
   return all;

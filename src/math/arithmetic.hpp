@@ -63,4 +63,18 @@ TRANSOM_INLINE constexpr unsigned divmod(unsigned& number, unsigned radix) {
   return digit;
 }
 
+/// Pairs each of `n` indices with itself and the `n / 2` that follow it round a circle. That lists the places
+/// on and above a diagonal with no square root. Only the pairs that lie opposite each other come up twice.
+template <class Index>
+struct CirclePair {
+  Index first;
+  Index second;
+  bool is_repeat;
+
+  TRANSOM_INLINE constexpr CirclePair(Index n, Index index, Index distance)
+      : first(index),
+        second(index + distance < n ? index + distance : index + distance - n),
+        is_repeat(2 * distance == n && index >= distance) {}
+};
+
 }  // namespace transom::math

@@ -55,6 +55,7 @@ class Plans : public OnDevice {
 
   static std::vector<Operand> named(std::vector<View> const& inputs, Scalar k) {
     std::vector<Operand> operands;
+    operands.reserve(inputs.size());
     for (View const& input : inputs) operands.emplace_back(std::string(1, 'A' + operands.size()), input);
     operands.emplace_back("k", k);
     return operands;

@@ -9,12 +9,12 @@
 #include "cpu/tile/gather.hpp"
 #include "cpu/tile/tuning.hpp"
 #include "cpu/tile/workspace.hpp"
-#include "gpu/inplace/arguments.cuh"
+#include "math/arithmetic.hpp"
 
 namespace transom::cpu {
 namespace {
 
-using IndexPair = kernels::CirclePair<std::int64_t>;
+using IndexPair = math::CirclePair<std::int64_t>;
 
 /// An element this long is swapped as it is.
 constexpr std::int64_t long_element_bytes = 256;

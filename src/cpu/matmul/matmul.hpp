@@ -9,7 +9,7 @@ namespace transom::cpu {
 
 /// The task asks for scratch on the calling thread and before it writes anything: no more than 13 MiB for
 /// each thread and 4 MiB besides, or what a sum would.
-Task plan_matmul(expr::Matmul const& matmul);
+Task plan_matmul(expr::Matmul const& given);
 
 /// Plans it and runs it.
 void multiply(expr::Matmul const& matmul, ScratchSource const& scratch);

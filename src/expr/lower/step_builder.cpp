@@ -189,7 +189,8 @@ Steps StepBuilder::finish(std::span<std::optional<int> const> results) && {
     plan_.steps.back().output = output;
   }
   // A reduction or matmul that is only permuted into an output can write that itself.
-  for (std::size_t at = plan_.steps.size(); at-- > 0 && plan_.steps[at].output;) {
+  for (std::size_t at = plan_.steps.size(); at-- > 0;) {
+    if (!plan_.steps[at].output) break;
     Step const& copy = plan_.steps[at];
     auto const* const made =
         copy.is_copy() ? std::get_if<StepResult>(&plan_.inputs[copy.inputs[0]]) : nullptr;

@@ -77,6 +77,7 @@ Steps lower(Graph const& graph) {
     if (uses[at].index_map) uses[at].value = value_of(graph, at, uses, plan);
   }
   std::vector<std::optional<int>> results;
+  results.reserve(graph.outputs.size());
   for (Graph::Output const output : graph.outputs)
     results.push_back(is_wanted(output) ? std::optional(uses[output.node].value) : std::nullopt);
   return std::move(plan).finish(results);
