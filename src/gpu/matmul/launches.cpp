@@ -181,7 +181,7 @@ void launch_matmul(Matmul const& matmul, MatmulPlan const& plan, arch::GpuLimits
 std::string kernel_source(PortableLaunch const& work) {
   auto const& [a, b, sum, out] = work.types;
   std::string const start =
-      fmt::format(R"(#include "gpu/matmul/{}_product.cuh"
+      fmt::format(R"(#include "gpu/matmul/{}_matmul.cuh"
 #include "gpu/matmul/arithmetic.cuh"
 using namespace transom::kernels;
 
@@ -225,16 +225,16 @@ std::string kernel_source(TensorLaunch const& work) {
   auto const& [a, b, result_bytes, out_word, in_pairs, cluster] = work.shape;
   bool const hopper = work.method == MatmulMethod::wgmma;
   return fmt::format(
-      R"(#include "gpu/matmul/{0}_product.cuh"
+      R"(#include "gpu/matmul/{0}_matmul.cuh"
 using namespace transom::kernels;
 
 __device__ constexpr TensorShape shape{{
   .a = {{.bytes = {1}, .is_signed = {2}}}, .b = {{.bytes = {3}, .is_signed = {4}}},
   .result_bytes = {5}, .out_word = {6}, .in_pairs = {7}, .cluster = {8}}};
 
-{9}(transom_{0}_product_b{10}, {0}_threads, {11}, TensorArguments) {{
+{9}(transom_{0}_matmul_b{10}, {0}_threads, {11}, TensorArguments) {{
   TRANSOM_LAUNCHED_SHARED(shared);
-  {0}_product<shape>(arguments, shared);
+  {0}_matmul<shape>(arguments, shared);
 }}
 )",
       hopper ? "wgmma" : "mma", a.bytes, a.is_signed, b.bytes, b.is_signed, result_bytes, out_word, in_pairs,
