@@ -61,19 +61,20 @@ class Tuner final : public expr::Backend {
         }
       }
     }
-    compile_each(variants, step.scalars, [&](ProgramPlan const& /*plan*/) {
-      return KernelProgram{step.program, std::nullopt, step.program.type()};
-    });
+    compile_each(variants, step.scalars,
+                 [&](ProgramPlan const& /*plan*/) { return KernelProgram{step.program}; });
     for (Variant const& variant : variants) report(variant, [] {});
   }
 
-  void reduce(expr::Reduction const& step) override {
+  void reduce(expr::Reduction const& step) override { fuse(fusion_of(step)); }
+
+  void fuse(expr::Fusion const& step) override {
     if (std::exchange(done_, true)) return;
-    std::vector<Variant> variants{{"planned", plan_reduction(step, queue_.limits())}};
+    std::vector<Variant> variants{{"planned", plan_fusion(step, queue_.limits()).value()}};
     for (int const threads : {256, 512}) {
       for (int const passes : {4, 8, 16}) {
         for (int const tiles : {0, 2, 8, 32}) {
-          if (std::optional<ProgramPlan> const plan = plan_reduction(
+          if (std::optional<ProgramPlan> const plan = plan_fusion(
                   step, {threads, passes, 16, tiles, variants[0].plan.joined_rows}, queue_.limits())) {
             variants.push_back(
                 {fmt::format("{} passes, {} tiles a group", passes, plan->arguments.groups.tiles_per_group),
@@ -97,13 +98,18 @@ class Tuner final : public expr::Backend {
     });
   }
 
-  void report_rounds(Variant& variant, expr::Reduction const& step) {
-    if (variant.plan.partials == 1) return report(variant, [] {});
+  void report_rounds(Variant& variant, expr::Fusion const& step) {
     Options const options;
-    device::Scratch const partials(partial_bytes(step, variant.plan), first_gpu, options);
-    variant.plan.arguments.tile.operands[kernels::output].base = reinterpret_cast<char*>(partials.data());
-    NextRound const rest(step, variant.plan, partials.data());
-    report(variant, [&] { exec::GpuBackend(queue_, options).reduce(rest.step()); });
+    device::ScratchBlocks scratch(first_gpu, options);
+    std::vector<NextRound> rounds;
+    for (int which = 0; variant.plan.partials > 1 && which < variant.plan.tile.reduction.totals; ++which) {
+      std::byte* const partials = scratch(partial_bytes(step, which, variant.plan));
+      variant.plan.arguments.groups.outputs[which] = reinterpret_cast<char*>(partials);
+      rounds.emplace_back(step, which, variant.plan, partials);
+    }
+    report(variant, [&] {
+      for (NextRound const& round : rounds) exec::GpuBackend(queue_, options).reduce(round.step());
+    });
   }
 
   template <class Rest>

@@ -1,9 +1,11 @@
 // An expression is refused with a short message, or else has the value that the reference gives it.
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <vector>
 
 #include "core/dtypes.hpp"
+#include "exec/evaluate.hpp"
 #include "expr/parse/syntax.hpp"
 #include "reference/verify.hpp"
 #include "targets.hpp"
@@ -51,13 +53,18 @@ void transom::fuzz::expression(std::string_view input) {
   static std::vector<Operand> const operands = fuzzed_operands();
   try {
     Expression const expression(input);
-    Expression::Result const result = expression.result(operands);
-    if (std::ranges::count(expression.names(), "H") != 0) return;
-    std::vector<std::byte> memory(27 * result.dtype.size());
-    View const out(memory.data(), result.dtype, result.shape);
-    evaluate(out, expression, operands);
-    reference::Verdict const verdict = reference::verify(out, expression, operands);
-    require(verdict.wrong == 0, verdict.example);
+    expr::Graph const graph = exec::Evaluation::of(expression)->graph(operands, std::nullopt);
+    auto const is_large = [](expr::GraphNode const& node) { return expr::size_of(node.shape) > 1000; };
+    if (std::ranges::any_of(graph.nodes, is_large)) return;
+    std::deque<std::vector<std::byte>> memory;
+    std::vector<View> outputs;
+    for (auto const& [shape, dtype] : expression.results(operands))
+      outputs.emplace_back(memory.emplace_back(1000 * dtype.size()).data(), dtype, shape);
+    evaluate(outputs, expression, operands);
+    for (std::size_t which = 0; which < outputs.size(); ++which) {
+      reference::Verdict const verdict = reference::verify(outputs[which], expression, operands, {}, which);
+      require(verdict.wrong == 0, verdict.example);
+    }
   } catch (Error const& error) {
     check_message(error.what(), input);
     throw;

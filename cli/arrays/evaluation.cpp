@@ -5,6 +5,7 @@
 #include "arrays/input.hpp"
 #include "arrays/ranges.hpp"
 #include "arrays/result_labels.hpp"
+#include "arrays/results.hpp"
 #include "arrays/streaming.hpp"
 #include "arrays/text_arguments.hpp"
 #include "console.hpp"
@@ -123,7 +124,7 @@ void read_files(Job& job, std::span<Input> inputs, Bindings const& bindings, io:
     if (element.dtype.kind() == DType::Kind::opaque) {
       fail(ErrorCode::invalid_argument,
            "{} holds elements of dtype {}, which can be transposed but not computed with", input.name(),
-           io::excerpt(element.descr + element.tensor_type));
+           io::excerpt(element.descr));
     }
     DType const dtype = lowers_kind(element.dtype, options.dtype) ? *options.dtype : element.dtype;
     values.arrays.push_back(
@@ -217,13 +218,18 @@ void run_evaluation(Evaluation const& evaluation, SharedOptions const& options) 
     refuse_options_of_text(text, "no operand is either");
   }
   Options const how{.dtype = text.dtype};
-  auto const [shape, dtype] =
-      result_for ? result_for(values.views(), how) : expression.result(values.operands(values.views()), how);
+  PackedResults const results(expression,
+                              result_for ? std::vector{result_for(values.views(), how)}
+                                         : expression.results(values.operands(values.views()), how),
+                              job.format());
+  auto const& [shape, dtype] = results.block();
+  job.name_result(results.name());
   auto const parts = [&] { return Subexpressions(expression, values.operands(values.views()), text.dtype); };
   auto const labels = values.labels();
   job.set_result(
       {shape, dtype, values.separator(),
-       arguments.drop_labels || labels.empty() ? io::AxisLabels() : labels_of_result(parts(), labels)});
+       arguments.drop_labels || labels.empty() ? io::AxisLabels() : labels_of_result(parts(), labels),
+       std::nullopt, results.members()});
   for (auto const& [names, array, unloaded] : values.arrays) {
     for (std::string const& name : names) job.report().inputs.push_back({name, array.view.shape()});
   }
@@ -236,18 +242,23 @@ void run_evaluation(Evaluation const& evaluation, SharedOptions const& options) 
 
   if (streams) {
     auto const run = [&](View const& out, expr::Backend& backend) {
-      exec::evaluate_with(backend, out, expression, values.operands(values.views()), how);
+      exec::evaluate_with(backend, results.views_in(out), expression, values.operands(values.views()), how);
     };
     run_streamed({values.views(), run}, job);
     return job.finish();
   }
 
   auto const run = [&](View const& out, std::span<ConstView const> stored) {
-    evaluate(out, expression, values.operands(stored), how);
+    evaluate(results.views_in(out), expression, values.operands(stored), how);
   };
-  auto const verify = [&](ConstView const& result, Device device) {
-    return check_verdict(reference::verify(result, expression, values.operands(values.views()), how),
-                         result.size(), device);
+  auto const verify = [&](ConstView const& block, Device device) {
+    std::int64_t undecided = 0;
+    for (std::size_t which = 0; View const& result : results.views_in(block)) {
+      reference::Verdict const verdict =
+          reference::verify(result, expression, values.operands(values.views()), how, which++);
+      if (result.size() != 0) undecided += check_verdict(verdict, result.size(), device);
+    }
+    return undecided;
   };
   Computation computation{
       .inputs = values.views(), .shape = shape, .dtype = dtype, .run = run, .verify = verify};

@@ -45,12 +45,11 @@ std::optional<char> separator_of(io::Extension extension) {
 
 Job::Job(std::string const& output_path, SharedOptions const& options, MemoryArguments const& memory)
     : options_(options),
-      member_(split_member(output_path).second),
+      given_member_(split_member(output_path).second),
       output_(split_member(output_path).first),
       format_(output_.extension()),
       budget_(room_for(memory, output_.folder())),
       is_memory_given_(memory.memory.has_value()) {
-  if (is_container(format_)) refuse_other_members(output_.path(), member_);
   start_device([&] { return device::choose(options.device); });
   if (report_.device != Device::cpu()) keep_in_memory("a GPU");
   if (options.verify) keep_in_memory("--verify");
@@ -110,34 +109,54 @@ bool Job::writes_binary() const {
   return format_ == io::Extension::npy || format_ == io::Extension::raw || is_container(format_);
 }
 
+void Job::check_format_holds(io::NpyDType const& element) const {
+  DType const dtype = element.dtype;
+  std::string const type_name =
+      dtype.kind() != DType::Kind::opaque ? to_string(dtype) : io::excerpt(element.descr);
+  constexpr std::string_view as_numbers = "text, or convert with .astype(float32)";
+  if (format_ == io::Extension::safetensors && !io::safetensors_has(element))
+    throw UsageError(fmt::format("safetensors has no {}; use {}", type_name,
+                                 element.descr.empty() ? as_numbers : "-o x.npy"));
+  if ((format_ == io::Extension::npy || format_ == io::Extension::npz) && element.descr.empty())
+    throw UsageError(fmt::format(".npy has no {}; use {}{}", type_name,
+                                 dtype == float4_e2m1fn ? "" : "-o x.safetensors or ", as_numbers));
+  if (!writes_binary() && !io::is_printable(dtype)) {
+    throw UsageError(fmt::format("elements of dtype {} cannot be written as text; use -o x.{}", type_name,
+                                 element.descr.empty() ? "safetensors" : "npy"));
+  }
+}
+
+void Job::set_members(std::vector<io::PlacedMember> const& members) {
+  if (given_member_ && members.size() > 1)
+    throw UsageError(
+        fmt::format("-o names one array, '{}', but there are {} results", *given_member_, members.size()));
+  std::vector<std::string> names;
+  for (io::PlacedMember const& member : members) {
+    check_format_holds(member.element);
+    if (given_member_ || members.size() > 1) names.push_back(member.name);
+  }
+  if (is_container(output_.extension())) refuse_other_members(output_.path(), names);
+  if (format_ == io::Extension::safetensors) {
+    header_ = io::format_safetensors_header(members);
+  } else if (writes_binary() && format_ != io::Extension::raw && members.size() == 1) {
+    header_ = io::format_npy_header(members[0].element, members[0].shape);
+  }
+}
+
 void Job::set_result(ResultForm result) {
-  auto& [shape, dtype, separator, labels, given] = result;
-  io::NpyDType const element = given.value_or(io::npy_dtype_of(dtype).value_or(io::NpyDType{"", dtype}));
-  std::string const type_name = dtype.kind() != DType::Kind::opaque ? to_string(dtype)
-                                : element.descr.empty()             ? element.tensor_type
-                                                                    : io::excerpt(element.descr);
+  auto& [shape, dtype, separator, labels, given, members] = result;
   bool const is_text = !writes_binary() && format_ != io::Extension::mtx;
   if (labelled_axes(labels) < kept_axes_ || (kept_axes_ > 0 && !is_text))
     fail(ErrorCode::io_failure, "{} has labels, which replacing it would lose; use another -o",
          labelled_input_);
   name_result("arr_0");
-  if (format_ == io::Extension::safetensors) {
-    auto const header = io::format_safetensors_header(*member_, element, shape);
-    if (!header) throw UsageError(fmt::format("safetensors has no {}; use -o x.npy", type_name));
-    header_ = *header;
-  } else if (format_ == io::Extension::npy || format_ == io::Extension::npz) {
-    if (element.descr.empty()) {
-      throw UsageError(fmt::format(".npy has no {}; use -o x.safetensors{}", type_name,
-                                   dtype == bfloat16 ? " or text, or convert with .astype(float32)" : ""));
-    }
-    header_ = io::format_npy_header(element, shape);
-  } else if (format_ != io::Extension::raw && shape.size() > 2) {
+  if (!writes_binary() && shape.size() > 2) {
     throw UsageError(
         fmt::format("text has at most 2 axes, but the result's shape is {}; use -o x.npy", to_string(shape)));
-  } else if (format_ != io::Extension::raw && !io::is_printable(dtype)) {
-    throw UsageError(fmt::format("elements of dtype {} cannot be written as text; use -o x.{}", type_name,
-                                 element.descr.empty() ? "safetensors" : "npy"));
   }
+  if (members.empty())
+    members = {{*member_, given.value_or(io::npy_dtype_of(dtype).value_or(io::NpyDType{"", dtype})), shape}};
+  set_members(members);
   if (format_ == io::Extension::npz) {
     if (!output_.plain_file()) throw UsageError("an .npz must go to a regular file, with no gzip");
     npy_in_archive_ = os::RandomFile::temporary(budget_.temporary_folder);
@@ -153,7 +172,7 @@ std::optional<os::RandomFile> Job::binary_file() const {
 }
 
 void Job::write(std::span<std::byte const> elements) {
-  auto const& [shape, dtype, separator, labels, element] = *result_;
+  auto const& [shape, dtype, separator, labels, element, members] = *result_;
   bool const swapped = element && element->swapped;
   timed(seconds().write, [&] {
     if (format_ == io::Extension::mtx)
@@ -179,12 +198,23 @@ void Job::write(std::span<std::byte const> elements) {
   });
 }
 
+void Job::finish_archive() {
+  std::vector<std::pair<std::string, os::StoredInput>> files;
+  for (io::PlacedMember const& member : result_->members) {
+    std::string const header = io::format_npy_header(member.element, member.shape);
+    os::RandomFile const npy =
+        npy_in_archive_->from(std::ssize(header_) + member.offset - std::ssize(header));
+    npy.write(0, std::as_bytes(std::span(header)));
+    files.emplace_back(member.name, os::StoredInput{npy, std::ssize(header) + member.bytes()});
+  }
+  io::write_npz(*output_.plain_file(), files);
+}
+
 void Job::finish() {
-  if (npy_in_archive_) {
-    auto const bytes =
-        static_cast<std::int64_t>(header_.size() + io::bytes_of(result_->shape, result_->dtype.size()));
-    timed(seconds().write,
-          [&] { io::write_npz(*output_.plain_file(), *member_, {*npy_in_archive_, bytes}); });
+  if (npy_in_archive_) timed(seconds().write, [&] { finish_archive(); });
+  if (result_ && result_->members.size() > 1) {
+    report_.output_shape = result_->members[0].shape;
+    report_.element = to_string(result_->members[0].element.dtype);
   }
   // Nothing else may be mixed into a result on standard output.
   bool const result_is_on_stdout = output_.is_same_file(STDOUT_FILENO);

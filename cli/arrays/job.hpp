@@ -7,6 +7,7 @@
 
 #include "arrays/output.hpp"
 #include "io/array.hpp"
+#include "io/containers/member.hpp"
 #include "io/disk/places.hpp"
 #include "io/format.hpp"
 #include "io/npy/dtype.hpp"
@@ -28,6 +29,8 @@ struct ResultForm {
   io::AxisLabels labels = {};
   /// That of a binary input whose elements are only moved.
   std::optional<io::NpyDType> element = std::nullopt;
+  /// If there are any, the result is the bytes that hold them all.
+  std::vector<io::PlacedMember> members = {};
 };
 
 class Job {
@@ -84,9 +87,14 @@ class Job {
   void finish();
 
  private:
+  void set_members(std::vector<io::PlacedMember> const& members);
+  void check_format_holds(io::NpyDType const& element) const;
+  void finish_archive();
+
   SharedOptions options_;
   Report report_;
-  std::optional<std::string> member_;
+  std::optional<std::string> given_member_;  ///< By `-o`.
+  std::optional<std::string> member_ = given_member_;
   Output output_;
   io::Extension format_;
   bool replaces_input_ = false;

@@ -42,7 +42,7 @@ io::Member open_member(os::StoredInput const& file, io::Format format, io::Choos
   return format == io::Format::npz ? io::open_npz(file, choose) : io::open_safetensors(file, choose);
 }
 
-void refuse_other_members(std::string const& path, std::optional<std::string> const& name) {
+void refuse_other_members(std::string const& path, std::vector<std::string> const& written) {
   if (std::error_code absent; !std::filesystem::is_regular_file(path, absent)) return;
   os::InputFile file(path);
   std::vector<std::string> held;
@@ -56,7 +56,7 @@ void refuse_other_members(std::string const& path, std::optional<std::string> co
   } catch (io::Malformed const&) {
     if (held.empty()) return;  // No array could be had from it anyway.
   }
-  std::erase(held, name.value_or(held[0]));
+  for (std::string const& name : written.empty() ? std::vector{held[0]} : written) std::erase(held, name);
   if (held.empty()) return;
   fail(ErrorCode::io_failure,
        "{} holds other arrays, such as '{}', which replacing it would lose; remove it, or use another -o",

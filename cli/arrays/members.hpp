@@ -25,8 +25,8 @@ io::Choose by_name(std::optional<std::string> const& name, std::string const& pa
 
 io::Member open_member(os::StoredInput const& file, io::Format format, io::Choose const& choose);
 
-/// Fails if the file holds several arrays, or one of another name: whoever names one expects the rest to
-/// stay.
-void refuse_other_members(std::string const& path, std::optional<std::string> const& name);
+/// Fails if the file holds an array that is not among those `written`: whoever names some expects the rest to
+/// stay. With no names, it may hold any one.
+void refuse_other_members(std::string const& path, std::vector<std::string> const& written);
 
 }  // namespace transom::cli

@@ -44,8 +44,9 @@ class OverflowCheck {
 
   void check(int index) {
     auto const& node = parts_.syntax().nodes[index];
-    auto const& [shape, dtype] = *parts_.result(index);
-    if ((dtype != int64 && dtype != uint64) || std::ranges::count(shape, 0) != 0) return;
+    if (parts_.result(index) == nullptr || expr::size_of(parts_.shape(index)) == 0) return;
+    DType const dtype = parts_.result(index)->dtype;
+    if (dtype != int64 && dtype != uint64) return;
     if (node.form == Form::symbol && node.op == Op::power) check_exponents(node);
     std::optional<double> const bound = growth(node);
     if (!bound) return;
@@ -98,7 +99,8 @@ class OverflowCheck {
 
   double bound_of(int index) {
     auto const& node = parts_.syntax().nodes[index];
-    if (node.form == Form::transpose || node.form == Form::matrix_transpose)
+    if (node.form == Form::call &&
+        (node.builtin == expr::Builtin::transpose || node.builtin == expr::Builtin::matrix_transpose))
       return bound_of(node.arguments[0]);
     if (node.form == Form::symbol && node.op == Op::remainder) return bound_of(node.arguments[1]);
     if (std::ranges::count(parts_.shape(index), 0) != 0) return 0;
@@ -110,7 +112,7 @@ class OverflowCheck {
     }
     if (!bounds_[index]) {
       expr::Syntax probe = parts_.syntax();
-      graft(probe, "max(abs(x.astype(float64)))", {index});
+      graft(probe, "max(abs(astype(x, float64)))", {index});
       bounds_[index] = number_from(job_, probe, parts_.operands());
     }
     return *bounds_[index];
@@ -119,15 +121,15 @@ class OverflowCheck {
   bool wraps(int index) {
     expr::Syntax probe = parts_.syntax();
     auto real = probe.nodes[index];
-    for (int& argument : std::span(real.arguments).first(Subexpressions::arguments_of(real).size()))
+    for (int& argument :
+         std::span(real.arguments).first(real.form == Form::reduction ? 1 : real.arguments.size()))
       argument = graft(probe, "x.astype(float64)", {argument});
     if (real.form == Form::symbol && real.op == Op::shift_left) {
       graft(probe, "x * 2.0 ** y", {real.arguments[0], real.arguments[1]});
     } else {
-      probe.nodes.push_back(real);
+      probe.add(real);
     }
-    graft(probe, "max(abs(x - y.astype(float64)) > 2.0 ** 63)",
-          {static_cast<int>(probe.nodes.size()) - 1, index});
+    graft(probe, "max(abs(x - y.astype(float64)) > 2.0 ** 63)", {probe.result, index});
     return number_from(job_, probe, parts_.operands()) != 0;
   }
 
@@ -161,10 +163,11 @@ void check_no_overflow(Job& job, Subexpressions const& parts, std::span<std::str
   std::vector<bool> is_unchosen;
   for (auto const& node : syntax.nodes) {
     auto const has_no_dtype = [&](int argument) -> bool { return is_unchosen[argument]; };
+    auto const names_dtype = [&](int argument) { return syntax.nodes[argument].form == Form::dtype; };
     is_unchosen.push_back(node.form == Form::operand
                               ? std::ranges::count(from_text, syntax.names[node.name]) != 0
-                              : node.form != Form::cast &&
-                                    std::ranges::any_of(Subexpressions::arguments_of(node), has_no_dtype));
+                              : std::ranges::none_of(node.arguments, names_dtype) &&
+                                    std::ranges::any_of(node.arguments, has_no_dtype));
     if (is_unchosen.back()) overflow.check(static_cast<int>(is_unchosen.size()) - 1);
   }
 }

@@ -2,102 +2,72 @@
 
 #include <algorithm>
 
+#include "expr/ir/pairing.hpp"
 #include "io/malformed.hpp"
-#include "io/table/labels.hpp"
 #include "os/fail.hpp"
 
 namespace transom::cli {
 namespace {
 
 struct LabelledAxis {
-  std::int64_t extent = 1;
-  std::shared_ptr<io::Labels const> labels = nullptr;
-  std::string_view operand = {};  ///< Where the labels come from.
-  bool is_row = false;
+  std::int64_t extent;
+  std::shared_ptr<io::Labels const> labels;
+  std::string_view operand;
+  expr::AxisOrigin origin;
+
+  [[nodiscard]] char const* kind() const { return origin.axis.second == 0 ? "row" : "column"; }
+
+  void check_in_order() const {
+    if (!origin.is_rearranged) return;
+    fail(ErrorCode::invalid_argument,
+         "the {}s of {} have labels, which cannot follow a slice, a reshape or a join; give --drop-labels to "
+         "go by position",
+         kind(), operand);
+  }
 };
-using LabelledAxes = std::vector<LabelledAxis>;
 
 /// An axis that is broadcast pairs with nothing.
-LabelledAxis paired(LabelledAxis const& a, LabelledAxis const& b) {
-  if (a.extent != b.extent) return a.extent == 1 ? b : a;
-  if (!a.labels || !b.labels || a.labels == b.labels) return a.labels ? a : b;
+void check_pair(LabelledAxis const& a, LabelledAxis const& b) {
+  if (!a.labels || !b.labels) return;
+  a.check_in_order();
+  b.check_in_order();
+  if (a.extent != b.extent || a.labels == b.labels) return;
   auto const difference = io::first_difference(*a.labels, *b.labels);
-  if (!difference) return a;
+  if (!difference) return;
   auto const describe = [&](LabelledAxis const& axis, std::string const& label) {
-    return fmt::format("{} {} of {} is '{}'", axis.is_row ? "row" : "column", difference->index + 1,
-                       axis.operand, io::excerpt(label));
+    return fmt::format("{} {} of {} is '{}'", axis.kind(), difference->index + 1, axis.operand,
+                       io::excerpt(label));
   };
   fail(ErrorCode::invalid_argument,
        "the labels differ: {}, but {}; make them agree, or give --drop-labels to pair by position",
        describe(a, difference->first), describe(b, difference->second));
 }
 
-LabelledAxes broadcast_axes(LabelledAxes a, LabelledAxes b) {
-  a.insert(a.begin(), std::max(a.size(), b.size()) - a.size(), {});
-  b.insert(b.begin(), a.size() - b.size(), {});
-  std::ranges::transform(a, b, a.begin(), paired);
-  return a;
-}
-
-LabelledAxes matmul_axes(LabelledAxes a, LabelledAxes b) {
-  auto const take = [](LabelledAxes& axes) {
-    LabelledAxis last = axes.back();
-    axes.pop_back();
-    return last;
-  };
-  LabelledAxes matrix;
-  LabelledAxis const terms = take(a);
-  if (!a.empty()) matrix.push_back(take(a));
-  if (b.size() > 1) matrix.push_back(take(b));
-  paired(terms, take(b));
-  LabelledAxes axes = broadcast_axes(a, b);
-  axes.insert(axes.end(), matrix.begin(), matrix.end());
-  return axes;
-}
-
-LabelledAxes axes_after(Subexpressions::Node const& node, std::span<LabelledAxes const> earlier) {
-  using enum expr::Syntax::Form;
-  if (node.form == matmul) return matmul_axes(earlier[node.arguments[0]], earlier[node.arguments[1]]);
-  LabelledAxes given;
-  for (int const argument : Subexpressions::arguments_of(node))
-    given = broadcast_axes(given, earlier[argument]);
-  auto const rank = std::ssize(given);
-  auto const from_front = [&](std::int64_t axis) { return axis < 0 ? axis + rank : axis; };
-  if (node.form == matrix_transpose) std::swap(given[rank - 2], given[rank - 1]);
-  if (node.form != transpose && node.form != reduction) return given;
-  LabelledAxes axes;
-  for (std::int64_t axis = 0; axis < rank; ++axis) {
-    if (node.form == transpose) {
-      axes.push_back(given[node.axes ? from_front((*node.axes)[axis]) : rank - 1 - axis]);
-    } else if (node.axes && std::ranges::count(*node.axes, axis, from_front) == 0) {
-      axes.push_back(given[axis]);
-    } else if (node.keepdims) {
-      axes.emplace_back();
-    }
-  }
-  return axes;
-}
-
 }  // namespace
 
 io::AxisLabels labels_of_result(Subexpressions const& parts,
                                 std::map<std::string, io::AxisLabels> const& operands) {
-  std::vector<LabelledAxes> all;
-  for (Subexpressions::Node const& node : parts.syntax().nodes) {
-    if (node.form != expr::Syntax::Form::operand) {
-      all.push_back(axes_after(node, all));
-      continue;
-    }
-    std::string const& name = parts.syntax().names[node.name];
+  auto const axis_of = [&](expr::AxisOrigin const& origin) {
+    auto const [number, axis] = origin.axis;
+    std::string const& name = parts.syntax().names[number];
     auto const found = operands.find(name);
-    Dims const shape = parts.shape(static_cast<int>(all.size()));
-    all.emplace_back();
-    for (std::size_t axis = 0; axis < shape.size(); ++axis)
-      all.back().push_back(
-          {shape[axis], found == operands.end() ? nullptr : found->second[axis], name, axis == 0});
-  }
+    return LabelledAxis{std::ranges::find(parts.operands(), name, &Operand::name)->view()->shape()[axis],
+                        found == operands.end() ? nullptr : found->second[axis], name, origin};
+  };
+  expr::AxisPairing const pairing = pair_axes(parts.graph());
+  for (auto const& [a, b] : pairing.pairs) check_pair(axis_of(a), axis_of(b));
+
   io::AxisLabels labels;
-  for (LabelledAxis const& axis : all.back()) labels.push_back(axis.labels);
+  for (std::set<expr::AxisOrigin> const& origins : pairing.outputs[0]) {
+    std::int64_t const extent = parts.graph().output(0).shape[labels.size()];
+    labels.emplace_back();
+    for (expr::AxisOrigin const& origin : origins) {
+      LabelledAxis const axis = axis_of(origin);
+      if (!axis.labels) continue;
+      axis.check_in_order();
+      if (!labels.back() && axis.extent == extent) labels.back() = axis.labels;
+    }
+  }
   return labels;
 }
 

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "arrays/job.hpp"
-#include "expr/parse/syntax.hpp"
+#include "expr/ir/graph.hpp"
+#include "expr/parse/parser.hpp"
 #include "transom/expression.hpp"
 
 namespace transom::cli {
@@ -19,24 +20,25 @@ class Subexpressions {
  public:
   using Node = expr::Syntax::Node;
 
-  /// The whole must have a result.
   Subexpressions(Expression const& expression, std::vector<Operand> operands, std::optional<DType> dtype);
+  Subexpressions(Subexpressions const&) = delete;
+  Subexpressions& operator=(Subexpressions const&) = delete;
+  ~Subexpressions() = default;
 
   [[nodiscard]] expr::Syntax const& syntax() const { return syntax_; }
+  [[nodiscard]] expr::Graph const& graph() const { return graph_; }
   [[nodiscard]] std::vector<Operand> const& operands() const { return operands_; }
-  [[nodiscard]] static std::span<int const> arguments_of(Node const& node);
-  /// Nothing for a part that names no array.
-  [[nodiscard]] std::optional<Expression::Result> const& result(int node) const { return results_[node]; }
-  [[nodiscard]] Dims shape(int node) const { return results_[node] ? results_[node]->shape : Dims{}; }
+
+  /// Null for a part that is not an array.
+  [[nodiscard]] expr::GraphNode const* result(int node) const {
+    return graph_.of_syntax[node] < 0 ? nullptr : &graph_.nodes[graph_.of_syntax[node]];
+  }
+  [[nodiscard]] Dims shape(int node) const { return result(node) != nullptr ? result(node)->shape : Dims{}; }
 
  private:
   expr::Syntax syntax_;
   std::vector<Operand> operands_;
-  std::vector<std::optional<Expression::Result>> results_;
+  expr::Graph graph_;
 };
-
-/// Appends `text`, whose names stand for `nodes` in the order in which they first appear. Returns its last
-/// node.
-int graft(expr::Syntax& syntax, std::string_view text, std::initializer_list<int> nodes);
 
 }  // namespace transom::cli

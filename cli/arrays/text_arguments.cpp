@@ -54,7 +54,7 @@ DType parse_numeric_dtype(std::string_view text) {
   if (dtype && dtype->kind() != DType::Kind::opaque) return *dtype;
   throw UsageError(
       fmt::format("--dtype: '{}' is not bool, int8 to int64, uint8 to uint64, float16, bfloat16, "
-                  "float32, float64, complex64 or complex128",
+                  "float32, float64, complex64, complex128, or a float8 or float4 such as float8_e4m3fn",
                   text));
 }
 

@@ -1,4 +1,4 @@
-// Element types: NumPy's numbers, bfloat16, and opaque elements of any size.
+// Element types: NumPy's numbers, bfloat16, FP8 and FP4, and opaque elements of any size.
 #pragma once
 
 #include <complex>
@@ -17,12 +17,26 @@ namespace transom {
 
 class DType {
  public:
-  enum class Kind : int { opaque, boolean, signed_integer, unsigned_integer, real, bfloat, complex };
+  enum class Kind : int {
+    opaque,
+    boolean,
+    signed_integer,
+    unsigned_integer,
+    real,
+    bfloat,
+    complex,
+    float8_e4m3fn,
+    float8_e5m2,
+    float8_e4m3fnuz,
+    float8_e5m2fnuz,
+    float8_e8m0fnu,
+    float4_e2m1fn
+  };
 
   /// Prefer the constants below. An operation refuses a pair that is none of them and is not opaque.
   constexpr DType(Kind kind, std::size_t size) noexcept : kind_(kind), size_(size) {}
 
-  /// Elements that are moved but never interpreted, such as FP8 values or records.
+  /// Elements that are moved but never interpreted, such as strings or records.
   static constexpr DType opaque(std::size_t size) noexcept { return {Kind::opaque, size}; }
 
   [[nodiscard]] constexpr Kind kind() const noexcept { return kind_; }
@@ -54,6 +68,14 @@ inline constexpr DType float32{DType::Kind::real, 4};
 inline constexpr DType float64{DType::Kind::real, 8};
 inline constexpr DType complex64{DType::Kind::complex, 8};
 inline constexpr DType complex128{DType::Kind::complex, 16};
+
+// As in ml_dtypes. A float4 takes a whole byte too.
+inline constexpr DType float8_e4m3fn{DType::Kind::float8_e4m3fn, 1};
+inline constexpr DType float8_e5m2{DType::Kind::float8_e5m2, 1};
+inline constexpr DType float8_e4m3fnuz{DType::Kind::float8_e4m3fnuz, 1};
+inline constexpr DType float8_e5m2fnuz{DType::Kind::float8_e5m2fnuz, 1};
+inline constexpr DType float8_e8m0fnu{DType::Kind::float8_e8m0fnu, 1};
+inline constexpr DType float4_e2m1fn{DType::Kind::float4_e2m1fn, 1};
 
 /// NumPy's name, such as "float32" or "bool"; "opaque12" for an opaque element of 12 bytes.
 TRANSOM_API std::string to_string(DType dtype);

@@ -13,13 +13,17 @@
 #include <cstring>
 #include <stdexcept>
 
+#include <ranges>
 #include "core/dtypes.hpp"
+
 #include "exec/evaluate.hpp"
+#include "exec/summary.hpp"
 #include "expr/ir/interpreter.hpp"
+#include "expr/ir/pairing.hpp"
 #include "expr/ir/typing.hpp"
-#include "expr/parse/pairing.hpp"
 #include "expr/parse/parser.hpp"
 #include "expr/parse/syntax.hpp"
+#include "expr/parse/vocabulary.hpp"
 #include "os/fail.hpp"
 #include "python/native/place.hpp"
 #include "python/native/view.hpp"
@@ -34,15 +38,23 @@ Type narrower(Type wide) {
   return to_type({dtype.kind(), dtype.size() / 2}).value_or(wide);
 }
 
-/// An array of 64 bits, or an integer that 32 cannot hold.
-bool needs_64_bits(expr::GraphNode const& node) {
-  expr::Instruction const& leaf = node.instruction;
-  if (node.kind != expr::GraphNode::Kind::element || !is_wide(leaf.type)) return false;
-  if (leaf.op == Op::input) return true;
-  if ((leaf.op != Op::constant && leaf.op != Op::scalar) || !math::is_integer(leaf.type)) return false;
-  Type const narrow = narrower(leaf.type);
-  math::Value const back = expr::convert(narrow, leaf.type, expr::convert(leaf.type, narrow, leaf.constant));
-  return std::memcmp(&back, &leaf.constant, sizeof(std::int64_t)) != 0;
+bool is_wide_input(expr::GraphNode const& node) {
+  return node.is(Op::input) && is_wide(node.instruction.type);
+}
+
+/// Whether the program's own numbers have an integer that 32 bits cannot hold.
+bool has_wide_integer(expr::Graph const& graph) {
+  auto const is_too_wide = [&](int at) {
+    expr::Instruction const& leaf = graph.nodes[at].instruction;
+    if ((!graph.nodes[at].is(Op::constant) && !graph.nodes[at].is(Op::scalar)) ||
+        !math::is_integer(leaf.type) || !is_wide(leaf.type))
+      return false;
+    Type const narrow = narrower(leaf.type);
+    math::Value const back =
+        expr::convert(narrow, leaf.type, expr::convert(leaf.type, narrow, leaf.constant));
+    return std::memcmp(&back, &leaf.constant, sizeof(std::int64_t)) != 0;
+  };
+  return std::ranges::any_of(std::views::iota(0, static_cast<int>(graph.nodes.size())), is_too_wide);
 }
 
 /// An expression with no operands bound yet. They are given in the order of its names, as views or numbers.
@@ -55,65 +67,107 @@ class Computation {
   [[nodiscard]] std::string const& text() const { return syntax().text; }
   [[nodiscard]] std::vector<std::string> const& names() const { return syntax().names; }
 
-  [[nodiscard]] std::pair<nb::tuple, NamedType> result(nb::list const& values,
-                                                       std::optional<std::string_view> dtype) const {
+  /// The shape and the dtype of each, and whether they make a tuple.
+  [[nodiscard]] std::pair<nb::list, bool> results(nb::list const& values,
+                                                  std::optional<std::string_view> dtype) const {
     std::vector<Operand> const operands = bind(values);
     expr::Graph const graph = typed(operands, dtype);
-    DType const type = graph.outputs[0].dtype;
-    return {to_tuple(graph.shape(0)), NamedType(to_string(type), type.size())};
+    nb::list all;
+    for (int const output : graph.outputs) {
+      DType const type = graph.nodes[output].dtype;
+      all.append(
+          nb::make_tuple(to_tuple(graph.nodes[output].shape), NamedType(to_string(type), type.size())));
+    }
+    return {all, graph.is_tuple};
   }
 
-  void run(Array const& out, nb::list const& values, std::optional<std::string_view> dtype,
+  void run(nb::list const& outputs, nb::list const& values, std::optional<std::string_view> dtype,
            Place const& place, std::optional<Device> device, std::size_t memory) const {
-    check_writable(operation_, out);
-    check_numeric("the output", out);
+    std::vector<View> views;
+    views.reserve(outputs.size());
+    for (nb::handle const output : outputs) {
+      Array const& out = nb::cast<Array const&>(output);
+      check_writable(operation_, out);
+      check_numeric("the output", out);
+      views.push_back(out.view);
+    }
     std::vector<Operand> const operands = bind(values);
     try {
       run_at(place, {.dtype = dtype_named(dtype), .device = device, .memory = memory},
-             [&](Options const& options) { evaluation_.run(out.view, operands, options); });
+             [&](Options const& options) { evaluation_.run(views, operands, options); });
     } catch (Error const&) {
       // A plan that is found is not typed again, so only a failure shows what may be a TypeError.
-      DType const result = typed(operands, dtype).outputs[0].dtype;
-      if (result == out.view.dtype()) throw;
-      wrong_type("{}: the result is {}, but the output is {}; the dtype argument casts the inputs",
-                 operation_, to_string(result), out.type_name);
+      expr::Graph const graph = typed(operands, dtype);
+      for (std::size_t at = 0; at < views.size() && views.size() == graph.outputs.size(); ++at) {
+        if (graph.output(at).dtype == views[at].dtype()) continue;
+        wrong_type("{}: the result is {}, but {} is {}; the dtype argument casts the inputs", operation_,
+                   to_string(graph.output(at).dtype),
+                   views.size() == 1 ? "the output" : fmt::format("output {}", at),
+                   nb::cast<Array const&>(outputs[at]).type_name);
+      }
+      throw;
     }
   }
 
-  /// The same with a result of 64 bits cast to 32, unless the caller has asked for 64 in some way.
+  [[nodiscard]] std::string explain(nb::list const& values, std::optional<std::string_view> dtype) const {
+    return exec::summarize(evaluation_, bind(values), {.dtype = dtype_named(dtype)});
+  }
+
+  /// The same with results of 64 bits cast to 32, unless the caller has asked for 64 in some way.
   [[nodiscard]] Computation in_32_bits(nb::list const& values, std::optional<std::string_view> dtype) const {
     std::vector<Operand> const operands = bind(values);
     expr::Graph const graph = typed(operands, dtype);
-    Type const type = graph.nodes[graph.outputs[0].node].instruction.type;
-    auto const casts_to_wide = [](expr::Syntax::Node const& node) {
-      return node.form == expr::Syntax::Form::cast && is_wide(node.type);
+    auto const names_wide = [](expr::Syntax::Node const& node) {
+      return node.form == expr::Syntax::Form::dtype && is_wide(node.type);
     };
-    bool const is_asked = is_wide(to_type(dtype_named(dtype).value_or(boolean)).value_or(type)) ||
-                          std::ranges::any_of(syntax().nodes, casts_to_wide) ||
-                          std::ranges::any_of(graph.nodes, needs_64_bits);
-    expr::Syntax narrowed = syntax();
-    if (is_wide(type) && !is_asked) {
-      narrowed.nodes.push_back({.form = expr::Syntax::Form::cast,
-                                .extent = {0, syntax().text.size()},
-                                .arguments = {static_cast<int>(syntax().nodes.size()) - 1},
-                                .type = narrower(type)});
+    bool const is_asked = is_wide(to_type(dtype_named(dtype).value_or(boolean)).value_or(Type::boolean)) ||
+                          std::ranges::any_of(syntax().nodes, names_wide) ||
+                          std::ranges::any_of(graph.nodes, is_wide_input) || has_wide_integer(graph);
+    std::string casts;
+    for (std::size_t at = 0; at < graph.outputs.size(); ++at) {
+      Type const type = graph.output(at).instruction.type;
+      casts += fmt::format(fmt::runtime(graph.is_tuple ? "x[{0}].astype({1})," : "x.astype({1})"), at,
+                           to_string(is_wide(type) && !is_asked ? narrower(type) : type));
     }
+    expr::Syntax narrowed = syntax();
+    graft(narrowed, casts, {narrowed.result});
+    narrowed.text = syntax().text;
+    for (expr::Syntax::Node& node : std::span(narrowed.nodes).subspan(syntax().nodes.size()))
+      node.mark = node.extent = {};
     return {operation_, narrowed};
+  }
+
+  /// Whether its shapes may depend on more than which extents are 0, 1 or equal.
+  [[nodiscard]] bool computes_extents() const {
+    using enum expr::Builtin;
+    using Form = expr::Syntax::Form;
+    constexpr std::array arithmetic{reshape,     broadcast_to, diagonal, split,  unstack,
+                                    concatenate, stack,        hstack,   vstack, pad,
+                                    repeat,      tile,         view,     shape,  size};
+    return std::ranges::any_of(syntax().nodes, [&](expr::Syntax::Node const& node) {
+      // A list is an array of its own length, unless it is some axes.
+      std::size_t const arrays =
+          node.form == Form::reduction || (node.form == Form::call && node.builtin != clip)
+              ? 1
+              : node.arguments.size();
+      auto const is_list = [&](int at) { return syntax().nodes[at].form == Form::tuple; };
+      return node.form == Form::subscript || node.form == Form::spread ||
+             (node.form == Form::call && std::ranges::count(arithmetic, node.builtin) != 0) ||
+             std::ranges::any_of(std::span(node.arguments).first(arrays), is_list);
+    });
   }
 
   [[nodiscard]] bool is_typed_by_value(nb::list const& values, std::optional<std::string_view> dtype) const {
     return typed(bind(values), dtype).is_typed_by_value;
   }
 
-  [[nodiscard]] expr::AxisPairs paired_axes(nb::list const& values,
-                                            std::optional<std::string_view> dtype) const {
+  /// With each two axes that meet, whether either has been rearranged.
+  [[nodiscard]] nb::list paired_axes(nb::list const& values, std::optional<std::string_view> dtype) const {
     std::vector<Operand> const operands = bind(values);
-    std::ignore = typed(operands, dtype);
-    std::vector<std::size_t> ranks;
-    ranks.reserve(operands.size());
-    for (Operand const& operand : operands)
-      ranks.push_back(operand.view() == nullptr ? 0 : operand.view()->rank());
-    return expr::paired_axes(syntax(), ranks);
+    nb::list all;
+    for (auto const& [a, b] : pair_axes(typed(operands, dtype)).pairs)
+      all.append(nb::make_tuple(a.axis, b.axis, a.is_rearranged || b.is_rearranged));
+    return all;
   }
 
   /// Throws the error for an operand that is not among those `given`, with its caret and the nearest name.
@@ -136,7 +190,6 @@ class Computation {
                                   std::optional<std::string_view> name) const {
     std::optional<DType> const dtype = dtype_named(name);
     try {
-      evaluation_.check_output_count(1);
       return evaluation_.graph(operands, dtype);
     } catch (Error const& error) {
       auto const is_lowered = [&](Operand const& operand) {
@@ -190,7 +243,7 @@ class Computation {
     if (!dtype || dtype->kind() == DType::Kind::opaque) {
       wrong_type(
           "{}: the dtype is {}, not bool, int8 to int64, uint8 to uint64, float16 to float64, bfloat16, "
-          "complex64 or complex128",
+          "a float8 or float4_e2m1fn, complex64 or complex128",
           operation_, *name);
     }
     return dtype;
@@ -209,12 +262,23 @@ Computation summation(nb::handle axes, bool keepdims) {
 void bind_computations(nb::module_& module) {
   nb::class_<Computation>(module, "Computation")
       .def_static("parse", [](std::string_view text) { return Computation("evaluate", expr::parse(text)); })
+      .def_static("functions",
+                  [] {
+                    std::vector<std::string_view> names;
+                    for (expr::Word const& word : expr::all_words()) {
+                      if (word.usage == expr::Usage::function || word.usage == expr::Usage::both)
+                        names.push_back(word.name);
+                    }
+                    return names;
+                  })
       .def_static("sum", &summation, nb::arg().none(), nb::arg())
       .def_static("matmul", [] { return Computation("matmul", expr::matmul_call()); })
       .def_prop_ro("operation", &Computation::operation)
       .def_prop_ro("text", &Computation::text)
       .def_prop_ro("names", &Computation::names)
-      .def("result", &Computation::result, nb::arg(), nb::arg().none())
+      .def_prop_ro("computes_extents", &Computation::computes_extents)
+      .def("explain", &Computation::explain, nb::arg(), nb::arg().none())
+      .def("results", &Computation::results, nb::arg(), nb::arg().none())
       .def("run", &Computation::run, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(),
            nb::arg())
       .def("in_32_bits", &Computation::in_32_bits, nb::arg(), nb::arg().none())

@@ -15,6 +15,7 @@ from transom._arguments import check_unused as _check_unused
 from transom._arguments import dtype_name as _dtype_name
 from transom._arguments import operands_for as _operands_for
 from transom._arguments import route as _route
+from transom._fuse import fuse
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -27,6 +28,7 @@ __all__ = [
     "copyto",
     "devices",
     "evaluate",
+    "fuse",
     "matmul",
     "num_threads",
     "set_num_threads",
@@ -98,10 +100,11 @@ def evaluate(
     """The value of a NumPy expression, in one pass over memory: `evaluate("A + B.T * k", A=a, B=b, k=0.5)`.
 
     Operands are arrays or numbers, given as keywords or in a mapping. `dtype` casts every array first, but
-    never to a lower kind. `out` has the result's shape and dtype, and may overlap the operands.
+    never to a lower kind. `out` has the result's shape and dtype, and may overlap the operands. A program
+    such as "q = A * k; q, q.T" returns a tuple, and takes one as `out`.
     """
     given = _operands_for(expression, operands, named)
-    way = _route(out, *given.values())
+    way = _route(*out, *given.values()) if isinstance(out, tuple) else _route(out, *given.values())
     _check_unused(way.names_in(expression), given, named)
     return way.evaluate(expression, given, out, _dtype_name(dtype))
 

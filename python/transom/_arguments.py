@@ -39,8 +39,8 @@ def dtype_name(dtype: Any) -> str | None:
         return str(dtype).removeprefix("torch.")
     if isinstance(dtype, str) and dtype.startswith(_SIZED_NAMES) and dtype[-1].isdigit():
         return dtype
-    if isinstance(dtype, str) and dtype == "bool":
-        return "bool"
+    if isinstance(dtype, str) and (dtype == "bool" or dtype.startswith(("float8_", "float4_"))):
+        return dtype
     import numpy as np
 
     found = np.dtype(dtype)

@@ -55,6 +55,10 @@ class CuPy(Library):
         with like.device:
             return _view(cupy.empty(shape, to_numpy_dtype(dtype.name)), dtype)
 
+    def uploaded(self, array: Any, like: Any) -> Any:
+        with like.device:
+            return cupy.asarray(array)
+
     def empty_like(self, source: View, shape: tuple[int, ...], like: Any, place: Place) -> View:
         with like.device:
             return self.view(cupy.empty(shape, like.dtype), place, "the result")

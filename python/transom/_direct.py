@@ -9,7 +9,7 @@ from transom import _core
 from transom._core import Computation, Device, Place, View
 from transom._libraries import library_of
 from transom._library import Library
-from transom._meaning import check_arithmetic, is_ordinary
+from transom._meaning import check_arithmetic, check_byte_order, is_ordinary
 
 MATMUL = Computation.matmul()
 
@@ -67,7 +67,7 @@ class Call:
         if not is_number(scalar.item()) or dtype.name.startswith(("float8", "datetime", "timedelta")):
             raise TypeError(f"{what} is a {dtype.name} scalar, which cannot be passed to a GPU")
         array = self.leader.temporary(dtype, self.like, self.place)
-        parse(f"k.astype({dtype.name})")[0].run(array, [scalar.item()], None, self.place, None, 0)
+        parse(f"k.astype({dtype.name})")[0].run([array], [scalar.item()], None, self.place, None, 0)
         return array
 
 
@@ -142,8 +142,9 @@ def _compute(
 ) -> Any:
     """`operands` are in the order of the computation's names. Those not among `numbers` are arrays."""
     arrays = [value for name, value in operands.items() if name not in numbers]
-    call = Call(arrays if out is None else [out, *arrays])
     operation = computation.operation
+    outputs = () if out is None else out if isinstance(out, tuple) and operation == "evaluate" else (out,)
+    call = Call([*outputs, *arrays] if outputs else arrays)
     views: list[View | complex] = [
         value if name in numbers else call.view(value, f"{operation}: {name}", True)
         for name, value in operands.items()
@@ -153,19 +154,27 @@ def _compute(
         if not is_ordinary(kind):
             check_arithmetic(computation, operands, views, dtype)
             break
-    place = call.place
+    leader, like, place = call.leader, call.like, call.place
     if out is None:
-        computation = call.leader.adapted(computation, views, dtype)
-        result = call.leader.empty(*computation.result(views, dtype), call.like, place)
-        computation.run(result, views, dtype, place, device, memory)
-        return call.leader.publish(result, call.like, arrays)
-    target = call.destination(out, f"{operation}: out")
-    if target.is_swapped:
+        computation = leader.adapted(computation, views, dtype)
+        kinds, is_tuple = computation.results(views, dtype)
+        if not is_tuple:
+            result = leader.empty(*kinds[0], like, place)
+            computation.run([result], views, dtype, place, device, memory)
+            return leader.publish(result, like, arrays)
+        results = [leader.empty(shape, element, like, place) for shape, element in kinds]
+        computation.run(results, views, dtype, place, device, memory)
+        return tuple([leader.publish(result, like, arrays) for result in results])
+    targets, is_swapped = [], False
+    for output in outputs:
+        targets.append(target := call.destination(output, f"{operation}: out"))
+        is_swapped |= target.is_swapped
+    if is_swapped:
         from transom._numpy import write_swapped
 
-        write_swapped(operation, target, lambda to: computation.run(to, views, dtype, place, device, memory))
+        write_swapped(operation, targets, lambda to: computation.run(to, views, dtype, place, device, memory))
     else:
-        computation.run(target, views, dtype, place, device, memory)
+        computation.run(targets, views, dtype, place, device, memory)
     return out
 
 
@@ -175,7 +184,19 @@ def evaluate(expression: str, operands: Mapping[str, Any], out: Any, dtype: str 
         if name not in operands:
             computation.refuse_names(list(operands), name)
     used = {name: operands[name] for name in names}
+    if "view" in expression:
+        check_byte_order(expression, used)
     return _compute(computation, used, [name for name in names if is_number(used[name])], out, dtype)
+
+
+def explain(expression: str, operands: Mapping[str, Any]) -> str:
+    computation, names = parse(expression)
+    call = Call([operands[name] for name in names if not is_number(operands[name])])
+    views = [
+        operands[name] if is_number(operands[name]) else call.view(operands[name], f"explain: {name}", True)
+        for name in names
+    ]
+    return call.leader.adapted(computation, views, None).explain(views, None)
 
 
 def sum(a: object, axis: int | Sequence[int] | None, dtype: str | None, keepdims: bool) -> Any:

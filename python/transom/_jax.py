@@ -44,6 +44,13 @@ class Jax(DLPack):
             )
         return super().empty(shape, dtype, like, place)
 
+    def uploaded(self, array: Any, like: Any) -> Any:
+        (device,) = like.devices()
+        made = jax.device_put(array, device)
+        if made.dtype.name != array.dtype.name:
+            raise TypeError(f"JAX would narrow a {array.dtype} array; cast it, or turn on jax_enable_x64")
+        return made
+
     def publish(self, result: View, like: Any, inputs: Sequence[Any] = ()) -> Any:
         """As in JAX, it is committed to its device only if some input is."""
         committed = [array for array in (like, *inputs) if isinstance(array, jax.Array) and array._committed]

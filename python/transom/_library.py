@@ -4,7 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from transom._core import Computation, DType, Place, View
+from transom._core import Computation, Device, DType, Place, View, view_at
+
+
+def hollow(shape: Sequence[int], dtype: DType) -> View:
+    """A view that is never read."""
+    return view_at((), 1, dtype, shape, [0] * len(shape), False, Device.cpu())
 
 
 class Library(ABC):
@@ -56,6 +61,10 @@ class Library(ABC):
     def temporary(self, dtype: DType, like: Any, place: Place) -> View:
         """An array of rank 0 that lasts for the call."""
         return self.empty((), dtype, like, place)
+
+    def uploaded(self, array: Any, like: Any) -> Any:
+        """A copy of a NumPy array, on the GPU that `like` is on."""
+        raise TypeError(f"there is no standard way to copy a NumPy array to a {type(like).__name__} on a GPU")
 
     def unchanged(self, source: View, like: Any) -> Any:
         """The result of a call that had nothing to do to `source`, which views `like`."""

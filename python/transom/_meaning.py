@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from transom._core import Computation, View
 
 _NUMBERS = frozenset((bool, int, float, complex))
+_FUNCTIONS = frozenset(Computation.functions())
 _BINARY = {
     "add": "+",
     "sub": "-",
@@ -29,9 +30,29 @@ _BINARY = {
 _SPELLINGS = {
     **{f"__{side}{name}__": symbol for name, symbol in _BINARY.items() for side in ("", "r")},
     **{"__eq__": "==", "__ne__": "!=", "__lt__": "<", "__le__": "<=", "__gt__": ">", "__ge__": ">="},
-    **{"__neg__": "-", "__invert__": "~", "__abs__": "abs", "sum": "sum", "min": "min", "max": "max"},
+    **{"__neg__": "-", "__pos__": "+", "__invert__": "~", "__abs__": "abs", "__getitem__": "["},
+    **{name: name for name in (*_FUNCTIONS, "flatten", "view", "T", "mT")},
 }
+# Functions that call a method or an operator of another name.
+_CALLS = {
+    **{
+        f"nan{name}": name for name in ("sum", "prod", "min", "max", "mean", "var", "std", "argmin", "argmax")
+    },
+    **{"amin": "min", "amax": "max", "around": "round", "count_nonzero": "sum", "pow": "**"},
+}
+_PROTOCOLS = ("__array_ufunc__", "__array_function__")
+# NumPy's own, which do what an array's do.
+_HARMLESS = {("memmap", "__getitem__"), ("matrix", "T")}
 _TOKEN = re.compile(r"\w+|\*\*|//|<<|>>|[<>=!]=|\S")
+# An extent, or the bracket that opens a list. Neither indexes an array.
+_NOT_INDEXING = re.compile(r"\.shape\s*\[|(?:^|[^\w\s)\]])\s*\[")
+
+
+def _words_in(text: str) -> set[str]:
+    words = set(_TOKEN.findall(re.sub(r"#.*", "", text)))
+    if text.count("[") == len(_NOT_INDEXING.findall(text)):
+        words.discard("[")
+    return words | {_CALLS[word] for word in words & _CALLS.keys()}
 
 
 def _has(value: object, name: str) -> bool:
@@ -75,7 +96,35 @@ def _own_methods(kind: type) -> set[str]:
     """What a subclass of a library's array defines anew."""
     names = [base.__name__ for base in kind.__mro__]
     depth = next((at for at, name in enumerate(names) if name in ("ndarray", "Tensor")), 0)
-    return {name for base in kind.__mro__[:depth] for name in vars(base)} & {*_SPELLINGS, "__array_ufunc__"}
+    own = {(base.__name__, name) for base in kind.__mro__[:depth] for name in vars(base)}
+    return {name for _, name in own - _HARMLESS} & {*_SPELLINGS, *_PROTOCOLS}
+
+
+def _own_meaning(value: object, written: set[str], computation: Computation) -> str | None:
+    """What the program uses that the value defines in its own way."""
+    own = _own_methods(type(value))
+    if _is_pandas(value):  # It indexes by label, and divides by n - 1.
+        own = {"__getitem__", "var", "std"}
+    for method in sorted(own):
+        if _SPELLINGS.get(method) in written:
+            return "indexing" if method == "__getitem__" else f"'{_SPELLINGS[method]}'"
+    if "__array_ufunc__" in own:
+        return "arithmetic"
+    if "__array_function__" in own and written & _FUNCTIONS:
+        return "functions"
+    # As np.matrix, which keeps two axes through a reshape.
+    return "indexing" if "__getitem__" in _own_methods(type(value)) and computation.computes_extents else None
+
+
+def check_byte_order(text: str, operands: Mapping[str, Any]) -> None:
+    """An operand is put in native order first, so `view` would see other bytes."""
+    for name, value in operands.items():
+        if not getattr(getattr(value, "dtype", None), "isnative", True) and "view" in _words_in(text):
+            raise TypeError(f"evaluate: {name} is byte-swapped, so a program with 'view' cannot take it")
+
+
+def _is_pandas(value: object) -> bool:
+    return hasattr(type(value), "axes") and hasattr(value, "reindex")
 
 
 @lru_cache(maxsize=256)
@@ -94,7 +143,7 @@ class _Axis(NamedTuple):
 def _labelled_axes(value: Any) -> list[_Axis]:
     if hasattr(type(value), "dims") and hasattr(value, "get_axis_num"):  # xarray
         return [_Axis(name, getattr(value, "indexes", {}).get(name)) for name in value.dims]
-    if hasattr(type(value), "axes") and hasattr(value, "reindex"):  # pandas
+    if _is_pandas(value):
         return [_Axis(None, labels) for labels in value.axes]
     return []
 
@@ -115,18 +164,19 @@ def check_arithmetic(
 ) -> None:
     """`views` are of `operands`, which are in the order of the computation's names."""
     operation = computation.operation
-    written = {"@"} if operation == "matmul" else set(_TOKEN.findall(computation.text))
+    written = {"@"} if operation == "matmul" else _words_in(computation.text)
     for name, value in operands.items():
-        for method in sorted(_own_methods(type(value))):
-            if method not in _SPELLINGS or _SPELLINGS[method] in written:
-                own = f"'{_SPELLINGS[method]}'" if method in _SPELLINGS else "arithmetic"
-                raise TypeError(
-                    f"{operation}: {name} is a {type(value).__name__}, which has its own {own}; to compute "
-                    f"as on any array, pass a plain one, such as np.asarray({name})"
-                )
+        if own := _own_meaning(value, written, computation):
+            raise TypeError(
+                f"{operation}: {name} is a {type(value).__name__}, which has its own {own}; to compute "
+                f"as on any array, pass a plain one, such as np.asarray({name})"
+            )
     names, axes = list(operands), [_labelled_axes(value) for value in operands.values()]
-    for (a, i), (b, j) in sorted(computation.paired_axes(views, dtype)):
-        if axes[a] and axes[b] and (difference := _difference(axes[a][i], axes[b][j])):
+    for (a, i), (b, j), is_rearranged in sorted(computation.paired_axes(views, dtype)):
+        if not axes[a] or not axes[b]:
+            continue
+        moved = "labels cannot be compared after a slice, flip, reshape or join" if is_rearranged else None
+        if difference := moved or _difference(axes[a][i], axes[b][j]):
             raise ValueError(
                 f"{operation}: axis {i} of {names[a]} meets axis {j} of {names[b]}, but their {difference}; "
                 "align them, or pass .to_numpy() to pair elements by position"

@@ -28,7 +28,7 @@ def from_numpy_dtype(dtype: np.dtype[Any]) -> DType | None:
 
 @lru_cache(maxsize=256)
 def to_numpy_dtype(name: str) -> np.dtype[Any]:
-    if name.startswith(("bfloat", "float8")):
+    if name.startswith(("bfloat", "float8", "float4")):
         try:
             import ml_dtypes
         except ImportError:
@@ -113,12 +113,19 @@ def _owners(array: Any) -> Iterator[Any]:
             )
 
 
-def write_swapped(operation: str, target: View, compute: Callable[[View], None]) -> None:
-    """Has `compute` fill an array like `target` but in native order, and then copies that there."""
-    native = np.empty(target.shape, target.owner.dtype.newbyteorder("="))
-    compute(LIBRARY.view(native, _HOST, "the result"))
-    swapped = native.byteswap(inplace=True).view(target.owner.dtype)
-    copy(operation, target, LIBRARY.view(swapped, _HOST, "the result"), _HOST)
+def write_swapped(operation: str, targets: list[View], compute: Callable[[list[View]], None]) -> None:
+    """Has `compute` fill arrays like `targets` but in native order, and then copies those there."""
+    natives = [
+        LIBRARY.view(np.empty(to.shape, to.owner.dtype.newbyteorder("=")), _HOST, "the result")
+        if to.is_swapped
+        else to
+        for to in targets
+    ]
+    compute(natives)
+    for target, native in zip(targets, natives, strict=True):
+        if target.is_swapped:
+            swapped = native.owner.byteswap(inplace=True).view(target.owner.dtype)
+            copy(operation, target, LIBRARY.view(swapped, _HOST, "the result"), _HOST)
 
 
 class NumPy(Library):

@@ -123,7 +123,13 @@ class Torch(Library):
         set_shape(holder, shape)
 
     def empty(self, shape: tuple[int, ...], dtype: DType, like: Any, place: Place) -> View:
+        if not hasattr(torch, dtype.name):
+            raise TypeError(f"the result is {dtype.name}, which this PyTorch does not have")
         return _view(like.new_empty(shape, dtype=getattr(torch, dtype.name)), dtype, place.device)
+
+    def uploaded(self, array: Any, like: Any) -> Any:
+        memory = torch.from_numpy(array.astype(array.dtype.name).ravel().view("uint8"))
+        return memory.to(like.device).view(getattr(torch, array.dtype.name)).view(array.shape)
 
     def empty_like(self, source: View, shape: tuple[int, ...], like: Any, place: Place) -> View:
         return _view(like.new_empty(shape), DTYPES[like.dtype], place.device)

@@ -23,9 +23,16 @@ UNTRACED = SimpleNamespace(
     | {"names_in": names_in}
 )
 
+untraced = torch.compiler.disable(lambda function, arguments, named: function(*arguments, **named))
+
 
 def _define(
-    name: str, parameters: str, run: Callable[..., Any], fake: Callable[..., Any] | None, into: bool = True
+    name: str,
+    parameters: str,
+    run: Callable[..., Any],
+    fake: Callable[..., Any] | None,
+    into: bool = True,
+    returns: str = "Tensor",
 ) -> tuple[Any, Any]:
     """The operator that returns its result, and the one that writes to `out`. `run` takes `out` first."""
     run = torch.compiler.disable(run)  # After a graph break, Dynamo would otherwise follow it in.
@@ -35,7 +42,7 @@ def _define(
             f"transom::{name}",
             lambda *arguments: run(None, *arguments),
             mutates_args=(),
-            schema=f"({parameters}) -> Tensor",
+            schema=f"({parameters}) -> {returns}",
         )
         returning.register_fake(fake)
     if into:
@@ -56,9 +63,8 @@ def _run_evaluate(
     out: Any, expression: str, kinds: str, tensors: list[Any], numbers: list[Any], dtype: str | None
 ) -> Any:
     values = _torch_shapes.interleave(kinds, tensors, numbers)
-    return _direct.evaluate(
-        expression, dict(zip(_direct.parse(expression)[1], values, strict=True)), out, dtype
-    )
+    operands = dict(zip(_direct.names_in(expression), values, strict=True))
+    return _torch_shapes.as_list(_direct.evaluate(expression, operands, out, dtype))
 
 
 def _run_transpose_inplace(a: Any, axes: list[int]) -> None:
@@ -81,6 +87,7 @@ _evaluate, _evaluate_into = _define(
     "str expression, str kinds, Tensor[] tensors, Scalar[] numbers, str? dtype",
     _run_evaluate,
     _torch_shapes.evaluate,
+    returns="Tensor[]",
 )
 _sum, _ = _define(
     "sum",
@@ -157,6 +164,7 @@ def _tensor(value: Any, what: str) -> Any:
 def _check_arithmetic(
     expression: str | None, operands: Mapping[str, Any], values: list[Any], dtype: str | None
 ) -> None:
+    _meaning.check_byte_order(expression or "", operands)
     kinds: list[type] = [type(value) for value in operands.values()]
     if not all(map(_meaning.is_ordinary, kinds)):
         computation = _direct.MATMUL if expression is None else _direct.parse(expression)[0]
@@ -296,14 +304,28 @@ def copyto(dst: Any, src: Any) -> None:
 def evaluate(expression: str, operands: Mapping[str, Any], out: Any, dtype: str | None) -> Any:
     names = names_in(expression)
     used = {name: operands[name] for name in names if name in operands}
-    if len(used) < len(names) or not any(isinstance(v, torch.Tensor) for v in (out, *used.values())):
+    outputs = out if isinstance(out, tuple) else (out,)
+    if len(used) < len(names) or not any(isinstance(v, torch.Tensor) for v in (*outputs, *used.values())):
         return UNTRACED.evaluate(expression, operands, out, dtype)
-    _check("evaluate", used, out)
+    for output in outputs:
+        _check("evaluate", used, output)
     values = _values(expression, used, dtype)
     kinds = "".join(["n" if _direct.is_number(value) else "t" for value in values])
     tensors = [value for value in values if not _direct.is_number(value)]
     numbers = [value for value in values if _direct.is_number(value)]
-    return _call("evaluate", _evaluate, _evaluate_into, out, expression, kinds, tensors, numbers, dtype)
+    if isinstance(out, torch.Tensor) and not _is_functionalized():
+        _evaluate_into(out, expression, kinds, tensors, numbers, dtype)
+        return out
+    result = _torch_shapes.from_list(_evaluate(expression, kinds, tensors, numbers, dtype))
+    if out is None:
+        return result
+    # PyTorch 2.4 cannot compile an operator that writes to a list.
+    results = result if isinstance(result, tuple) else (result,)
+    if len(results) != len(outputs):
+        raise ValueError(f"evaluate: there are {len(results)} results, but {len(outputs)} outputs")
+    for at, output in enumerate(outputs):
+        _assign("evaluate", output, results[at])
+    return out
 
 
 def sum(a: Any, axis: int | Sequence[int] | None, dtype: str | None, keepdims: bool) -> Any:

@@ -8,7 +8,8 @@ from typing import Any
 import torch
 
 from transom import _direct
-from transom._core import Computation, Device, View, view_at
+from transom._core import Computation
+from transom._library import hollow
 from transom._torch import DTYPES
 
 _SYMBOLIC = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}
@@ -20,9 +21,13 @@ def interleave(kinds: str, tensors: Sequence[Any], numbers: Sequence[Any]) -> li
     return [next(sources[kind]) for kind in kinds]
 
 
-def _hollow(tensor: Any, shape: Sequence[int]) -> View:
-    """A view that is never read."""
-    return view_at(tensor, 1, DTYPES[tensor.dtype], shape, [0] * len(shape), False, Device.cpu())
+def as_list(result: Any) -> list[Any]:
+    """An operator has one type of result. An empty tensor at the end tells a tuple of one from a tensor."""
+    return [*result, result[0].new_empty(0)] if isinstance(result, tuple) else [result]
+
+
+def from_list(tensors: Sequence[Any]) -> Any:
+    return tensors[0] if len(tensors) == 1 else tuple(tensors[:-1])
 
 
 def stand_ins(values: Sequence[Any], size_of: Callable[[Any], int], is_specific: bool = True) -> list[Any]:
@@ -30,7 +35,7 @@ def stand_ins(values: Sequence[Any], size_of: Callable[[Any], int], is_specific:
 
     def stand_in(value: Any) -> Any:
         if isinstance(value, torch.Tensor):
-            return _hollow(value, [size_of(size) for size in value.shape])
+            return hollow([size_of(size) for size in value.shape], DTYPES[value.dtype])
         kind = _SYMBOLIC.get(type(value))
         return value if kind is None else kind(value if is_specific else 1)
 
@@ -56,18 +61,25 @@ class _Sizes:
         return number
 
 
-def _result(computation: Computation, values: Sequence[Any], dtype: str | None) -> Any:
+def _results(computation: Computation, values: Sequence[Any], dtype: str | None) -> list[Any]:
     tensors = [value for value in values if isinstance(value, torch.Tensor)]
     sizes = _Sizes(tensors)
+    size_of: Callable[[Any], int] = int if computation.computes_extents else sizes.number
     is_specific = True
     with suppress(ValueError):  # It may be one that the true numbers do not cause, as in `1 / (k - 1)`.
-        is_specific = computation.is_typed_by_value(stand_ins(values, sizes.number, False), dtype)
+        is_specific = computation.is_typed_by_value(stand_ins(values, size_of, False), dtype)
     try:
-        shape, result_dtype = computation.result(stand_ins(values, sizes.number, is_specific), dtype)
+        kinds, is_tuple = computation.results(stand_ins(values, size_of, is_specific), dtype)
     except ValueError:
-        computation.result(stand_ins(values, int), dtype)  # For a message with the true sizes.
+        computation.results(stand_ins(values, int), dtype)  # For a message with the true sizes.
         raise
-    return tensors[0].new_empty([sizes.by_number[n] for n in shape], dtype=getattr(torch, result_dtype.name))
+    results = [
+        tensors[0].new_empty(
+            shape if size_of is int else [sizes.by_number[n] for n in shape], dtype=getattr(torch, kind.name)
+        )
+        for shape, kind in kinds
+    ]
+    return as_list(tuple(results) if is_tuple else results[0])
 
 
 def permuted(shape: Sequence[Any], axes: list[int]) -> list[Any]:
@@ -82,12 +94,12 @@ def transpose(a: Any, axes: list[int]) -> Any:
 
 
 def evaluate(expression: str, kinds: str, tensors: list[Any], numbers: list[Any], dtype: str | None) -> Any:
-    return _result(_direct.parse(expression)[0], interleave(kinds, tensors, numbers), dtype)
+    return _results(_direct.parse(expression)[0], interleave(kinds, tensors, numbers), dtype)
 
 
 def sum(a: Any, axes: list[int] | None, dtype: str | None, keepdims: bool) -> Any:
-    return _result(Computation.sum(axes, keepdims), [a], dtype)
+    return _results(Computation.sum(axes, keepdims), [a], dtype)[0]
 
 
 def matmul(a: Any, b: Any, dtype: str | None, _device: str | None, _memory: str) -> Any:
-    return _result(_direct.MATMUL, [a, b], dtype)
+    return _results(_direct.MATMUL, [a, b], dtype)[0]

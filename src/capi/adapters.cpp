@@ -25,7 +25,13 @@ static_assert(agrees(TRANSOM_KIND_OPAQUE, DType::Kind::opaque) &&
               agrees(TRANSOM_KIND_UNSIGNED_INTEGER, DType::Kind::unsigned_integer) &&
               agrees(TRANSOM_KIND_REAL, DType::Kind::real) &&
               agrees(TRANSOM_KIND_BFLOAT, DType::Kind::bfloat) &&
-              agrees(TRANSOM_KIND_COMPLEX, DType::Kind::complex));
+              agrees(TRANSOM_KIND_COMPLEX, DType::Kind::complex) &&
+              agrees(TRANSOM_KIND_FLOAT8_E4M3FN, DType::Kind::float8_e4m3fn) &&
+              agrees(TRANSOM_KIND_FLOAT8_E5M2, DType::Kind::float8_e5m2) &&
+              agrees(TRANSOM_KIND_FLOAT8_E4M3FNUZ, DType::Kind::float8_e4m3fnuz) &&
+              agrees(TRANSOM_KIND_FLOAT8_E5M2FNUZ, DType::Kind::float8_e5m2fnuz) &&
+              agrees(TRANSOM_KIND_FLOAT8_E8M0FNU, DType::Kind::float8_e8m0fnu) &&
+              agrees(TRANSOM_KIND_FLOAT4_E2M1FN, DType::Kind::float4_e2m1fn));
 static_assert(agrees(TRANSOM_DEVICE_CPU, Device::Kind::cpu) &&
               agrees(TRANSOM_DEVICE_CUDA, Device::Kind::cuda) &&
               agrees(TRANSOM_DEVICE_HIP, Device::Kind::hip));

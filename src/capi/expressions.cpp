@@ -39,9 +39,10 @@ transom_status transom_expression_results(size_t count, transom_view* results,
   return status_of([&] {
     Expression const& parsed = required(expression, "evaluate: expression").parsed;
     std::vector<Operand> const given = to_operands(operand_count, operands);
-    exec::Evaluation::of(parsed)->check_output_count(count);
+    std::vector const all = parsed.results(given, AdaptedOptions(options, "evaluate").get());
+    exec::Evaluation::of(parsed)->check_output_count(all.size(), count);
     transom_view* next = &required(results, "evaluate: result");
-    for (auto const& [shape, dtype] : parsed.results(given, AdaptedOptions(options, "evaluate").get())) {
+    for (auto const& [shape, dtype] : all) {
       // A C++ view cannot be without data, so it borrows an address for a moment.
       *next = to_c(ConstView(next, dtype, shape, device_of_operands(parsed, given)));
       next++->data = nullptr;

@@ -66,8 +66,8 @@ std::string_view name_of(Type type) {
 }
 
 std::string_view name_of(Op op) {
-  static constexpr std::array<char const*, math::op_count> names{"input", "scalar", "constant", "cast",
-                                                                 TRANSOM_OPERATIONS(TRANSOM_NAME)};
+  static constexpr std::array<char const*, math::op_count> names{
+      "input", "scalar", "constant", "cast", "view", TRANSOM_OPERATIONS(TRANSOM_NAME)};
   return names[static_cast<std::size_t>(op)];
 }
 

@@ -117,16 +117,14 @@ Run run_in(Dims const& box, LoopNest::Operand const& operand) {
   return run;
 }
 
-Grid boxes_for(LoopNest const& nest, std::int64_t bytes) {
+Grid boxes_for(LoopNest const& nest, std::int64_t bytes, std::int64_t terms) {
   BoxGrower grower(nest, bytes);
   Dims reduced_axes;
-  // Or there would be as many partial results as terms.
-  std::int64_t terms_wanted = 16;
   for (std::size_t axis = 0; axis < nest.rank(); ++axis) {
     if (nest.output().strides[axis] != 0) continue;
     reduced_axes.push_back(static_cast<std::int64_t>(axis));
-    grower.box[axis] = std::min(nest.extents[axis], terms_wanted);
-    terms_wanted = cpu::divide_up(terms_wanted, grower.box[axis]);
+    grower.box[axis] = std::min(nest.extents[axis], terms);
+    terms = cpu::divide_up(terms, grower.box[axis]);
   }
   while (grower.grow_shortest_run()) {
   }

@@ -10,6 +10,7 @@
 #include "cpu/map/map.hpp"
 #include "cpu/matmul/matmul.hpp"
 #include "cpu/reduce/reduce.hpp"
+#include "exec/cpu_fusion.hpp"
 #include "exec/streamed_matmul.hpp"
 #include "os/fail.hpp"
 #include "transom/threads.hpp"
@@ -91,6 +92,10 @@ class CpuCompiler final : public expr::DeviceBackend {
 
   void map(expr::Map const& step) override { tasks_.push_back(cpu::plan_map(step)); }
   void reduce(expr::Reduction const& step) override { tasks_.push_back(cpu::plan_reduction(step)); }
+  void fuse(expr::Fusion const& step) override {
+    std::optional<cpu::Task> task = plan_cpu_fusion(step);
+    task ? tasks_.push_back(std::move(*task)) : Backend::fuse(step);
+  }
   void transpose_squares(Squares const& squares) override { tasks_.push_back(cpu::plan_squares(squares)); }
 
   void multiply(expr::Matmul const& matmul) override {
@@ -117,12 +122,29 @@ class GpuCompiler final : public GpuLoader {
   void reduce(expr::Reduction const& step) override {
     workspace_.lend_to([&] { GpuLoader::reduce(step); });
   }
+  void fuse(expr::Fusion const& step) override {
+    workspace_.lend_to([&] { GpuLoader::fuse(step); });
+  }
   void multiply(expr::Matmul const& matmul) override {
     workspace_.lend_to([&] { GpuLoader::multiply(matmul); });
   }
 
+  /// Gives the calls their kernels, all at once.
+  void finish() {
+    std::vector<gpu::Kernel> const kernels = queue().kernels(calls_);
+    for (auto next = kernels.begin(); LoadedLaunch & launch : launches_) {
+      if (auto* const call = std::get_if<LoadedCall>(&launch)) call->kernel = *next++;
+    }
+  }
+
  private:
   void take_loaded(LoadedLaunch launch) override { launches_.push_back(std::move(launch)); }
+  void take_call(gpu::KernelCall call) override {
+    take_loaded(LoadedCall{nullptr, call.shape, std::move(call.arguments)});
+    calls_.push_back(std::move(call));
+  }
+
+  std::vector<gpu::KernelCall> calls_;
 
   Workspace& workspace_;
   std::vector<LoadedLaunch>& launches_;
@@ -244,6 +266,7 @@ CompiledPlan::CompiledPlan(Operation const& operation, CallSite const& site) : k
   } else {
     GpuCompiler compiler(workspace, site, launches_);
     scalars_ = operation.lower(compiler, planned);
+    compiler.finish();
   }
   workspace_bytes_ = workspace.peak;
 }

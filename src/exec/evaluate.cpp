@@ -37,23 +37,23 @@ expr::Graph Evaluation::graph(Operands operands, std::optional<DType> dtype) con
   return expr::build_graph(syntax_, operands, dtype, name_);
 }
 
-void Evaluation::check_output_count(std::size_t count) const {
-  std::size_t const results = syntax_.leading_results.size() + 1;
+void Evaluation::check_output_count(std::size_t results, std::size_t count) const {
   if (count == results) return;
   fail(ErrorCode::invalid_argument, "{}: the expression has {}, but this call takes {}", name_,
        counted(results, "result"), count);
 }
 
 Expression::Result Evaluation::result(Operands operands, std::optional<DType> dtype) const {
-  check_output_count(1);
   expr::Graph const typed = graph(operands, dtype);
-  return {typed.shape(0), typed.outputs[0].dtype};
+  check_output_count(typed.outputs.size(), 1);
+  return {typed.output(0).shape, typed.output(0).dtype};
 }
 
 Call Evaluation::call(Outputs outputs, Operands operands, Options const& options,
                       Arguments& arguments) const {
   std::size_t const count = outputs.end() - outputs.begin();
-  check_output_count(count);
+  if (count == 0 || count > expr::max_results)
+    check_output_count(graph(operands, options.dtype).outputs.size(), count);
   for (View const& out : outputs) arguments.push_back(out);
   for (std::string const& wanted : syntax_.names) {
     Operand const* found = nullptr;
@@ -105,6 +105,7 @@ std::vector<Operand> Evaluation::operands_of(Call const& call) const {
 void Evaluation::check(Call const& call) const {
   std::vector<Operand> const operands = operands_of(call);
   expr::Graph const typed = graph(operands, call.options.dtype);
+  check_output_count(typed.outputs.size(), call.outputs);
   check_options(name_, call.options, call.device());
   for (std::size_t at = 1; at < call.arguments.size(); ++at) {
     if (call.arguments[at].scalar != nullptr || call.arguments[at].device == call.device()) continue;
@@ -114,10 +115,10 @@ void Evaluation::check(Call const& call) const {
   check_device(name_, call.device());
   for (std::size_t at = 0; at < call.outputs; ++at) {
     View const out = call.arguments[at].view();
-    if (out.shape() != typed.shape(at) || out.dtype() != typed.outputs[at].dtype) {
-      bool const only_dtype = name_ == "matmul" && out.shape() == typed.shape(at);
+    if (out.shape() != typed.output(at).shape || out.dtype() != typed.output(at).dtype) {
+      bool const only_dtype = name_ == "matmul" && out.shape() == typed.output(at).shape;
       fail(ErrorCode::invalid_argument, "{}: the result is {} of shape {}, but {} is {} of shape {}{}", name_,
-           to_string(typed.outputs[at].dtype), to_string(typed.shape(at)), name_of(at, call),
+           to_string(typed.output(at).dtype), to_string(typed.output(at).shape), name_of(at, call),
            to_string(out.dtype()), to_string(out.shape()),
            only_dtype ? "; the dtype option sets the result's" : "");
     }
@@ -157,8 +158,8 @@ std::vector<Expression::Result> Expression::results(Operands operands, Options c
   expr::Graph const graph = evaluation_->graph(operands, options.dtype);
   std::vector<Result> all;
   all.reserve(graph.outputs.size());
-  for (expr::Graph::Output const& output : graph.outputs)
-    all.push_back({graph.shape(all.size()), output.dtype});
+  for (int const output : graph.outputs)
+    all.push_back({graph.nodes[output].shape, graph.nodes[output].dtype});
   return all;
 }
 

@@ -22,8 +22,8 @@ class Evaluation final : public Operation {
   [[nodiscard]] expr::Syntax const& syntax() const { return syntax_; }
   [[nodiscard]] expr::Graph graph(Operands operands, std::optional<DType> dtype) const;
 
-  /// Throws unless it has so many results.
-  void check_output_count(std::size_t count) const;
+  /// Throws unless a call takes as many outputs as there are results.
+  void check_output_count(std::size_t results, std::size_t count) const;
 
   /// What its one output must be. It throws if there are several.
   [[nodiscard]] Expression::Result result(Operands operands, std::optional<DType> dtype) const;

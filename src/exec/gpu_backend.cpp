@@ -64,15 +64,18 @@ GpuLoader::GpuLoader(gpu::Queue const& queue, Options const& options)
                          : queue.usual_scratch_bytes()) {}
 
 void GpuLoader::take(gpu::Launch const& launch, LoopNest const* /*nest*/) {
-  auto const load = [&](auto const& work) -> LoadedLaunch {
+  auto const load = [&](auto const& work) {
     if constexpr (requires { kernel_call(work, limits()); }) {
-      gpu::KernelCall call = kernel_call(work, limits());
-      return LoadedCall{queue_.kernel(call), call.shape, std::move(call.arguments)};
+      take_call(kernel_call(work, limits()));
     } else {
-      return work;
+      take_loaded(work);
     }
   };
-  take_loaded(std::visit(load, launch));
+  std::visit(load, launch);
+}
+
+void GpuLoader::take_call(gpu::KernelCall call) {
+  take_loaded(LoadedCall{queue_.kernel(call), call.shape, std::move(call.arguments)});
 }
 
 void GpuLoader::multiply(expr::Matmul const& matmul) {

@@ -30,7 +30,7 @@ void enqueue(gpu::Queue const& queue, LoadedLaunch const& launch, Bindings const
 /// $TRANSOM_GPU_PRODUCT, which a plan with a matmul depends on.
 std::string_view forced_matmul_method();
 
-/// Loads each launch in the queue's context.
+/// Readies each launch for the queue's context.
 class GpuLoader : public gpu::Planner {
  public:
   /// Of the options, it takes the limit on a matmul's memory.
@@ -40,6 +40,8 @@ class GpuLoader : public gpu::Planner {
 
  protected:
   virtual void take_loaded(LoadedLaunch launch) = 0;
+  /// Loads its kernel, and takes that.
+  virtual void take_call(gpu::KernelCall call);
 
   [[nodiscard]] gpu::Queue const& queue() const { return queue_; }
 

@@ -2,6 +2,7 @@
 
 #include "gpu/reduce/plan.hpp"
 #include "gpu/tuning.hpp"
+#include "os/fail.hpp"
 
 namespace transom::gpu {
 namespace {
@@ -56,17 +57,36 @@ void Planner::copy(LoopNest const& nest) {
 }
 
 void Planner::map(expr::Map const& step) {
-  take(ProgramLaunch(plan(step), {step.program, std::nullopt, step.program.type()}, step.scalars),
-       &step.nest);
+  if (std::optional<expr::Fusion> const turned = turned_map(step)) {
+    if (std::optional<ProgramPlan> const chosen = plan(*turned)) return launch(*turned, *chosen);
+  }
+  take(ProgramLaunch(plan(step), {step.program}, step.scalars), &step.nest);
 }
 
-void Planner::reduce(expr::Reduction const& step) {
-  ProgramPlan chosen = plan(step);
-  std::byte* const partials = chosen.partials > 1 ? scratch(partial_bytes(step, chosen)) : nullptr;
-  if (partials != nullptr)
-    chosen.arguments.tile.operands[kernels::output].base = reinterpret_cast<char*>(partials);
-  take(ProgramLaunch(chosen, program_of(step, chosen), step.scalars), &step.nest);
-  if (partials != nullptr) Planner::reduce(NextRound(step, chosen, partials).step());
+void Planner::reduce(expr::Reduction const& step) { Planner::fuse(fusion_of(step)); }
+
+void Planner::fuse(expr::Fusion const& step) {
+  if (std::optional<ProgramPlan> const chosen = plan(step)) return launch(step, *chosen);
+  if (step.results.size() > 1) return Backend::fuse(step);
+  fail(ErrorCode::invalid_argument, "a reduction of {} terms over {} axes is too large for one GPU launch",
+       step.nest.size(), step.nest.rank());
+}
+
+void Planner::launch(expr::Fusion const& step, ProgramPlan chosen) {
+  std::span const partials(chosen.arguments.groups.outputs,
+                           chosen.partials > 1 ? chosen.tile.reduction.totals : 0);
+  for (std::size_t which = 0; which < partials.size(); ++which)
+    partials[which] = reinterpret_cast<char*>(scratch(partial_bytes(step, which, chosen)));
+  LoopNest nest = step.nest;
+  for (expr::Fusion::Result const& result : std::span(step.results).last(chosen.tile.stores))
+    nest.operands.push_back(result.target);
+  take(ProgramLaunch(chosen, program_of(step, chosen), step.scalars), &nest);
+  for (std::size_t which = 0; which < partials.size(); ++which)
+    Planner::reduce(NextRound(step, which, chosen, reinterpret_cast<std::byte*>(partials[which])).step());
+}
+
+void Planner::write_indices(View const& out) {
+  take(IndicesLaunch{{static_cast<char*>(out.data()), static_cast<unsigned>(out.size())}}, nullptr);
 }
 
 void Planner::multiply(expr::Matmul const& matmul) { launch_matmul(matmul, plan(matmul), gpu_, *this); }
@@ -78,7 +98,7 @@ void Planner::transpose_squares(Squares const& squares) {
 
 ProgramPlan Planner::plan(expr::Map const& step) { return plan_map(step, gpu_); }
 
-ProgramPlan Planner::plan(expr::Reduction const& step) { return plan_reduction(step, gpu_); }
+std::optional<ProgramPlan> Planner::plan(expr::Fusion const& step) { return plan_fusion(step, gpu_); }
 
 MatmulPlan Planner::plan(expr::Matmul const& matmul) { return plan_matmul(matmul, gpu_, 1 << 30); }
 

@@ -25,8 +25,8 @@ struct Memset {
 };
 
 /// All but the first two have a `kernel_call`.
-using Launch = std::variant<Memcpy, Memset, DirectPlan, TilePlan, ProgramLaunch, SquareTileSwap, ElementSwap,
-                            PortableLaunch, SplitLaunch, TensorLaunch>;
+using Launch = std::variant<Memcpy, Memset, DirectPlan, TilePlan, ProgramLaunch, IndicesLaunch,
+                            SquareTileSwap, ElementSwap, PortableLaunch, SplitLaunch, TensorLaunch>;
 
 class Planner : public expr::DeviceBackend, private MatmulLauncher {
  public:
@@ -40,16 +40,18 @@ class Planner : public expr::DeviceBackend, private MatmulLauncher {
   void copy(LoopNest const& nest) override;
   void map(expr::Map const& step) override;
   void reduce(expr::Reduction const& step) override;
+  void fuse(expr::Fusion const& step) override;
+  void write_indices(View const& out) override;
   void multiply(expr::Matmul const& matmul) override;
   void transpose_squares(Squares const& squares) override;
 
  protected:
-  /// Takes the next launch. `nest` is that of a copy, a map or a reduction, and otherwise null.
+  /// Takes the next launch. `nest` has the operands of a copy or of a program's tile, and is otherwise null.
   virtual void take(Launch const& launch, LoopNest const* nest) = 0;
 
   /// The cost model's choices. A test can make others.
   virtual ProgramPlan plan(expr::Map const& step);
-  virtual ProgramPlan plan(expr::Reduction const& step);
+  virtual std::optional<ProgramPlan> plan(expr::Fusion const& step);
   virtual MatmulPlan plan(expr::Matmul const& matmul);
 
  private:
@@ -59,6 +61,7 @@ class Planner : public expr::DeviceBackend, private MatmulLauncher {
     std::byte* in;
   };
 
+  void launch(expr::Fusion const& step, ProgramPlan chosen);
   void clear(std::byte* data, std::size_t bytes) override { take(Memset{data, bytes}, nullptr); }
   void launch(PortableLaunch const& work) override { take(work, nullptr); }
   void launch(SplitLaunch const& work) override { take(work, nullptr); }

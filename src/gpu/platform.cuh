@@ -90,6 +90,8 @@ TRANSOM_INLINE unsigned multiply_add(unsigned a, unsigned b, unsigned sum) {
   return value;
 }
 
+TRANSOM_INLINE void issue_load(Vector const& /*value*/, int /*bytes*/) {}
+
 TRANSOM_INLINE void store_shared_if(bool condition, char* shared, int offset, Vector const& value,
                                     int bytes) {
   if (condition) store(shared + offset, value, bytes);
@@ -144,6 +146,13 @@ TRANSOM_INLINE unsigned funnel_shift(unsigned low, unsigned high, unsigned bits)
 }
 
 TRANSOM_INLINE unsigned multiply_add(unsigned a, unsigned b, unsigned sum) { return a * b + sum; }
+
+/// No instruction. It keeps the compiler from putting a load off until its value is used, which behind a
+/// store that may alias it the assembler could not undo.
+TRANSOM_INLINE void issue_load(Vector const& value, int bytes) {
+  TRANSOM_UNROLL
+  for (int unit = 0; unit < 4 && unit * 4 < bytes; ++unit) asm volatile("" ::"r"(value.unit[unit]));
+}
 
 #define TRANSOM_STORE(instruction, address)                                                            \
   asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st." instruction "; }" ::"r"(int{condition}), \

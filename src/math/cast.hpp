@@ -3,6 +3,7 @@
 
 #include "math/complex_math.hpp"
 #include "math/integer_math.hpp"
+#include "math/minifloat.hpp"
 
 namespace transom::math::scalar {
 
@@ -15,7 +16,7 @@ TRANSOM_INLINE To saturate(From a) {
   return is_nan(a) ? To{0} : static_cast<To>(a);
 }
 
-/// Truncates to a float, and sets the last bit if anything was lost. Rounding that again to a 16-bit float is
+/// Truncates to a float, and sets the last bit if anything was lost. Rounding that again to a narrow float is
 /// as good as rounding once, because it cannot have become a tie.
 template <class T>
 TRANSOM_INLINE float round_to_odd(T a) {
@@ -41,7 +42,11 @@ TRANSOM_INLINE To cast(From a) {
   constexpr Type to = type_of<To>;
   if constexpr (from == to) {
     return a;
-  } else if constexpr (is_half(from)) {
+  } else if constexpr (to == Type::float4_e2m1fn &&
+                       (is_half(from) || from == Type::float8_e4m3fn || from == Type::float8_e5m2)) {
+    // The sign of a NaN shows in the result, and a GPU drops it when it widens one.
+    return cast<To>(copysign(widen(a), a.bits >> (8 * sizeof a - 1) != 0 ? -1.0F : 1.0F));
+  } else if constexpr (is_half(from) || is_minifloat(from)) {
     return cast<To>(widen(a));
   } else if constexpr (is_complex(to)) {
     using Part = Scalar<part_type(to)>;
@@ -58,6 +63,8 @@ TRANSOM_INLINE To cast(From a) {
     return to_float16(static_cast<float>(a));  // What a float cannot hold exactly overflows anyway.
   } else if constexpr (is_half(to)) {
     return narrow<To>(round_to_odd(a));
+  } else if constexpr (is_minifloat(to)) {
+    return to_minifloat<traits_of(to).kind>(round_to_odd(a));
   } else if constexpr (is_float(from) && is_integer(to)) {
     return saturate<To>(a);
   } else {

@@ -13,6 +13,8 @@ template <class T> TRANSOM_INLINE T imag(T /*a*/) { return T{}; }
 template <class T> TRANSOM_INLINE Complex<T> conj(Complex<T> a) { return {a.real, -a.imag}; }
 template <class T> TRANSOM_INLINE T real(Complex<T> a) { return a.real; }
 template <class T> TRANSOM_INLINE T imag(Complex<T> a) { return a.imag; }
+template <class T> TRANSOM_INLINE Complex<T> rint(Complex<T> a) { return {rint(a.real), rint(a.imag)}; }
+template <Float T> TRANSOM_INLINE Complex<T> complex(T a, T b) { return {a, b}; }
 // clang-format on
 
 template <class T>
@@ -65,11 +67,20 @@ TRANSOM_INLINE Complex<T> divide(Complex<T> a, Complex<T> b) {
 }
 
 template <class T>
+TRANSOM_INLINE Complex<T> reciprocal(Complex<T> a) {
+  if (abs(a.imag) <= abs(a.real)) {
+    T const ratio = a.imag / a.real;
+    T const divisor = a.real + a.imag * ratio;
+    return {1 / divisor, -ratio / divisor};
+  }
+  T const ratio = a.real / a.imag;
+  T const divisor = a.real * ratio + a.imag;
+  return {ratio / divisor, -1 / divisor};
+}
+
+template <class T>
 TRANSOM_INLINE T abs(Complex<T> a) {
-  // One part may be too small to count. CUDA's `hypot` can be off by a unit, and so overflow at the largest.
-  if (abs(a.imag) < abs(a.real) * T{0x1p-27}) return abs(a.real);
-  if (abs(a.real) < abs(a.imag) * T{0x1p-27}) return abs(a.imag);
-  return machine::hypot(a.real, a.imag);
+  return hypot(a.real, a.imag);
 }
 
 /// A power of 2 by whose square `a` can be multiplied so that its modulus neither overflows nor is subnormal.
@@ -82,6 +93,18 @@ TRANSOM_INLINE T safe_scale(Complex<T> a) {
 template <class T>
 TRANSOM_INLINE Complex<T> scaled(Complex<T> a, T factor) {
   return {a.real * factor, a.imag * factor};
+}
+
+template <class T>
+TRANSOM_INLINE Complex<T> sign(Complex<T> a) {
+  if (is_zero(a)) return {0, 0};
+  if (is_infinite(a.real) != is_infinite(a.imag)) {
+    return is_infinite(a.real) ? Complex<T>{sign(a.real), 0} : Complex<T>{0, sign(a.imag)};
+  }
+  T const scale = safe_scale(a);
+  Complex<T> const safe = scaled(a, scale * scale);
+  T const modulus = abs(safe);
+  return {safe.real / modulus, safe.imag / modulus};
 }
 
 /// Finds the larger part first, by a sum in which nothing cancels, and the other from that.
@@ -97,6 +120,14 @@ TRANSOM_INLINE Complex<T> sqrt(Complex<T> a) {
   return {larger, machine::copysign(smaller, a.imag)};
 }
 
+/// `a * share * exp(x)`, where `exp(x)` overflows but a small part of `a` may bring it back into range.
+template <class T>
+TRANSOM_INLINE Complex<T> times_large_exp(Complex<T> a, T share, T x) {
+  T const fourth_root = exp(x / 4);
+  for (int factor = 0; factor < 4; ++factor) a = scaled(a, factor == 0 ? share * fourth_root : fourth_root);
+  return a;
+}
+
 template <class T>
 TRANSOM_INLINE Complex<T> exp(Complex<T> a) {
   T const modulus = exp(a.real);
@@ -104,12 +135,19 @@ TRANSOM_INLINE Complex<T> exp(Complex<T> a) {
   if (is_infinite(a.real) && !(abs(a.imag) < infinity<T>())) {
     return {modulus, a.real < 0 ? machine::copysign(T{0}, a.imag) : not_a_number<T>()};
   }
-  Complex<T> result{machine::cos(a.imag), machine::sin(a.imag)};
-  if (!is_infinite(modulus)) return scaled(result, modulus);
-  // The modulus overflows, but a small sine or cosine may still bring its part back into range.
-  T const fourth_root = exp(a.real / 4);
-  for (int factor = 0; factor < 4; ++factor) result = scaled(result, fourth_root);
-  return result;
+  Complex<T> const turn{cos(a.imag), sin(a.imag)};
+  return is_infinite(modulus) ? times_large_exp(turn, T{1}, a.real) : scaled(turn, modulus);
+}
+
+template <class T>
+TRANSOM_INLINE Complex<T> exp2(Complex<T> a) {
+  return exp(scaled(a, static_cast<T>(ln_2)));
+}
+
+template <class T>
+TRANSOM_INLINE Complex<T> expm1(Complex<T> a) {
+  T const half_sine = sin(a.imag / 2);
+  return {expm1(a.real) * cos(a.imag) - 2 * half_sine * half_sine, exp(a.real) * sin(a.imag)};
 }
 
 /// `x * x + y * y - 1` for `x >= y`. Near the unit circle nearly all of it cancels, so the order is one in
@@ -132,24 +170,25 @@ TRANSOM_INLINE Complex<T> log(Complex<T> a) {
     T const y = abs(a.imag);
     return {machine::log1p(squared_modulus_less_one(x < y ? y : x, x < y ? x : y)) / 2, angle};
   }
-  constexpr auto log_of_square = static_cast<T>(64 * 0.6931471805599453);
+  constexpr auto log_of_square = static_cast<T>(64 * ln_2);
   return {log(modulus) + (scale < 1 ? log_of_square : scale > 1 ? -log_of_square : 0), angle};
 }
 
-/// Kahan's form, in which nothing cancels.
 template <class T>
-TRANSOM_INLINE Complex<T> tanh(Complex<T> a) {
-  if (a.imag == 0) return {tanh(a.real), a.imag};
-  if (!(abs(a.imag) < infinity<T>())) {
-    if (is_infinite(a.real)) return {tanh(a.real), machine::copysign(T{0}, a.imag)};
-    return {a.real == 0 ? a.real : not_a_number<T>(), not_a_number<T>()};
-  }
-  if (abs(a.real) > (sizeof(T) == 4 ? 10 : 22))
-    return {tanh(a.real), 4 * machine::sin(a.imag) * machine::cos(a.imag) * exp(-2 * abs(a.real))};
-  T const t = machine::tan(a.imag);
-  T const s = machine::sinh(a.real);
-  T const divisor = 1 + (1 + t * t) * s * s;
-  return {(1 + t * t) * sqrt(1 + s * s) * s / divisor, t / divisor};
+TRANSOM_INLINE Complex<T> log2(Complex<T> a) {
+  return scaled(log(a), static_cast<T>(log2_e));
+}
+
+template <class T>
+TRANSOM_INLINE Complex<T> log10(Complex<T> a) {
+  return scaled(log(a), static_cast<T>(log10_e));
+}
+
+template <class T>
+TRANSOM_INLINE Complex<T> log1p(Complex<T> a) {
+  auto const [x, y] = a;
+  if (abs(x) < T{0.5} && abs(y) < T{0.5}) return {log1p(x * (2 + x) + y * y) / 2, arctan2(y, 1 + x)};
+  return log(Complex<T>{1 + x, y});
 }
 
 template <class T>

@@ -20,26 +20,51 @@ struct Complex {
 };
 
 /// As the public `DType::Kind`. A kind and a size name one dtype.
-enum class Kind { boolean, signed_integer, unsigned_integer, real, bfloat, complex };
+enum class Kind {
+  boolean,
+  signed_integer,
+  unsigned_integer,
+  real,
+  bfloat,
+  complex,
+  float8_e4m3fn,
+  float8_e5m2,
+  float8_e4m3fnuz,
+  float8_e5m2fnuz,
+  float8_e8m0fnu,
+  float4_e2m1fn
+};
+
+/// A float in one byte. It is stored and cast, but never computed with.
+template <Kind kind>
+struct Minifloat {
+  unsigned char bits;
+};
 
 // clang-format off
-#define TRANSOM_DTYPES(ROW)                                           \
-  /*  enumerator  NumPy's name  C++ type            kind */           \
-  ROW(boolean,    "bool",       bool,               boolean)          \
-  ROW(int8,       "int8",       signed char,        signed_integer)   \
-  ROW(int16,      "int16",      short,              signed_integer)   \
-  ROW(int32,      "int32",      int,                signed_integer)   \
-  ROW(int64,      "int64",      long long,          signed_integer)   \
-  ROW(uint8,      "uint8",      unsigned char,      unsigned_integer) \
-  ROW(uint16,     "uint16",     unsigned short,     unsigned_integer) \
-  ROW(uint32,     "uint32",     unsigned,           unsigned_integer) \
-  ROW(uint64,     "uint64",     unsigned long long, unsigned_integer) \
-  ROW(float16,    "float16",    Float16,            real)             \
-  ROW(bfloat16,   "bfloat16",   BFloat16,           bfloat)           \
-  ROW(float32,    "float32",    float,              real)             \
-  ROW(float64,    "float64",    double,             real)             \
-  ROW(complex64,  "complex64",  Complex<float>,     complex)          \
-  ROW(complex128, "complex128", Complex<double>,    complex)
+#define TRANSOM_DTYPES(ROW)                                                                   \
+  /*  enumerator       NumPy's name       C++ type                          kind */           \
+  ROW(boolean,         "bool",            bool,                             boolean)          \
+  ROW(int8,            "int8",            signed char,                      signed_integer)   \
+  ROW(int16,           "int16",           short,                            signed_integer)   \
+  ROW(int32,           "int32",           int,                              signed_integer)   \
+  ROW(int64,           "int64",           long long,                        signed_integer)   \
+  ROW(uint8,           "uint8",           unsigned char,                    unsigned_integer) \
+  ROW(uint16,          "uint16",          unsigned short,                   unsigned_integer) \
+  ROW(uint32,          "uint32",          unsigned,                         unsigned_integer) \
+  ROW(uint64,          "uint64",          unsigned long long,               unsigned_integer) \
+  ROW(float16,         "float16",         Float16,                          real)             \
+  ROW(bfloat16,        "bfloat16",        BFloat16,                         bfloat)           \
+  ROW(float32,         "float32",         float,                            real)             \
+  ROW(float64,         "float64",         double,                           real)             \
+  ROW(complex64,       "complex64",       Complex<float>,                   complex)          \
+  ROW(complex128,      "complex128",      Complex<double>,                  complex)          \
+  ROW(float8_e4m3fn,   "float8_e4m3fn",   Minifloat<Kind::float8_e4m3fn>,   float8_e4m3fn)    \
+  ROW(float8_e5m2,     "float8_e5m2",     Minifloat<Kind::float8_e5m2>,     float8_e5m2)      \
+  ROW(float8_e4m3fnuz, "float8_e4m3fnuz", Minifloat<Kind::float8_e4m3fnuz>, float8_e4m3fnuz)  \
+  ROW(float8_e5m2fnuz, "float8_e5m2fnuz", Minifloat<Kind::float8_e5m2fnuz>, float8_e5m2fnuz)  \
+  ROW(float8_e8m0fnu,  "float8_e8m0fnu",  Minifloat<Kind::float8_e8m0fnu>,  float8_e8m0fnu)   \
+  ROW(float4_e2m1fn,   "float4_e2m1fn",   Minifloat<Kind::float4_e2m1fn>,   float4_e2m1fn)
 // clang-format on
 
 enum class Type : int { TRANSOM_DTYPES(TRANSOM_ENUMERATOR) };
@@ -90,8 +115,9 @@ TRANSOM_INLINE constexpr bool is_signed(Type type) { return is_kind(type, Kind::
 TRANSOM_INLINE constexpr bool is_integer(Type type) {
   return is_signed(type) || is_kind(type, Kind::unsigned_integer);
 }
+TRANSOM_INLINE constexpr bool is_minifloat(Type type) { return traits_of(type).kind > Kind::complex; }
 TRANSOM_INLINE constexpr bool is_float(Type type) {
-  return is_kind(type, Kind::real) || is_kind(type, Kind::bfloat);
+  return is_kind(type, Kind::real) || is_kind(type, Kind::bfloat) || is_minifloat(type);
 }
 TRANSOM_INLINE constexpr bool is_half(Type type) { return is_float(type) && size_of(type) == 2; }
 TRANSOM_INLINE constexpr bool is_complex(Type type) { return is_kind(type, Kind::complex); }
@@ -123,6 +149,6 @@ concept Half = is_half(type_of<T>);
 
 /// `float` or `double`: those that the machine computes with.
 template <class T>
-concept Float = is_float(type_of<T>) && !Half<T>;
+concept Float = is_float(type_of<T>) && sizeof(T) >= 4;
 
 }  // namespace transom::math

@@ -6,6 +6,11 @@
 
 namespace transom::math::scalar {
 
+inline constexpr double ln_2 = 0.6931471805599453;
+inline constexpr double log2_e = 1.4426950408889634;
+inline constexpr double log10_e = 0.4342944819032518;
+inline constexpr double half_pi = 1.5707963267948966;
+
 template <Float T>
 TRANSOM_INLINE T infinity() {
   return machine::float_from(0x7f800000);
@@ -33,12 +38,80 @@ template <Float T> TRANSOM_INLINE T sqrt(T a) { return machine::sqrt(a); }
 template <Float T> TRANSOM_INLINE T exp(T a) { return machine::exp(a); }
 template <Float T> TRANSOM_INLINE T log(T a) { return machine::log(a); }
 template <Float T> TRANSOM_INLINE T tanh(T a) { return machine::tanh(a); }
+template <Float T> TRANSOM_INLINE T exp2(T a) { return machine::exp2(a); }
+template <Float T> TRANSOM_INLINE T expm1(T a) { return machine::expm1(a); }
+template <Float T> TRANSOM_INLINE T log2(T a) { return machine::log2(a); }
+template <Float T> TRANSOM_INLINE T log10(T a) { return machine::log10(a); }
+template <Float T> TRANSOM_INLINE T log1p(T a) { return machine::log1p(a); }
+template <Float T> TRANSOM_INLINE T sin(T a) { return machine::sin(a); }
+template <Float T> TRANSOM_INLINE T cos(T a) { return machine::cos(a); }
+template <Float T> TRANSOM_INLINE T tan(T a) { return machine::tan(a); }
+template <Float T> TRANSOM_INLINE T arcsin(T a) { return machine::asin(a); }
+template <Float T> TRANSOM_INLINE T arccos(T a) { return machine::acos(a); }
+template <Float T> TRANSOM_INLINE T arctan(T a) { return machine::atan(a); }
+template <Float T> TRANSOM_INLINE T sinh(T a) { return machine::sinh(a); }
+template <Float T> TRANSOM_INLINE T cosh(T a) { return machine::cosh(a); }
+template <Float T> TRANSOM_INLINE T arcsinh(T a) { return machine::asinh(a); }
+template <Float T> TRANSOM_INLINE T arccosh(T a) { return machine::acosh(a); }
+template <Float T> TRANSOM_INLINE T arctanh(T a) { return machine::atanh(a); }
+template <Float T> TRANSOM_INLINE T cbrt(T a) { return machine::cbrt(a); }
+template <Float T> TRANSOM_INLINE T erf(T a) { return machine::erf(a); }
+template <Float T> TRANSOM_INLINE T rsqrt(T a) { return machine::rsqrt(a); }
+template <Float T> TRANSOM_INLINE T floor(T a) { return machine::floor(a); }
+template <Float T> TRANSOM_INLINE T ceil(T a) { return machine::ceil(a); }
+template <Float T> TRANSOM_INLINE T trunc(T a) { return machine::trunc(a); }
+template <Float T> TRANSOM_INLINE T rint(T a) { return machine::rint(a); }
+template <Float T> TRANSOM_INLINE T reciprocal(T a) { return 1 / a; }
 template <Float T> TRANSOM_INLINE T add(T a, T b) { return a + b; }
 template <Float T> TRANSOM_INLINE T subtract(T a, T b) { return a - b; }
 template <Float T> TRANSOM_INLINE T multiply(T a, T b) { return a * b; }
 template <Float T> TRANSOM_INLINE T divide(T a, T b) { return a / b; }
 template <Float T> TRANSOM_INLINE T power(T a, T b) { return machine::pow(a, b); }
+template <Float T> TRANSOM_INLINE T fmod(T a, T b) { return machine::fmod(a, b); }
+template <Float T> TRANSOM_INLINE T arctan2(T a, T b) { return machine::atan2(a, b); }
+template <Float T> TRANSOM_INLINE T copysign(T a, T b) { return machine::copysign(a, b); }
 // clang-format on
+
+template <Float T>
+TRANSOM_INLINE bool signbit(T a) {
+  return machine::bits_of(a) >> (8 * sizeof a - 1) != 0;
+}
+
+template <Float T>
+TRANSOM_INLINE T sign(T a) {
+  return a > 0 ? 1 : a < 0 ? -1 : abs(a);
+}
+
+template <Float T>
+TRANSOM_INLINE T hypot(T a, T b) {
+  if (is_infinite(a) || is_infinite(b))
+    return infinity<T>();  // The C library would let a signalling NaN win.
+  // One side may be too small to count. CUDA's `hypot` can be off by a unit, and so overflow at the largest.
+  if (abs(b) < abs(a) * T{0x1p-27}) return abs(a);
+  if (abs(a) < abs(b) * T{0x1p-27}) return abs(b);
+  return machine::hypot(a, b);
+}
+
+template <Float T>
+TRANSOM_INLINE T logaddexp(T a, T b) {
+  if (a == b) return a + static_cast<T>(ln_2);  // Infinities have no difference.
+  return (a < b ? b : a) + log1p(exp(-abs(a - b)));
+}
+
+/// The bits of the float that comes after `a` on the way to `b`, given the bits of both.
+template <class Word, Float T>
+TRANSOM_INLINE Word bits_after(T a, T b, Word a_bits, Word b_bits) {
+  if (is_nan(a)) return a_bits;
+  if (is_nan(b) || a == b) return b_bits;
+  constexpr int sign_place = 8 * sizeof(Word) - 1;
+  if (a == 0) return static_cast<Word>(b_bits >> sign_place << sign_place | 1);
+  return static_cast<Word>((a < b) == (a > 0) ? a_bits + 1 : a_bits - 1);
+}
+
+template <Float T>
+TRANSOM_INLINE T nextafter(T a, T b) {
+  return unpack<type_of<T>>(pack(bits_after(a, b, machine::bits_of(a), machine::bits_of(b))));
+}
 
 /// Has the divisor's sign.
 template <Float T>
@@ -116,6 +189,9 @@ TRANSOM_INLINE T narrow(float a) {
 // clang-format off
 template <Half T> TRANSOM_INLINE T negative(T a) { return {static_cast<unsigned short>(a.bits ^ 0x8000)}; }
 template <Half T> TRANSOM_INLINE T abs(T a) { return {static_cast<unsigned short>(a.bits & 0x7fff)}; }
+template <Half T> TRANSOM_INLINE bool signbit(T a) { return a.bits >= 0x8000; }
+template <Half T> TRANSOM_INLINE T copysign(T a, T b) { return signbit(b) ? negative(abs(a)) : abs(a); }
+template <Half T> TRANSOM_INLINE T nextafter(T a, T b) { return {bits_after(widen(a), widen(b), a.bits, b.bits)}; }
 template <Half T> TRANSOM_INLINE T add(T a, T b) { return narrow<T>(widen(a) + widen(b)); }
 template <Half T> TRANSOM_INLINE T subtract(T a, T b) { return narrow<T>(widen(a) - widen(b)); }
 template <Half T> TRANSOM_INLINE T multiply(T a, T b) { return narrow<T>(widen(a) * widen(b)); }

@@ -13,6 +13,9 @@ concept Bits = Boolean<T> || Integer<T>;
 template <Bits T> TRANSOM_INLINE T bit_and(T a, T b) { return static_cast<T>(a & b); }
 template <Bits T> TRANSOM_INLINE T bit_or(T a, T b) { return static_cast<T>(a | b); }
 template <Bits T> TRANSOM_INLINE T bit_xor(T a, T b) { return static_cast<T>(a ^ b); }
+template <Bits T> TRANSOM_INLINE T floor(T a) { return a; }
+template <Bits T> TRANSOM_INLINE T ceil(T a) { return a; }
+template <Bits T> TRANSOM_INLINE T trunc(T a) { return a; }
 template <Integer T> TRANSOM_INLINE T invert(T a) { return static_cast<T>(~a); }
 template <Boolean T> TRANSOM_INLINE T invert(T a) { return !a; }
 template <Boolean T> TRANSOM_INLINE T abs(T a) { return a; }
@@ -71,6 +74,16 @@ TRANSOM_INLINE bool is_minus_one(T a) {
 }
 
 template <Integer T>
+TRANSOM_INLINE T sign(T a) {
+  return static_cast<T>(is_negative(a) ? -1 : a != 0);
+}
+
+template <Integer T>
+TRANSOM_INLINE T reciprocal(T a) {
+  return a == 1 || is_minus_one(a) ? a : T{0};
+}
+
+template <Integer T>
 TRANSOM_INLINE T floor_divide(T a, T b) {
   if (b == 0) return 0;
   if (is_minus_one(b)) return negative(a);  // The most negative integer would trap.
@@ -78,11 +91,16 @@ TRANSOM_INLINE T floor_divide(T a, T b) {
   return static_cast<T>(a / b - rounded_up);
 }
 
+/// Has the dividend's sign.
+template <Integer T>
+TRANSOM_INLINE T fmod(T a, T b) {
+  return b == 0 || is_minus_one(b) ? T{0} : static_cast<T>(a % b);
+}
+
 /// Has the divisor's sign.
 template <Integer T>
 TRANSOM_INLINE T remainder(T a, T b) {
-  if (b == 0 || is_minus_one(b)) return 0;
-  auto const rest = static_cast<T>(a % b);
+  T const rest = fmod(a, b);
   return rest != 0 && is_negative(rest) != is_negative(b) ? add(rest, b) : rest;
 }
 

@@ -10,11 +10,15 @@
 #define TRANSOM_HAS_NAN_MINIMUM (__CUDA_ARCH__ >= 800)
 #define TRANSOM_HAS_BFLOAT16_ROUNDING (__CUDA_ARCH__ >= 800)
 #define TRANSOM_HAS_BFLOAT16 (__CUDA_ARCH__ >= 900)
+// sm_89 has them too, but compilers before 12.1 do not know that.
+#define TRANSOM_HAS_FLOAT8 \
+  (__CUDA_ARCH__ >= (__CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201 ? 890 : 900))
 #else
 #define TRANSOM_HAS_FLOAT16 0
 #define TRANSOM_HAS_NAN_MINIMUM 0
 #define TRANSOM_HAS_BFLOAT16_ROUNDING 0
 #define TRANSOM_HAS_BFLOAT16 0
+#define TRANSOM_HAS_FLOAT8 0
 #endif
 
 namespace transom::math::machine {
@@ -42,10 +46,22 @@ TRANSOM_INLINE double double_from(unsigned long long bits) { return __builtin_bi
       return TRANSOM_LIBM(name)(x, more...);    \
     }                                           \
   }
+TRANSOM_MATH(acos)
+TRANSOM_MATH(acosh)
+TRANSOM_MATH(asin)
+TRANSOM_MATH(asinh)
+TRANSOM_MATH(atan)
 TRANSOM_MATH(atan2)
+TRANSOM_MATH(atanh)
+TRANSOM_MATH(cbrt)
+TRANSOM_MATH(ceil)
 TRANSOM_MATH(copysign)
 TRANSOM_MATH(cos)
+TRANSOM_MATH(cosh)
+TRANSOM_MATH(erf)
 TRANSOM_MATH(exp)
+TRANSOM_MATH(exp2)
+TRANSOM_MATH(expm1)
 TRANSOM_MATH(fabs)
 TRANSOM_MATH(floor)
 TRANSOM_MATH(fma)
@@ -53,14 +69,26 @@ TRANSOM_MATH(fmod)
 TRANSOM_MATH(hypot)
 TRANSOM_MATH(ldexp)
 TRANSOM_MATH(log)
-TRANSOM_MATH(logb)
+TRANSOM_MATH(log10)
 TRANSOM_MATH(log1p)
+TRANSOM_MATH(log2)
+TRANSOM_MATH(logb)
 TRANSOM_MATH(pow)
+TRANSOM_MATH(rint)
 TRANSOM_MATH(sin)
 TRANSOM_MATH(sinh)
 TRANSOM_MATH(sqrt)
 TRANSOM_MATH(tan)
 TRANSOM_MATH(tanh)
+TRANSOM_MATH(trunc)
+#if defined(TRANSOM_ON_GPU)
+TRANSOM_MATH(rsqrt)
+#else
+template <class T>
+TRANSOM_INLINE T rsqrt(T x) {
+  return 1 / sqrt(x);
+}
+#endif
 #undef TRANSOM_MATH
 #undef TRANSOM_LIBM
 
@@ -69,7 +97,7 @@ TRANSOM_MATH(tanh)
 #define TRANSOM_PTX_UNARY(name, instruction, Out, out, In, in) \
   TRANSOM_INLINE Out name(In a) {                              \
     Out result;                                                \
-    asm(instruction " %0, %1;" : "=" out(result) : in(a));     \
+    asm(instruction ";" : "=" out(result) : in(a));            \
     return result;                                             \
   }
 #define TRANSOM_PTX_BINARY(name, instruction, T, kind)                     \
@@ -79,8 +107,8 @@ TRANSOM_MATH(tanh)
     return result;                                                         \
   }
 #if TRANSOM_HAS_FLOAT16
-TRANSOM_PTX_UNARY(widen_float16, "cvt.f32.f16", float, "f", unsigned short, "h")
-TRANSOM_PTX_UNARY(round_to_float16, "cvt.rn.f16.f32", unsigned short, "h", float, "f")
+TRANSOM_PTX_UNARY(widen_float16, "cvt.f32.f16 %0, %1", float, "f", unsigned short, "h")
+TRANSOM_PTX_UNARY(round_to_float16, "cvt.rn.f16.f32 %0, %1", unsigned short, "h", float, "f")
 TRANSOM_PTX_BINARY(add_float16, "add.rn.f16", unsigned short, "h")
 TRANSOM_PTX_BINARY(subtract_float16, "sub.rn.f16", unsigned short, "h")
 TRANSOM_PTX_BINARY(multiply_float16, "mul.rn.f16", unsigned short, "h")
@@ -90,12 +118,20 @@ TRANSOM_PTX_BINARY(minimum_or_nan, "min.NaN.f32", float, "f")
 TRANSOM_PTX_BINARY(maximum_or_nan, "max.NaN.f32", float, "f")
 #endif
 #if TRANSOM_HAS_BFLOAT16_ROUNDING
-TRANSOM_PTX_UNARY(round_to_bfloat16, "cvt.rn.bf16.f32", unsigned short, "h", float, "f")
+TRANSOM_PTX_UNARY(round_to_bfloat16, "cvt.rn.bf16.f32 %0, %1", unsigned short, "h", float, "f")
 #endif
 #if TRANSOM_HAS_BFLOAT16
 TRANSOM_PTX_BINARY(add_bfloat16, "add.rn.bf16", unsigned short, "h")
 TRANSOM_PTX_BINARY(subtract_bfloat16, "sub.rn.bf16", unsigned short, "h")
 TRANSOM_PTX_BINARY(multiply_bfloat16, "mul.rn.bf16", unsigned short, "h")
+#endif
+#if TRANSOM_HAS_FLOAT8
+// Each converts a pair, whose upper half is 0 here. What would overflow gives the largest finite value.
+TRANSOM_PTX_UNARY(widen_e4m3_pair, "cvt.rn.f16x2.e4m3x2 %0, %1", unsigned, "r", unsigned short, "h")
+TRANSOM_PTX_UNARY(saturate_to_e4m3, "cvt.rn.satfinite.e4m3x2.f32 %0, 0f00000000, %1", unsigned short, "h",
+                  float, "f")
+TRANSOM_PTX_UNARY(saturate_to_e5m2, "cvt.rn.satfinite.e5m2x2.f32 %0, 0f00000000, %1", unsigned short, "h",
+                  float, "f")
 #endif
 #undef TRANSOM_PTX_UNARY
 #undef TRANSOM_PTX_BINARY

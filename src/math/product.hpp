@@ -41,7 +41,7 @@ TRANSOM_INLINE T multiply_scaled(T a, T b) {
 /// `a` times the power of 2 that brings the real part of its logarithm nearest to that of `logarithm`.
 template <Scalable T>
 TRANSOM_INLINE T rescale(T a, T logarithm) {
-  double const exponent = (real(logarithm) - log(abs(a))) * 1.4426950408889634;
+  double const exponent = (real(logarithm) - log(abs(a))) * log2_e;
   if (is_nan(exponent) || is_infinite(exponent)) return a;
   constexpr double beyond_any_float = 4096;
   return times_power_of_2(

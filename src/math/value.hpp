@@ -20,7 +20,7 @@ TRANSOM_INLINE Value pack(T x) {
     Value const imag = pack(x.imag);
     if constexpr (type == Type::complex64) return {{real.unit[0], imag.unit[0]}};
     return {{real.unit[0], real.unit[1], imag.unit[0], imag.unit[1]}};
-  } else if constexpr (is_half(type)) {
+  } else if constexpr (is_half(type) || is_minifloat(type)) {
     return {{x.bits}};
   } else if constexpr (is_float(type)) {
     return pack(machine::bits_of(x));
@@ -44,6 +44,8 @@ TRANSOM_INLINE Scalar<type> unpack(Value value) {
     return machine::float_from(value.unit[0]);
   } else if constexpr (is_half(type)) {
     return {static_cast<unsigned short>(value.unit[0])};
+  } else if constexpr (is_minifloat(type)) {
+    return {static_cast<unsigned char>(value.unit[0])};
   } else if constexpr (type == Type::boolean) {
     return (value.unit[0] & 0xff) != 0;
   } else if constexpr (size_of(type) == 8) {

@@ -68,6 +68,9 @@ void load_sized(std::span<std::byte* const> places, std::span<Estimate> elements
   }
 }
 
+/// Back ends give their NaNs different bits.
+bool is_nan(Type type, Value value) { return std::isnan(std::abs(to_number(type, value))); }
+
 /// `earlier` has a batch for each instruction, one after the other.
 void compute_batch(expr::Program const& program, expr::Instruction const& instruction,
                    std::span<Estimate const> earlier, std::span<Estimate> results) {
@@ -84,7 +87,9 @@ void compute_batch(expr::Program const& program, expr::Instruction const& instru
   for (std::size_t at = 0; at < results.size(); ++at) {
     Estimate& result = results[at];
     result = {operation(a[at].value, b[at].value, c[at].value)};
-    if (op == Op::where) {
+    if (op == Op::view) {
+      result.error_bound = a[at].error_bound > 0 || is_nan(type, a[at].value) ? unbounded : 0;
+    } else if (op == Op::where) {
       result.error_bound =
           a[at].error_bound > 0 ? unbounded : (a[at].value.unit[0] != 0 ? b : c)[at].error_bound;
     } else if (adds_error_bound || a[at].error_bound + b[at].error_bound > 0) {

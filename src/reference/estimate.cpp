@@ -11,6 +11,18 @@ namespace transom::reference {
 
 Precision precision_of(Type type) {
   switch (math::part_type(type)) {
+    case Type::float4_e2m1fn:
+      return {0x1p-1, 0x1p-1, 6};
+    case Type::float8_e4m3fn:
+      return {0x1p-3, 0x1p-9, 448};
+    case Type::float8_e4m3fnuz:
+      return {0x1p-3, 0x1p-10, 240};
+    case Type::float8_e5m2:
+      return {0x1p-2, 0x1p-16, 57344};
+    case Type::float8_e5m2fnuz:
+      return {0x1p-2, 0x1p-17, 57344};
+    case Type::float8_e8m0fnu:
+      return {1, 0x1p-127, 0x1p127};
     case Type::float16:
       return {0x1p-10, 0x1p-24, 0x1.ffcp15};
     case Type::bfloat16:

@@ -13,6 +13,7 @@
 #include "cpu/matmul/matmul.hpp"
 #include "cpu/threads/thread_pool.hpp"
 #include "exec/evaluate.hpp"
+#include "expr/parse/parser.hpp"
 #include "math/value.hpp"
 #include "os/fail.hpp"
 #include "os/float_mode.hpp"
@@ -79,10 +80,10 @@ struct Temporary {
 
   [[nodiscard]] double& error_bound_at(std::byte const* place, Type type) {
     if (error_bounds.empty()) {
-      error_bounds.resize(bytes / math::size_of(type));
+      error_bounds.resize(bytes / math::size_of(type) + 1);
       error_bound_type = type;
     }
-    return error_bounds[(place - data) / math::size_of(type)];
+    return error_bounds[(place - data) / math::size_of(error_bound_type)];
   }
 
   /// Those of a stack that lies in it.
@@ -121,8 +122,10 @@ class Verifier final : public Backend {
   /// apart again.
   void copy(LoopNest const& nest) override {
     Temporary const* const source = inexact_temporary_at(nest.input().data);
-    if (begin_writing(nest.output().data) != nullptr && source == nullptr) return Backend::copy(nest);
-    Type const type = source != nullptr ? source->error_bound_type : *to_type(result_.dtype());
+    bool const is_result = temporary_at(nest.output().data) == nullptr;
+    if (!is_result && source == nullptr) return Backend::copy(nest);
+    Type type = is_result ? *to_type(result_.dtype()) : source->error_bound_type;
+    if (nest.output().element_size % math::size_of(type) != 0) type = Type::uint8;
     std::int64_t const size = math::size_of(type);
     LoopNest elements{{nest.output().element_size / size}, {}};
     for (std::int64_t const extent : nest.extents) elements.extents.push_back(extent);
@@ -134,6 +137,8 @@ class Verifier final : public Backend {
     map({identity, {}, elements});
   }
 
+  void recycle(std::byte const* scratch) override { temporary_at(scratch)->error_bounds.clear(); }
+
   void map(expr::Map const& step) override {
     in_slabs(step.nest, [&](Backend& backend, LoopNest const& slab) {
       backend.Backend::map({step.program, step.scalars, slab});
@@ -142,13 +147,16 @@ class Verifier final : public Backend {
 
   void multiply(expr::Matmul const& matmul) override {
     double const elements = static_cast<double>(matmul.batch_size() * matmul.m * matmul.n);
-    if (elements * static_cast<double>(matmul.k) <= most_plain_terms) return Backend::multiply(matmul);
+    if (elements * static_cast<double>(matmul.k) <= most_plain_terms ||
+        is_reinterpreted(matmul.a.data, matmul.a.type) || is_reinterpreted(matmul.b.data, matmul.b.type)) {
+      return Backend::multiply(matmul);
+    }
     auto const error_bounds_of = [&](expr::Matrices const& stack) {
       Temporary* const temporary = inexact_temporary_at(stack.data);
       return temporary != nullptr ? std::optional(temporary->error_bounds_of(stack)) : std::nullopt;
     };
     OperandErrorBounds const error_bounds{error_bounds_of(matmul.a), error_bounds_of(matmul.b)};
-    if (Temporary* const temporary = begin_writing(matmul.out.data)) {
+    if (Temporary* const temporary = temporary_at(matmul.out.data)) {
       multiply_into(*temporary, matmul, error_bounds);
     } else {
       compare_matmul(matmul, error_bounds);
@@ -199,7 +207,7 @@ class Verifier final : public Backend {
     constexpr std::int64_t least_elements = 1 << 16;
     std::size_t axis = nest.rank();
     while (axis > 0 && nest.output().strides[axis - 1] == 0) --axis;
-    if (begin_writing(nest.output().data) != nullptr || axis-- == 0) return step(*this, nest);
+    if (temporary_at(nest.output().data) != nullptr || axis-- == 0) return step(*this, nest);
 
     std::int64_t const count =
         std::min<std::int64_t>({nest.extents[axis], num_threads(), nest.size() / least_elements + 1});
@@ -232,11 +240,10 @@ class Verifier final : public Backend {
     return temporary != nullptr && !temporary->error_bounds.empty() ? temporary : nullptr;
   }
 
-  /// Null for the result. A temporary may be in its second use, perhaps for another type.
-  Temporary* begin_writing(std::byte const* place) {
-    Temporary* const temporary = temporary_at(place);
-    if (temporary != nullptr) temporary->error_bounds.clear();
-    return temporary;
+  /// Whether bits that are in doubt are read as another type, of which nothing is then known.
+  bool is_reinterpreted(std::byte const* place, Type type) {
+    Temporary const* const temporary = inexact_temporary_at(place);
+    return temporary != nullptr && temporary->error_bound_type != type;
   }
 
   void load(Places places, Type type, std::span<Estimate> elements) override {
@@ -244,7 +251,8 @@ class Verifier final : public Backend {
     Temporary* const temporary = inexact_temporary_at(places[0]);
     if (temporary == nullptr) return;
     for (std::size_t at = 0; at < places.size(); ++at)
-      elements[at].error_bound = temporary->error_bound_at(places[at], type);
+      elements[at].error_bound =
+          temporary->error_bound_type != type ? unbounded : temporary->error_bound_at(places[at], type);
   }
 
   void store(Places places, Type type, std::span<Estimate const> elements) override {
@@ -252,7 +260,7 @@ class Verifier final : public Backend {
     if (temporary == nullptr) return compare(places, type, elements);
     Backend::store(places, type, elements);
     for (std::size_t at = 0; at < places.size(); ++at) {
-      if (elements[at].error_bound > 0 || !temporary->error_bounds.empty()) {
+      if (elements[at].error_bound > 0) {
         temporary->error_bound_at(places[at], type) = elements[at].error_bound;
       }
     }
@@ -279,13 +287,16 @@ class Verifier final : public Backend {
 }  // namespace
 
 Verdict verify(ConstView const& result, Expression const& expression, Operands operands,
-               Options const& options) {
+               Options const& options, std::size_t which) {
   os::IeeeMode const ieee;
   Temporaries temporaries;
   Verifier verifier(as_numbers(result), temporaries);
   View const never_written(const_cast<void*>(result.data()), result.dtype(), result.shape(),
                            result.byte_strides());
-  exec::evaluate_with(verifier, never_written, expression, operands, options);
+  exec::Evaluation const& all = *exec::Evaluation::of(expression);
+  expr::Syntax one = all.syntax();
+  if (all.graph(operands, options.dtype).is_tuple) graft(one, fmt::format("x[{}]", which), {one.result});
+  exec::Evaluation("evaluate", std::move(one)).run_on(verifier, never_written, operands, options);
   return verifier.verdict();
 }
 

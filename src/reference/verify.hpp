@@ -25,6 +25,6 @@ struct Verdict {
 /// All the views are in host memory, and `result` shares none with an operand. It allocates only the
 /// expression's own temporaries. Throws what `evaluate` would.
 [[nodiscard]] Verdict verify(ConstView const& result, Expression const& expression, Operands operands,
-                             Options const& options = {});
+                             Options const& options = {}, std::size_t which = 0);
 
 }  // namespace transom::reference

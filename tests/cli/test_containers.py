@@ -53,18 +53,41 @@ def test_safetensors_in_and_out(transom, safetensors, options):
     np.testing.assert_array_equal(safetensors.load_file("big.safetensors")["w"], A.T, strict=True)
 
 
-@pytest.mark.parametrize(("name", "dtype"), [("BF16", "bfloat16"), ("F8_E5M2", "float8_e5m2")])
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    [
+        ("BF16", "bfloat16"),
+        ("F8_E5M2", "float8_e5m2"),
+        ("F8_E4M3", "float8_e4m3fn"),
+        ("F8_E4M3FNUZ", "float8_e4m3fnuz"),
+    ],
+)
 def test_dtypes_that_npy_lacks(transom, name, dtype):
     array = np.arange(6).reshape(2, 3).astype(getattr(ml_dtypes, dtype))
     data = tensor_file({"w": entry(name, (2, 3), (0, array.nbytes))}, array.tobytes())
     Path("w.safetensors").write_bytes(data)
     assert "use -o x.safetensors" in transom.error("transpose", "w.safetensors", "-o", "w.npy", status=2)
-    if name == "BF16":
-        assert transom("eval", "W * 2", "W=w.safetensors") == "0.0 2.0 4.0\n6.0 8.0 10.0\n"
+    assert transom("eval", "W * 2", "W=w.safetensors") == "0.0 2.0 4.0\n6.0 8.0 10.0\n"
     transom("transpose", "w.safetensors", "-o", "w.safetensors")
     written = Path("w.safetensors").read_bytes()
     assert json.loads(written[8 : -array.nbytes]) == {"w": entry(name, [3, 2], [0, array.nbytes])}
     assert written.endswith(array.T.tobytes())
+
+
+def test_minifloats_from_text_and_back(transom):
+    Path("a.txt").write_text("448 0.1\n1.0625000000000000001 nan\n")
+    assert transom("eval", "A.T", "A=a.txt", "--dtype", "float8_e4m3fn") == "448.0 1.125\n0.1015625 nan\n"
+    for dtype, cell in [
+        ("float8_e4m3fn", 465),
+        ("float8_e4m3fn", "inf"),
+        ("float8_e8m0fnu", 0),
+        ("float4_e2m1fn", 7),
+    ]:
+        Path("b.txt").write_text(f"1 {cell}\n")
+        assert f"does not fit in {dtype}" in transom.error("eval", "B", "B=b.txt", "--dtype", dtype)
+    for output in ("x.npy", "x.safetensors"):
+        message = transom.error("eval", "A.astype(float4_e2m1fn)", "A=a.txt", "-o", output, status=2)
+        assert "has no float4_e2m1fn; use text" in message
 
 
 def test_a_name_is_needed_among_several_and_the_others_are_never_lost(transom):

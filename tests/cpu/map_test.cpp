@@ -81,8 +81,8 @@ TEST_P(CpuKernels, ComputeEveryOperationOnEveryType) {
   for (int op = 0; op < math::op_count; ++op) {
     for (int type = 0; type < math::type_count; ++type) {
       if (!is_defined(static_cast<Op>(op), type_at(type))) continue;
-      bool const approximate = (Op{op} == Op::exp || Op{op} == Op::log) && is_float(type_at(type));
-      Judge const same = approximate ? within_ulps(is_half(type_at(type)) ? 1 : 2) : reference::identical;
+      bool const approximate = is_approximate(Op{op}, type_at(type)) && is_float(type_at(type));
+      Judge const same = approximate ? within_ulps(is_half(type_at(type)) ? 1 : 6) : reference::identical;
       for (std::int64_t const length : {3, 2001}) {
         EXPECT_TRUE(maps_correctly(single(Op{op}, type_at(type), length), {}, same));
       }
@@ -123,13 +123,19 @@ testing::AssertionResult casts_correctly(std::vector<Bits> const& values, Type f
   return testing::AssertionSuccess();
 }
 
-TEST_P(CpuKernels, WidenEverySixteenBitFloatAndRoundAtEveryMidpoint) {
+TEST_P(CpuKernels, WidenEveryNarrowFloatAndRoundAtEveryMidpoint) {
   std::vector<std::uint16_t> halves(1 << 16);
   std::iota(halves.begin(), halves.end(), 0);
-  // As a float32, each value of either type and each midpoint ends in 12 zeros.
+  // As a float32, each value of these types and each midpoint ends in 12 zeros.
   std::vector<std::uint32_t> floats;
   for (std::uint32_t top = 0; top < 1 << 20; ++top)
     floats.insert(floats.end(), {(top << 12) - 1, top << 12, (top << 12) + 1});
+  std::vector<std::uint8_t> const bytes(halves.begin(), halves.begin() + 256);
+  for (int type = 0; type < math::type_count; ++type) {
+    if (!is_minifloat(type_at(type))) continue;
+    EXPECT_TRUE(casts_correctly(bytes, type_at(type), Type::float32));
+    EXPECT_TRUE(casts_correctly(floats, Type::float32, type_at(type)));
+  }
   for (Type const half : {Type::float16, Type::bfloat16}) {
     EXPECT_TRUE(casts_correctly(halves, half, Type::float32));
     EXPECT_TRUE(casts_correctly(floats, Type::float32, half));

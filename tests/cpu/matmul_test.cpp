@@ -88,7 +88,7 @@ TEST_P(CpuKernels, MultipliesRandomMatrices) {
 
 TEST_P(CpuKernels, MultipliesWholePanelsOfEveryType) {
   Random random(1);
-  for (int type = 1; type < math::type_count; ++type) {
+  for (int type = 1; type < computed_type_count; ++type) {
     auto const values = of_bits(random, is_integer(Type{type}) ? 63 : 21);
     EXPECT_TRUE(multiplies_correctly(MatmulCase::dense(Type{type}, Type{type}, 13, 147, 5, values, values),
                                      {.method = Method::packed}));
@@ -218,7 +218,7 @@ TEST(CpuMatmul, ScratchIsBounded) {
   Random random(3);
   auto const extent = [&] { return between(random, 1, power(between(random, 0, 24))); };
   for (int round = 0; round < 20000; ++round) {
-    auto const type = static_cast<Type>(between(random, 1, math::type_count - 1));
+    auto const type = static_cast<Type>(between(random, 1, computed_type_count - 1));
     expr::Matmul matmul = imagined_matmul(type, type, extent(), extent(), extent());
     for (expr::Matrices* const stack : {&matmul.out, &matmul.a, &matmul.b}) {
       if (one_in(random, 2)) stack->column_stride = one_of(random, {-1, 2, power(30)}) * size_of(type);

@@ -70,7 +70,7 @@ std::vector<std::pair<Dims, Dims>> long_sums() {
 }
 
 TEST_P(CpuKernels, ReduceEveryTypeAlongEachAxis) {
-  for (int type = 0; type < math::type_count; ++type) {
+  for (int type = 0; type < computed_type_count; ++type) {
     for (Reduce const reduction : {Reduce::sum, Reduce::min, Reduce::max}) {
       for (Dims const& out_shape : {Dims{1, 1}, Dims{1, 131}, Dims{9, 1}}) {
         EXPECT_TRUE(reduces_correctly(

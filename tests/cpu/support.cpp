@@ -11,6 +11,7 @@
 #include "core/dtypes.hpp"
 #include "cpu/reduce/reduce.hpp"
 #include "expr/ir/interpreter.hpp"
+#include "expr/ir/promotion.hpp"
 #include "math/apply.hpp"
 #include "support/guarded_buffer.hpp"
 
@@ -156,8 +157,7 @@ int Problem::cast(int argument, Type type) {
 
 int Problem::apply(Op op, std::vector<int> const& arguments) {
   expr::Instruction instruction{.op = op, .type = program.instructions[arguments.back()].type};
-  if (math::is_comparison(op)) instruction.type = Type::boolean;
-  if (op == Op::abs || op == Op::real || op == Op::imag) instruction.type = part_type(instruction.type);
+  instruction.type = expr::result_type(op, instruction.type);
   std::ranges::copy(arguments, instruction.arguments.begin());
   program.instructions.push_back(instruction);
   return static_cast<int>(program.instructions.size()) - 1;
@@ -173,7 +173,7 @@ Placement Problem::dense(Type type, Dims const& shape, Dims const& order) {
   return placement;
 }
 
-Type random_type(Random& random) { return static_cast<Type>(between(random, 0, math::type_count - 1)); }
+Type random_type(Random& random) { return static_cast<Type>(between(random, 0, computed_type_count - 1)); }
 
 Problem random_problem(Random& random, std::int64_t most_elements, Type type) {
   Problem problem;

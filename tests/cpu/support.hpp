@@ -68,6 +68,9 @@ struct Problem {
 /// output is left for the caller.
 Problem random_problem(Random& random, std::int64_t most_elements, Type type);
 
+/// The minifloats come after these, and are only cast.
+inline constexpr int computed_type_count = static_cast<int>(Type::complex128) + 1;
+
 Type random_type(Random& random);
 
 enum class Data {

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "exec/summary.hpp"
 #include "helpers.hpp"
 #include "recording_backend.hpp"
 #include "support/throws.hpp"
@@ -91,7 +92,7 @@ TEST_F(Lowering, AReductionAtTheRootTakesNoTemporary) {
 TEST_F(Lowering, AnInnerReductionIsComputedOnce) {
   EXPECT_EQ(steps("(A - sum(A * k, 0)) * A.T.T.sum(0) - (A * k).sum(-2, keepdims=True).T"),
             (Steps{"sum-reduce multiply(i0, s0)", "sum-reduce i0",
-                   "map subtract(multiply(subtract(i0, i1), i2), i3)"}));
+                   "map subtract(multiply(subtract(i0, i2), i3), i1)"}));
   EXPECT_EQ(backend.scratch_bytes, (Sizes{32, 32}));
 }
 
@@ -105,7 +106,7 @@ TEST_F(Lowering, NothingIsReducedOverAxesOfSizeOneOrZero) {
             Steps{});
 }
 
-TEST_F(Lowering, SplitsIntoTemporariesThatLieLikeTheOutputAndAreReused) {
+TEST_F(Lowering, SplitsIntoTemporariesThatLieLikeTheInputsAndAreReused) {
   std::string text = "x1";
   std::vector<Operand> operands{{"x1", array(1)}};
   for (int number = 2; number <= 32; ++number) {
@@ -115,7 +116,7 @@ TEST_F(Lowering, SplitsIntoTemporariesThatLieLikeTheOutputAndAreReused) {
   EXPECT_EQ(backend.run(array(0).transposed(), text, operands).size(), 7);
   EXPECT_EQ(backend.scratch_bytes, (Sizes{128, 128}));
   LoopNest const& last = backend.nests.back();
-  EXPECT_EQ(last.input(1).strides, last.output().strides);
+  EXPECT_EQ(last.input(1).strides, last.input(0).strides);
   EXPECT_EQ(memory[1], 64 * (32 * 33 / 2) + 32 * 4);
 }
 
@@ -124,6 +125,42 @@ TEST_F(Lowering, SplitsForScalarsToo) {
   for (int term = 1; term <= 40; ++term) text += " + k * " + std::to_string(term);
   EXPECT_EQ(steps(text).size(), 3);
   EXPECT_EQ(memory[0], 64 + 3 * (40 * 41 / 2));
+}
+
+/// Gives the steps of a program on a matrix `x` of 12 x 20, and the bytes of its temporaries.
+std::string summary_of(std::string const& text) {
+  std::vector<float> const x(240);
+  return exec::summarize(*exec::Evaluation::of(Expression(text)), {{"x", view(x.data(), {12, 20})}}, {});
+}
+
+TEST(Movement, TakesNoPass) {
+  for (auto const& [text, count] : std::initializer_list<std::pair<char const*, int>>{
+           {"(x * 2).reshape(15, 16).T", 1},
+           {"x.T.reshape(15, 16) + 1", 1},
+           {"flip(x.reshape(3, 4, 2, 10).swapaxes(1, 2)[::2, 1, None, 1:], -1)", 1},
+           {"tile(repeat(x, 3, 0), (2, 2)).diagonal()[:18]", 1},
+           {"x[:-2, 1:-1] + x[2:, 1:-1] + x[1:-1, :-2] + x[1:-1, 2:] - 4 * x[1:-1, 1:-1]", 1},
+           {"a, b = split(x, 2, 1); concatenate([a - b, a + b], 1).T", 1},
+           {"stack([x, -x], 2).reshape(12, 40).T[:, ::2]", 1},
+           {"fftshift(x).T", 4},
+           {"pad(x, 1)", 5},
+           {"x.view(uint8).T", 1}}) {
+    std::string const summary = summary_of(text);
+    EXPECT_TRUE(summary.starts_with(fmt::format("{} step", count))) << text << "\n" << summary;
+    EXPECT_EQ(summary.find("temporary"), std::string::npos) << summary;
+  }
+}
+
+TEST(Fusion, SharesOneRead) {
+  for (char const* const text :
+       {"q = (x * 2).astype(float8_e4m3fn); q, q.T, max(abs(x))", "x + 1, flip(x).reshape(4, 60).T",
+        "sum(x, 1), min(x.T, 0), any(x, 1), argmin(x, 1)"}) {
+    std::string const summary = summary_of(text);
+    EXPECT_NE(summary.find("x is read 1.00 times"), std::string::npos) << summary;
+  }
+  EXPECT_NE(summary_of("mean(x, 0), std(x, 0), min(x, 0), argmax(x, 0)").find("x is read 1.00 times"),
+            std::string::npos);
+  EXPECT_NE(summary_of("sum(x, 0), sum(x, 1)").find("x is read 2.00 times"), std::string::npos);
 }
 
 TEST_F(Lowering, OverlapTakesTheLeastScratch) {

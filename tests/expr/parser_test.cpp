@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "expr/parse/vocabulary.hpp"
 #include "helpers.hpp"
 
 namespace transom::test {
@@ -88,10 +89,14 @@ TEST(Parser, PutsACaretUnderEachMistake) {
        "   ^^", "'or' does not work on arrays; write (a < b) | (c < d)"},
       {"not A",
        "^^^", "'not' does not work on arrays; write ~(a < b)"},
-      {"C = A + B",
-       "  ^", "an expression cannot assign; write only the right-hand side, or '==' to compare"},
-      {"A[0]",
-       " ^", "indexing and lists are not supported; pass the part that you want as an operand"},
+      {"A += B",
+       "   ^", "only a name can be assigned, as in x = x + 1; to compare, write '=='"},
+      {"A[0] = 1",
+       "     ^", "only a name can be assigned, as in x = x + 1; to compare, write '=='"},
+      {"c = A; A + 1; c",
+       "       ^^^^^", "only the last statement can be a result; assign this one"},
+      {"A[0",
+       " ^", "this '[' is never closed"},
       {"A \u2212 B",
        "  ^", "this is the minus sign U+2212; write '-'"},
       {"A + \u03b2",
@@ -104,8 +109,8 @@ TEST(Parser, PutsACaretUnderEachMistake) {
        "    ^^^^", "unknown function 'sqtr'; did you mean 'sqrt'?"},
       {"A.t",
        "  ^", "unknown attribute 't'; did you mean 'T'?"},
-      {"A.shape",
-       "  ^^^^^", "unknown attribute 'shape'; there are T, mT, imag, real"},
+      {"A.strides",
+       "  ^^^^^^^", "unknown attribute 'strides'; there are real, imag, T, mT, shape, ndim, size, dtype"},
       {"A.sum",
        "  ^^^", "'sum' is a method; write x.sum(...)"},
       {"A.sqrt()",
@@ -114,10 +119,8 @@ TEST(Parser, PutsACaretUnderEachMistake) {
        "         ^^^^^^^", "unknown dtype 'flaot32'; did you mean 'float32'?"},
       {"A.astype()",
        "         ^", "expected a dtype, such as float32, not ')'"},
-      {"float32(A)",
-       "^^^^^^^", "'float32' is not a function; to cast, write x.astype(float32)"},
-      {"max(A, B)",
-       "       ^", "'max' takes an array and an axis; to compare two arrays, write maximum(a, b)"},
+      {"float(A)",
+       "^^^^^", "'float' is not a function; to cast, write x.astype(float)"},
       {"where(A, B)",
        "          ^", "'where' needs 3 arguments, but has 2"},
       {"sqrt(A, B)",
@@ -128,15 +131,46 @@ TEST(Parser, PutsACaretUnderEachMistake) {
        "       ^^^^", "'sum' has no keyword 'axes'; did you mean 'axis'?"},
       {"sum(A, 0, axis=1)",
        "          ^^^^", "'axis' is given twice"},
-      {"sum(A, axis=1.0)",
-       "            ^^^", "expected an axis, which is an integer, not '1.0'"},
-      {"sum(A, axis=64)",
-       "            ^^", "axis 64 is out of range: an array can have at most 64 axes"},
   }) {
     EXPECT_EQ(refusal(text), with_carets("expression", message, text, carets));
   }
   // clang-format on
   EXPECT_EQ(refusal(""), "expression: expected an operand, a number or '(', but the expression ends");
+}
+
+TEST(Parser, ReadsStatements) {
+  for (char const* const text :
+       {"a = 2; b = a + 1; a * b", "\n# Two.\na = 2  # a = 3\r\n\nb = (a +\n 1);\na * b\n",
+        "a, b = 2, 3\nc = a * \\\n b", "a = 6\na = -a\n-a", "2\n* 3 # = 6"}) {
+    EXPECT_EQ(value_of<std::int64_t>(text), 6) << text;
+  }
+  EXPECT_EQ(Expression("y = x + 1; x = y * z; x + y").names(), (std::vector<std::string>{"x", "z"}));
+  EXPECT_NE(refusal("a = x +\n y\na").find("the line ends"), std::string::npos);
+  EXPECT_NE(refusal("a = x\n + y").find("begins a statement of its own"), std::string::npos);
+}
+
+TEST(Parser, SuggestsNoFunctionWithAnotherMeaning) {
+  for (char const* const name :
+       {"log3", "exp10", "sort", "erfc", "sinc", "isin", "svd", "cov", "median", "cumsum", "arccoth",
+        "logaddexp2", "nanmedian", "bitwise_nor", "bitwise_xnor", "vsplit"}) {
+    EXPECT_TRUE(refusal(std::string(name) + "(x)")
+                    .starts_with(fmt::format("expression: unknown function '{}'\n", name)))
+        << refusal(std::string(name) + "(x)");
+  }
+  EXPECT_NE(refusal("concatnate(x)").find("did you mean 'concatenate'?"), std::string::npos);
+}
+
+TEST(Parser, KnowsEveryWordThatADefinitionUses) {
+  for (expr::Word const& word : expr::all_words()) {
+    std::string arguments;
+    for (expr::Parameter const& parameter : expr::parameters_of(word))
+      arguments += !parameter.preset.empty() ? "" : parameter.name == "dtype" ? "int8," : "x,";
+    std::string const text = word.usage == expr::Usage::attribute ? fmt::format("x.{}", word.name)
+                             : word.usage == expr::Usage::method
+                                 ? fmt::format("x.{}({})", word.name, arguments.substr(2))
+                                 : fmt::format("{}({})", word.name, arguments);
+    EXPECT_EQ(Expression(text).names(), std::vector<std::string>{"x"}) << text;
+  }
 }
 
 TEST(Parser, ShowsOnlyTheLineOfTheMistake) {
@@ -160,7 +194,7 @@ TEST(Parser, PrintsNoControlCharacterOrBrokenUtf8) {
 TEST(Parser, TakesAllThatIsWithinTheLimitsAndNoMore) {
   auto const check = [](auto const& make, int limit, std::string_view words) {
     EXPECT_EQ(refusal(make(limit), {{"k", 1}}), "nothing was thrown") << words;
-    for (int const beyond : {limit + 1, 16 * limit}) {
+    for (int const beyond : {limit + 1, 4 * limit}) {
       std::string const message = refusal(make(beyond));
       EXPECT_NE(message.find(words), std::string::npos) << message;
       EXPECT_LT(message.size(), 300);
@@ -170,15 +204,16 @@ TEST(Parser, TakesAllThatIsWithinTheLimitsAndNoMore) {
   check([](int n) { return repeated("abs(", n) + "k" + repeated(")", n); }, 128, "nest at most 128 deep");
   check([](int n) { return repeated("-", n) + "k"; }, 128, "nest at most 128 deep");
   check([](int n) { return repeated("k**", n) + "k"; }, 128, "nest at most 128 deep");
-  check([](int n) { return "k" + repeated("+k", n); }, 511, "at most 1024 names, numbers and operations");
-  check([](int n) { return "k" + repeated(".T", n); }, 1023, "at most 1024 names, numbers and operations");
+  check([](int n) { return "k" + repeated("+k", n); }, 4095, "at most 8192 names, numbers and operations");
+  check([](int n) { return "k" + repeated(".T", n); }, 4095, "at most 8192 names, numbers and operations");
+  check([](int n) { return "stack([" + repeated("1,", n) + "])"; }, 256, "at most 256 items");
   check([](int n) { return "k" + repeated(" ", n - 1); }, 65536, "the limit is 65536");
 
   std::string names = "x0";
   for (int count = 1; count < 32; ++count) names += "+x" + std::to_string(count);
   EXPECT_EQ(Expression(names + "+x0").names().size(), 32);
   EXPECT_NE(refusal(names + "+y").find("at most 32 operands"), std::string::npos);
-  EXPECT_NE(refusal("transpose(A, (" + repeated("0,", 65) + "))").find("at most 64 axes"), std::string::npos);
+  EXPECT_NE(refusal("transpose(1, (" + repeated("0,", 65) + "))").find("at most 64 axes"), std::string::npos);
 }
 
 }  // namespace

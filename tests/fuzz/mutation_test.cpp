@@ -101,7 +101,7 @@ TEST(Fuzz, Npz) {
   auto const member = os::RandomFile::temporary(testing::TempDir());
   auto const archive = os::RandomFile::temporary(testing::TempDir());
   member.write(0, std::as_bytes(std::span(array)));
-  std::string stored(io::write_npz(archive, "a", {member, std::ssize(array)}), '\0');
+  std::string stored(io::write_npz(archive, {{"a", {member, std::ssize(array)}}}), '\0');
   archive.read(0, std::as_writable_bytes(std::span(stored)));
   std::string const deflated =
       "PK\3\4\24\0\0\0\10\0\0\0\41\0\360q\32\304\6\0\0\0\50\0\0\0\5\0\0\0a.npy\253\250\40\16\0\0PK\1"

@@ -43,6 +43,16 @@ class CompilingBackend final : public gpu::Planner {
     exec::evaluate_with(*this, item.out_view(phantom(0)), item.expression, item.in_views(phantom(1)));
   }
 
+  /// Results from registers and from shared memory, beside a reduction.
+  void add_fusion() {
+    name_ = "fusion";
+    Dims const shape{4096, 4096};
+    exec::evaluate_with(
+        *this,
+        {View(phantom(0), float16, shape), View(phantom(3), float16, shape), View(phantom(4), float32, {})},
+        Expression("q = x.astype(float16); q, q.T, max(x)"), {{"x", ConstView(phantom(1), float32, shape)}});
+  }
+
   void add(ladders::Ladder const& ladder) {
     ladders::Problem const problem{ladder.task, ladder.dtype, {.sizes = ladder.sizes.back()}};
     for (ladders::Rung const& rung : ladder.rungs) {
@@ -77,7 +87,7 @@ class CompilingBackend final : public gpu::Planner {
               is_in_vectors(copy->tile.walks[0]));
     if (auto const* const work = std::get_if<gpu::ProgramLaunch>(&launch)) {
       compile(kernel_call(*work, limits()).source(), loads_vectors(work->plan.tile),
-              !work->body.reduction && is_in_vectors(work->plan.tile.walks[0]));
+              work->body.is_map && is_in_vectors(work->plan.tile.walks[0]));
     }
     if (auto const* const work = std::get_if<gpu::PortableLaunch>(&launch))
       compile(gpu::kernel_source(*work));
@@ -118,6 +128,7 @@ int main(int count, char** words) try {
         },
         table);
   }
+  backend.add_fusion();
   for (ladders::Ladder const& ladder : ladders::ladders()) backend.add(ladder);
   return 0;
 } catch (std::exception const& error) {

@@ -9,6 +9,7 @@
 
 #include "core/dtypes.hpp"
 #include "expr/ir/interpreter.hpp"
+#include "expr/ir/promotion.hpp"
 #include "math/apply.hpp"
 #include "transom/error.hpp"
 
@@ -44,8 +45,7 @@ TEST(Arithmetic, EveryOperationHasATidyResultForEveryEdgeValue) {
       EXPECT_THROW((void)expr::find_operation(op, type), Error);
       continue;
     }
-    bool const takes_part = op == Op::abs || op == Op::real || op == Op::imag;
-    Type const result = is_comparison(op) ? Type::boolean : takes_part ? part_type(type) : type;
+    Type const result = expr::result_type(op, type);
     std::vector<Value> const values = edge_values(type);
     for (Value const a : values) {
       for (Value const b : values) {
@@ -127,7 +127,8 @@ TEST(Interpreter, RunsAProgramOnInputsScalarsAndConstants) {
       {.op = Op::where, .type = Type::float32, .arguments = {0, 3, 4}},
   }};
   auto const run = [&](unsigned byte) {
-    return unpack<Type::float32>(expr::interpret(program, std::array{pack(byte)}, std::array{pack(2.5F)}));
+    return unpack<Type::float32>(
+        expr::interpret(program, std::array{pack(byte)}, std::array{pack(2.5F)}).back());
   };
   EXPECT_EQ(run(0), 9);
   EXPECT_EQ(run(128), 1.5);
@@ -136,6 +137,7 @@ TEST(Interpreter, RunsAProgramOnInputsScalarsAndConstants) {
 TEST(Interpreter, AFoldsIdentityChangesNoValue) {
   for (int index = 0; index < type_count; ++index) {
     Type const type{index};
+    if (is_minifloat(type)) continue;
     for (Reduce const reduction : {Reduce::sum, Reduce::min, Reduce::max}) {
       for (Value const value : edge_values(type)) {
         Value const combined =

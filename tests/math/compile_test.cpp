@@ -15,12 +15,12 @@
 namespace transom::math {
 namespace {
 
-std::string kernel_with_everything_on(Type type) {
+std::string kernel_with_everything_on(Type type, bool with_approximate) {
   std::string calls;
   int count = 0;
   for (int index = 0; index < op_count; ++index) {
     Op const op{index};
-    if (!is_defined(op, type)) continue;
+    if (!is_defined(op, type) || (is_approximate(op, type) && !with_approximate)) continue;
     calls += fmt::format("  out[{}] = apply<Op::{}, type>({});\n", count++, name_of(op),
                          std::string_view("a, b, c").substr(0, 3 * arity(op) - 2));
   }
@@ -52,7 +52,11 @@ TEST_P(CompiledArithmetic, EveryOperationAndCastCompiles) {
     GTEST_SKIP() << error.what();
   }
   std::string source = "#include \"math/apply.hpp\"\nusing namespace transom::math;\n";
-  for (int type = 0; type < type_count; ++type) source += kernel_with_everything_on(Type{type});
+  // The math library takes most of the time and is the same for every GPU, so each compiler meets it once.
+  std::string_view const target = GetParam();
+  bool const with_approximate = target == "sm_90" || target == "sm_50" || target == "gfx90a";
+  for (int type = 0; type < type_count; ++type)
+    source += kernel_with_everything_on(Type{type}, with_approximate);
   std::string const code = compiler->compile(source, GetParam());
   for (int type = 0; type < type_count; ++type) {
     EXPECT_NE(code.find(fmt::format("on_{}", name_of(Type{type}))), std::string::npos);
@@ -60,7 +64,7 @@ TEST_P(CompiledArithmetic, EveryOperationAndCastCompiles) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, CompiledArithmetic,
-                         testing::Values("sm_75", "sm_80", "sm_90", "sm_50", "gfx90a"));
+                         testing::Values("sm_75", "sm_80", "sm_89", "sm_90", "sm_50", "gfx90a"));
 
 }  // namespace
 }  // namespace transom::math

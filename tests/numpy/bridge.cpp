@@ -4,10 +4,12 @@
 #include <vector>
 
 #include "capi/adapters.hpp"
+#include "exec/cpu_fusion.hpp"
 #include "exec/device/choice.hpp"
 #include "exec/device/memory.hpp"
 #include "exec/device/stream.hpp"
 #include "exec/evaluate.hpp"
+#include "gpu/reduce/plan.hpp"
 #include "learn/emulator/backend.hpp"
 #include "reference/backend.hpp"
 #include "reference/verify.hpp"
@@ -67,6 +69,33 @@ class MirroredRegions {
   std::vector<std::byte*> copies_;
 };
 
+/// Gives a small fusion the tiles and the vectors of a large one.
+class VariedEmulator final : public emulator::Backend {
+ public:
+  explicit VariedEmulator(unsigned seed) : Backend(seed), random_(seed) {}
+
+ private:
+  using Backend::plan;
+  std::optional<gpu::ProgramPlan> plan(expr::Fusion const& step) override {
+    auto const power = [&](unsigned most) { return 1 << random_() % (most + 1); };
+    gpu::ReduceShape const shape{32 * power(2), power(2), random_() % 3 != 0 ? 16 : power(3), 1 + power(2),
+                                 1};
+    std::optional<gpu::ProgramPlan> const varied = plan_fusion(step, shape, limits());
+    return varied ? varied : Backend::plan(step);
+  }
+
+  std::mt19937 random_;
+};
+
+/// The CPU's fusion, in boxes so small that a small array has many.
+class SmallBoxes final : public reference::Backend {
+  void fuse(expr::Fusion const& step) override {
+    std::optional<cpu::Task> const task = exec::plan_cpu_fusion(step, 256);
+    task ? (*task)({.scalars = step.scalars}, [&](std::size_t bytes) { return scratch(bytes); })
+         : Backend::fuse(step);
+  }
+};
+
 }  // namespace
 
 extern "C" {
@@ -75,25 +104,31 @@ TRANSOM_API transom_status bridge_find_gpu() {
   return status_of([] { device::choose("gpu"); });
 }
 
-TRANSOM_API transom_status bridge_result(Call const* call, transom_view* result) {
+TRANSOM_API transom_status bridge_results(Call const* call, transom_view* results, std::size_t* count) {
   return status_of([&] {
-    auto const [shape, dtype] =
-        Expression(call->text).result(to_operands(call->operand_count, call->operands), call->options());
-    *result = to_c(ConstView(result, dtype, shape));
+    *count = 0;
+    for (auto const& [shape, dtype] :
+         Expression(call->text).results(to_operands(call->operand_count, call->operands), call->options()))
+      results[(*count)++] = to_c(ConstView(results, dtype, shape));
   });
 }
 
 /// The CPU takes the same way as a GPU, so that it is tested on every machine.
-TRANSOM_API transom_status bridge_evaluate(Call const* call, transom_view const* out, char const* back_end,
-                                           unsigned seed, std::size_t region_count, Region const* regions) {
+TRANSOM_API transom_status bridge_evaluate(Call const* call, std::size_t output_count,
+                                           transom_view const* out, char const* back_end, unsigned seed,
+                                           std::size_t region_count, Region const* regions) {
   return status_of([&] {
     Expression const expression(call->text);
     std::vector<Operand> operands = to_operands(call->operand_count, call->operands);
+    std::vector<View> outputs;
+    for (transom_view const& output : std::span(out, output_count)) outputs.push_back(from_c(output));
     auto const run_on = [&](expr::Backend&& backend) {
-      exec::evaluate_with(backend, from_c(*out), expression, operands, call->options());
+      exec::evaluate_with(backend, outputs, expression, operands, call->options());
     };
     if (std::string_view(back_end) == "reference") return run_on(reference::Backend());
     if (std::string_view(back_end) == "emulator") return run_on(emulator::Backend(seed));
+    if (std::string_view(back_end) == "varied emulator") return run_on(VariedEmulator(seed));
+    if (std::string_view(back_end) == "small boxes") return run_on(SmallBoxes());
 
     static Device const gpu = device::find_gpu().value_or(device::first_gpu());
     MirroredRegions const mirror({regions, region_count},
@@ -101,18 +136,19 @@ TRANSOM_API transom_status bridge_evaluate(Call const* call, transom_view const*
     for (Operand& operand : operands) {
       if (operand.view() != nullptr) operand = {operand.name(), mirror.of(*operand.view())};
     }
-    evaluate(mirror.of(from_c(*out)), expression, operands, call->options());
+    for (View& output : outputs) output = mirror.of(output);
+    evaluate(outputs, expression, operands, call->options());
     mirror.bring_back();
   });
 }
 
 /// Fails with the verdict's example if an element is wrong.
-TRANSOM_API transom_status bridge_verify(Call const* call, transom_view const* result,
+TRANSOM_API transom_status bridge_verify(Call const* call, transom_view const* result, std::size_t which,
                                          std::int64_t* undecided) {
   return status_of([&] {
     reference::Verdict const verdict =
         reference::verify(from_c(*result), Expression(call->text),
-                          to_operands(call->operand_count, call->operands), call->options());
+                          to_operands(call->operand_count, call->operands), call->options(), which);
     *undecided = verdict.undecided;
     if (verdict.wrong > 0)
       throw std::runtime_error(fmt::format("{} wrong: {}", verdict.wrong, verdict.example));

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from values import DTYPES, is_bfloat16
+from values import DTYPES, MINIFLOATS, is_bfloat16
 
 BUILD = Path(os.environ.get("TRANSOM_COMMAND", Path(__file__).parents[2] / "build" / "transom")).parent
 INVALID_ARGUMENT = 1
@@ -67,10 +67,12 @@ def check(status):
 
 
 def kind_and_size(dtype):
+    if dtype in MINIFLOATS:
+        return 7 + MINIFLOATS.index(dtype), 1
     return 5 if is_bfloat16(dtype) else {"b": 1, "i": 2, "u": 3, "f": 4, "c": 6}[dtype.kind], dtype.itemsize
 
 
-FROM_C = {kind_and_size(dtype): dtype for dtype in DTYPES}
+FROM_C = {kind_and_size(dtype): dtype for dtype in DTYPES + MINIFLOATS}
 
 
 def to_view(array):
@@ -102,27 +104,44 @@ def why_no_gpu():
     return module().transom_last_error().decode() if module().bridge_find_gpu() != 0 else None
 
 
+def results(text, operands, dtype=None):
+    """The shape and the dtype of each."""
+    views, count = (View * 32)(), c.c_size_t()
+    check(module().bridge_results(to_call(text, operands, dtype), views, c.byref(count)))
+    return [(tuple(v.shape[: v.rank]), FROM_C[v.dtype.kind, v.dtype.size]) for v in views[: count.value]]
+
+
 def result(text, operands, dtype=None):
-    """The shape and the dtype."""
-    view = View()
-    check(module().bridge_result(to_call(text, operands, dtype), c.byref(view)))
-    return tuple(view.shape[: view.rank]), FROM_C[view.dtype.kind, view.dtype.size]
+    (only,) = results(text, operands, dtype)
+    return only
 
 
 def evaluate(back_end, text, operands, out=None, dtype=None, seed=0):
-    if out is None:
-        out = np.empty(*result(text, operands, dtype))
-        out.reshape(-1).view(np.uint8).fill(0xA5)
-    owners = {id(a): a for a in (owner(v) for v in (out, *operands.values()) if isinstance(v, np.ndarray))}
+    (only,) = evaluate_all(back_end, text, operands, None if out is None else [out], dtype, seed)
+    return only
+
+
+def evaluate_all(back_end, text, operands, outputs=None, dtype=None, seed=0):
+    if outputs is None:
+        outputs = [np.empty(*form) for form in results(text, operands, dtype)]
+        for out in outputs:
+            out.reshape(-1).view(np.uint8).fill(0xA5)
+    arrays = [value for value in (*outputs, *operands.values()) if isinstance(value, np.ndarray)]
+    owners = {id(array): array for array in map(owner, arrays)}
     regions = [Region(array.ctypes.data, array.nbytes) for array in owners.values() if array.size > 0]
     listed = c.c_size_t(len(regions)), (Region * len(regions))(*regions)
     call = to_call(text, operands, dtype)
-    check(module().bridge_evaluate(call, c.byref(to_view(out)), back_end.encode(), seed, *listed))
-    return out
+    views = c.c_size_t(len(outputs)), (View * len(outputs))(*map(to_view, outputs))
+    check(module().bridge_evaluate(call, *views, back_end.encode(), seed, *listed))
+    return outputs
 
 
-def verify(array, text, operands, dtype=None):
+def verify(array, text, operands, dtype=None, which=0):
     """Raises if `reference::verify` finds an element wrong. Returns how many it could not decide."""
     undecided = c.c_int64()
-    check(module().bridge_verify(to_call(text, operands, dtype), c.byref(to_view(array)), c.byref(undecided)))
+    check(
+        module().bridge_verify(
+            to_call(text, operands, dtype), c.byref(to_view(array)), c.c_size_t(which), c.byref(undecided)
+        )
+    )
     return undecided.value

@@ -5,7 +5,7 @@ import operator
 
 import numpy as np
 
-from values import BFLOAT16, DTYPES, is_bfloat16, is_floating
+from values import BFLOAT16, DTYPES, from_parts, is_bfloat16, is_floating
 
 # What NumPy or Python raises for an expression that Transom should refuse too.
 REFUSALS = (TypeError, ValueError, OverflowError, ZeroDivisionError)
@@ -34,6 +34,11 @@ OPERATORS = {
     ast.UAdd: (operator.pos, np.positive),
     ast.Invert: (operator.invert, np.invert),
 }
+# Those whose bits are not promised for floats, and those for which that is so only for complex numbers.
+INEXACT = {np.exp, np.exp2, np.expm1, np.log, np.log2, np.log10, np.log1p, np.logaddexp, np.cbrt, np.hypot}
+INEXACT |= {np.sin, np.cos, np.tan, np.arcsin, np.arccos, np.arctan, np.arctan2, np.power, np.matmul}
+INEXACT |= {np.sinh, np.cosh, np.tanh, np.arcsinh, np.arccosh, np.arctanh}
+INEXACT_IF_COMPLEX = {np.multiply, np.divide, np.sqrt, np.abs, np.sign, np.reciprocal}
 DTYPE_NAMES = {dtype.name: dtype for dtype in DTYPES}
 
 
@@ -118,6 +123,65 @@ def power(base, exponent):
     return np.where(truncates & (base != 1) & (base != -1), dtype.type(0), result)
 
 
+def in_long_double(function, ufunc):
+    """`function`, with the dtypes of `ufunc`."""
+
+    def rounded(value):
+        dtype = loop_dtypes(ufunc, [np.asarray(value)])[-1]
+        return function(np.asarray(value, np.result_type(dtype, np.longdouble))).astype(dtype)
+
+    return rounded
+
+
+def erf(value):
+    """By a series whose terms all have one sign."""
+    x = np.clip(value, -7, 7)
+    term = total = x
+    for odd in range(3, 400, 2):
+        term = term * (2 * x * x / odd)
+        total = total + term
+    return total * np.exp(-x * x) / np.sqrt(np.arctan(np.longdouble(1)))
+
+
+def log1p(value):
+    """NumPy adds 1 to a complex number first, and so loses a small one."""
+    if not np.iscomplexobj(value):
+        return np.log1p(value)
+    x, y = value.real, value.imag
+    small = from_parts(np.log1p(x * (2 + x) + y * y) / 2, np.arctan2(y, 1 + x), value.dtype)
+    return np.where(abs(value) < 0.5, small, np.log1p(value))
+
+
+def reciprocal(value):
+    result = np.reciprocal(value)
+    return result if is_floating(result.dtype) else result * (value != 0)
+
+
+def nextafter(start, goal):
+    result = np.nextafter(start, goal)
+    start, goal = (cast(value if is_array(value) else float(value), result.dtype) for value in (start, goal))
+    return np.where(start == goal, goal, result)
+
+
+def complex_of(real, imag):
+    dtype = np.result_type(*(np.float16 if is_array(x) and is_bfloat16(x.dtype) else x for x in (real, imag)))
+    if dtype.kind == "c":
+        raise TypeError("a part is complex")
+    part = np.promote_types(dtype, np.float32) if dtype.kind == "f" else np.dtype(float)
+    return from_parts(cast(real, part), cast(imag, part), np.promote_types(part, np.complex64))
+
+
+# What NumPy lacks or computes otherwise, each with the ufunc whose dtypes it has.
+FUNCTIONS = {
+    "erf": (in_long_double(erf, np.cbrt), np.cbrt),
+    "rsqrt": (in_long_double(lambda x: 1 / np.sqrt(x), np.cbrt), np.cbrt),
+    "log1p": (in_long_double(log1p, np.log1p), np.log1p),
+    "sign": (lambda x: (in_long_double(np.sign, np.sign) if np.iscomplexobj(x) else np.sign)(x), np.sign),
+    "reciprocal": (reciprocal, np.reciprocal),
+    "nextafter": (nextafter, np.nextafter),
+}
+
+
 class Oracle:
     def __init__(self, operands, dtype=None):
         self.operands = operands
@@ -167,9 +231,11 @@ class Oracle:
         if ufunc is np.matmul and arguments[0].shape[-1] == 1:
             # The sign of a lone term that underflows depends on whether it is fused with the sum's first 0.
             result = np.where(result == 0, np.zeros_like(result), result)
-        if ufunc in (np.exp, np.log, np.tanh, np.power, np.matmul) and is_floating(result.dtype):
+        if ufunc is np.nextafter and is_bfloat16(result.dtype):
+            result = nextafter(*(cast(value, BFLOAT16) for value in arguments))
+        if ufunc in INEXACT and is_floating(result.dtype):
             self.exact = False
-        if ufunc in (np.multiply, np.divide, np.sqrt, np.abs) and any(map(np.iscomplexobj, arguments)):
+        if ufunc in INEXACT_IF_COMPLEX and any(map(np.iscomplexobj, arguments)):
             self.exact = False
         if ufunc in (np.minimum, np.maximum):
             self.allow_either_zero(result)
@@ -191,7 +257,9 @@ class Oracle:
             return self.reduce(name, np.asarray(first), options)
         if name in ("transpose", "real", "imag"):
             return np.asarray(getattr(np, name)(first, *rest))
-        return self.apply(getattr(np, name), getattr(np, name), [first, *rest])
+        if name == "complex":
+            return complex_of(first, *rest)
+        return self.apply(*FUNCTIONS.get(name) or [getattr(np, name)] * 2, [first, *rest])
 
     def reduce(self, name, terms, options):
         if not is_floating(terms.dtype):

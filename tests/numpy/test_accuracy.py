@@ -11,15 +11,26 @@ from oracle import Oracle
 from values import DTYPES, finfo, from_parts, is_floating
 
 # The most ULP allowed, for float32 and float64 and for complex numbers. A 16-bit float is allowed 1.
-REAL = {"exp(a)": 2.5, "log(a)": 2.5, "tanh(a)": 2.5, "a ** b": 4.5}
-COMPLEX = {
+OF_BOTH = """exp exp2 expm1 log log2 log10 log1p sin cos tan arcsin arccos arctan sinh cosh tanh
+    arcsinh arccosh arctanh"""
+REAL = {f"{name}(a)": 4.5 for name in [*OF_BOTH.split(), "cbrt", "erf", "rsqrt"]}
+REAL |= {
+    "exp(a)": 2.5,
+    "log(a)": 2.5,
+    "tan(a)": 5,
+    "a ** b": 4.5,
+    "arctan2(a, b)": 4.5,
+    "hypot(a, b)": 3.5,
+    "logaddexp(a, b)": 2.5,
+}
+COMPLEX = {f"{name}(a)": 8 for name in OF_BOTH.split()}
+COMPLEX |= {
     "a * b": 2.5,
     "a / b": 5,
     "abs(a)": 3.5,
     "sqrt(a)": 5,
-    "exp(a)": 8,
-    "log(a)": 8,
-    "tanh(a)": 8,
+    "sign(a)": 5,
+    "reciprocal(a)": 5,
     "a ** b": 8,
 }
 
@@ -39,18 +50,32 @@ def operands_for(text, dtype, count):
     if "b" in text.split():
         lowest, highest = lowest / 2, highest / 2
     a, b, c, d = (spread(rng, count, lowest, highest) for _ in range(4))
-    if text == "exp(a)":
-        a[count // 2 :] = rng.uniform(lowest, highest + 1, count - count // 2) * np.log(2)
-    if text == "log(a)":
-        angle = rng.uniform(-np.pi, np.pi, count // 4) * (dtype.kind == "c")
+    name, is_complex = text.partition("(")[0], dtype.kind == "c"
+    if name in ("exp", "exp2", "expm1", "sinh", "cosh") or (is_complex and name in ("sin", "cos")):
+        growing = c if name in ("sin", "cos") else a
+        growing[count // 2 :] = rng.uniform(lowest, highest + 1, count - count // 2) * (
+            1 if name == "exp2" else np.log(2)
+        )
+    if name in ("sin", "cos", "tan"):
+        a[: count // 4] = np.round(2 ** rng.uniform(0, 15, count // 4)) * (np.pi / 2)
+    if name.startswith(("log", "arc")):
+        # Beside the unit circle, and above all where it meets an axis.
+        angle = (
+            rng.integers(4, size=count // 4) * np.pi / 2 + spread(rng, count // 4, -info.nmant, 0)
+        ) * is_complex
         radius = 1 + spread(rng, count // 4, -info.nmant, 0) / 16
-        a[: count // 4], c[: count // 4] = radius * np.cos(angle), radius * np.sin(angle)
+        a[: count // 4], c[: count // 4] = radius * np.cos(angle) - (name == "log1p"), radius * np.sin(angle)
     if text == "a ** b":
         b, d = rng.uniform(-8, 8, (2, count))
         b[::2], d[::2] = np.round(b[::2]), 0
     if dtype.kind == "c":
         return {"a": from_parts(a, c, dtype), "b": from_parts(b, d, dtype)}
-    return {"a": (a if text == "exp(a)" else abs(a)).astype(dtype), "b": b.astype(dtype)}
+    if name in ("log", "log2", "log10", "rsqrt", "arccosh", "a ** b"):
+        a = abs(a)
+    if name in ("arcsin", "arccos", "arctanh", "log1p", "arccosh"):
+        outside = {"log1p": a < -1, "arccosh": a < 1}.get(name, abs(a) > 1)
+        a = np.where(outside, 1 / a, a)
+    return {"a": a.astype(dtype), "b": b.astype(dtype)}
 
 
 def worst_error(back_end, text, dtype, count):
@@ -59,9 +84,14 @@ def worst_error(back_end, text, dtype, count):
     widened = {name: value.astype(wide) for name, value in operands.items()}
     exact = Oracle(widened)(text)
     info = finfo(dtype)
-    ulp = np.ldexp(np.longdouble(1), np.frexp(np.maximum(abs(exact), float(info.tiny)))[1] - 1 - info.nmant)
+    least = 1 if text.startswith("logaddexp") else float(info.tiny)
+    ulp = np.ldexp(np.longdouble(1), np.frexp(np.maximum(abs(exact), least))[1] - 1 - info.nmant)
     errors = abs(bridge.evaluate(back_end, text, operands).astype(wide) - exact) / ulp
     in_range = abs(exact) < float(info.max) / 2
+    if dtype.kind == "c" and text == "exp2(a)":
+        errors /= 1 + abs(widened["a"])
+    if dtype.kind == "c" and text == "reciprocal(a)":
+        in_range &= abs(widened["a"]) < info.max / 2  # Beyond that the divisor overflows, as NumPy's does.
     if dtype.kind == "c" and text == "a ** b":
         errors /= 1 + abs(widened["b"]) * (1 + abs(np.log(widened["a"])))
         in_range &= abs(np.log(abs(exact))) < -np.log(

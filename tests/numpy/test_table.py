@@ -6,13 +6,16 @@ import numpy as np
 import pytest
 
 import bridge
-from oracle import REFUSALS, Oracle, differences, is_array, kind_of
+from oracle import REFUSALS, Oracle, cast, differences, is_array, kind_of
 from values import BFLOAT16, DTYPES, edge_values, finfo, is_floating
 
 SYMBOLS = ["+", "-", "*", "/", "//", "%", "**", "&", "|", "^", "<<", ">>", "==", "!=", "<", "<=", ">", ">="]
-BINARY = [f"a {symbol} b" for symbol in SYMBOLS] + ["minimum(a, b)", "maximum(a, b)", "where(a == a, a, b)"]
-UNARY = ["a", "-a", "+a", "~a", "where(a, 1, 2)"]
-UNARY += [f"{name}(a)" for name in ("abs", "sqrt", "exp", "log", "tanh", "conj", "real", "imag")]
+OF_TWO = "minimum maximum fmod arctan2 hypot logaddexp copysign nextafter complex"
+OF_ONE = """abs sqrt exp exp2 expm1 log log2 log10 log1p sin cos tan arcsin arccos arctan sinh cosh tanh
+    arcsinh arccosh arctanh cbrt erf rsqrt floor ceil trunc rint sign signbit reciprocal conj real imag"""
+BINARY = [f"a {symbol} b" for symbol in SYMBOLS] + [f"{name}(a, b)" for name in OF_TWO.split()]
+BINARY += ["where(a == a, a, b)"]
+UNARY = ["a", "-a", "+a", "~a", "where(a, 1, 2)"] + [f"{name}(a)" for name in OF_ONE.split()]
 NUMBERS = [True, 0, 1, 2, 3, -1, 200, -129, 2**40, 2**63, -(2**63), 0.5, -0.0, 2.0, -1.0, 0.1, 1e300, 2.5j]
 
 
@@ -21,11 +24,16 @@ def far_apart(actual, expected, text, operands):
     info = finfo(actual.dtype)
     x, y = actual.astype(np.clongdouble), expected.astype(np.clongdouble)
     size = np.fmax(*(np.where(np.isfinite(part), abs(part), 0) for part in (y.real, y.imag)))
+    size = np.maximum(size, text.startswith("logaddexp"))
     ulps = 1 if actual.itemsize == 2 else 8
     far = np.zeros(actual.shape, bool)
     for p, q in ((x.real, y.real), (x.imag, y.imag)):
         near = abs(p - q) <= ulps * np.maximum(size * float(info.eps), float(info.smallest_subnormal))
         far |= differences(p.astype(float), q.astype(float)) & ((p == q) | ~near)
+    if actual.dtype.kind == "c" and re.match(r"(arc)?(sin|cos|tan)", text):
+        # The C standard leaves open the sign of most parts that stand beside a NaN.
+        far &= ~(np.isnan(y.real) & np.isnan(x.real) & (x.imag == -y.imag))
+        far &= ~(np.isnan(y.imag) & np.isnan(x.imag) & (x.real == -y.real))
     if actual.dtype.kind == "c" and text.startswith("a *"):
         # Whether NumPy fuses a multiplication and an addition depends on the CPU, and shows where a partial
         # product overflows or underflows. A power also magnifies the error of its logarithm.
@@ -100,8 +108,60 @@ def test_every_sixteen_bit_float(back_end):
     for dtype in (dtype for dtype in DTYPES if is_floating(dtype) and dtype.itemsize == 2):
         a = np.arange(2**16, dtype=np.uint16).view(dtype)
         b = np.random.default_rng(0).permutation(a)
-        for text in ("a.astype(float32)", "sqrt(a)", "a + b", "a - b", "a * b", "a / b"):
+        for text in (
+            "a.astype(float32)",
+            "sqrt(a)",
+            "rint(a)",
+            "a + b",
+            "a - b",
+            "a * b",
+            "a / b",
+            "fmod(a, b)",
+            "nextafter(a, b)",
+        ):
             check(back_end, text, {"a": a, "b": b})
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_fmod_is_exact_beside_whole_quotients(back_end, dtype):
+    rng = np.random.default_rng(0)
+    b = (rng.normal(size=3000) * 2.0 ** rng.integers(-140, 60, 3000)).astype(dtype)
+    a = b * np.floor(2 ** rng.uniform(0, 60, 3000)).astype(dtype)
+    check(back_end, "fmod(a, b)", {"a": np.stack([np.nextafter(a, 0), a, np.nextafter(a, 2 * a)]), "b": b})
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_whole_logarithms_and_roots_are_exact_on_the_cpu(dtype):
+    info = np.finfo(dtype)
+    twos, tens, roots = np.arange(info.minexp - info.nmant, info.maxexp), np.arange(11), np.arange(-255, 256)
+    for text, given, expected in [
+        ("log2(a)", 2.0**twos, twos),
+        ("exp2(a)", twos, 2.0**twos),
+        ("log10(a)", 10**tens, tens),
+        ("cbrt(a)", roots**3, roots),
+    ]:
+        np.testing.assert_array_equal(bridge.evaluate("cpu", text, {"a": given.astype(dtype)}), expected)
+
+
+@pytest.mark.parametrize("text", [text for text in UNARY + BINARY if re.match(r"\w+\(a(, b)?\)", text)])
+def test_verify_follows_an_error_through_each_function(text):
+    """NumPy's `sinh` differs from the reference's in the last bits, and the subtraction magnifies that."""
+    rng = np.random.default_rng(0)
+    chained = re.sub(r"\b([ab])\b", r"(sinh(\1) - k)", text)
+    for dtype in map(np.dtype, ("f4", "f8", "c8")):
+        a, b = rng.normal(size=(2, 2000)) * 1.5 + 1j * rng.normal(size=(2, 2000)) * (dtype.kind == "c")
+        a, b = (cast(np.arcsinh(value + 100), dtype) for value in (a, b))
+        operands = {"a": a, "b": b, "k": 100}
+        try:
+            expected = Oracle(operands)(chained)
+        except REFUSALS:
+            assert dtype.kind == "c"
+            continue
+        for result in (expected, bridge.evaluate("cpu", chained, operands)):
+            bridge.verify(result, chained, operands)
+        if dtype == "f8" and expected.dtype != bool:
+            with pytest.raises(AssertionError, match="wrong"):
+                bridge.verify(expected * (1 + 1e-9) + 1e-9, chained, operands)
 
 
 @pytest.mark.parametrize("text", BINARY)

@@ -12,6 +12,9 @@ except ImportError:
 BFLOAT16 = ml_dtypes and np.dtype(ml_dtypes.bfloat16)
 DTYPES = [np.dtype(code) for code in "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split()]  # noqa: SIM905
 DTYPES += [BFLOAT16] if ml_dtypes else []
+# In the order of their kinds.
+MINIFLOAT_NAMES = "float8_e4m3fn float8_e5m2 float8_e4m3fnuz float8_e5m2fnuz float8_e8m0fnu float4_e2m1fn"
+MINIFLOATS = [np.dtype(getattr(ml_dtypes, name)) for name in MINIFLOAT_NAMES.split()] if ml_dtypes else []
 
 
 def is_bfloat16(dtype):
@@ -24,7 +27,7 @@ def is_floating(dtype):
 
 
 def finfo(dtype):
-    return ml_dtypes.finfo(dtype) if is_bfloat16(dtype) else np.finfo(dtype)
+    return ml_dtypes.finfo(dtype) if is_bfloat16(dtype) or dtype in MINIFLOATS else np.finfo(dtype)
 
 
 def from_parts(real, imag, dtype):
@@ -59,6 +62,8 @@ def edge_values(dtype):
         sizes |= {2**11 + 1, 65520, 2**24 + 1, 2**30 + 2**22 + 1, 2**53 + 1, 2**62 + 2**38 + 1, 2**63}
         signed = {sign * size for size in sizes for sign in (1, -1)} | {info.min}
         return np.array(sorted(n for n in signed if info.min <= n <= info.max), dtype)
+    if dtype in MINIFLOATS:
+        return np.arange(2 ** finfo(dtype).bits, dtype=np.uint8).view(dtype)
     info = finfo(dtype)
     sizes = [0, 1, 2.5, info.smallest_subnormal, info.max, np.inf]
     if dtype.kind == "c":

@@ -48,7 +48,7 @@ def test_a_mapped_file_is_written_and_a_subclass_gives_a_plain_array(tmp_path):
     assert type(transom.transpose(mapped)) is np.ndarray
 
 
-def test_bfloat16_is_computed_on_and_fp8_is_moved():
+def test_the_dtypes_of_ml_dtypes():
     a = numbers((4, 4), ml_dtypes.bfloat16)
     assert_same(transom.evaluate("A + A.T", A=a).astype(np.float32), (a + a.T).astype(np.float32))
     assert transom.sum(A, dtype="bfloat16").dtype == ml_dtypes.bfloat16
@@ -56,6 +56,10 @@ def test_bfloat16_is_computed_on_and_fp8_is_moved():
     result = transom.transpose(small)
     assert result.dtype == small.dtype
     assert result.tobytes() == small.T.tobytes()
+    for name in ("float8_e4m3fn", "float8_e8m0fnu", "float4_e2m1fn"):
+        result = transom.evaluate(f"A.T.astype({name})", A=a)
+        assert (result.dtype.name, result.tobytes()) == (name, a.T.astype(name).tobytes())
+        assert transom.transpose(result).tobytes() == transom.evaluate("A", A=a, dtype=name).tobytes()
 
 
 @pytest.mark.parametrize("dtype", ["float32", "f4", np.float32, np.dtype("float32")])
@@ -108,7 +112,7 @@ MISTAKES = [
     (lambda: transom.evaluate("A", A=A, stream=0), TypeError, "'stream' is reserved"),
     (lambda: transom.evaluate("A", A=A, device="cpu"), TypeError, "'device' is reserved"),
     (lambda: transom.evaluate("A * k", A=A, k=1 << 64), OverflowError, "k does not fit"),
-    (lambda: transom.evaluate("A * 2", A=FP8), TypeError, "A is float8_e5m2"),
+    (lambda: transom.evaluate("A * 2", A=FP8.astype(ml_dtypes.float8_e3m4)), TypeError, "A is float8_e3m4"),
     (lambda: transom.evaluate("A / 2", A=A, out=A.copy()), TypeError, "float64, but the output is int32"),
     (
         lambda: transom.evaluate("A", A=A, out=A.T.copy()),

@@ -183,3 +183,31 @@ def test_the_same_holds_beside_a_tensor_that_torch_traces(frames, is_compiled):
         torch.compiler.reset()
         with pytest.raises((TypeError, ValueError), match=message):
             (torch.compile(evaluate, backend="eager") if is_compiled else evaluate)(x, a, b)
+
+
+@matrices_are_deprecated
+@pytest.mark.parametrize(
+    "text", ["A[0]", "A.reshape(-1)", "A.mean(0)", "amax(A, 0)", "a, b = A; a", "pow(A, 2)", "A.flatten()"]
+)
+def test_a_matrix_is_refused_where_it_would_keep_two_axes(text):
+    with pytest.raises(TypeError, match="A is a matrix, which has its own"):
+        transom.evaluate(text, A=np.matrix(A))
+
+
+def test_a_mapped_file_is_indexed_as_any_array(tmp_path):
+    np.save(tmp_path / "a.npy", A)
+    assert_same(transom.evaluate("A[1] + A.reshape(-1)[:2]", A=np.load(tmp_path / "a.npy", "r")), A[1] + A[0])
+
+
+def test_labels_do_not_survive_movement(frames):
+    with pytest.raises(ValueError, match="cannot be compared after a slice, flip"):
+        transom.evaluate("flip(A, 0) - rows_swapped", frames)
+    for text, own in (("row[0]", "indexing"), ("row.var()", "'var'")):
+        with pytest.raises(TypeError, match=f"row is a Series, which has its own {own}"):
+            transom.evaluate(text, frames)
+    assert_same(transom.evaluate("flip(A, 0) / A.shape[0] + [1, 2]", frames), A[::-1] / 2 + [1, 2])
+
+
+def test_swapped_bytes_are_not_viewed():
+    with pytest.raises(TypeError, match="byte-swapped"):
+        transom.evaluate("A.view(uint8)", A=A.astype(">f8"))

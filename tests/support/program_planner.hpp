@@ -26,6 +26,16 @@ class ProgramPlanner : public gpu::Planner {
     exec::evaluate_with(*this, problem.out(buffers), Expression(problem.text), problem.operands(buffers));
   }
 
+  /// For any number of results.
+  ProgramPlanner(std::string const& text, DType dtype, Dims const& shape) : Planner(arch::h100()) {
+    Expression const expression(text);
+    std::vector<Operand> const operands{{"x", ConstView(address(), dtype, shape)}};
+    std::vector<View> outputs;
+    for (Expression::Result const& result : expression.results(operands))
+      outputs.emplace_back(address(), result.dtype, result.shape);
+    exec::evaluate_with(*this, outputs, expression, operands);
+  }
+
   std::vector<Launch> launches;
   std::size_t scratch_bytes = 0;
 

@@ -7,35 +7,11 @@
 #define TRANSOM_CPU_ARITHMETIC_INL
 #endif
 
-#include <limits>
-
+#include "cpu/map/elementary-inl.hpp"
 #include "cpu/map/operations-inl.hpp"
-#include "math/apply.hpp"
-
-#include <hwy/contrib/math/math-inl.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace transom::cpu::HWY_NAMESPACE {
-
-/// Highway's `exp` and `log` are for finite results only, so the special values are put in here.
-template <Op op, class T>
-struct Transcendental : Operation<op, LaneFor<T>, T, T> {
-  template <class Tag, class Vector>
-  static HWY_INLINE Vector compute(Tag tag, Vector a) {
-    using Limits = std::numeric_limits<LaneFor<T>>;
-    auto const infinity = hn::Set(tag, Limits::infinity());
-    if constexpr (op == Op::exp) {
-      auto const overflows = hn::Set(tag, sizeof(T) == 8 ? 710 : 89);
-      return hn::IfThenElse(hn::Eq(a, a), hn::Exp(tag, hn::Min(a, overflows)), a);
-    } else {
-      auto const zero = hn::Zero(tag);
-      auto const positive = hn::IfThenElse(hn::Lt(a, infinity), hn::Log(tag, a), infinity);
-      auto const other =
-          hn::IfThenElse(hn::Eq(a, zero), hn::Neg(infinity), hn::Set(tag, Limits::quiet_NaN()));
-      return hn::IfThenElse(hn::Gt(a, zero), positive, other);
-    }
-  }
-};
 
 /// Real parts are in the even lanes.
 template <class T>
@@ -64,6 +40,9 @@ constexpr std::optional<Loop> choose_arithmetic() {
   using Signless = std::conditional_t<std::is_integral_v<T>, Bits, T>;
   constexpr bool additive = op == Op::negative || op == Op::add || op == Op::subtract;
 
+  constexpr bool is_one_step = op == Op::floor || op == Op::ceil || op == Op::trunc || op == Op::rint ||
+                               op == Op::sign || op == Op::reciprocal || op == Op::rsqrt;
+
   if constexpr (op == Op::where && type != Type::complex128) {
     using Whole = hwy::UnsignedFromSize<size_of(type)>;
     return loop_of<Operation<op, Whole, Whole, Byte, Whole, Whole>>();
@@ -86,8 +65,16 @@ constexpr std::optional<Loop> choose_arithmetic() {
     using Shifted = std::conditional_t<op == Op::shift_left, Bits, T>;
     using Word = std::conditional_t<std::is_signed_v<Shifted>, std::int32_t, std::uint32_t>;
     return closed_loop<op, Shifted, 1, std::conditional_t<sizeof(T) == 8, Shifted, Word>>();
-  } else if constexpr (op == Op::exp || op == Op::log) {
-    return loop_of<Transcendental<op, T>>();
+  } else if constexpr (is_one_step && std::is_floating_point_v<T>) {
+    return closed_loop<op, T>();
+  } else if constexpr (IsElementary<op, T>) {
+    return loop_of<Elementary<op, T>>();
+  } else if constexpr (op == Op::copysign) {
+    return closed_loop<op, Bits>();
+  } else if constexpr (op == Op::signbit) {
+    return loop_of<Operation<op, Bits, Byte, Bits>>();
+  } else if constexpr (op == Op::complex && type == Type::float32) {
+    return loop_of<Operation<op, std::uint64_t, std::uint64_t, Bits, Bits>>();
   } else if constexpr (math::is_comparison(op)) {
     using Compared = std::conditional_t<op == Op::equal || op == Op::not_equal, Signless, T>;
     return loop_of<Operation<op, LaneFor<Compared>, Byte, Compared, Compared>>();

@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "cpu/map/lanes-inl.hpp"
+#include "math/minifloat.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace transom::cpu::HWY_NAMESPACE {
@@ -48,6 +49,84 @@ struct Saturation {
   }
 };
 
+/// As `math::scalar::widen`, on the bits of the floats.
+template <Type type>
+struct FromMinifloat {
+  using Lane = std::int32_t;
+  using Result = std::int32_t;
+  using Arguments = std::tuple<std::uint8_t>;
+
+  template <class Tag, class Vector>
+  static HWY_INLINE Vector compute(Tag tag, Vector a) {
+    using enum math::Specials;
+    constexpr math::MinifloatFormat format = format_of(traits_of(type).kind);
+    Vector const nan = hn::Set(tag, 0x7fc00000);
+    Vector const overflow = hn::Set(tag, format.overflow());
+    if constexpr (format.specials == only_exponent) {
+      return hn::IfThenElse(hn::Eq(a, overflow), nan,
+                            hn::Max(hn::ShiftLeft<23>(a), hn::Set(tag, math::least_power)));
+    } else {
+      FullTag<float> const floats;
+      Vector const highest = hn::Set(tag, format.sign_bit() - 1);
+      Vector const magnitude = hn::And(a, highest);
+      Vector const rounder = hn::Set(tag, format.rounder());
+      auto const subnormal =
+          hn::Sub(hn::BitCast(floats, hn::Add(rounder, magnitude)), hn::BitCast(floats, rounder));
+      Vector const normal =
+          hn::Add(hn::ShiftLeft<format.dropped_bits()>(magnitude), hn::Set(tag, format.added_bias()));
+      Vector size = hn::IfThenElse(hn::Lt(magnitude, hn::Set(tag, 1 << format.fraction_bits)),
+                                   hn::BitCast(tag, subnormal), normal);
+      if constexpr (format.specials == ieee) {
+        size = hn::IfThenElse(hn::Lt(magnitude, overflow), size, hn::Or(size, hn::Set(tag, 0x7f800000)));
+      } else if constexpr (format.specials != none) {
+        size = hn::IfThenElse(hn::Eq(format.specials == negative_nan ? a : magnitude, overflow), nan, size);
+      }
+      return hn::OrAnd(size, hn::Sub(highest, a), hn::SignBit(tag));
+    }
+  }
+};
+
+/// As `math::scalar::to_minifloat`, on the bits of the floats.
+template <Type type>
+struct ToMinifloat {
+  using Lane = std::int32_t;
+  using Result = std::uint8_t;
+  using Arguments = std::tuple<std::int32_t>;
+
+  template <class Tag, class Vector>
+  static HWY_INLINE Vector compute(Tag tag, Vector a) {
+    using enum math::Specials;
+    constexpr math::MinifloatFormat format = format_of(traits_of(type).kind);
+    constexpr int dropped = format.dropped_bits();
+    Vector const infinity = hn::Set(tag, 0x7f800000);
+    Vector const overflow = hn::Set(tag, format.overflow());
+    if constexpr (format.specials == only_exponent) {
+      Vector const power = hn::ShiftRight<23>(hn::Add(hn::Min(a, infinity), hn::Set(tag, 1 << 22)));
+      return hn::IfThenElse(hn::Gt(a, hn::Zero(tag)),
+                            hn::IfThenZeroElse(hn::Lt(a, hn::Set(tag, math::least_power_midpoint)), power),
+                            overflow);
+    } else {
+      FullTag<float> const floats;
+      Vector const size = hn::AndNot(hn::SignBit(tag), a);
+      Vector const rounder = hn::Set(tag, format.rounder());
+      Vector const subnormal = hn::Sub(
+          hn::BitCast(tag, hn::Add(hn::BitCast(floats, size), hn::BitCast(floats, rounder))), rounder);
+      Vector const odd = hn::And(hn::ShiftRight<dropped>(size), hn::Set(tag, 1));
+      Vector const rebiased = hn::Sub(size, hn::Set(tag, format.added_bias() + 1 - (1 << (dropped - 1))));
+      Vector const normal = hn::Min(hn::ShiftRight<dropped>(hn::Add(rebiased, odd)), overflow);
+      Vector magnitude = hn::IfThenElse(hn::Lt(size, hn::Set(tag, format.least_normal())), subnormal, normal);
+      Vector sign = hn::And(hn::ShiftRight<31>(a), hn::Set(tag, format.sign_bit()));
+      if constexpr (format.specials == negative_nan) {
+        sign = hn::IfThenZeroElse(hn::Eq(magnitude, hn::Zero(tag)), sign);
+      } else if constexpr (format.specials != highest_nan) {
+        constexpr unsigned nan = format.sign_bit() - (format.specials == ieee ? 2 : 0);
+        magnitude = hn::IfThenElse(hn::Gt(size, infinity), hn::Set(tag, nan), magnitude);
+      }
+      return format.specials == none ? hn::Xor(sign, magnitude) : hn::Or(sign, magnitude);
+    }
+  }
+};
+
 template <Type from, Type to>
 constexpr std::optional<Loop> choose_cast() {
   // Highway's emulation of these costs more than the scalar instructions do.
@@ -58,7 +137,11 @@ constexpr std::optional<Loop> choose_cast() {
   constexpr bool from_machine_float = from == Type::float32 || from == Type::float64;
   constexpr bool fits_int32 = sizeof(From) < 4 || from == Type::int32;
 
-  if constexpr (from == to || !has_lanes(from) || !has_lanes(to)) {
+  if constexpr (is_minifloat(from) && to == Type::float32) {
+    return loop_of<FromMinifloat<from>>();
+  } else if constexpr (from == Type::float32 && is_minifloat(to)) {
+    return loop_of<ToMinifloat<to>>();
+  } else if constexpr (from == to || !has_lanes(from) || !has_lanes(to)) {
     return std::nullopt;
   } else if constexpr (is_integer(from) && is_integer(to) && sizeof(From) != sizeof(To)) {
     using Source = std::conditional_t<(sizeof(From) < sizeof(To)), From, hwy::MakeUnsigned<From>>;

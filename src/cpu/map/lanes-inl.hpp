@@ -17,10 +17,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace transom::cpu::HWY_NAMESPACE {
 
-/// What Highway calls the element of each real type.
+/// What Highway calls the element of each real type. A minifloat is only a byte to it.
 template <Type type>
 using Element = std::tuple_element_t<
-    static_cast<int>(type),
+    static_cast<int>(is_minifloat(type) ? Type::uint8 : type),
     std::tuple<std::uint8_t, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t,
                std::uint16_t, std::uint32_t, std::uint64_t, hwy::float16_t, hwy::bfloat16_t, float, double>>;
 
@@ -38,7 +38,7 @@ constexpr bool has_lanes(Type type) {
 #else
   constexpr bool converts_float16 = HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_EMU128;
 #endif
-  return type != Type::float16 || converts_float16;
+  return type == Type::float16 ? converts_float16 : !is_minifloat(type);
 }
 
 /// Converts to lanes that hold every value exactly, or to integers of the other sign that are no narrower.

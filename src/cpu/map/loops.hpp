@@ -1,6 +1,6 @@
 // A loop does one operation on a strip of contiguous elements. Common operations have one in vectors, and
 // all have a plain one over the scalar arithmetic of src/math. The two give the same results, but for the
-// last bits of `exp` and `log`.
+// last bits of the functions that are approximate.
 #pragma once
 
 #include <array>

@@ -80,6 +80,22 @@ HWY_INLINE Vector operate(Tag tag, Vector a) {
     return hn::Not(a);
   } else if constexpr (op == Op::abs) {
     return hn::Abs(a);
+  } else if constexpr (op == Op::floor) {
+    return hn::Floor(a);
+  } else if constexpr (op == Op::ceil) {
+    return hn::Ceil(a);
+  } else if constexpr (op == Op::trunc) {
+    return hn::Trunc(a);
+  } else if constexpr (op == Op::rint) {
+    return hn::Round(a);
+  } else if constexpr (op == Op::sign) {
+    return hn::IfThenElse(hn::Gt(hn::Abs(a), hn::Zero(tag)), hn::CopySign(hn::Set(tag, 1), a), hn::Abs(a));
+  } else if constexpr (op == Op::signbit) {
+    return hn::ShiftRight<8 * sizeof(hn::TFromD<Tag>) - 1>(a);
+  } else if constexpr (op == Op::reciprocal) {
+    return hn::Div(hn::Set(tag, 1), a);
+  } else if constexpr (op == Op::rsqrt) {
+    return hn::Div(hn::Set(tag, 1), hn::Sqrt(a));
   } else {
     static_assert(op == Op::sqrt);
     return hn::Sqrt(a);
@@ -108,6 +124,10 @@ HWY_INLINE auto operate(Tag tag, Vector a, Vector b) {
     return hn::Xor(a, b);
   } else if constexpr (op == Op::shift_left || op == Op::shift_right) {
     return shift<op>(tag, a, b);
+  } else if constexpr (op == Op::copysign) {
+    return hn::OrAnd(hn::AndNot(hn::SignBit(tag), a), hn::SignBit(tag), b);
+  } else if constexpr (op == Op::complex) {
+    return hn::Or(a, hn::ShiftLeft<32>(b));
   } else {
     return compare<op>(tag, a, b);
   }

@@ -38,6 +38,7 @@ class LoopProgramBuilder {
     if (a.type == to) return a;
     if (a.type == Type::boolean) a.type = Type::uint8;
     if (is_integer(a.type) && is_integer(to) && size_of(a.type) == size_of(to)) return {to, a.slot};
+    if (to == Type::boolean && is_minifloat(a.type)) a = cast(a, Type::float32);
     if (to == Type::boolean) return operate(Op::not_equal, to, std::array{a, Term{a.type, 0, Value{}}});
     // A float32 holds every value of a narrower type, so going by way of it still rounds only once.
     if (size_of(a.type) < 4 && !cast_loop(a.type, to) && cast_loop(a.type, Type::float32) &&
@@ -57,7 +58,15 @@ class LoopProgramBuilder {
     if (op == Op::invert && type == Type::boolean) {
       return step({Op::bit_xor, type, type}, std::array{arguments[0], Term{type, 0, math::pack(true)}});
     }
-    bool const unchanged = ((op == Op::real || op == Op::conj) && !is_complex(type)) ||
+    // Few functions have loops of their own for 16-bit floats, which are computed as floats anyway.
+    if (is_half(type) && op != Op::nextafter && !arithmetic_loop({op, type, result}) &&
+        arithmetic_loop({op, Type::float32, Type::float32}) && cast_loop(type, Type::float32)) {
+      std::vector<Term> widened;
+      for (Term const& term : arguments) widened.push_back(cast(term, Type::float32));
+      return cast(operate(op, Type::float32, widened), result);
+    }
+    bool const unchanged = ((op == Op::floor || op == Op::ceil || op == Op::trunc) && !is_inexact(type)) ||
+                           ((op == Op::real || op == Op::conj) && !is_complex(type)) ||
                            (op == Op::abs && !is_inexact(type) && !is_signed(type));
     return unchanged ? arguments[0] : step({op, type, result}, arguments);
   }
@@ -138,6 +147,8 @@ LoopProgram compile(std::span<expr::Instruction const> instructions) {
       terms.push_back(builder.scalar(index, type));
     } else if (op == Op::constant) {
       terms.push_back({type, 0, expr::convert(type, type, constant)});
+    } else if (op == Op::view) {
+      terms.push_back({type, terms[argument[0]].slot, terms[argument[0]].uniform});
     } else if (op == Op::cast) {
       terms.push_back(builder.cast(terms[argument[0]], type));
     } else {

@@ -1,33 +1,32 @@
 // How each operator and function is typed, and which of a program's operations it comes down to.
 #pragma once
 
-#include <string_view>
+#include <initializer_list>
 
-#include "expr/ir/graph.hpp"
-#include "expr/parse/number.hpp"
+#include "expr/ir/terms.hpp"
 
 namespace transom::expr {
 
-/// The value of a subexpression: a node of the graph, or a Python number that has no type yet.
-struct Term {
-  static constexpr int no_node = -1;
+/// Gives a number, or a list of numbers or arrays, the type that `numpy.asarray` would.
+int as_array(TermBuilder& graph, Term const& term);
 
-  int node = no_node;
-  Number number = {};
-  /// The text of the number if a scalar operand went into it, so that it must not be compiled in.
-  std::string_view varying = {};
-  int source = 0;  ///< If so, which of the scalar program's numbers it is.
-  Span span = {};
+/// Fails unless the arrays among them broadcast together.
+void check_shapes(GraphBuilder const& graph, Arguments given);
 
-  [[nodiscard]] bool is_number() const { return node == no_node; }
-};
+/// As NumPy's function. Of numbers alone it is a number.
+Term apply_function(TermBuilder& graph, Op op, Arguments given);
 
-/// Gives a number the type that `numpy.asarray` would.
-int as_array(GraphBuilder& graph, Term const& term);
+inline Term apply_function(TermBuilder& graph, Op op, std::initializer_list<Term> given) {
+  return apply_function(graph, op, Arguments(given));
+}
 
-/// The shapes of the terms agree.
-int unary_node(GraphBuilder& graph, Op op, Term const& a);
-int binary_node(GraphBuilder& graph, Op op, Term const& a, Term const& b);
-int where_node(GraphBuilder& graph, Term const& condition, Term const& a, Term const& b);
+/// As Python's operator, which differs on numbers alone.
+Term apply_operator(TermBuilder& graph, Op op, Arguments given);
+
+/// `+x`.
+Term positive(TermBuilder& graph, Term const& x);
+
+/// A number as a constant of that type.
+int constant_of(GraphBuilder& graph, Type type, Number const& number);
 
 }  // namespace transom::expr

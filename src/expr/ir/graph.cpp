@@ -7,6 +7,36 @@
 #include "expr/ir/promotion.hpp"
 
 namespace transom::expr {
+namespace {
+
+using Kind = GraphNode::Kind;
+
+std::string key_of(GraphNode const& node) {
+  std::string key;
+  append_key(key, node.kind, node.dtype.kind(), node.dtype.size(), node.instruction.op,
+             node.instruction.index, node.instruction.constant, node.axis, node.reduction, node.reduced,
+             node.shape.size(), node.arguments.size());
+  for (std::int64_t const extent : node.shape) append_key(key, extent);
+  for (int const argument : node.arguments) append_key(key, argument);
+  for (AxisMap const& map : node.axes) append_key(key, map);
+  return key;
+}
+
+std::vector<AxisMap> unchanged_axes(std::size_t rank) {
+  std::vector<AxisMap> axes(rank);
+  for (std::int64_t axis = 0; AxisMap & map : axes) map.axis = axis++;
+  return axes;
+}
+
+Dims long_axes(Dims const& shape) {
+  Dims axes;
+  for (std::int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+    if (shape[axis] != 1) axes.push_back(axis);
+  }
+  return axes;
+}
+
+}  // namespace
 
 Dims broadcast_shape(Dims const& a, Dims const& b) {
   Dims shape = a.size() >= b.size() ? a : b;
@@ -19,110 +49,216 @@ Dims broadcast_shape(Dims const& a, Dims const& b) {
 
 bool shapes_agree(Dims const& a, Dims const& b) { return broadcast_shape(a, b) == broadcast_shape(b, a); }
 
-void GraphBuilder::check_size(Dims const& shape, Type type) const {
-  if (!is_addressable(shape, math::size_of(type))) {
-    site_.fail("shape {} of {} is too large to address", to_string(shape), to_string(type));
+Dims reduced_shape(Dims shape, AxisSet reduced) {
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (reduced[axis]) shape[axis] = 1;
   }
+  return shape;
 }
 
-void GraphBuilder::begin(Site const& site, std::string_view text) {
-  site_ = site;
-  next_origin_ = {text, 0};
+std::int64_t size_of(Dims const& shape) {
+  if (std::ranges::count(shape, 0) != 0) return 0;
+  std::int64_t size = 1;
+  for (std::int64_t const extent : shape) size *= extent;
+  return size;
 }
 
-int GraphBuilder::add(Instruction const& instruction, Dims const& shape) {
-  nodes_.emplace_back(instruction, shape);
-  return static_cast<int>(nodes_.size()) - 1;
+void GraphBuilder::check_size(Dims const& shape, DType dtype) const {
+  if (!is_addressable(shape, dtype.size()))
+    site.fail("shape {} of {} is too large to address", to_string(shape), to_string(dtype));
 }
 
-int GraphBuilder::input(Operand const& operand, Type type) {
-  int const node = add({.op = Op::input, .type = type}, operand.view()->shape());
-  nodes_[node].operand = &operand;
-  return node;
+Type GraphBuilder::type(int node) const {
+  std::optional<Type> const found = to_type((*this)[node].dtype);
+  if (!found) site.fail("{} can be transposed, but not computed on", to_string((*this)[node].dtype));
+  return *found;
+}
+
+int GraphBuilder::add(GraphNode node) {
+  if (!node.is(Op::input)) check_size(node.shape, node.dtype);
+  if (graph_.nodes.size() == max_graph_nodes)
+    site.fail("the program comes to more than {} operations", max_graph_nodes);
+  auto const [entry, is_new] = known_.try_emplace(key_of(node), static_cast<int>(graph_.nodes.size()));
+  node.instruction.type = to_type(node.dtype).value_or(Type{});
+  if (is_new) graph_.nodes.push_back(std::move(node));
+  return entry->second;
+}
+
+int GraphBuilder::input(ConstView const& array, int name) {
+  return add(
+      {.dtype = array.dtype(), .shape = array.shape(), .instruction = {.index = name}, .array = &array});
 }
 
 int GraphBuilder::constant(Type type, Value value, Dims const& shape) {
-  return add({.op = Op::constant, .type = type, .constant = value}, shape);
+  return add(
+      {.dtype = to_dtype(type), .shape = shape, .instruction = {.op = Op::constant, .constant = value}});
 }
 
-int GraphBuilder::scalar(Type type, Value value, ScalarProgram::ValueRule rule, ScalarOrigin origin) {
-  if (origin.text.empty()) origin = {next_origin_.text, ++next_origin_.ordinal};
-  int const node = add(
-      {.op = Op::scalar, .type = type, .index = scalars_.add_value(std::move(rule)), .constant = value}, {});
-  nodes_[node].origin = origin;
-  return node;
+int GraphBuilder::scalar(Type type, Value value, ScalarProgram::ValueRule rule, int source, int variant) {
+  std::string key;
+  append_key(key, type, source, variant);
+  if (auto const found = known_.find(key); found != known_.end()) return found->second;
+  int const index = graph_.scalars.add_value(std::move(rule));
+  return known_[key] = add(
+             {.dtype = to_dtype(type), .instruction = {.op = Op::scalar, .index = index, .constant = value}});
+}
+
+int GraphBuilder::number(std::string const& key, ScalarProgram::NumberRule rule) {
+  auto const [entry, is_new] = numbers_.try_emplace(key);
+  if (is_new) entry->second = graph_.scalars.add_number(std::move(rule));
+  return entry->second;
 }
 
 int GraphBuilder::cast(int node, Type type) {
   return type == this->type(node) ? node : compute(Op::cast, type, {node});
 }
 
+int GraphBuilder::bit_cast(int node, Type type) {
+  if (type == this->type(node)) return node;
+  return type == Type::boolean ? cast(bit_cast(node, Type::uint8), type) : compute(Op::view, type, {node});
+}
+
 int GraphBuilder::apply(Op op, std::initializer_list<int> arguments) {
-  return compute(op, result_type(op, type(*std::rbegin(arguments))), arguments);
+  int const last = *std::rbegin(arguments);
+  Type const working = type(last);
+  if (!is_minifloat(working) || op == Op::where) return compute(op, result_type(op, working), arguments);
+  int const first = cast(*arguments.begin(), Type::float32);
+  int const wide = arguments.size() == 1 ? apply(op, {first}) : apply(op, {first, cast(last, Type::float32)});
+  return type(wide) == Type::float32 ? cast(wide, working) : wide;
 }
 
 int GraphBuilder::compute(Op op, Type result, std::initializer_list<int> arguments) {
-  Instruction instruction{.op = op, .type = result};
-  std::ranges::copy(arguments, instruction.arguments.begin());
-  Dims shape;
-  for (int const argument : arguments) shape = broadcast_shape(shape, this->shape(argument));
-  check_size(shape, result);  // Broadcasting can make a shape far larger than any operand's.
+  GraphNode node{
+      .dtype = to_dtype(result), .arguments = arguments, .instruction = {.op = op, .type = result}};
+  for (int const argument : arguments) node.shape = broadcast_shape(node.shape, shape(argument));
+  auto const is_known = [&](int at) { return (*this)[at].is(Op::constant) || (*this)[at].is(Op::scalar); };
+  if (!std::ranges::all_of(arguments, is_known)) return add(std::move(node));
+  std::string const key = key_of(node);
+  if (auto const found = known_.find(key); found != known_.end()) return found->second;
+  return known_[key] = compute_on_host(node);
+}
 
-  auto const is = [&](Op leaf) {
-    return [=, this](int node) { return nodes_[node].instruction.op == leaf; };
-  };
-  auto const constants = std::ranges::count_if(arguments, is(Op::constant));
-  auto const scalars = std::ranges::count_if(arguments, is(Op::scalar));
-  if (constants + scalars < std::ssize(arguments)) return add(instruction, shape);
-
-  // Once here, and not once for every element.
+int GraphBuilder::compute_on_host(GraphNode const& node) {
   std::array<Instruction, 3> leaves{};
-  std::ranges::transform(arguments, leaves.begin(), [&](int node) { return nodes_[node].instruction; });
-  Type const from = type(*std::rbegin(arguments));
-  Operation const operation = op == Op::cast ? find_conversion(from, result) : find_operation(op, from);
-  auto const rule = [=](ScalarProgram::Numbers /*numbers*/, ScalarProgram::Values earlier) {
-    auto const of = [&](Instruction const& leaf) {
-      return leaf.op == Op::scalar ? earlier[leaf.index] : leaf.constant;
-    };
-    return operation(of(leaves[0]), of(leaves[1]), of(leaves[2]));
-  };
-  Value const value = operation(leaves[0].constant, leaves[1].constant, leaves[2].constant);
-  int const node = scalars == 0 ? constant(result, value) : scalar(result, value, rule);
-  nodes_[node].shape = shape;
-  return node;
+  std::ranges::transform(node.arguments, leaves.begin(), [&](int at) { return (*this)[at].instruction; });
+  Operation const operation =
+      find_operation(node.instruction.op, type(node.arguments.back()), node.instruction.type);
+  Instruction leaf{.op = Op::constant,
+                   .constant = operation(leaves[0].constant, leaves[1].constant, leaves[2].constant)};
+  if (std::ranges::count(leaves, Op::scalar, &Instruction::op) != 0) {
+    leaf.op = Op::scalar;
+    leaf.index =
+        graph_.scalars.add_value([=](ScalarProgram::Numbers /*numbers*/, ScalarProgram::Values earlier) {
+          auto const of = [&](Instruction const& one) {
+            return one.op == Op::scalar ? earlier[one.index] : one.constant;
+          };
+          return operation(of(leaves[0]), of(leaves[1]), of(leaves[2]));
+        });
+  }
+  return add({.dtype = node.dtype, .shape = node.shape, .instruction = leaf});
+}
+
+int GraphBuilder::view(int node, Dims const& shape, std::vector<AxisMap> axes) {
+  if (shape == this->shape(node) && axes == unchanged_axes(shape.size())) return node;
+  return add({.kind = Kind::view,
+              .dtype = (*this)[node].dtype,
+              .shape = shape,
+              .arguments = {node},
+              .axes = std::move(axes)});
 }
 
 int GraphBuilder::permute(int node, Dims const& axes) {
+  Dims const given = shape(node);
   Dims permuted;
-  for (std::int64_t const axis : axes) permuted.push_back(axis == new_axis ? 1 : shape(node)[axis]);
-  int const result = add({.type = type(node), .arguments = {node}}, permuted);
-  nodes_[result].kind = GraphNode::Kind::permutation;
-  nodes_[result].axes = axes;
-  return result;
+  std::vector<AxisMap> maps(given.size());
+  for (std::int64_t const axis : axes) {
+    if (axis != no_axis) maps[axis].axis = std::ssize(permuted);
+    permuted.push_back(axis == no_axis ? 1 : given[axis]);
+  }
+  return view(node, permuted, std::move(maps));
+}
+
+int GraphBuilder::slice(int node, std::size_t axis, std::int64_t start, std::int64_t count,
+                        std::int64_t step) {
+  Dims sliced = shape(node);
+  std::vector<AxisMap> maps = unchanged_axes(sliced.size());
+  sliced[axis] = count;
+  maps[axis].start = count == 0 ? 0 : start;
+  maps[axis].step = count <= 1 ? 1 : step;
+  return view(node, sliced, std::move(maps));
+}
+
+int GraphBuilder::broadcast(int node, Dims const& shape) {
+  Dims const given = this->shape(node);
+  std::vector<AxisMap> maps(given.size());
+  for (std::size_t axis = 0; axis < given.size(); ++axis) {
+    std::size_t const own = axis + shape.size() - given.size();
+    if (given[axis] == shape[own]) maps[axis].axis = static_cast<std::int64_t>(own);
+  }
+  return view(node, shape, std::move(maps));
+}
+
+int GraphBuilder::reshape(int node, Dims const& shape) {
+  Dims const given = this->shape(node);
+  if (shape == given) return node;
+  Dims const from = long_axes(given);
+  Dims const to = long_axes(shape);
+  if (!std::ranges::equal(from, to, [&](std::int64_t a, std::int64_t b) { return given[a] == shape[b]; })) {
+    int const whole = (*this)[node].kind == Kind::reshape ? (*this)[node].arguments[0] : node;
+    if (whole != node) return reshape(whole, shape);
+    return add({.kind = Kind::reshape, .dtype = (*this)[node].dtype, .shape = shape, .arguments = {node}});
+  }
+  std::vector<AxisMap> maps(given.size());
+  for (std::size_t at = 0; at < from.size(); ++at) maps[from[at]].axis = to[at];
+  return view(node, shape, std::move(maps));
+}
+
+int GraphBuilder::concatenate(std::vector<int> nodes, std::size_t axis) {
+  int const first = nodes[0];
+  std::erase_if(nodes, [&](int node) { return (*this)[node].shape[axis] == 0; });
+  if (nodes.size() <= 1) return nodes.empty() ? first : nodes[0];
+  GraphNode joined{
+      .kind = Kind::concatenate, .dtype = (*this)[first].dtype, .shape = shape(first), .axis = axis};
+  joined.shape[axis] = 0;
+  for (int const node : nodes) {
+    joined.shape[axis] += (*this)[node].shape[axis];
+    check_size(joined.shape, joined.dtype);
+  }
+  joined.arguments = std::move(nodes);
+  return add(std::move(joined));
+}
+
+int GraphBuilder::moved_like(int node, int argument) {
+  GraphNode moved = (*this)[node];
+  moved.arguments = {argument};
+  moved.dtype = (*this)[argument].dtype;
+  return add(std::move(moved));
+}
+
+int GraphBuilder::stored(int node) {
+  return add({.kind = Kind::stored, .dtype = (*this)[node].dtype, .shape = shape(node), .arguments = {node}});
+}
+
+int GraphBuilder::reinterpret(int node, DType dtype, Dims const& shape) {
+  return add({.kind = Kind::reinterpret, .dtype = dtype, .shape = shape, .arguments = {node}});
+}
+
+int GraphBuilder::indices(std::int64_t count) {
+  return add({.kind = Kind::indices, .dtype = uint32, .shape = {count}});
 }
 
 int GraphBuilder::reduce(Reduce reduction, int node, AxisSet reduced, Type result) {
-  int const reduced_node =
-      add({.op = combine_of(reduction), .type = result, .arguments = {node}}, shape(node));
-  GraphNode& made = nodes_[reduced_node];
-  made.kind = GraphNode::Kind::reduction;
-  made.reduction = reduction;
-  made.reduced = reduced;
-  made.shape = reduced_shape(made.shape, reduced);
-  return reduced_node;
+  return add({.kind = Kind::reduction,
+              .dtype = to_dtype(result),
+              .shape = reduced_shape(shape(node), reduced),
+              .arguments = {node},
+              .reduction = reduction,
+              .reduced = reduced});
 }
 
-int GraphBuilder::multiply(int a, int b, Dims const& shape) {
-  int const node = add({.op = Op::multiply, .type = type(a), .arguments = {a, b}}, shape);
-  nodes_[node].kind = GraphNode::Kind::matmul;
-  return node;
-}
-
-Dims reduced_shape(Dims shape, AxisSet reduced) {
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (reduced[axis]) shape[axis] = 1;
-  }
-  return shape;
+int GraphBuilder::multiply(int a, int b, Type type, Dims const& shape) {
+  return add(
+      {.kind = Kind::matmul, .dtype = to_dtype(type), .shape = shape, .arguments = {stored(a), stored(b)}});
 }
 
 }  // namespace transom::expr

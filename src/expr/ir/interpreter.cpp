@@ -69,11 +69,14 @@ Operation find_conversion(Type from, Type to) {
   return conversion_table.at(static_cast<int>(from) * type_count + static_cast<int>(to));
 }
 
+Operation find_operation(Op op, Type type, Type result) {
+  if (op == Op::view) return [](Value a, Value, Value) { return a; };
+  return op == Op::cast ? find_conversion(type, result) : find_operation(op, type);
+}
+
 Operation find_operation(Program const& program, Instruction const& instruction) {
   if (math::arity(instruction.op) == 0) return nullptr;
-  Type const type = program.argument_type(instruction);
-  return instruction.op == Op::cast ? find_conversion(type, instruction.type)
-                                    : find_operation(instruction.op, type);
+  return find_operation(instruction.op, program.argument_type(instruction), instruction.type);
 }
 
 Value apply(Op op, Type type, std::span<Value const> arguments) {
@@ -84,7 +87,8 @@ Value apply(Op op, Type type, std::span<Value const> arguments) {
 
 Value convert(Type from, Type to, Value value) { return find_conversion(from, to)(value, {}, {}); }
 
-Value interpret(Program const& program, std::span<Value const> inputs, std::span<Value const> scalars) {
+std::span<Value const> interpret(Program const& program, std::span<Value const> inputs,
+                                 std::span<Value const> scalars) {
   // The emulator calls this for every element, and never yields inside it.
   thread_local std::vector<Value> results;
   results.resize(program.instructions.size());
@@ -103,7 +107,7 @@ Value interpret(Program const& program, std::span<Value const> inputs, std::span
     }
     ++next;
   }
-  return results.back();
+  return results;
 }
 
 Value identity_of(Reduce reduction, Type type) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,6 +19,7 @@ using math::Value;
 /// expression that needs more.
 inline constexpr int max_step_inputs = 6;
 inline constexpr int max_step_scalars = 16;
+inline constexpr int max_step_reductions = 8;
 
 struct Instruction {
   Op op = Op::input;
@@ -56,6 +58,25 @@ struct Reduction {
   LoopNest const& nest;
   Reduce reduction;  ///< `add`, `minimum` or `maximum`.
   Type output_type;  ///< The finished accumulator is cast to it.
+};
+
+/// Several maps and reductions of one program, which share their reading. Every element is aligned, and no
+/// output shares a byte with an input.
+struct Fusion {
+  struct Result {
+    int value;  ///< An instruction.
+    std::optional<Reduce> reduction;
+    Type output_type;
+    LoopNest::Operand target;  ///< Its strides can be in any order, and of either sign.
+  };
+
+  Program const& program;
+  std::span<Value const> scalars;
+  /// It follows an input. Its output is the first result's target.
+  LoopNest nest;
+  /// The reductions come first, and in elements their targets have the same strides. The others and the
+  /// inputs are at most `max_step_inputs` together.
+  std::vector<Result> results;
 };
 
 }  // namespace transom::expr

@@ -22,6 +22,13 @@ Type promote_integers(Type a, Type b) {
   return without == Type::uint32 ? Type::int64 : without == Type::uint16 ? Type::int32 : Type::int16;
 }
 
+/// Whether the float `a` stands for the integer or float `b` too.
+bool absorbs(Type a, Type b) {
+  if (is_integer(b)) return size_of(b) == 1;
+  if (a == Type::bfloat16) return is_minifloat(b);
+  return b == Type::float4_e2m1fn && is_minifloat(a) && a != Type::float8_e8m0fnu;
+}
+
 }  // namespace
 
 Category category_of(Type type) {
@@ -41,8 +48,15 @@ Type promote(Type a, Type b) {
   if (category_of(a) == Category::integer) return promote_integers(a, b);
   int const bytes = std::max(float_bytes(a), float_bytes(b));
   if (category_of(a) == Category::complex) return bytes == 8 ? Type::complex128 : Type::complex64;
-  if (bytes == 2 && category_of(b) == Category::integer) return a;
+  if (absorbs(a, b)) return a;
+  if (absorbs(b, a)) return b;
   return bytes == 8 ? Type::float64 : Type::float32;
+}
+
+Type promote(Op op, Type a, Type b) {
+  if (traits_of(op).promotion != math::Promote::to_narrowest_float || is_inexact(a) || is_inexact(b))
+    return promote(a, b);
+  return promote(promote(a, Type::float16), b);
 }
 
 Type promote(Type type, Category number) {
@@ -65,12 +79,23 @@ std::optional<Type> working_type(Op op, Type common) {
     case math::Promote::none:
       break;
   }
-  return is_defined(op, type) ? std::optional(type) : std::nullopt;
+  if (traits_of(op).domain == math::Domain::parts) type = promote(type, Type::float32);
+  if (is_minifloat(type) && op == Op::nextafter) return std::nullopt;
+  return is_defined(op, is_minifloat(type) ? Type::float32 : type) ? std::optional(type) : std::nullopt;
 }
 
 Type result_type(Op op, Type working) {
-  if (is_comparison(op)) return Type::boolean;
-  return traits_of(op).gives == math::Gives::part ? part_type(working) : working;
+  switch (traits_of(op).gives) {
+    case math::Gives::truth:
+      return Type::boolean;
+    case math::Gives::part:
+      return part_type(working);
+    case math::Gives::whole:
+      return promote(working, Type::complex64);
+    case math::Gives::same:
+      break;
+  }
+  return working;
 }
 
 Type result_type(Reduce reduction, Type term) {
@@ -79,6 +104,7 @@ Type result_type(Reduce reduction, Type term) {
 }
 
 Type accumulator_type(Reduce reduction, Type term) {
+  if (is_minifloat(term)) term = Type::float32;
   math::Widen const widening = traits_of(reduction).widening;
   if (widening == math::Widen::none || !is_inexact(term)) return result_type(reduction, term);
   return promote(term, widening == math::Widen::float32 ? Type::float32 : Type::float64);

@@ -10,6 +10,25 @@
 
 namespace transom::expr {
 
+/// One result of a fusion as a step of its own.
+class FusionPart {
+ public:
+  FusionPart(Fusion const& whole, std::size_t which);
+
+  /// Not if each result has only one term.
+  [[nodiscard]] bool reduces() const { return result_.reduction.has_value(); }
+  [[nodiscard]] Map map() const { return {program_, scalars_, nest_}; }
+  [[nodiscard]] Reduction reduction() const {
+    return {program_, scalars_, nest_, *result_.reduction, result_.output_type};
+  }
+
+ private:
+  std::span<Value const> scalars_;
+  Fusion::Result result_;
+  Program program_;
+  LoopNest nest_;
+};
+
 /// Lives for one operation. Its work is done in the order in which it was asked for.
 class Backend {
  public:
@@ -26,6 +45,15 @@ class Backend {
   virtual void map(Map const& step) = 0;
   virtual void reduce(Reduction const& step) = 0;
   virtual void multiply(Matmul const& matmul) = 0;
+
+  /// Unless the back end knows better, each result takes a pass of its own.
+  virtual void fuse(Fusion const& step);
+
+  /// 0, 1, 2 and so on, into a dense vector of uint32.
+  virtual void write_indices(View const& out);
+
+  /// Tells it that scratch will next hold another array.
+  virtual void recycle(std::byte const* /*scratch*/) {}
 };
 
 /// That of a CPU or a GPU, which can also transpose in place.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bitset>
+#include <utility>
 
 #include "core/overlap.hpp"
 #include "expr/lower/steps.hpp"
@@ -18,40 +19,32 @@ class Scheduler {
   Scheduler(Backend& backend, std::span<Value const> scalars)
       : backend_(backend), scalars_(scalars), temporaries_(backend) {}
 
-  void run(Steps const& plan, std::span<View const> outputs) {
-    std::vector<View> results;
-    std::vector<int> reads_left;
-    std::vector<std::pair<View, View>> delayed;
+  void run(Steps const& plan) {
+    std::vector<Step const*> last_readers(plan.temporaries.size());
     for (Step const& step : plan.steps) {
-      std::vector<ConstView> inputs;
-      for (int const input : step.inputs) {
-        auto const* const result = std::get_if<StepResult>(&plan.inputs[input]);
-        inputs.push_back(result != nullptr ? result->index_map.place(results[result->step])
-                                           : std::get<ConstView>(plan.inputs[input]));
-      }
-      View target =
-          step.output ? output_of(step, outputs[*step.output]) : temporary_for(step, inputs, outputs[0]);
-      // Later steps may still have to read what an output would overwrite.
-      if (step.output && &step != &plan.steps.back() && overlaps_an_operand(plan, target)) {
-        delayed.emplace_back(target, temporaries_.take(target.dtype(), target.shape(), target));
-        target = delayed.back().second;
-      }
-      run_step(step, target, inputs);
-      reads_left.push_back(plan.readers_of(static_cast<int>(results.size())));
-      results.push_back(target);
-      for (int const input : step.inputs) {
-        auto const* const result = std::get_if<StepResult>(&plan.inputs[input]);
-        if (result != nullptr && --reads_left[result->step] == 0)
-          temporaries_.give_back(results[result->step].data());
+      for (Strided const& input : step.inputs) {
+        if (input.temporary != Strided::given) last_readers[input.temporary] = &step;
       }
     }
-    for (auto const& [out, result] : delayed) backend_.copy(make_copy_nest(out, result));
+    memory_.resize(plan.temporaries.size());
+    for (Step const& step : plan.steps) {
+      for (Step::Result const& result : step.results) {
+        int const number = result.target.temporary;
+        if (number != Strided::given && memory_[number] == nullptr)
+          memory_[number] = temporaries_.take_bytes(plan.temporaries[number]);
+      }
+      run(step);
+      for (Strided const& input : step.inputs) {
+        if (input.temporary != Strided::given && last_readers[input.temporary] == &step) {
+          last_readers[input.temporary] = nullptr;
+          temporaries_.give_back(memory_[input.temporary]);
+        }
+      }
+    }
   }
 
-  /// An input may be replaced by a copy of itself.
+  /// For a step with one result. An input may be replaced by a copy of itself.
   void run_step(Step const& step, View const& out, std::span<ConstView> inputs) {
-    if (step.matmul)
-      return schedule_matmul(backend_, temporaries_, out, inputs[0], inputs[1], step.matmul->terms);
     InputSet saved;
     auto const save = [&](std::size_t index) {
       ConstView& in = inputs[index];
@@ -90,34 +83,50 @@ class Scheduler {
  private:
   using InputSet = std::bitset<max_step_inputs>;
 
-  static View output_of(Step const& step, View const& out) {
-    std::optional<Dims> const shape = step.output_shape();
-    return shape ? step.store.unplace(out, *shape) : out;
+  [[nodiscard]] std::byte* address_of(Strided const& array) const {
+    return array.temporary == Strided::given ? reinterpret_cast<std::byte*>(array.offset)
+                                             : memory_[array.temporary] + array.offset;
   }
 
-  static bool overlaps_an_operand(Steps const& plan, View const& out) {
-    return std::ranges::any_of(plan.inputs, [&](StepInput const& input) {
-      auto const* const operand = std::get_if<ConstView>(&input);
-      return operand != nullptr && overlap_between(out, *operand) != Overlap::none;
-    });
+  /// With size 1 wherever it repeats.
+  [[nodiscard]] View view_of(Strided const& array) const {
+    Dims shape = array.shape;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+      shape[axis] = array.strides[axis] == 0 ? 1 : shape[axis];
+    return {address_of(array), array.dtype, shape, array.strides};
   }
 
-  /// A part of the last map takes the layout of the output, so that the last map need not transpose it. A
-  /// matmul is in C order, and any other temporary follows its largest input.
-  View temporary_for(Step const& step, std::span<ConstView const> inputs, View const& out) {
-    DType const dtype = to_dtype(step.output_type());
-    if (step.matmul) return temporaries_.take(dtype, step.matmul->shape);
-    Dims shape;
-    for (ConstView const& in : inputs) shape = broadcast_shape(shape, in.shape());
-    if (step.reduction) shape = step.reduction->output_shape();
-    bool const like_output =
-        inputs.empty() || (!step.reduction && broadcast_shape(shape, out.shape()) == out.shape());
-    return temporaries_.take(
-        dtype, shape, like_output ? ConstView(out) : *std::ranges::max_element(inputs, {}, &ConstView::size));
+  void run(Step const& step) {
+    if (step.results.size() > 1) return backend_.fuse(fusion_of(step));
+    View const out = view_of(step.results[0].target);
+    std::vector<ConstView> inputs;
+    inputs.reserve(step.inputs.size());
+    for (Strided const& input : step.inputs) inputs.emplace_back(view_of(input));
+    switch (step.kind) {
+      case Step::Kind::program:
+        return run_step(step, out, inputs);
+      case Step::Kind::matmul:
+        return schedule_matmul(backend_, temporaries_, out, inputs[0], inputs[1],
+                               *(step.inputs[0].shape.end() - 1));
+      case Step::Kind::indices:
+        return backend_.write_indices(out);
+    }
+  }
+
+  [[nodiscard]] Fusion fusion_of(Step const& step) const {
+    auto const operand = [&](Strided const& array) {
+      return LoopNest::Operand{address_of(array), static_cast<std::int64_t>(array.dtype.size()),
+                               array.strides};
+    };
+    Fusion fusion{step.program, scalars_, {step.shape(), {operand(step.results[0].target)}}, {}};
+    for (Strided const& input : step.inputs) fusion.nest.operands.push_back(operand(input));
+    for (auto const& [value, target, reduction] : step.results)
+      fusion.results.push_back({value, reduction, to_type(target.dtype).value(), operand(target)});
+    return fusion;
   }
 
   static LoopNest nest_of(Step const& step, View const& out, std::span<ConstView const> inputs) {
-    if (step.reduction) return make_reduction_nest(out, step.reduction->shape, inputs);
+    if (step.results[0].reduction) return make_reduction_nest(out, step.shape(), inputs);
     return step.is_copy() ? make_copy_nest(out, inputs[0]) : make_loop_nest(out, inputs);
   }
 
@@ -125,15 +134,16 @@ class Scheduler {
   static InputSet endangered_inputs(Step const& step, LoopNest const& nest) {
     InputSet endangered;
     for (std::size_t index = 0; index + 1 < nest.operands.size(); ++index) {
-      if (!step.reduction && same_elements(nest.output(), nest.input(index))) continue;
+      if (!step.results[0].reduction && same_elements(nest.output(), nest.input(index))) continue;
       endangered[index] = overlap_between(nest.extents, nest.output(), nest.input(index)) != Overlap::none;
     }
     return endangered;
   }
 
   void hand_over(Step const& step, LoopNest const& nest) {
-    if (step.reduction) {
-      backend_.reduce({step.program, scalars_, nest, step.reduction->kind, step.reduction->output_type});
+    if (Step::Result const& result = step.results[0]; result.reduction) {
+      backend_.reduce(
+          {step.program, scalars_, nest, *result.reduction, to_type(result.target.dtype).value()});
     } else if (!step.is_copy()) {
       backend_.map({step.program, scalars_, nest});
     } else if (!same_elements(nest.output(), nest.input())) {
@@ -144,18 +154,75 @@ class Scheduler {
   Backend& backend_;
   std::span<Value const> scalars_;
   Temporaries temporaries_;
+  std::vector<std::byte*> memory_;  ///< Of each temporary.
 };
+
+Step copy_step(Strided const& out, Strided const& in) {
+  Step step{.results = {{0, out}}};
+  step.load(in);
+  return step;
+}
+
+/// Whether a step could write the output before another has read what was there. The last step, if it writes
+/// that alone, looks after itself.
+bool endangers_an_operand(View const& out, Graph const& graph, Steps const& plan) {
+  auto const overlaps = [&](GraphNode const& node) {
+    return node.array != nullptr && node.array->size() != 0 && node.dtype.size() != 0 &&
+           overlap_between(out, *node.array) != Overlap::none;
+  };
+  if (bytes_of(out) == 0 || std::ranges::none_of(graph.nodes, overlaps)) return false;
+  Step const& last = plan.steps.back();
+  Strided const& target = last.results[0].target;
+  if (last.results.size() > 1 || target.temporary != Strided::given) return true;
+  std::int64_t written = 1;
+  for (std::size_t axis = 0; axis < target.shape.size(); ++axis)
+    written *= target.strides[axis] == 0 ? 1 : target.shape[axis];
+  ConstView const first(reinterpret_cast<void const*>(target.offset), target.dtype, {});
+  return written != out.size() || overlap_between(out, first) != Overlap::some;
+}
+
+/// The `delayed` outputs are made in temporaries, and copied when all else is done.
+Steps steps_of(Graph const& graph, std::span<View const> outputs, std::vector<bool> const& delayed) {
+  Steps plan;
+  std::vector<Strided> targets;
+  targets.reserve(outputs.size());
+  for (View const& out : outputs) {
+    targets.push_back(delayed[targets.size()]
+                          ? add_temporary(plan, out.dtype(), out.shape(), out.byte_strides())
+                          : Strided::of(out));
+  }
+  plan = lower(graph, std::move(plan), targets);
+  fuse(plan.steps);
+  for (std::size_t at = 0; at < outputs.size(); ++at) {
+    if (delayed[at]) plan.steps.push_back(copy_step(Strided::of(outputs[at]), targets[at]));
+  }
+  return plan;
+}
 
 }  // namespace
 
 void schedule(Backend& backend, Graph const& graph, std::span<View const> outputs,
               std::span<Value const> scalars) {
-  Scheduler(backend, scalars).run(lower(graph), outputs);
+  std::vector<bool> delayed(outputs.size());
+  Steps plan = steps_of(graph, outputs, delayed);
+  // Delaying one output changes which step is the last.
+  for (bool again = true; std::exchange(again, false);) {
+    for (std::size_t at = 0; at < outputs.size(); ++at) {
+      if (!delayed[at] && endangers_an_operand(outputs[at], graph, plan)) delayed[at] = again = true;
+    }
+    if (again) plan = steps_of(graph, outputs, delayed);
+  }
+  Scheduler(backend, scalars).run(plan);
 }
 
 void schedule_copy(Backend& backend, View const& out, ConstView const& in) {
-  std::array inputs{IndexMap().place(in)};
-  Scheduler(backend, {}).run_step({{{{.op = Op::input}}}, {0}, std::nullopt, std::nullopt}, out, inputs);
+  // Extra axes in front have size 1.
+  Strided source = Strided::of(out);
+  source.offset = Strided::of(in).offset;
+  for (std::size_t back = 1; back <= out.rank(); ++back)
+    source.strides[out.rank() - back] =
+        back > in.rank() || in.shape()[in.rank() - back] == 1 ? 0 : in.byte_strides()[in.rank() - back];
+  Scheduler(backend, {}).run({{copy_step(Strided::of(out), source)}, {}});
 }
 
 }  // namespace transom::expr

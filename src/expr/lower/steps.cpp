@@ -1,86 +1,60 @@
-// Two passes over the graph: down, to find where each node's axes end up, and up, to number its values.
 #include "expr/lower/steps.hpp"
 
-#include "expr/lower/step_builder.hpp"
+#include <algorithm>
+
+#include "core/loop_nest.hpp"
 
 namespace transom::expr {
-namespace {
 
-struct Use {
-  std::optional<IndexMap> index_map;  ///< Empty for a node that the result does not need.
-  int value = 0;
-};
-
-/// The nodes that share an argument are all parts of one operation, so they agree on its index map.
-void place_arguments(Graph const& graph, int at, std::vector<Use>& uses) {
-  GraphNode const& node = graph.nodes[at];
-  IndexMap index_map = *uses[at].index_map;
-  if (node.kind == GraphNode::Kind::permutation) {
-    index_map =
-        index_map.before_permuting(node.axes, graph.nodes[node.instruction.arguments[0]].shape.size());
-  } else if (node.kind != GraphNode::Kind::element) {
-    index_map = {};  // What is inside is a step of its own.
+Strided Strided::of(ConstView const& view) {
+  Strided array{given, reinterpret_cast<std::intptr_t>(view.data()), view.dtype(), view.shape(),
+                view.byte_strides()};
+  for (std::size_t axis = 0; axis < view.rank(); ++axis) {
+    if (view.shape()[axis] == 1) array.strides[axis] = 0;
   }
-  for (int which = 0; which < node.arity(); ++which)
-    uses[node.instruction.arguments[which]].index_map = index_map;
+  return array;
 }
 
-int value_of(Graph const& graph, int at, std::vector<Use> const& uses, StepBuilder& plan) {
-  GraphNode const& node = graph.nodes[at];
-  IndexMap const& index_map = *uses[at].index_map;
-  Instruction instruction = node.instruction;
-  for (int& argument : std::span(instruction.arguments).first(node.arity())) argument = uses[argument].value;
-
-  if (node.kind == GraphNode::Kind::permutation) return instruction.arguments[0];
-  if (node.kind == GraphNode::Kind::reduction) {
-    Dims const& shape = graph.nodes[node.instruction.arguments[0]].shape;
-    return plan.reduce(instruction.arguments[0], {node.reduction, instruction.type, shape, node.reduced},
-                       index_map);
-  }
-  if (node.kind == GraphNode::Kind::matmul) {
-    Dims const& left = graph.nodes[node.instruction.arguments[0]].shape;
-    return plan.multiply(instruction.arguments[0], instruction.arguments[1],
-                         {instruction.type, node.shape, left[left.size() - 1]}, index_map);
-  }
-  if (instruction.op == Op::input)
-    return plan.operand(index_map.place(*node.operand->view()), instruction.type);
-  return instruction.op == Op::scalar ? plan.scalar(instruction, node.origin) : plan.compute(instruction);
-}
-
-}  // namespace
-
-int Steps::readers_of(int step) const {
-  int count = 0;
-  for (Step const& reader : steps) {
-    for (int const input : reader.inputs) {
-      auto const* const result = std::get_if<StepResult>(&inputs[input]);
-      count += result != nullptr && result->step == step ? 1 : 0;
-    }
-  }
-  return count;
-}
-
-Steps lower(Graph const& graph) {
-  auto const is_wanted = [&](Graph::Output output) {
-    return output.dtype.size() != 0 && std::ranges::count(graph.nodes[output.node].shape, 0) == 0;
+bool Strided::is_aligned() const {
+  auto const fits = [size = static_cast<std::int64_t>(dtype.size())](std::int64_t bytes) {
+    return bytes % size == 0;
   };
-  auto const count = static_cast<int>(graph.nodes.size());
-  std::vector<Use> uses(count);
-  for (Graph::Output const output : graph.outputs) {
-    if (is_wanted(output)) uses[output.node].index_map.emplace();
+  return fits(offset) && std::ranges::all_of(strides, fits);
+}
+
+int Step::load(Strided const& array) {
+  auto const index = static_cast<int>(std::ranges::find(inputs, array) - inputs.begin());
+  if (index == std::ssize(inputs)) inputs.push_back(array);
+  return compute({.op = Op::input, .type = to_type(array.dtype).value_or(Type{}), .index = index});
+}
+
+int Step::compute(Instruction const& instruction) {
+  std::vector<Instruction>& all = program.instructions;
+  // An equal one would come after its arguments. Those that do not count are 0.
+  auto const known = std::find_if(
+      all.begin() + std::ranges::max(instruction.arguments), all.end(), [&](Instruction const& other) {
+        return other.op == instruction.op && other.type == instruction.type &&
+               other.index == instruction.index && other.arguments == instruction.arguments &&
+               std::ranges::equal(other.constant.unit, instruction.constant.unit);
+      });
+  auto const number = static_cast<int>(known - all.begin());
+  if (known == all.end()) all.push_back(instruction);
+  return number;
+}
+
+Strided add_temporary(Steps& plan, DType dtype, Dims const& shape, Dims const& model) {
+  // Last axis first, so that C order settles whatever the model leaves open.
+  LoopNest::Operand order{};
+  for (std::size_t axis = shape.size(); axis-- > 0;) order.strides.push_back(model.empty() ? 0 : model[axis]);
+  Strided array{static_cast<int>(plan.temporaries.size()), 0, dtype, shape, shape};
+  auto bytes = static_cast<std::int64_t>(dtype.size());
+  for (std::int64_t const back : axes_by_stride(order)) {
+    std::size_t const axis = shape.size() - 1 - back;
+    array.strides[axis] = shape[axis] == 1 ? 0 : bytes;
+    bytes *= shape[axis];
   }
-  for (int at = count - 1; at >= 0; --at) {
-    if (uses[at].index_map) place_arguments(graph, at, uses);
-  }
-  StepBuilder plan(uses.size());
-  for (int at = 0; at < count; ++at) {
-    if (uses[at].index_map) uses[at].value = value_of(graph, at, uses, plan);
-  }
-  std::vector<std::optional<int>> results;
-  results.reserve(graph.outputs.size());
-  for (Graph::Output const output : graph.outputs)
-    results.push_back(is_wanted(output) ? std::optional(uses[output.node].value) : std::nullopt);
-  return std::move(plan).finish(results);
+  plan.temporaries.push_back(bytes);
+  return array;
 }
 
 }  // namespace transom::expr

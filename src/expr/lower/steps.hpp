@@ -1,79 +1,74 @@
-// A lowered expression: steps that a back end can run, each of which makes one array: an output or a
-// temporary. Nothing here has memory yet.
+// A lowered program: steps that a back end can run, in order. Temporaries have no memory yet.
 #pragma once
 
+#include <bitset>
 #include <optional>
-#include <variant>
+#include <span>
 #include <vector>
 
 #include "expr/ir/graph.hpp"
-#include "expr/ir/index_map.hpp"
-#include "expr/ir/program.hpp"
 
 namespace transom::expr {
 
-struct ReductionShape {
-  Reduce kind;
-  Type output_type;
-  Dims shape;  ///< Before reducing.
-  AxisSet axes;
+inline constexpr std::size_t max_steps = 4096;
 
-  [[nodiscard]] Dims output_shape() const { return reduced_shape(shape, axes); }
-  friend bool operator==(ReductionShape const&, ReductionShape const&) = default;
+/// Strided elements in the caller's memory, or in a temporary.
+struct Strided {
+  static constexpr int given = -1;
+
+  int temporary = given;
+  std::int64_t offset = 0;  ///< In bytes: from the start of the temporary, or else the address.
+  DType dtype = boolean;
+  Dims shape = {};
+  Dims strides = {};  ///< 0 on an axis of size 1.
+
+  static Strided of(ConstView const& view);
+  [[nodiscard]] bool is_aligned() const;
+
+  friend bool operator==(Strided const&, Strided const&) = default;
 };
-
-/// A matmul of a step's two inputs, which broadcast to stacks of matrices.
-struct MatmulShape {
-  Type type;
-  Dims shape;  ///< Of the result.
-  std::int64_t terms;
-
-  friend bool operator==(MatmulShape const&, MatmulShape const&) = default;
-};
-
-/// What an earlier step has made.
-struct StepResult {
-  int step;
-  IndexMap index_map;
-};
-
-/// An operand is already placed.
-using StepInput = std::variant<ConstView, StepResult>;
 
 struct Step {
-  Program program;
-  /// For each input of the program, which of the plan's it is.
-  std::vector<int> inputs;
-  /// With neither of these, the step is a map over whatever its inputs broadcast to.
-  std::optional<ReductionShape> reduction;
-  std::optional<MatmulShape> matmul;  ///< It has no program.
-  /// Which of the graph's outputs it makes, if any. No step reads that.
-  std::optional<std::size_t> output = {};
-  /// If it is no map, where the axes of its result are in that output.
-  IndexMap store = {};
+  enum class Kind {
+    program,  ///< All its arrays have one shape.
+    matmul,   ///< Of its two inputs.
+    indices,  ///< Writes 0, 1, 2 and so on.
+  };
 
-  [[nodiscard]] Type output_type() const {
-    return reduction ? reduction->output_type : matmul ? matmul->type : program.type();
-  }
-  /// Empty for a map.
-  [[nodiscard]] std::optional<Dims> output_shape() const {
-    if (reduction) return reduction->output_shape();
-    return matmul ? std::optional(matmul->shape) : std::nullopt;
-  }
+  struct Result {
+    int value;  ///< An instruction.
+    Strided target;
+    std::optional<Reduce> reduction = {};  ///< Along the axes on which the target's stride is 0.
+  };
+
+  Kind kind = Kind::program;
+  std::vector<Strided> inputs = {};
+  Program program = {};
+  std::vector<Result> results = {};
+
+  /// Each gives the number of an instruction, which may be one that the program had.
+  int load(Strided const& array);
+  int compute(Instruction const& instruction);
+
+  [[nodiscard]] Dims const& shape() const { return results[0].target.shape; }
   [[nodiscard]] bool is_copy() const {
-    return !reduction && !matmul && program.instructions.back().op == Op::input;
+    return kind == Kind::program && results.size() == 1 && !results[0].reduction &&
+           program.instructions.back().op == Op::input;
   }
 };
 
 struct Steps {
-  std::vector<StepInput> inputs;
   std::vector<Step> steps;
-
-  /// How many inputs of steps are the result of this one.
-  [[nodiscard]] int readers_of(int step) const;
+  std::vector<std::size_t> temporaries;  ///< The bytes of each.
 };
 
-/// An output that is empty gets no step.
-[[nodiscard]] Steps lower(Graph const& graph);
+/// Lays a new temporary out densely, with its axes in the order of the `model`'s strides, if there are any.
+[[nodiscard]] Strided add_temporary(Steps& plan, DType dtype, Dims const& shape, Dims const& model = {});
+
+/// Each step has one result. An output that is empty gets none.
+[[nodiscard]] Steps lower(Graph const& graph, Steps plan, std::span<Strided const> outputs);
+
+/// Merges steps that walk one array alike, so that it is read once.
+void fuse(std::vector<Step>& steps);
 
 }  // namespace transom::expr

@@ -35,6 +35,7 @@ std::byte* Temporaries::take_bytes(std::size_t bytes) {
 
 void Temporaries::give_back(void const* data) {
   std::ranges::find(blocks_, data, &Allocation::data)->taken = false;
+  backend_.recycle(static_cast<std::byte const*>(data));
 }
 
 }  // namespace transom::expr

@@ -30,6 +30,8 @@ class Temporaries {
   [[nodiscard]] View take(DType dtype, Dims const& shape, ConstView const& model);
   /// In C order.
   [[nodiscard]] View take(DType dtype, Dims const& shape);
+  [[nodiscard]] std::byte* take_bytes(std::size_t bytes);
+
   void give_back(void const* data);
 
  private:
@@ -38,8 +40,6 @@ class Temporaries {
     std::size_t bytes;
     bool taken;
   };
-
-  std::byte* take_bytes(std::size_t bytes);
 
   expr::Backend& backend_;
   std::vector<Allocation> blocks_;

@@ -8,8 +8,7 @@
 namespace transom::expr {
 namespace {
 
-constexpr std::string_view whitespace = " \t\r\n\f";
-constexpr std::string_view short_symbols = "+-*/%&|^~<>()[],.=@!?:";
+constexpr std::string_view short_symbols = "+-*/%&|^~<>()[],.=@!?:;";
 /// The last two are only there to be explained.
 constexpr auto long_symbols =
     std::to_array<std::string_view>({"**", "//", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||"});
@@ -29,8 +28,7 @@ constexpr auto spelling_advice = std::to_array<Advice>({
     {"!", "'!' is not an operator; write ~(a < b)"},
     {"if", "'if' does not work on arrays; write where(condition, a, b)"},
     {"?", "'?' is not an operator; write where(condition, a, b)"},
-    {"=", "an expression cannot assign; write only the right-hand side, or '==' to compare"},
-    {"[", "indexing and lists are not supported; pass the part that you want as an operand"},
+    {"=", "only a name can be assigned, as in x = x + 1; to compare, write '=='"},
     {"\u2212", "this is the minus sign U+2212; write '-'"},
     {"\u2013", "this is the dash U+2013; write '-'"},
     {"\u00d7", "this is the multiplication sign U+00D7; write '*'"},
@@ -51,10 +49,49 @@ void fail_if_advised(Site const& site) {
   site.fail("unexpected character U+{:04X}", static_cast<unsigned>(code));
 }
 
+std::size_t end_of_line(std::string_view text, std::size_t at) {
+  return std::min(text.find_first_of("\r\n", at), text.size());
+}
+
+/// Whether it has an `=` of its own outside brackets and comments.
+bool assigns(std::string_view text) {
+  int depth = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    char const here = text[at];
+    depth += (here == '(' || here == '[' ? 1 : 0) - (here == ')' || here == ']' ? 1 : 0);
+    if (here == '#') {
+      at = end_of_line(text, at);
+    } else if (std::string_view("<>=!").find(here) != text.npos && text.substr(at + 1).starts_with('=')) {
+      ++at;
+    } else if (here == '=' && depth == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Past whitespace, comments and a backslash that ends a line.
+std::size_t next_token(std::string_view text, std::size_t at, bool keeps_line_breaks) {
+  while (true) {
+    at = std::min(text.find_first_not_of(keeps_line_breaks ? " \t\f" : " \t\f\r\n", at), text.size());
+    std::string_view const rest = text.substr(at);
+    if (rest.starts_with('#')) {
+      at = end_of_line(text, at);
+    } else if (rest.starts_with("\\\n") || rest.starts_with("\\\r\n")) {
+      at = text.find('\n', at) + 1;
+    } else {
+      return at;
+    }
+  }
+}
+
 }  // namespace
+
+Lexer::Lexer(std::string_view text) : text_(text), has_statements_(assigns(text)), next_(scan(0)) {}
 
 Span Lexer::take() {
   Span const taken = next_.span;
+  open_brackets_ += (at("(") || at("[") ? 1 : 0) - (at(")") || at("]") ? 1 : 0);
   position_ = taken.end;
   next_ = scan(position_);
   return taken;
@@ -68,19 +105,24 @@ bool Lexer::take_if(std::string_view spelling) {
 
 void Lexer::fail_expecting(std::string_view wanted) const {
   if (next_.kind == Token::Kind::end) here().fail("expected {}, but the expression ends", wanted);
+  if (next_.kind == Token::Kind::line_break) {
+    site({position_, position_}).fail("expected {}, but the line ends; to go on, use parentheses", wanted);
+  }
   fail_if_advised(here());
   if (next_.kind == Token::Kind::string) here().fail("expected {}, not a string", wanted);
   here().fail("expected {}, not '{}'", wanted, next_.spelling);
 }
 
 Token Lexer::scan(std::size_t from) const {
-  std::size_t const begin = text_.find_first_not_of(whitespace, from);
-  if (begin == std::string_view::npos) return {Token::Kind::end, {from, from}, {}, {}};
+  std::size_t const begin = next_token(text_, from, has_statements_ && open_brackets_ == 0);
+  if (begin == text_.size()) return {Token::Kind::end, {from, from}, {}, {}};
   std::string_view const rest = text_.substr(begin);
   auto const token = [&](Token::Kind kind, std::size_t size) {
     return Token{kind, {begin, begin + size}, rest.substr(0, size), {}};
   };
 
+  if (rest[0] == '\r' || rest[0] == '\n') return token(Token::Kind::line_break, 1);
+  if (rest.starts_with("...")) return token(Token::Kind::symbol, 3);
   if (std::size_t const size = literal_size(rest); size != 0) {
     Token number = token(Token::Kind::number, size);
     number.number = literal_value(site(number.span));
@@ -90,7 +132,7 @@ Token Lexer::scan(std::size_t from) const {
     return token(Token::Kind::name, std::ranges::find_if_not(rest, is_word_character) - rest.begin());
   }
   if (rest[0] == '\'' || rest[0] == '"') {
-    // Only a dtype is ever quoted.
+    // Only a dtype or a mode is ever quoted.
     auto const* const close = std::find_if_not(rest.begin() + 1, rest.end(), is_word_character);
     if (close != rest.end() && *close == rest[0]) return token(Token::Kind::string, close + 1 - rest.begin());
   }

@@ -9,7 +9,7 @@
 namespace transom::expr {
 
 struct Token {
-  enum class Kind { name, number, string, symbol, end };
+  enum class Kind { name, number, string, symbol, line_break, end };
 
   Kind kind = Kind::end;
   Span span;
@@ -19,7 +19,8 @@ struct Token {
 
 class Lexer {
  public:
-  explicit Lexer(std::string_view text) : text_(text), next_(scan(0)) {}
+  /// A line break outside brackets is a token only in a text that assigns.
+  explicit Lexer(std::string_view text);
 
   [[nodiscard]] Token const& next() const { return next_; }
   [[nodiscard]] bool at(std::string_view spelling) const { return next_.spelling == spelling; }
@@ -42,6 +43,8 @@ class Lexer {
   [[nodiscard]] Token scan(std::size_t from) const;
 
   std::string_view text_;
+  bool has_statements_;
+  int open_brackets_ = 0;
   std::size_t position_ = 0;
   Token next_;
 };

@@ -1,26 +1,35 @@
 // Recursive descent over Python's grammar, with binary operators sorted out by precedence:
 //
-//     results    = expression {"," expression}
+//     program    = {name {"," name} "=" items (";" | line break)} items
+//     items      = ["*"] expression {"," ["*"] expression}
 //     expression = unary {binary-operator unary}
 //     unary      = ("+" | "-" | "~") unary | postfix ["**" unary]
-//     postfix    = atom {"." attribute | "." method "(" settings ")"}
-//     atom       = number | operand | "(" expression ")" | ["np."] function "(" arguments ")" | "np."
+//     postfix    = atom {"." attribute | "." method "(" arguments ")" | "[" subscripts "]"}
+//     atom       = number | name | "(" items ")" | "[" items "]" | function "(" arguments ")" | "np."
 //     constant
 #include "expr/parse/parser.hpp"
+
 #include <algorithm>
+#include <array>
+#include <map>
+#include <utility>
+
 #include "expr/parse/lexer.hpp"
 #include "expr/parse/vocabulary.hpp"
+#include "os/counted.hpp"
 #include "os/fail.hpp"
 #include "os/float_mode.hpp"
 
 namespace transom::expr {
 namespace {
 
+using Form = Syntax::Form;
+
 struct BinaryOperator {
   std::string_view spelling;
   int precedence;
   Op op;
-  Syntax::Form form = Syntax::Form::symbol;
+  Form form = Form::symbol;
 };
 
 constexpr int comparison_precedence = 0;
@@ -29,8 +38,8 @@ constexpr auto binary_operators = std::to_array<BinaryOperator>({
     {"!=", 0, Op::not_equal},
     {"<", 0, Op::less},
     {"<=", 0, Op::less_equal},
-    {">", 0, Op::less, Syntax::Form::reflected},
-    {">=", 0, Op::less_equal, Syntax::Form::reflected},
+    {">", 0, Op::less, Form::reflected},
+    {">=", 0, Op::less_equal, Form::reflected},
     {"|", 1, Op::bit_or},
     {"^", 2, Op::bit_xor},
     {"&", 3, Op::bit_and},
@@ -39,11 +48,13 @@ constexpr auto binary_operators = std::to_array<BinaryOperator>({
     {"+", 5, Op::add},
     {"-", 5, Op::subtract},
     {"*", 6, Op::multiply},
-    {"@", 6, Op::multiply, Syntax::Form::matmul},
+    {"@", 6, Op::multiply, Form::matmul},
     {"/", 6, Op::divide},
     {"//", 6, Op::floor_divide},
     {"%", 6, Op::remainder},
 });
+
+constexpr int absent = -1;
 
 /// Each rule returns the index of the node that it has read.
 class Parser {
@@ -51,19 +62,18 @@ class Parser {
   explicit Parser(std::string_view text) : lexer_(text) { syntax_.text = text; }
 
   Syntax whole() && {
-    for (int result = expression(); lexer_.at(","); result = expression()) {
-      syntax_.leading_results.push_back(result);
-      if (syntax_.leading_results.size() == max_results)
-        lexer_.here().fail("an expression can have at most {} results", max_results);
-      lexer_.take();
-    }
-    if (lexer_.at(")")) lexer_.here().fail("this ')' closes nothing");
+    skip_separators();
+    int result = statement();
+    while (skip_separators() && lexer_.next().kind != Token::Kind::end) result = later_statement(result);
+    if (lexer_.at(")") || lexer_.at("]"))
+      lexer_.here().fail("this '{}' closes nothing", lexer_.next().spelling);
     if (lexer_.next().kind != Token::Kind::end) lexer_.fail_expecting("an operator");
+    syntax_.result = result;
     return std::move(syntax_);
   }
 
  private:
-  using Form = Syntax::Form;
+  using Scope = std::map<std::string_view, int>;
 
   /// The left side of a binary operator, waiting for its right side to end.
   struct Waiting {
@@ -72,6 +82,124 @@ class Parser {
     std::size_t begin;
     int left;
   };
+
+  /// A call whose arguments are being read.
+  struct Call {
+    Word const& word;
+    bool is_method;
+    std::vector<Parameter> parameters = parameters_of(word);
+    std::vector<int> arguments = std::vector(parameters.size(), absent);
+    std::size_t positional = 0;
+  };
+
+  /// Where the user wrote the call that a definition is standing in for.
+  struct Origin {
+    Span mark;
+    Span extent;
+  };
+
+  bool skip_separators() {
+    bool any = false;
+    for (; lexer_.at(";") || lexer_.next().kind == Token::Kind::line_break; any = true) lexer_.take();
+    return any;
+  }
+
+  int statement() {
+    std::vector<Span> const targets = assigned_names();
+    assigns_ = !targets.empty();
+    int const value = items();
+    syntax_.result_names.clear();
+    for (Span const name : assigns_ ? targets : item_spans_) {
+      std::string_view const text = name.in(syntax_.text);
+      bool const is_name =
+          !text.empty() && std::ranges::all_of(text, is_word_character) && literal_size(text) == 0;
+      syntax_.result_names.emplace_back(is_name ? text : "");
+    }
+    if (targets.size() == 1) scope_[targets[0].in(syntax_.text)] = value;
+    if (targets.size() > 1) unpack(targets, value);
+    return value;
+  }
+
+  [[gnu::noinline]] void unpack(std::vector<Span> const& targets, int value) {
+    Span const all{targets.front().begin, targets.back().end};
+    int const tuple =
+        add({.form = Form::unpacked, .arguments = {value}, .name = targets.size()}, all, all.begin);
+    for (std::size_t at = 0; at < targets.size(); ++at) {
+      int const index = add({.form = Form::literal, .number = static_cast<Integer>(at)}, all, all.begin);
+      scope_[targets[at].in(syntax_.text)] = add(Form::subscript, {}, all, all.begin, {tuple, index});
+    }
+  }
+
+  int later_statement(int previous) {
+    if (!assigns_) {
+      lexer_.site(syntax_.nodes[previous].extent)
+          .fail("only the last statement can be a result; assign this one");
+    }
+    Site const first = lexer_.here();
+    bool const is_signed = (lexer_.at("+") || lexer_.at("-")) && syntax_.text[lexer_.position() - 1] != ';';
+    auto const before = std::ssize(syntax_.nodes);
+    int const value = statement();
+    auto const uses_previous = [&](Syntax::Node const& node) {
+      return std::ranges::any_of(node.arguments, [&](int at) { return at >= previous && at < before; });
+    };
+    if (is_signed && std::none_of(syntax_.nodes.begin() + before, syntax_.nodes.end(), uses_previous))
+      first.fail("this line begins a statement of its own; to go on with the one above, use parentheses");
+    return value;
+  }
+
+  /// Takes `a, b =`, if that is what comes.
+  std::vector<Span> assigned_names() {
+    Lexer ahead = lexer_;
+    std::vector<Span> names;
+    do {
+      if (ahead.next().kind != Token::Kind::name || is_reserved(ahead.next().spelling)) return {};
+      names.push_back(ahead.take());
+    } while (names.size() < max_items && ahead.take_if(","));
+    if (!ahead.take_if("=")) return {};
+    lexer_ = ahead;
+    return names;
+  }
+
+  [[nodiscard]] bool at_end_of_items() const {
+    Token::Kind const kind = lexer_.next().kind;
+    return kind == Token::Kind::end || kind == Token::Kind::line_break || lexer_.at(";") || lexer_.at(")") ||
+           lexer_.at("]");
+  }
+
+  /// A tuple, unless there is one item and no comma.
+  template <class Rule>
+  int listed(Rule const& item, bool is_tuple = false) {
+    std::size_t const begin = lexer_.next().span.begin;
+    std::vector<int> all;
+    std::vector<Span> spans;
+    while (!is_tuple || !at_end_of_items()) {
+      if (all.size() == max_items) lexer_.here().fail("a tuple can have at most {} items", max_items);
+      std::size_t const first = lexer_.next().span.begin;
+      all.push_back(item());
+      spans.push_back({first, lexer_.position()});
+      if (!lexer_.take_if(",")) break;
+      is_tuple = true;
+    }
+    auto const is_spread = [&](int node) { return syntax_.nodes[node].form == Form::spread; };
+    if (std::ranges::any_of(all, is_spread)) spans.clear();
+    // Parentheses around the only item leave the names of what is in them.
+    if (spans.size() != 1 || is_tuple || !spans[0].in(lexer_.here().text).starts_with('(') ||
+        syntax_.nodes[all[0]].form != Form::tuple) {
+      item_spans_ = spans;
+    }
+    if (!is_tuple && !is_spread(all[0])) return all[0];
+    return add(Form::tuple, {}, {begin, std::max(begin, lexer_.position())}, begin, std::move(all));
+  }
+
+  int items(bool is_tuple = false) {
+    return listed([&] { return item(); }, is_tuple);
+  }
+
+  int item() {
+    if (!lexer_.at("*")) return expression();
+    Span const mark = lexer_.take();
+    return add(Form::spread, {}, mark, mark.begin, {expression()});
+  }
 
   /// With a stack of its own, and not a call for each level of precedence, to spare a small thread's.
   int expression() {
@@ -112,76 +240,225 @@ class Parser {
 
   int postfix() {
     std::size_t const begin = lexer_.next().span.begin;
-    int object = atom();
-    while (lexer_.take_if(".")) {
-      Span const name = take_name("an attribute, such as T");
-      if (lexer_.at("(")) {
-        object = call(method_at(lexer_.site(name)), name, begin, object);
+    for (int object = atom();;) {
+      if (lexer_.at("[")) {
+        Span const open = lexer_.take();
+        int const index = nested(open, [&] { return listed([&] { return subscript(); }); });
+        close(open);
+        object = add(Form::subscript, {}, {open.begin, lexer_.position()}, begin, {object, index});
+      } else if (lexer_.take_if(".")) {
+        Span const name = take_name("an attribute, such as T");
+        object = lexer_.at("(") ? call(word_at(lexer_.site(name), Usage::method), name, begin, object)
+                                : apply(word_at(lexer_.site(name), Usage::attribute), name, begin, {object});
       } else {
-        Word const word = attribute_at(lexer_.site(name));
-        object = add(word.form, word.op, name, begin, {object});
+        return object;
       }
     }
-    return object;
+  }
+
+  int subscript() {
+    Span const first = lexer_.next().span;
+    auto const bound = [&] {
+      bool const is_left_out = lexer_.at(":") || lexer_.at(",") || lexer_.at("]");
+      return is_left_out ? add(Form::none, {}, first, first.begin, {}) : expression();
+    };
+    int const start = lexer_.at(":") ? bound() : item();
+    if (!lexer_.take_if(":")) return start;
+    int const stop = bound();
+    int const step = lexer_.take_if(":") ? bound() : add(Form::none, {}, first, first.begin, {});
+    return add(Form::slice, {}, {first.begin, lexer_.position()}, first.begin, {start, stop, step});
   }
 
   int atom() {
     std::size_t const begin = lexer_.next().span.begin;
-    if (lexer_.next().kind == Token::Kind::number) return literal(lexer_.next().number, begin);
-    if (lexer_.at("True") || lexer_.at("False")) return literal(lexer_.at("True"), begin);
-    if (lexer_.at("(")) {
+    if (lexer_.at("(") || lexer_.at("[")) {
+      bool const is_list = lexer_.at("[");
       Span const open = lexer_.take();
-      int const inner = nested(open, [&] { return expression(); });
+      int const inner = nested(open, [&] { return items(is_list || lexer_.at(")")); });
       close(open);
+      if (is_list) syntax_.nodes[inner].brackets = Brackets::square;
       return inner;
     }
-    if (lexer_.at("np") && lexer_.then(".")) {
-      lexer_.take();
-      lexer_.take();
-      if (lexer_.next().kind == Token::Kind::name && !lexer_.then("(")) {
-        return literal(constant_at(lexer_.here()), begin);
-      }
-    }
+    bool const is_qualified = take_module();
+    if (lexer_.next().kind != Token::Kind::name || !lexer_.then("(")) return leaf(is_qualified, begin);
     Span const name = take_name("an operand, a number or '('");
-    return lexer_.at("(") ? call(function_at(lexer_.site(name)), name, begin) : operand(name);
+    Site const site = lexer_.site(name);
+    // `float32(2)` is a number with a dtype. Python's own `int(x)` and `float(x)` would mean something else.
+    if (parse_dtype(site.spelling()) || site.spelling() == "bool_") return cast_call(name, begin);
+    if (site.spelling() == "int" || site.spelling() == "float")
+      site.fail("'{0}' is not a function; to cast, write x.astype({0})", site.spelling());
+    return call(word_at(site, Usage::function), name, begin);
   }
 
-  int literal(Number number, std::size_t begin) {
-    int const index = add(Form::literal, Op::constant, lexer_.take(), begin, {});
-    syntax_.nodes[index].number = number;
-    return index;
+  /// Takes `np.` and the like.
+  bool take_module() {
+    bool any = false;
+    auto const is_module = [&] { return any ? lexer_.at("fft") : lexer_.at("np") || lexer_.at("ml_dtypes"); };
+    for (; is_module() && lexer_.then("."); any = true) {
+      lexer_.take();
+      lexer_.take();
+    }
+    return any;
   }
 
-  int operand(Span mark) {
+  [[gnu::noinline]] int leaf(bool is_qualified, std::size_t begin) {
+    Token const token = lexer_.next();
+    Syntax::Node node{.form = Form::literal, .number = token.number};
+    if (lexer_.at("True") || lexer_.at("False")) {
+      node.number = lexer_.at("True");
+    } else if (lexer_.at("None") || (is_qualified && lexer_.at("newaxis"))) {
+      node.form = Form::none;
+    } else if (lexer_.at("...")) {
+      node.form = Form::ellipsis;
+    } else if (token.kind == Token::Kind::string) {
+      node = {.form = Form::string, .word = std::string(token.spelling.substr(1, token.spelling.size() - 2))};
+    } else if (token.kind == Token::Kind::name && is_qualified) {
+      if (find_type(token.spelling)) return dtype();
+      node.number = constant_at(lexer_.here());
+    } else if (token.kind != Token::Kind::number) {
+      return named(take_name("an operand, a number or '('"));
+    }
+    return add(std::move(node), lexer_.take(), begin);
+  }
+
+  int named(Span mark) {
+    std::string_view const name = lexer_.site(mark).spelling();
+    if (auto const found = scope_.find(name); found != scope_.end()) return found->second;
     std::vector<std::string>& names = syntax_.names;
-    std::string_view const name = mark.in(syntax_.text);
     std::size_t const place = std::ranges::find(names, name) - names.begin();
     if (place == max_operands)
       lexer_.site(mark).fail("an expression can have at most {} operands", max_operands);
     if (place == names.size()) names.emplace_back(name);
-    int const index = add(Form::operand, Op::input, mark, mark.begin, {});
-    syntax_.nodes[index].name = place;
-    return index;
+    return add({.form = Form::operand, .name = place}, mark, mark.begin);
+  }
+
+  /// Where a dtype is due, a name that stands alone is one, unless it has been assigned.
+  [[gnu::noinline]] int dtype() {
+    Span const name = lexer_.take();
+    bool const is_quoted = !is_word_character(lexer_.site(name).spelling()[0]);
+    Type const type = type_at(lexer_.site(is_quoted ? Span{name.begin + 1, name.end - 1} : name));
+    return add({.form = Form::dtype, .type = type}, name, name.begin);
+  }
+
+  [[nodiscard]] bool at_dtype() const {
+    Token const& token = lexer_.next();
+    return token.kind == Token::Kind::string ||
+           (token.kind == Token::Kind::name && !is_reserved(token.spelling) &&
+            !scope_.contains(token.spelling) && !lexer_.then(".") && !lexer_.then("(") && !lexer_.then("["));
+  }
+
+  [[gnu::noinline]] int cast_call(Span name, std::size_t begin) {
+    int const type = add({.form = Form::dtype, .type = type_at(lexer_.site(name))}, name, begin);
+    Span const open = lexer_.take();
+    int const value = nested(open, [&] { return expression(); });
+    close(open);
+    return add({.form = Form::call, .builtin = Builtin::asarray, .arguments = {value, type}}, name, begin);
   }
 
   /// A method has an `object`.
-  int call(Word const& word, Span name, std::size_t begin, std::optional<int> object = std::nullopt) {
+  int call(Word const& word, Span name, std::size_t begin, int object = absent) {
+    Call made{word, object != absent};
+    if (made.is_method) made.arguments[made.positional++] = object;
     Span const open = lexer_.take();
-    std::array<int, 3> arguments{object.value_or(0)};
-    for (int count = object ? 1 : 0; count < word.arrays; ++count) {
-      if (lexer_.at(")")) {
-        lexer_.here().fail("'{}' needs {} argument{}, but has {}", word.name, word.arrays,
-                           word.arrays == 1 ? "" : "s", count);
-      }
-      arguments[count] = nested(open, [&] { return expression(); });
+    while (!lexer_.at(")") && lexer_.next().kind != Token::Kind::end) {
+      std::size_t const at = next_parameter(made);
+      made.arguments[at] = nested(open, [&] { return argument(made, at); });
       if (!lexer_.take_if(",") && !lexer_.at(")")) close(open, "an operator, ',' or ')'");
     }
-    int const index = add(word.form, word.op, name, begin, arguments);
-    syntax_.nodes[index].reduction = word.reduction;
-    parse_settings(lexer_, word, object.has_value(), syntax_.nodes[index]);
-    close(open, "',' or ')'");
-    syntax_.nodes[index].extent.end = lexer_.position();
-    return index;
+    if (lexer_.at(")")) fill_presets(made, name);
+    close(open);
+    return apply(word, name, begin, std::move(made.arguments));
+  }
+
+  /// Takes `name=`, if that is what comes.
+  [[gnu::noinline]] std::size_t next_parameter(Call& call) {
+    Site const site = lexer_.here();
+    std::vector<Parameter> const& all = call.parameters;
+    std::size_t at = call.positional;
+    if (lexer_.next().kind == Token::Kind::name && lexer_.then("=")) {
+      auto const is_it = [&](Parameter const& one) {
+        return lexer_.at(one.name) || lexer_.at(one.other_name);
+      };
+      at = std::ranges::find_if(all, is_it) - all.begin();
+      if (at == all.size()) fail_keyword(call);
+      call.positional = all.size() + 1;
+      lexer_.take();
+      lexer_.take();
+    } else if (at >= all.size() || !all[at].is_positional) {
+      site.fail("too many arguments for '{}'{}", call.word.name,
+                all.back().takes_many ? "; write them as a tuple, such as (1, 0)"
+                : !all.back().is_positional && all[1].name == "axis" ? "; write axis=(0, 1) or keepdims=True"
+                                                                     : "");
+    } else {
+      ++call.positional;
+    }
+    if (call.arguments[at] != absent) site.fail("'{}' is given twice", all[at].name);
+    return at;
+  }
+
+  [[noreturn]] void fail_keyword(Call const& call) const {
+    std::vector<std::string_view> known;
+    for (Parameter const& parameter : std::span(call.parameters).subspan(1)) known.push_back(parameter.name);
+    std::string_view const name = lexer_.next().spelling;
+    lexer_.here().fail("'{}' has no keyword '{}'{}", call.word.name, name,
+                       name == "dtype" ? "; to cast, write x.astype(...)" : suggestion(name, known));
+  }
+
+  int argument(Call const& call, std::size_t at) {
+    if (call.parameters[at].name == "dtype" && at_dtype()) return dtype();
+    if (!call.parameters[at].takes_many || !call.is_method || call.positional != at + 1) return expression();
+    std::size_t const begin = lexer_.next().span.begin;
+    std::vector<int> all;
+    do {
+      if (all.size() == max_items) lexer_.here().fail("a tuple can have at most {} items", max_items);
+      all.push_back(item());
+    } while (lexer_.take_if(",") && !lexer_.at(")"));
+    if (all.size() == 1 && syntax_.nodes[all[0]].form != Form::spread) return all[0];
+    return add_bare_tuple(begin, std::move(all));
+  }
+
+  [[gnu::noinline]] int add_bare_tuple(std::size_t begin, std::vector<int> all) {
+    return add({.form = Form::tuple, .arguments = std::move(all), .brackets = Brackets::none},
+               {begin, lexer_.position()}, begin);
+  }
+
+  [[gnu::noinline]] void fill_presets(Call& call, Span name) {
+    for (std::size_t at = 0; at < call.parameters.size(); ++at) {
+      if (call.arguments[at] != absent) continue;
+      Parameter const& parameter = call.parameters[at];
+      if (!parameter.preset.empty()) {
+        call.arguments[at] = expand(parameter.preset, {}, {name, name});
+      } else if (parameter.name == "dtype") {
+        lexer_.fail_expecting("a dtype, such as float32");
+      } else {
+        int const own = call.is_method ? 1 : 0;
+        auto const needed = std::ranges::count(call.parameters, "", &Parameter::preset);
+        lexer_.here().fail("'{}' needs {}, but has {}", call.word.name, counted(needed - own, "argument"),
+                           at - own);
+      }
+    }
+  }
+
+  [[gnu::noinline]] int apply(Word const& word, Span name, std::size_t begin, std::vector<int> arguments) {
+    if (word.definition.empty())
+      return add({word.form, word.op, word.reduction, word.builtin, {}, {}, std::move(arguments)}, name,
+                 begin);
+    Scope scope;
+    for (std::size_t at = 0; Parameter const& parameter : parameters_of(word))
+      scope[parameter.name] = arguments[at++];
+    return expand(word.definition, std::move(scope), {name, {begin, lexer_.position()}});
+  }
+
+  /// Reads one of the vocabulary's own expressions, as if it stood at `origin`.
+  int expand(std::string_view text, Scope scope, Origin const& origin) {
+    Lexer const lexer = std::exchange(lexer_, Lexer(text));
+    std::optional<Origin> const outer = std::exchange(origin_, origin_.value_or(origin));
+    std::swap(scope_, scope);
+    int const value = expression();
+    std::swap(scope_, scope);
+    origin_ = outer;
+    lexer_ = lexer;
+    return value;
   }
 
   Span take_name(std::string_view wanted) {
@@ -190,15 +467,18 @@ class Parser {
     return lexer_.take();
   }
 
-  void close(Span open, std::string_view wanted = "an operator or ')'") {
-    if (lexer_.next().kind == Token::Kind::end) lexer_.site(open).fail("this '(' is never closed");
-    if (!lexer_.take_if(")")) lexer_.fail_expecting(wanted);
+  void close(Span open, std::string_view wanted = {}) {
+    Site const site = lexer_.site(open);
+    if (lexer_.next().kind == Token::Kind::end) site.fail("this '{}' is never closed", site.spelling());
+    bool const is_round = site.spelling() == "(";
+    if (lexer_.take_if(is_round ? ")" : "]")) return;
+    lexer_.fail_expecting(!wanted.empty() ? wanted : is_round ? "an operator or ')'" : "an operator or ']'");
   }
 
   /// Every cycle in the grammar passes through here, which bounds the stack.
   template <class Rule>
   int nested(Span mark, Rule const& rule) {
-    if (++nesting_ > max_nesting)
+    if (++nesting_ > max_nesting && !origin_)
       lexer_.site(mark).fail("an expression can nest at most {} deep", max_nesting);
     int const index = rule();
     --nesting_;
@@ -206,18 +486,27 @@ class Parser {
   }
 
   /// Not inlined, so that a node is no part of the frames that recurse.
-  [[gnu::noinline]] int add(Form form, Op op, Span mark, std::size_t begin, std::array<int, 3> arguments) {
+  [[gnu::noinline]] int add(Form form, Op op, Span mark, std::size_t begin, std::vector<int> arguments) {
+    return add({.form = form, .op = op, .arguments = std::move(arguments)}, mark, begin);
+  }
+
+  int add(Syntax::Node node, Span mark, std::size_t begin) {
+    node.mark = origin_ ? origin_->mark : mark;
+    node.extent = origin_ ? origin_->extent : Span{begin, std::max(begin, lexer_.position())};
     if (syntax_.nodes.size() == max_nodes) {
-      lexer_.site(mark).fail("an expression can have at most {} names, numbers and operations", max_nodes);
+      Site{"expression", syntax_.text, node.mark}.fail(
+          "an expression can have at most {} names, numbers and operations", max_nodes);
     }
-    syntax_.nodes.push_back(
-        {.form = form, .op = op, .mark = mark, .extent = {begin, lexer_.position()}, .arguments = arguments});
-    return static_cast<int>(syntax_.nodes.size()) - 1;
+    return syntax_.add(std::move(node));
   }
 
   Lexer lexer_;
   Syntax syntax_;
+  Scope scope_;
+  std::optional<Origin> origin_;
   std::vector<Waiting> waiting_;
+  std::vector<Span> item_spans_;  ///< Of the list that was read last.
+  bool assigns_ = false;          ///< Whether the last statement did.
   int nesting_ = 0;
 };
 
@@ -232,118 +521,17 @@ Syntax parse(std::string_view text) {
   return Parser(text).whole();
 }
 
-namespace {
-
-/// Only the first may be given without its name.
-std::vector<std::string_view> settings_of(Syntax::Form form) {
-  if (form == Syntax::Form::reduction) return {"axis", "keepdims"};
-  if (form == Syntax::Form::transpose) return {"axes"};
-  if (form == Syntax::Form::cast) return {"dtype"};
-  return {};
-}
-
-std::int64_t parse_axis(Lexer& lexer, Word const& word) {
-  bool const negative = lexer.take_if("-");
-  if (!negative) lexer.take_if("+");
-  Token const& token = lexer.next();
-  if (token.kind != Token::Kind::number || category_of(token.number) != Category::integer) {
-    bool const is_value = token.kind == Token::Kind::number || token.kind == Token::Kind::name;
-    if (is_value && (word.op == Op::minimum || word.op == Op::maximum)) {
-      lexer.here().fail("'{}' takes an array and an axis; to compare two arrays, write {}(a, b)", word.name,
-                        name_of(word.op));
-    }
-    lexer.fail_expecting("an axis, which is an integer");
+int graft(Syntax& syntax, std::string_view text, std::initializer_list<int> nodes) {
+  std::size_t const shift = syntax.text.size();
+  syntax.text += text;
+  Syntax const part = parse(text);
+  std::vector<int> placed;
+  for (Syntax::Node node : part.nodes) {
+    for (int& argument : node.arguments) argument = placed[argument];
+    for (Span* const span : {&node.mark, &node.extent}) *span = {span->begin + shift, span->end + shift};
+    placed.push_back(node.form == Form::operand ? nodes.begin()[node.name] : syntax.add(node));
   }
-  Integer const axis = negative ? -to_integer(token.number) : to_integer(token.number);
-  constexpr auto most = static_cast<Integer>(max_rank);
-  if (axis < -most || axis >= most) {
-    lexer.here().fail("axis {} is out of range: an array can have at most {} axes", axis, max_rank);
-  }
-  lexer.take();
-  return static_cast<std::int64_t>(axis);
-}
-
-/// Up to `close`, which is left.
-std::vector<std::int64_t> parse_axis_list(Lexer& lexer, Word const& word, std::string_view close) {
-  std::vector<std::int64_t> axes;
-  while (!lexer.at(close)) {
-    if (axes.size() == max_rank) lexer.here().fail("an array can have at most {} axes", max_rank);
-    axes.push_back(parse_axis(lexer, word));
-    if (!lexer.take_if(",") && !lexer.at(close)) lexer.fail_expecting(fmt::format("',' or '{}'", close));
-  }
-  return axes;
-}
-
-/// `spread` allows `x.transpose(1, 0)`.
-void parse_axes(Lexer& lexer, Word const& word, bool spread, Syntax::Node& call) {
-  if (lexer.take_if("None")) return;
-  if (lexer.at("(") || lexer.at("[")) {
-    std::string_view const close = lexer.at("(") ? ")" : "]";
-    lexer.take();
-    call.axes = parse_axis_list(lexer, word, close);
-    lexer.take();
-  } else {
-    call.axes = spread ? parse_axis_list(lexer, word, ")") : std::vector{parse_axis(lexer, word)};
-    call.bare_axes = true;
-  }
-}
-
-bool parse_flag(Lexer& lexer) {
-  if (lexer.take_if("True") || lexer.take_if("1")) return true;
-  if (lexer.take_if("False") || lexer.take_if("0")) return false;
-  lexer.fail_expecting("True or False");
-}
-
-Type parse_type(Lexer& lexer) {
-  if (lexer.next().kind == Token::Kind::string) {
-    Span const quoted = lexer.take();
-    return type_at(lexer.site({quoted.begin + 1, quoted.end - 1}));
-  }
-  if (lexer.take_if("np") && !lexer.take_if(".")) lexer.fail_expecting("'.'");
-  if (lexer.next().kind != Token::Kind::name) lexer.fail_expecting("a dtype, such as float32");
-  return type_at(lexer.site(lexer.take()));
-}
-
-/// Takes `name=`.
-std::string_view parse_keyword(Lexer& lexer, Word const& word, std::span<std::string_view const> known) {
-  std::string_view const name = lexer.next().spelling;
-  if (std::ranges::count(known, name) == 0) {
-    lexer.here().fail("'{}' has no keyword '{}'{}", word.name, name,
-                      name == "dtype" ? "; to cast, write x.astype(...)" : suggestion(name, known));
-  }
-  lexer.take();
-  lexer.take();
-  return name;
-}
-
-}  // namespace
-
-void parse_settings(Lexer& lexer, Word const& word, bool is_method, Syntax::Node& call) {
-  std::vector<std::string_view> const known = settings_of(word.form);
-  std::vector<std::string_view> given;
-  while (!lexer.at(")") && lexer.next().kind != Token::Kind::end) {
-    Site const site = lexer.here();
-    bool const named = lexer.next().kind == Token::Kind::name && lexer.then("=");
-    if (!named && (known.empty() || !given.empty())) {
-      site.fail("too many arguments for '{}'{}", word.name,
-                word.form == Syntax::Form::reduction   ? "; write axis=(0, 1) or keepdims=True"
-                : word.form == Syntax::Form::transpose ? "; write the axes as a tuple, such as (1, 0)"
-                                                       : "");
-    }
-    std::string_view const name = named ? parse_keyword(lexer, word, known) : known.front();
-    if (std::ranges::count(given, name) != 0) site.fail("'{}' is given twice", name);
-    given.push_back(name);
-
-    if (name == "keepdims") {
-      call.keepdims = parse_flag(lexer);
-    } else if (name == "dtype") {
-      call.type = parse_type(lexer);
-    } else {
-      parse_axes(lexer, word, is_method && !named && name == "axes", call);
-    }
-    if (!lexer.take_if(",")) break;
-  }
-  if (word.form == Syntax::Form::cast && given.empty()) lexer.fail_expecting("a dtype, such as float32");
+  return syntax.result = placed[part.result];
 }
 
 }  // namespace transom::expr

@@ -1,44 +1,57 @@
 #include "expr/parse/syntax.hpp"
 
-#include <algorithm>
+#include <array>
 
 namespace transom::expr {
 
+using Form = Syntax::Form;
+
+int Syntax::add(Node node) {
+  nodes.push_back(std::move(node));
+  return result = static_cast<int>(nodes.size()) - 1;
+}
+
 std::string key_of(Syntax const& syntax) {
   std::string key;
+  key.reserve(32 * syntax.nodes.size());
   auto const append = [&](auto value) { key.append(reinterpret_cast<char const*>(&value), sizeof value); };
-  auto const append_small = [&](auto... values) { append(std::array{static_cast<std::int16_t>(values)...}); };
-  append_small(syntax.leading_results.size());
-  for (int const result : syntax.leading_results) append_small(result);
+  auto const append_small = [&](auto... values) {
+    append(std::array{static_cast<std::uint16_t>(values)...});
+  };
+  append_small(syntax.result);
   for (Syntax::Node const& node : syntax.nodes) {
-    auto const [a, b, c] = node.arguments;
-    append_small(node.form, node.op, node.reduction, node.type, a, b, c, node.name,
-                 node.axes ? std::ssize(*node.axes) : -1, 2 * node.bare_axes + node.keepdims,
-                 node.number.index());
-    if (node.axes) std::ranges::for_each(*node.axes, append);
-    if (node.form == Syntax::Form::literal) std::visit(append, node.number);
+    append_small(node.form, node.op, node.reduction, node.builtin, node.type, node.name, node.brackets,
+                 node.arguments.size(), node.word.size(), node.number.index());
+    for (int const argument : node.arguments) append_small(argument);
+    key += node.word;
+    if (node.form == Form::literal) std::visit(append, node.number);
   }
   return key;
 }
 
 Syntax sum_call(std::optional<Dims> const& axes, bool keepdims) {
-  using Form = Syntax::Form;
-  Syntax syntax{.text = {},
-                .names = {"the input"},
-                .nodes = {{.form = Form::operand},
-                          {.form = Form::reduction, .reduction = Reduce::sum, .keepdims = keepdims}}};
-  if (axes) syntax.nodes.back().axes.emplace(axes->begin(), axes->end());
-  syntax.nodes.back().bare_axes = axes && axes->size() == 1;
+  Syntax syntax{.text = {}, .names = {"the input"}};
+  syntax.nodes.reserve(5 + (axes ? axes->size() : 0));
+  int const x = syntax.add({.form = Form::operand});
+  int const none = syntax.add({.form = Form::none});
+  if (axes) {
+    std::vector<int> listed;
+    for (std::int64_t const axis : *axes) listed.push_back(syntax.add_integer(axis));
+    if (listed.size() != 1) syntax.add({.form = Form::tuple, .arguments = listed});
+  }
+  int const axis = syntax.result;
+  int const keeps = syntax.add({.form = Form::literal, .number = keepdims});
+  syntax.add({.form = Form::reduction, .reduction = Reduce::sum, .arguments = {x, axis, keeps, none}});
   return syntax;
 }
 
 Syntax matmul_call() {
-  using Form = Syntax::Form;
   return {.text = {},
           .names = {"a", "b"},
           .nodes = {{.form = Form::operand, .name = 0},
                     {.form = Form::operand, .name = 1},
-                    {.form = Form::matmul, .arguments = {0, 1}}}};
+                    {.form = Form::matmul, .arguments = {0, 1}}},
+          .result = 2};
 }
 
 }  // namespace transom::expr

@@ -1,12 +1,14 @@
-// An expression as it was written: no types and no shapes yet, since those depend on the operands. Operations
-// that are functions of their own, such as `sum`, make theirs with no text to parse.
+// A program as it was written: no types and no shapes yet, since those depend on the operands. A name that is
+// assigned stands for its node. Operations that are functions of their own, such as `sum`, make theirs with
+// no text to parse.
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "core/dtypes.hpp"
+#include "expr/parse/builtins.hpp"
 #include "expr/parse/number.hpp"
 #include "expr/parse/site.hpp"
 #include "transom/dims.hpp"
@@ -16,46 +18,63 @@ namespace transom::expr {
 inline constexpr std::size_t max_text_bytes = 64 << 10;
 inline constexpr std::size_t max_operands = 32;
 inline constexpr std::size_t max_results = 32;
-inline constexpr std::size_t max_nodes = 1024;
+inline constexpr std::size_t max_nodes = 8192;
+inline constexpr std::size_t max_items = 256;  ///< Of a tuple.
 inline constexpr int max_nesting = 128;
+
+/// Those of a tuple. A list has square ones, and a method's arguments, as in `x.transpose(1, 0)`, have none.
+enum class Brackets { round, square, none };
 
 struct Syntax {
   enum class Form {
-    operand,           ///< Number `name` of `names`.
-    literal,           ///< `number`.
-    positive,          ///< `+x`.
-    symbol,            ///< `op` as an operator or attribute, which Python itself works out on numbers.
-    reflected,         ///< The same with its arguments swapped: `>` and `>=`.
-    function,          ///< `op` as a function of NumPy's, whose result always has a dtype.
-    conj_method,       ///< `x.conj()`, which unlike `conj(x)` leaves a bool a bool.
-    cast,              ///< To `type`.
-    transpose,         ///< By `axes`.
-    matrix_transpose,  ///< `x.mT`.
-    reduction,         ///< `reduction`, over `axes`.
-    matmul,            ///< `a @ b`.
+    operand,    ///< Number `name` of `names`.
+    literal,    ///< `number`.
+    none,       ///< `None`.
+    ellipsis,   ///< `...`.
+    string,     ///< `word`.
+    dtype,      ///< `type`.
+    tuple,      ///< Or a list.
+    spread,     ///< `*x`, among the items of a tuple.
+    unpacked,   ///< Its argument, which must be a tuple of `name` items.
+    slice,      ///< Of a start, a stop and a step.
+    subscript,  ///< `x[i]`.
+    positive,   ///< `+x`.
+    symbol,     ///< `op` as an operator or attribute, which Python itself works out on numbers.
+    reflected,  ///< The same with its arguments swapped: `>` and `>=`.
+    function,   ///< `op` as a function of NumPy's.
+    cast,       ///< Of an array and a dtype.
+    reduction,  ///< `reduction` of an array, its axes, `keepdims` and, but for `min` and `max`, a dtype.
+    matmul,     ///< `a @ b`.
+    call,       ///< `builtin`, with an argument for each parameter.
   };
 
   struct Node {
     Form form = Form::operand;
     Op op = Op::input;
     Reduce reduction = {};
+    Builtin builtin = {};
     Span mark = {};    ///< Where the caret goes.
     Span extent = {};  ///< With its arguments.
-    std::array<int, 3> arguments = {};
+    std::vector<int> arguments = {};
     std::size_t name = 0;
     Number number = {};
     Type type = Type::boolean;
-    std::optional<std::vector<std::int64_t>> axes = {};
-    bool bare_axes = false;  ///< In no tuple: `axis=0` or `x.transpose(1, 0)`.
-    bool keepdims = false;
+    std::string word = {};
+    Brackets brackets = Brackets::round;
   };
 
   std::string text;
   std::vector<std::string> names;
-  /// Each comes after its arguments, so that no later pass has to recurse. The last is a result.
-  std::vector<Node> nodes;
-  /// In a tuple of results, the nodes of all but the last.
-  std::vector<int> leading_results = {};
+  /// Each comes after its arguments, so that no later pass has to recurse.
+  std::vector<Node> nodes = {};
+  /// An array, or a tuple of them.
+  int result = 0;
+  /// For the first results, the name that each was written as or assigned to. It is empty if there is none.
+  std::vector<std::string> result_names = {};
+
+  /// Appends a node, which becomes the result.
+  int add(Node node);
+  int add_integer(std::int64_t value) { return add({.form = Form::literal, .number = Integer{value}}); }
 };
 
 /// Equal only for two that compute the same from operands in the order of their names.

@@ -1,4 +1,4 @@
-// The launch of a kernel that runs a program: a map, or a round of a reduction.
+// The launch of a kernel that runs a program: a map, a fusion, or a round of a reduction.
 #pragma once
 
 #include "gpu/map/plan.hpp"
@@ -20,5 +20,11 @@ struct ProgramLaunch {
 std::string kernel_source(kernels::Tile const& tile, KernelProgram const& body, arch::GpuLimits const& gpu);
 
 KernelCall kernel_call(ProgramLaunch const& launch, arch::GpuLimits const& gpu);
+
+struct IndicesLaunch {
+  kernels::IndicesArguments arguments;
+};
+
+KernelCall kernel_call(IndicesLaunch const& launch, arch::GpuLimits const& gpu);
 
 }  // namespace transom::gpu

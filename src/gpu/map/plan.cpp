@@ -35,6 +35,20 @@ std::optional<int> third_layout(WordNest const& nest) {
   return std::nullopt;
 }
 
+/// How many wide inputs run along the output but are aligned otherwise, as the slices of a stencil are.
+int inputs_out_of_step(WordNest const& nest) {
+  int count = 0;
+  for (int operand = 1; operand < nest.operand_count(); ++operand) {
+    if (nest.word(operand) != nest.word() || nest.word() < 4 || nest.stride(operand, 0) != nest.word())
+      continue;
+    std::uint64_t apart = nest.address(operand) - nest.address(output);
+    for (int axis = 1; axis < nest.rank(); ++axis)
+      apart |= nest.stride(operand, axis) - nest.stride(output, axis);
+    count += apart % max_vector_bytes != 0 ? 1 : 0;
+  }
+  return count;
+}
+
 /// Cuts over as many axes as they can take, of `words` together.
 Box flat_box(WordNest const& nest, int words) {
   Box box;
@@ -103,6 +117,9 @@ WordNest make_map_nest(expr::Map const& step) {
   WordNest nest = make_program_nest(step.nest);
   nest.vector_bytes =
       std::min(nest.vector_bytes, std::max(1, words_per_thread(step.program) / 2) * nest.word());
+  // Each such input is loaded by words, and the wider a thread's share, the more cache lines each load
+  // touches.
+  if (inputs_out_of_step(nest) > 2) nest.vector_bytes = std::min(nest.vector_bytes, 2 * nest.word());
   return nest;
 }
 

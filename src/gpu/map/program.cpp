@@ -46,23 +46,43 @@ std::string operation_source(Op op, Type type, std::string_view arguments) {
   return fmt::format("apply<Op::{}, Type::{}>({})", name_of(op), name_of(type), arguments);
 }
 
+/// What a cast to FP8 takes, before it is clipped to just that dtype's range, if it is.
+std::optional<int> clipped_to_range(Program const& program, Instruction const& cast) {
+  float const largest = cast.type == Type::float8_e4m3fn ? 448 : cast.type == Type::float8_e5m2 ? 57344 : 0;
+  if (cast.op != Op::cast || largest == 0 || program.argument_type(cast) != Type::float32)
+    return std::nullopt;
+  int value = cast.arguments[0];
+  for (auto const& [op, bound] : {std::pair(Op::minimum, largest), {Op::maximum, -largest}}) {
+    Instruction const& limit = program.instructions[value];
+    Instruction const& given = program.instructions[limit.arguments[1]];
+    if (limit.op != op || given.op != Op::constant || unpack<Type::float32>(given.constant) != bound)
+      return std::nullopt;
+    value = limit.arguments[0];
+  }
+  return value;
+}
+
 std::string instruction_source(Program const& program, Instruction const& instruction) {
   if (instruction.op == Op::constant) return value_source(instruction.constant);
   if (arity(instruction.op) == 0) {
     return fmt::format("from_memory<Type::{}>({}[{}])", name_of(instruction.type),
                        instruction.op == Op::input ? "inputs" : "scalars", instruction.index);
   }
-  std::string const arguments =
+  std::string arguments =
       fmt::format("v{}", fmt::join(std::span(instruction.arguments).first(arity(instruction.op)), ", v"));
   Type const type = program.argument_type(instruction);
+  if (instruction.op == Op::view) return arguments;
+  if (std::optional<int> const unclipped = clipped_to_range(program, instruction))
+    return fmt::format("saturate<Type::{}>(v{}, {})", name_of(instruction.type), *unclipped, arguments);
   return instruction.op == Op::cast ? conversion_source(type, instruction.type, arguments)
                                     : operation_source(instruction.op, type, arguments);
 }
 
 }  // namespace
 
-Value KernelProgram::identity() const {
-  return expr::convert(program.type(), accumulator, expr::identity_of(reduction.value(), program.type()));
+Value KernelProgram::identity(Total const& total) const {
+  Type const term = type_of(total.value);
+  return expr::convert(term, total.accumulator, expr::identity_of(total.reduction, term));
 }
 
 int words_per_thread(Program const& program) {
@@ -72,8 +92,7 @@ int words_per_thread(Program const& program) {
 }
 
 int program_registers(Program const& program, Tile const& tile) {
-  int const totals = divide_up(tile.reduction.accumulator_bytes, 4)
-                     << std::popcount(tile.reduction.kept_words);
+  int const totals = divide_up(accumulator_bytes(tile), 4) << std::popcount(tile.reduction.kept_words);
   // Sixteen bytes are unpacked together, into the totals' registers if there are many.
   int const reducing =
       totals != 0 && vector_words(tile) == max_vector_bytes ? std::max(2 * totals, 8) + 2 : 2 * totals;
@@ -84,22 +103,34 @@ std::string program_source(KernelProgram const& body) {
   Program const& program = body.program;
   std::string text =
       "struct Program {\n  Value const* scalars;\n"
-      "  TRANSOM_INLINE Value operator()(Value const* inputs) const {\n";
+      "  TRANSOM_INLINE void operator()(Value const* inputs, Value* results) const {\n";
   for (std::size_t at = 0; at < program.instructions.size(); ++at) {
     text +=
         fmt::format("    Value const v{} = {};\n", at, instruction_source(program, program.instructions[at]));
   }
-  std::string last = fmt::format("v{}", program.instructions.size() - 1);
-  if (body.accumulator != program.type()) last = conversion_source(program.type(), body.accumulator, last);
-  text += fmt::format("    return {};\n  }}\n", last);
-  auto const add = [&](char const* signature, std::string const& result) {
-    text += fmt::format("  TRANSOM_INLINE Value {} const {{ return {}; }}\n", signature, result);
-  };
-  if (body.reduction) {
-    add("identity()", value_source(body.identity()));
-    add("combine(Value a, Value b)", operation_source(combine_of(*body.reduction), body.accumulator, "a, b"));
-    add("finish(Value total)", conversion_source(body.accumulator, body.output_type, "total"));
+  int result = 0;
+  for (KernelProgram::Total const& total : body.totals) {
+    text += fmt::format(
+        "    results[{}] = {};\n", result++,
+        conversion_source(body.type_of(total.value), total.accumulator, fmt::format("v{}", total.value)));
   }
+  for (int const value : body.stores) text += fmt::format("    results[{}] = v{};\n", result++, value);
+  text += "  }\n";
+  if (body.is_map) return text + "};\n";
+
+  auto const add = [&](char const* signature, auto const& source) {
+    text += fmt::format("  TRANSOM_INLINE Value {} const {{\n", signature);
+    for (std::size_t which = 0; which < body.totals.size(); ++which)
+      text += fmt::format("    if (which == {}) return {};\n", which, source(body.totals[which]));
+    text += "    return {};\n  }\n";
+  };
+  using Total = KernelProgram::Total;
+  add("identity(int which)", [&](Total const& total) { return value_source(body.identity(total)); });
+  add("combine(int which, Value a, Value b)", [](Total const& total) {
+    return operation_source(combine_of(total.reduction), total.accumulator, "a, b");
+  });
+  add("finish(int which, Value total)",
+      [](Total const& total) { return conversion_source(total.accumulator, total.output_type, "total"); });
   return text + "};\n";
 }
 

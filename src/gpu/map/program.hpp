@@ -10,13 +10,24 @@
 namespace transom::gpu {
 
 struct KernelProgram {
-  expr::Program program;
-  std::optional<Reduce> reduction;  ///< Of a reduction.
-  Type output_type;
-  Type accumulator = program.type();  ///< What a reduction converts the program's results to.
+  struct Total {
+    int value;  ///< The instruction that gives its terms.
+    Reduce reduction;
+    Type accumulator;  ///< What those are converted to.
+    Type output_type;
+  };
 
-  /// The accumulator before any term.
-  [[nodiscard]] expr::Value identity() const;
+  expr::Program program;
+  /// The instructions that are written as they are.
+  std::vector<int> stores = {static_cast<int>(program.instructions.size()) - 1};
+  std::vector<Total> totals = {};
+
+  bool is_map = true;  ///< Whether it is for `tile_evaluate`.
+
+  [[nodiscard]] Type type_of(int value) const { return program.instructions[value].type; }
+
+  /// An accumulator before any term.
+  [[nodiscard]] expr::Value identity(Total const& total) const;
 };
 
 /// The most words that a thread should compute, a power of two. Each gets its own copy of the program's code,

@@ -6,7 +6,7 @@
 
 namespace transom::kernels {
 
-/// `program(inputs)` gives the result for one element.
+/// `program(inputs, results)` computes one element.
 template <Tile const& tile, class Index, class InputList, int Operands, class Program>
 TRANSOM_INLINE void tile_evaluate(ProgramArguments<Operands> const& arguments, Program const& program,
                                   char* shared) {
@@ -28,8 +28,9 @@ TRANSOM_INLINE void tile_evaluate(ProgramArguments<Operands> const& arguments, P
     compute_words(
         InputList{}, block,
         {share.row, share.position, vector_words(tile), vector_words(tile), true, held + pass, shared},
-        program,
-        [&](int step, Value const& result) { insert_word(vector, step * walk.word, result, walk.word); });
+        program, [&](int step, Value const* results) {
+          insert_word(vector, step * walk.word, results[0], walk.word);
+        });
     store_global(block.operands[output].base + share.offset, vector, walk.access_bytes);
   }
 
@@ -37,7 +38,7 @@ TRANSOM_INLINE void tile_evaluate(ProgramArguments<Operands> const& arguments, P
     store_ragged_ends(block, run, [&](unsigned row, unsigned position, int /*bytes*/) {
       Vector word{};
       compute_words(InputList{}, block, {row, position, 1, 1, false, nullptr, shared}, program,
-                    [&](int /*step*/, Value const& result) { word = result; });
+                    [&](int /*step*/, Value const* results) { word = results[0]; });
       return word;
     });
   }

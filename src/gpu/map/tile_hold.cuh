@@ -10,8 +10,7 @@ namespace transom::kernels {
 using Held = Vector[max_tile_operands][2];
 
 TRANSOM_INLINE constexpr bool is_held(Tile const& tile, int operand) {
-  return operand < tile.operand_count && !is_staged(tile, operand) &&
-         tile.walks[operand].access != Access::words;
+  return is_input(tile, operand) && !is_staged(tile, operand) && tile.walks[operand].access != Access::words;
 }
 
 TRANSOM_INLINE constexpr bool holds_shifted_input(Tile const& tile) {
@@ -66,6 +65,15 @@ TRANSOM_INLINE void hold(Block<tile, Index> const& block, Share<Index> const& sh
             load_global_if(wanted, from + at, lesser(bytes, +max_vector_bytes));
       }
     }
+  }
+}
+
+/// For a kernel whose stores come between the uses of what it holds.
+template <int operand, Tile const& tile>
+TRANSOM_INLINE void issue_loads(Held const& held) {
+  TRANSOM_IF (is_held(tile, operand) && tile.stores != 0) {
+    issue_load(held[operand][0], tile.walks[operand].access_bytes);
+    issue_load(held[operand][1], tile.walks[operand].access_bytes - max_vector_bytes);
   }
 }
 

@@ -10,7 +10,7 @@
 
 namespace transom::kernels {
 
-/// The inputs' numbers among the operands. The emulator lists more than the tile has.
+/// The numbers of all the operands but the output. The emulator lists more than the tile has.
 template <int... inputs>
 struct Inputs {};
 
@@ -22,7 +22,7 @@ template <int first, int... rest, Tile const& tile, class Index>
 TRANSOM_INLINE void stage_inputs(Inputs<first, rest...> /*inputs*/, Block<tile, Index> const& block,
                                  char* shared) {
   auto const others = [&] { stage_inputs(Inputs<rest...>{}, block, shared); };
-  TRANSOM_IF (is_staged(tile, first)) {
+  TRANSOM_IF (is_staged(tile, first) && is_input(tile, first)) {
     load_tile<first>(block, shared, others);
   } else {
     others();
@@ -52,6 +52,9 @@ TRANSOM_INLINE void load_inputs(Inputs<inputs...> list, Block<tile, Index> const
       (realign<inputs>(block, share, held[pass]), ...);
     }
   }
+  TRANSOM_UNROLL
+  for (int pass = 0; pass < pass_count(tile.walks[output].lanes); ++pass)
+    (issue_loads<inputs, tile>(held[pass]), ...);
   TRANSOM_IF (has_staged_input(tile)) sync_block();
 }
 
@@ -74,9 +77,9 @@ template <int operand, Tile const& tile, class Index>
 TRANSOM_INLINE void read_input(Block<tile, Index> const& block, Words const& words, Arguments* arguments) {
   Walk const& walk = tile.walks[operand];
   auto const use = [&](int step, Value const& word) { arguments[step][operand - 1] = word; };
-  TRANSOM_IF (is_staged(tile, operand)) {
+  TRANSOM_IF (is_staged(tile, operand) && is_input(tile, operand)) {
     gather<operand>(block, words.shared, words.row, words.position, words.count, use);
-  } else TRANSOM_IF (operand < tile.operand_count) {
+  } else TRANSOM_IF (is_input(tile, operand)) {
     TRANSOM_UNROLL
     for (int step = 0; step < words.count; ++step) {
       if (is_held(tile, operand) && words.is_share) {
@@ -91,7 +94,7 @@ TRANSOM_INLINE void read_input(Block<tile, Index> const& block, Words const& wor
   }
 }
 
-/// Calls `use(step, result)` for each of the words.
+/// Calls `use(step, results)` for each of the words.
 template <int... inputs, Tile const& tile, class Index, class Program, class Use>
 TRANSOM_INLINE void compute_words(Inputs<inputs...> /*inputs*/,
                                   [[maybe_unused]] Block<tile, Index> const& block, Words const& words,
@@ -99,7 +102,11 @@ TRANSOM_INLINE void compute_words(Inputs<inputs...> /*inputs*/,
   Arguments arguments[max_vector_bytes];
   (read_input<inputs>(block, words, arguments), ...);
   TRANSOM_UNROLL
-  for (int step = 0; step < words.count; ++step) use(step, program(arguments[step]));
+  for (int step = 0; step < words.count; ++step) {
+    Value results[max_results];
+    program(arguments[step], results);
+    use(step, results);
+  }
 }
 
 }  // namespace transom::kernels

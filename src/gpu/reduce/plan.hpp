@@ -19,30 +19,31 @@ struct ReduceShape {
   int joined_rows;
 };
 
-/// Nothing if a block of that shape would not fit the GPU, or the tiles are too many.
-std::optional<ProgramPlan> plan_reduction(expr::Reduction const& step, ReduceShape shape,
-                                          arch::GpuLimits const& gpu);
+/// A reduction is a fusion with one result.
+expr::Fusion fusion_of(expr::Reduction const& step);
 
-ProgramPlan plan_reduction(expr::Reduction const& step, arch::GpuLimits const& gpu);
+/// So is a map, which is then computed in its inputs' layout. That is the better way if they agree on one and
+/// some are broadcast, as a block's scale is: staged, each would fill a whole tile.
+std::optional<expr::Fusion> turned_map(expr::Map const& step);
+
+/// Nothing if a block of that shape would not fit the GPU, or the tiles are too many. Where there are partial
+/// results, the plan's outputs are yet to be set.
+std::optional<ProgramPlan> plan_fusion(expr::Fusion const& step, ReduceShape shape,
+                                       arch::GpuLimits const& gpu);
+
+/// In the best shape that fits.
+std::optional<ProgramPlan> plan_fusion(expr::Fusion const& step, arch::GpuLimits const& gpu);
 
 /// What the kernel of a plan computes.
-KernelProgram program_of(expr::Reduction const& step, ProgramPlan const& plan);
+KernelProgram program_of(expr::Fusion const& step, ProgramPlan const& plan);
 
-/// Where one group's partial results lie: dense over the kept axes, in the nest's order.
-struct Partials {
-  Dims strides;
-  std::int64_t bytes;
-};
+/// The scratch for all the partial results of one of a plan's reductions.
+std::size_t partial_bytes(expr::Fusion const& step, std::size_t which, ProgramPlan const& plan);
 
-Partials partials_of(LoopNest const& nest, Type type);
-
-/// The scratch for all the partial results of a plan.
-std::size_t partial_bytes(expr::Reduction const& step, ProgramPlan const& plan);
-
-/// The reduction of a round's partial results.
+/// The reduction of those.
 class NextRound {
  public:
-  NextRound(expr::Reduction const& previous, ProgramPlan const& plan, std::byte* partials);
+  NextRound(expr::Fusion const& previous, std::size_t which, ProgramPlan const& plan, std::byte* partials);
 
   [[nodiscard]] expr::Reduction step() const { return {program_, {}, nest_, reduction_, output_type_}; }
 

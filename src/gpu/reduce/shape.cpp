@@ -58,6 +58,13 @@ Box reducing_box(WordNest const& nest, int words, int vector) {
     edge.extent *= 2;
     return true;
   };
+  // A store that turns gets a cache line on end, as far as that leaves the threads a run of their own.
+  for (int const operand : nest.staged) {
+    auto const edge = std::ranges::find(edges, nest.orders[operand][0], &BoxEdge::axis);
+    if (operand < nest.first_store() || edge == edges.end()) continue;
+    while (edges[0].extent < 64 && grow(edges[0])) continue;
+    while (edge->extent * nest.word(operand) < 128 && grow(*edge)) continue;
+  }
   // Staged inputs share the box evenly. With none, 512 bytes on end are as good as more.
   int const word = nest.widest_input();
   for (bool grew = !nest.staged.empty(); grew;) {
@@ -88,7 +95,7 @@ Box reducing_box(WordNest const& nest, int words, int vector) {
 using kernels::max_vector_bytes;
 
 int joinable_rows(WordNest const& nest, std::int64_t most) {
-  if (!is_kept(nest, 0) || is_kept(nest, 1)) return 1;
+  if (nest.stores != 0 || !is_kept(nest, 0) || is_kept(nest, 1)) return 1;
   for (int operand = 1; operand < nest.operand_count(); ++operand) {
     if (!nest.continues(operand, 0, 1)) return 1;
   }
@@ -106,13 +113,13 @@ int rows_to_join(WordNest const& nest) {
   return rows * row_bytes >= 2 * max_vector_bytes ? rows : 1;
 }
 
-WordNest with_joined_rows(LoopNest nest, int rows) {
+LoopNest with_joined_rows(LoopNest nest, int rows) {
   if (rows > 1) {
     nest.extents[0] *= rows;
     nest.extents[1] /= rows;
     for (LoopNest::Operand& operand : nest.operands) operand.strides[1] *= rows;
   }
-  return make_program_nest(nest);
+  return nest;
 }
 
 namespace {

@@ -24,7 +24,7 @@ int joinable_rows(WordNest const& nest, std::int64_t most);
 /// Joining pays for short rows of narrow words, while the partial results stay a small part of the traffic.
 int rows_to_join(WordNest const& nest);
 
-WordNest with_joined_rows(LoopNest nest, int rows);
+LoopNest with_joined_rows(LoopNest nest, int rows);
 
 struct Workload {
   std::int64_t kept_tiles;

@@ -36,4 +36,8 @@ void KernelCache::get(std::string const& source, Load const& load, char const* t
   });
 }
 
+void KernelCache::compile_ahead(std::string const& source, char const* target_suffix) {
+  if (!disk_.find(key_prefix_ + source)) get(source, [](std::string const& /*image*/) {}, target_suffix);
+}
+
 }  // namespace transom::gpu

@@ -25,6 +25,9 @@ class KernelCache {
   /// `target_suffix` is the same whenever the source is.
   void get(std::string const& source, Load const& load, char const* target_suffix = "");
 
+  /// So that `get` need not. It leaves an image on disk for that to try.
+  void compile_ahead(std::string const& source, char const* target_suffix);
+
  private:
   std::unique_ptr<Compiler> compiler_;
   std::string target_;

@@ -38,6 +38,8 @@ class LoadedKernels {
   /// Calls `load` unless it is here, and then unloads some that are no longer needed.
   [[nodiscard]] Kernel get(std::string const& source, std::function<Module()> const& load, void* stream);
 
+  [[nodiscard]] bool has(std::string const& source) { return by_source_.contains(source); }
+
   void launch(Kernel const& kernel, LaunchShape launch, void const* argument, void* stream);
 
  private:

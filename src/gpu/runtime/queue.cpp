@@ -1,5 +1,10 @@
 #include "gpu/runtime/queue.hpp"
 
+#include <map>
+
+#include "cpu/threads/thread_pool.hpp"
+#include "transom/threads.hpp"
+
 #include <algorithm>
 #include <exception>
 #include <functional>
@@ -50,6 +55,25 @@ Kernel Queue::kernel(KernelCall const& call) const {
     return module;
   };
   return context_->kernels.get(call.key, std::cref(load), stream_);
+}
+
+std::vector<Kernel> Queue::kernels(std::span<KernelCall const> calls) const {
+  std::map<std::string_view, KernelCall const*> absent;
+  for (KernelCall const& call : calls) {
+    if (!context_->kernels.has(call.key)) absent.emplace(call.key, &call);
+  }
+  // Other threads only compile, since the context is current on this one.
+  if (absent.size() > 1) {
+    KernelCache& cache = context_->gpu->kernel_cache();
+    cpu::parallel_for(std::ssize(absent), num_threads(), [&](std::int64_t at) {
+      KernelCall const& call = *std::next(absent.begin(), at)->second;
+      cache.compile_ahead(call.source(), call.target_suffix);
+    });
+  }
+  std::vector<Kernel> loaded;
+  loaded.reserve(calls.size());
+  for (KernelCall const& call : calls) loaded.push_back(kernel(call));
+  return loaded;
 }
 
 void Queue::launch(Kernel const& kernel, LaunchShape launch, void const* argument) const {

@@ -37,6 +37,9 @@ class Queue {
   /// source's first name that begins `transom_`. The source includes the embedded headers by their paths
   /// under src/.
   [[nodiscard]] Kernel kernel(KernelCall const& call) const;
+
+  /// The same for several, which compile at the same time.
+  [[nodiscard]] std::vector<Kernel> kernels(std::span<KernelCall const> calls) const;
   [[nodiscard]] Kernel kernel(std::string const& source) const;
 
   /// Every kernel takes one struct by value; `argument` points at it.

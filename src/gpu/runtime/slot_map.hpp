@@ -25,6 +25,11 @@ class SlotMap {
     return {slot, &slot->value};
   }
 
+  [[nodiscard]] bool contains(std::string const& key) {
+    std::scoped_lock const lock(mutex_);
+    return slots_.contains(key);
+  }
+
   /// Of the values that nobody holds, keeps the `count` that were asked for last, and hands over the rest.
   std::vector<std::shared_ptr<Value>> evict(std::size_t count) {
     std::scoped_lock const lock(mutex_);

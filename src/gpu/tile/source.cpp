@@ -61,16 +61,19 @@ std::string one_a_line(char const* name, Tile const& tile, Item const* items, in
 
 std::string tile_source(Tile const& tile) {
   ReduceMasks const& reduction = tile.reduction;
-  return fields(
-      {TRANSOM_FIELD(tile, threads), TRANSOM_FIELD(tile, warp_size), TRANSOM_FIELD(tile, index_bits),
-       TRANSOM_FIELD(tile, grid_rank), TRANSOM_FIELD(tile, mirror), TRANSOM_FIELD(tile, window),
-       TRANSOM_FIELD(tile, elastic), TRANSOM_FIELD(tile, shared_bytes), TRANSOM_FIELD(tile, rank),
-       one_a_line("edges", tile, tile.edges, tile.rank), TRANSOM_FIELD(tile, operand_count),
-       one_a_line("walks", tile, tile.walks, tile.operand_count),
-       one_a_line("staging", tile, tile.staging, tile.operand_count),
-       "\n  .reduction = " +
-           fields({TRANSOM_FIELD(reduction, accumulator_bytes), TRANSOM_FIELD(reduction, kept_threads),
-                   TRANSOM_FIELD(reduction, kept_words), TRANSOM_FIELD(reduction, ragged)})});
+  return fields({TRANSOM_FIELD(tile, threads), TRANSOM_FIELD(tile, warp_size),
+                 TRANSOM_FIELD(tile, index_bits), TRANSOM_FIELD(tile, grid_rank), TRANSOM_FIELD(tile, mirror),
+                 TRANSOM_FIELD(tile, window), TRANSOM_FIELD(tile, elastic), TRANSOM_FIELD(tile, shared_bytes),
+                 TRANSOM_FIELD(tile, rank), one_a_line("edges", tile, tile.edges, tile.rank),
+                 TRANSOM_FIELD(tile, operand_count), TRANSOM_FIELD(tile, stores),
+                 one_a_line("walks", tile, tile.walks, tile.operand_count),
+                 one_a_line("staging", tile, tile.staging, tile.operand_count),
+                 "\n  .reduction = " +
+                     fields({TRANSOM_FIELD(reduction, totals),
+                             TRANSOM_LIST(reduction, accumulator_bytes, reduction.totals),
+                             TRANSOM_LIST(reduction, output_bytes, reduction.totals),
+                             TRANSOM_FIELD(reduction, kept_threads), TRANSOM_FIELD(reduction, kept_words),
+                             TRANSOM_FIELD(reduction, ragged)})});
 }
 
 #undef TRANSOM_FIELD

@@ -22,6 +22,7 @@ inline constexpr int max_parts = 4;
 inline constexpr int max_grid_rank = 24;
 inline constexpr int max_tile_operands = 7;
 inline constexpr int max_passes = 16;
+inline constexpr int max_totals = 8;
 inline constexpr int none = -1;
 inline constexpr int output = 0;  ///< Its number among the operands.
 
@@ -96,7 +97,9 @@ struct Staging {
 /// In a reduction every extent is a power of two, so each bit of a thread's number, and of a word's number
 /// among those of its thread, belongs to one edge. These masks have the bits of the edges that are kept.
 struct ReduceMasks {
-  int accumulator_bytes;
+  int totals;  ///< How many reductions there are. All keep the same edges.
+  int accumulator_bytes[max_totals];
+  int output_bytes[max_totals];
   unsigned kept_threads;
   unsigned kept_words;
   int ragged;  ///< Whether a run can end inside a vector.
@@ -113,7 +116,8 @@ struct Tile {
   int shared_bytes;
   int rank;
   Edge edges[max_box_rank];
-  int operand_count;  ///< The output, then the inputs.
+  int operand_count;  ///< The output, then the inputs, then the stores.
+  int stores;         ///< Further outputs. Each goes through the tile as an input would, but backwards.
   Walk walks[max_tile_operands];
   Staging staging[max_tile_operands];  ///< The output's is unused.
   ReduceMasks reduction;

@@ -17,10 +17,27 @@ TRANSOM_INLINE constexpr bool is_staged(Tile const& tile, int operand) {
   return operand != output && operand < tile.operand_count && tile.walks[operand].feed == Feed::staged;
 }
 
-TRANSOM_INLINE constexpr bool has_staged_input(Tile const& tile) {
+TRANSOM_INLINE constexpr int first_store(Tile const& tile) { return tile.operand_count - tile.stores; }
+
+TRANSOM_INLINE constexpr bool is_input(Tile const& tile, int operand) { return operand < first_store(tile); }
+
+TRANSOM_INLINE constexpr bool is_store(Tile const& tile, int operand) {
+  return operand >= first_store(tile) && operand < tile.operand_count;
+}
+
+/// Among the operands from `begin` up to `end`.
+TRANSOM_INLINE constexpr bool stages_any(Tile const& tile, int begin, int end) {
   bool any = false;
-  for (int operand = 1; operand < tile.operand_count; ++operand) any |= is_staged(tile, operand);
+  for (int operand = begin; operand < end; ++operand) any |= is_staged(tile, operand);
   return any;
+}
+
+TRANSOM_INLINE constexpr bool has_staged_input(Tile const& tile) {
+  return stages_any(tile, 1, first_store(tile));
+}
+
+TRANSOM_INLINE constexpr bool has_staged_store(Tile const& tile) {
+  return stages_any(tile, first_store(tile), tile.operand_count);
 }
 
 /// The output's words that a thread takes at a time.

@@ -116,6 +116,7 @@ Tile outline(WordNest const& nest, Box const& box) {
   tile.elastic = box.elastic ? 1 : 0;
   tile.rank = box.rank;
   tile.operand_count = nest.operand_count();
+  tile.stores = nest.stores;
   int cuts = 0;
   for (int edge = 0; edge < box.rank; ++edge) {
     tile.edges[edge] = {

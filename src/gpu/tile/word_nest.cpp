@@ -33,7 +33,7 @@ int WordNest::widest_input() const {
 
 int WordNest::largest_input() const {
   int largest = operand_count() > 1 ? input : kernels::output;
-  for (int operand = 2; operand < operand_count(); ++operand) {
+  for (int operand = 2; operand < first_store(); ++operand) {
     if (traffic(operand) > traffic(largest)) largest = operand;
   }
   return largest;

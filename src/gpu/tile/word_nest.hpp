@@ -28,6 +28,9 @@ struct WordNest {
   /// The bytes of the output that a thread takes at a time.
   int vector_bytes = kernels::max_vector_bytes;
 
+  int stores = 0;  ///< As in `Tile`. Where it is not said otherwise, they count as inputs.
+
+  [[nodiscard]] int first_store() const { return operand_count() - stores; }
   [[nodiscard]] bool stages(int operand) const { return std::ranges::count(staged, operand) != 0; }
   [[nodiscard]] int word(int operand = kernels::output) const {
     return static_cast<int>(loops.operands[operand].element_size);
@@ -36,7 +39,7 @@ struct WordNest {
   [[nodiscard]] int operand_count() const { return static_cast<int>(loops.operands.size()); }
   /// The widest word of any input; 1 if there is none.
   [[nodiscard]] int widest_input() const;
-  /// The input that moves the most bytes; the output if there is none.
+  /// The input, and not the store, that moves the most bytes; the output if there is none.
   [[nodiscard]] int largest_input() const;
   /// What an operand moves for each element of the nest: less than its word if it is broadcast.
   [[nodiscard]] double traffic(int operand) const;

@@ -26,12 +26,26 @@ struct Member {
 using Choose = std::function<std::size_t(std::vector<std::string> const& names)>;
 
 Member open_npz(os::StoredInput const& file, Choose const& choose);
-/// An archive of that one .npy file, uncompressed. Returns its size.
-std::int64_t write_npz(os::RandomFile const& out, std::string const& name, os::StoredInput const& npy);
+/// An archive of these .npy files, uncompressed. Returns its size.
+std::int64_t write_npz(os::RandomFile const& out,
+                       std::vector<std::pair<std::string, os::StoredInput>> const& files);
 
 Member open_safetensors(os::StoredInput const& file, Choose const& choose);
-/// All that precedes the elements in a file of one array. Nothing if the format has no such dtype.
-std::optional<std::string> format_safetensors_header(std::string const& name, NpyDType const& element,
-                                                     Dims const& shape);
+/// An array that is to be written.
+struct PlacedMember {
+  std::string name;
+  NpyDType element;
+  Dims shape;
+  std::int64_t offset = 0;  ///< Of its elements, among those of all.
+
+  [[nodiscard]] std::int64_t bytes() const {
+    return static_cast<std::int64_t>(bytes_of(shape, element.dtype.size()));
+  }
+};
+
+[[nodiscard]] bool safetensors_has(NpyDType const& element);
+
+/// All that precedes the elements.
+std::string format_safetensors_header(std::vector<PlacedMember> const& members);
 
 }  // namespace transom::io

@@ -1,6 +1,9 @@
 // An .npz is a zip archive of .npy files.
 #include <zip.h>
+
 #include <zlib.h>
+
+#include <deque>
 
 #include <algorithm>
 #include <cstring>
@@ -185,18 +188,22 @@ Member open_npz(os::StoredInput const& file, Choose const& choose) {
   return member;
 }
 
-std::int64_t write_npz(os::RandomFile const& out, std::string const& name, os::StoredInput const& npy) {
-  ZipFile contents{npy};
+std::int64_t write_npz(os::RandomFile const& out,
+                       std::vector<std::pair<std::string, os::StoredInput>> const& files) {
+  std::deque<ZipFile> contents;
   Archive archive{{{out, 0}, true}};
   archive.open();
-  zip_source_t* const source = contents.source();
-  if (zip_file_add(archive.zip.get(), (name + ".npy").c_str(), source, ZIP_FL_ENC_UTF_8) < 0) {
-    zip_source_free(source);
-    archive.fail();
+  for (auto const& [name, npy] : files) {
+    zip_source_t* const source = contents.emplace_back(ZipFile{npy}).source();
+    zip_int64_t const index =
+        zip_file_add(archive.zip.get(), (name + ".npy").c_str(), source, ZIP_FL_ENC_UTF_8);
+    if (index < 0) zip_source_free(source);
+    if (index < 0 || zip_set_file_compression(archive.zip.get(), index, ZIP_CM_STORE, 0) != 0) archive.fail();
   }
-  if (zip_set_file_compression(archive.zip.get(), 0, ZIP_CM_STORE, 0) != 0 ||
-      zip_close(archive.zip.get()) != 0) {
-    if (contents.failure) std::rethrow_exception(contents.failure);
+  if (zip_close(archive.zip.get()) != 0) {
+    for (ZipFile const& file : contents) {
+      if (file.failure) std::rethrow_exception(file.failure);
+    }
     archive.fail();
   }
   std::ignore = archive.zip.release();  // Closing has freed it.

@@ -21,7 +21,6 @@ struct TensorType {
   DType dtype;
 };
 
-constexpr DType fp8 = DType::opaque(1);
 constexpr auto tensor_types = std::to_array<TensorType>({{"BOOL", boolean},
                                                          {"I8", int8},
                                                          {"I16", int16},
@@ -36,11 +35,11 @@ constexpr auto tensor_types = std::to_array<TensorType>({{"BOOL", boolean},
                                                          {"F32", float32},
                                                          {"F64", float64},
                                                          {"C64", complex64},
-                                                         {"F8_E4M3", fp8},
-                                                         {"F8_E5M2", fp8},
-                                                         {"F8_E8M0", fp8},
-                                                         {"F8_E4M3FNUZ", fp8},
-                                                         {"F8_E5M2FNUZ", fp8}});
+                                                         {"F8_E4M3", float8_e4m3fn},
+                                                         {"F8_E5M2", float8_e5m2},
+                                                         {"F8_E8M0", float8_e8m0fnu},
+                                                         {"F8_E4M3FNUZ", float8_e4m3fnuz},
+                                                         {"F8_E5M2FNUZ", float8_e5m2fnuz}});
 
 struct Entry {
   std::string name;
@@ -123,9 +122,7 @@ Member open_safetensors(os::StoredInput const& file, Choose const& choose) {
   auto const* const type = std::ranges::find(tensor_types, entry.dtype, &TensorType::name);
   if (type == tensor_types.end())
     malformed("'{}' has the dtype {}, which is not read", excerpt(entry.name), excerpt(entry.dtype));
-  NpyDType const own{.descr = "", .dtype = type->dtype, .tensor_type = entry.dtype};
-  NpyHeader const header{type->dtype == fp8 ? own : npy_dtype_of(type->dtype).value_or(own),
-                         Dims(entry.shape)};
+  NpyHeader const header{npy_dtype_of(type->dtype).value_or(NpyDType{"", type->dtype}), Dims(entry.shape)};
   std::int64_t const bytes = entry.offsets[1] - entry.offsets[0];
   if (std::cmp_not_equal(bytes, bytes_of(header.shape, type->dtype.size()))) {
     malformed("'{}' has {} bytes, but shape {} of {} takes {}", excerpt(entry.name), bytes,
@@ -138,15 +135,20 @@ Member open_safetensors(os::StoredInput const& file, Choose const& choose) {
           .has_others = entries.size() > 1 || has_metadata};
 }
 
-std::optional<std::string> format_safetensors_header(std::string const& name, NpyDType const& element,
-                                                     Dims const& shape) {
-  auto const* const type = std::ranges::find(tensor_types, element.dtype, &TensorType::dtype);
-  if (type == tensor_types.end() || (element.dtype == fp8 && element.tensor_type.empty()))
-    return std::nullopt;
-  Json const entry{{"dtype", element.dtype == fp8 ? element.tensor_type : std::string(type->name)},
-                   {"shape", std::vector(shape.begin(), shape.end())},
-                   {"data_offsets", {0, bytes_of(shape, element.dtype.size())}}};
-  std::string text = Json{{name, entry}}.dump();
+bool safetensors_has(NpyDType const& element) {
+  return std::ranges::count(tensor_types, element.dtype, &TensorType::dtype) != 0;
+}
+
+std::string format_safetensors_header(std::vector<PlacedMember> const& members) {
+  Json all;
+  for (PlacedMember const& member : members) {
+    all[member.name] = {
+        {"dtype",
+         std::string(std::ranges::find(tensor_types, member.element.dtype, &TensorType::dtype)->name)},
+        {"shape", std::vector(member.shape.begin(), member.shape.end())},
+        {"data_offsets", {member.offset, member.offset + member.bytes()}}};
+  }
+  std::string text = all.dump();
   text.resize((text.size() + length_bytes - 1) / length_bytes * length_bytes, ' ');
   std::uint64_t const length = text.size();
   return std::string(reinterpret_cast<char const*>(&length), length_bytes) + text;

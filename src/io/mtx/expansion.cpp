@@ -7,6 +7,7 @@
 
 #include "core/dtypes.hpp"
 #include "expr/ir/interpreter.hpp"
+#include "io/malformed.hpp"
 #include "io/npy/dtype.hpp"
 #include "math/value.hpp"
 
@@ -39,6 +40,10 @@ std::optional<Value> add_or_subtract(Op op, Type type, Value a, Value b) {
 
 MarketExpansion::MarketExpansion(DType dtype, std::int64_t rows, std::int64_t columns, Symmetry symmetry)
     : dtype_(dtype), type_(*to_type(dtype)), rows_(rows), symmetry_(symmetry) {
+  if (math::is_minifloat(type_)) {
+    malformed("a sparse or symmetric matrix cannot be read as {}; read it as float32, and cast that",
+              to_string(dtype));
+  }
   memory_->reserve(bytes_of({rows, columns}, dtype.size()), 0);
 }
 

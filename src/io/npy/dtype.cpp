@@ -138,7 +138,7 @@ NpyDType parse_descr(Literal const& descr) {
 
 std::optional<NpyDType> npy_dtype_of(DType dtype) {
   constexpr std::string_view letters = "Vbiuf-c";  // In the order of `DType::Kind`.
-  if (dtype == bfloat16) return std::nullopt;
+  if (dtype == bfloat16 || dtype.kind() > DType::Kind::complex) return std::nullopt;
   char const order = dtype.size() == 1 ? '|' : std::endian::native == std::endian::little ? '<' : '>';
   return NpyDType{
       .descr = fmt::format("'{}{}{}'", order, letters[static_cast<int>(dtype.kind())], dtype.size()),

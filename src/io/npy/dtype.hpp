@@ -17,14 +17,12 @@ struct NpyDType {
   DType dtype;
   /// Whether a number's byte order is the opposite of this machine's.
   bool swapped = false;
-  /// The name that safetensors has for such a dtype, which tells the kinds of FP8 apart.
-  std::string tensor_type = {};
 };
 
 /// Throws `io_failure` for what is no dtype, and for Python objects at any depth.
 NpyDType parse_descr(Literal const& descr);
 
-/// In this machine's byte order. Nothing for bfloat16, which NumPy lacks.
+/// In this machine's byte order. Nothing for bfloat16 and the minifloats, which NumPy lacks.
 std::optional<NpyDType> npy_dtype_of(DType dtype);
 
 /// A tuple of extents, for an array or a field. Throws `io_failure`.

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "core/dtypes.hpp"
+#include "cpu/tile/with_constant.hpp"
 #include "io/malformed.hpp"
 #include "io/numbers/cell_kinds.hpp"
 #include "io/numbers/decimal.hpp"
@@ -17,9 +18,9 @@ namespace {
 
 using math::Type;
 
-/// Stores the 16-bit float nearest to `number`, given the nearest double. False if that is infinite.
+/// Stores the narrow float nearest to `number`, given the nearest double. False if it is out of range.
 template <class Float>
-bool store_half(std::string_view number, double nearest, std::byte* part) {
+bool store_narrow(std::string_view number, double nearest, std::byte* part) {
   using math::scalar::cast;
   auto const bits = std::bit_cast<std::uint64_t>(nearest);
   auto const narrowed = [&](int step) {
@@ -33,7 +34,12 @@ bool store_half(std::string_view number, double nearest, std::byte* part) {
   }
   auto const value = cast<Float>(nearest);
   std::memcpy(part, &value, sizeof value);
-  return !std::isinf(cast<double>(value));
+  if constexpr (math::type_of<Float> == Type::float4_e2m1fn) {
+    return std::abs(nearest) < 7;  // It saturates, where it would otherwise round to 8.
+  } else {
+    auto const stored = cast<double>(value);
+    return contains(number, 'n') ? std::isinf(stored) == std::isinf(nearest) : std::isfinite(stored);
+  }
 }
 
 /// Returns the number's end, which is `at` if there is none.
@@ -163,13 +169,18 @@ Fault NumberReader::read_float(std::string_view real, std::byte* part) const {
   };
   auto const store = [&](auto value) {
     std::memcpy(part, &value, sizeof value);
-    return !std::isinf(value);
+    return !std::isinf(value) || contains(real, 'n');
   };
-  bool const is_finite = part_ == Type::float64   ? store(nearest(0.0))
-                         : part_ == Type::float32 ? store(nearest(0.0F))
-                         : part_ == Type::float16 ? store_half<math::Float16>(real, nearest(0.0), part)
-                                                  : store_half<math::BFloat16>(real, nearest(0.0), part);
-  return is_finite || contains(real, 'n') ? Fault::none : Fault::out_of_range;
+  bool const is_in_range = cpu::with_any_row<bool, math::type_count>(part_, [&](auto type) {
+    if constexpr (is_half(type) || is_minifloat(type)) {
+      return store_narrow<math::Scalar<type>>(real, nearest(0.0), part);
+    } else if constexpr (is_float(type)) {
+      return store(nearest(math::Scalar<type>{0}));
+    } else {
+      return false;
+    }
+  });
+  return is_in_range ? Fault::none : Fault::out_of_range;
 }
 
 Fault NumberReader::read(std::string_view cell, std::byte* element) const {

@@ -16,6 +16,7 @@
 #include "cpu/threads/thread_pool.hpp"
 #include "io/lines.hpp"
 #include "io/pieces.hpp"
+#include "math/minifloat.hpp"
 #include "os/fail.hpp"
 #include "transom/threads.hpp"
 
@@ -110,6 +111,12 @@ char* print_half(char* out, std::byte const* element, bool swapped) {
   return put_real(out, HalfDigits<fraction_bits>::printed_value(load<std::uint16_t>(element, swapped)));
 }
 
+/// All its digits, since the fewest that would read back are too far off: 450 for 448.
+template <math::Kind kind>
+char* print_minifloat(char* out, std::byte const* element, bool swapped) {
+  return put_real<double>(out, math::scalar::widen(load<math::Minifloat<kind>>(element, swapped)));
+}
+
 template <class Real>
 char* print_real(char* out, std::byte const* element, bool swapped) {
   return put_real(out, load<Real>(element, swapped));
@@ -144,6 +151,12 @@ constexpr auto printers = std::to_array<TypedPrinter>({
     {float64, print_real<double>},
     {complex64, print_complex<float>},
     {complex128, print_complex<double>},
+    {float8_e4m3fn, print_minifloat<math::Kind::float8_e4m3fn>},
+    {float8_e5m2, print_minifloat<math::Kind::float8_e5m2>},
+    {float8_e4m3fnuz, print_minifloat<math::Kind::float8_e4m3fnuz>},
+    {float8_e5m2fnuz, print_minifloat<math::Kind::float8_e5m2fnuz>},
+    {float8_e8m0fnu, print_minifloat<math::Kind::float8_e8m0fnu>},
+    {float4_e2m1fn, print_minifloat<math::Kind::float4_e2m1fn>},
 });
 
 /// Makes blocks of text on all threads, a batch at a time, while one of them writes the batch before.

@@ -7,7 +7,7 @@
 
 namespace transom::io {
 
-/// Whether it is one of NumPy's booleans, integers, floats or complex numbers, or bfloat16.
+/// Whether it is one of NumPy's booleans, integers, floats or complex numbers, bfloat16 or a minifloat.
 bool is_printable(DType dtype);
 
 struct NumberStyle {

@@ -15,6 +15,7 @@ namespace transom::emulator {
 void run(gpu::TilePlan const& plan, std::uint64_t seed);
 void run(gpu::DirectPlan const& plan, std::uint64_t seed);
 void run(gpu::ProgramLaunch const& work, std::uint64_t seed);
+void run(gpu::IndicesLaunch const& work, std::uint64_t seed);
 void run(gpu::SquareTileSwap const& work, std::uint64_t seed);
 void run(gpu::ElementSwap const& work, std::uint64_t seed);
 void run(gpu::PortableLaunch const& work, std::uint64_t seed);

@@ -41,6 +41,7 @@ inline Vector load_global_if(bool condition, char const* from, int bytes, Where 
   return emulator::read<Vector>(from, bytes, where, condition);
 }
 
+inline void issue_load(Vector const& /*value*/, int /*bytes*/) {}
 inline void store(char* to, Vector const& value, int bytes, Where where = Where::current()) {
   emulator::write(to, &value, bytes, where);
 }

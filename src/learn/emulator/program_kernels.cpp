@@ -4,6 +4,7 @@
 #include "learn/emulator/platform.hpp"
 
 #include "expr/ir/interpreter.hpp"
+#include "gpu/map/indices.cuh"
 #include "gpu/map/tile_evaluate.cuh"
 #include "gpu/reduce/tile_reduce.cuh"
 
@@ -16,17 +17,20 @@ struct InterpretedProgram {
   gpu::KernelProgram const& body;
   std::span<Value const> scalars;
 
-  Value operator()(Value const* inputs) const {
+  void operator()(Value const* inputs, Value* results) const {
     use_loaded_values();
-    return expr::convert(body.program.type(), body.accumulator,
-                         expr::interpret(body.program, {inputs, expr::max_step_inputs}, scalars));
+    std::span const values = expr::interpret(body.program, {inputs, expr::max_step_inputs}, scalars);
+    for (auto const& total : body.totals)
+      *results++ = expr::convert(body.type_of(total.value), total.accumulator, values[total.value]);
+    for (int const value : body.stores) *results++ = values[value];
   }
-  [[nodiscard]] Value identity() const { return body.identity(); }
-  [[nodiscard]] Value combine(Value a, Value b) const {
-    return expr::find_operation(combine_of(*body.reduction), body.accumulator)(a, b, {});
+  [[nodiscard]] Value identity(int which) const { return body.identity(body.totals[which]); }
+  [[nodiscard]] Value combine(int which, Value a, Value b) const {
+    return expr::find_operation(combine_of(body.totals[which].reduction), body.totals[which].accumulator)(
+        a, b, {});
   }
-  [[nodiscard]] Value finish(Value total) const {
-    return expr::convert(body.accumulator, body.output_type, total);
+  [[nodiscard]] Value finish(int which, Value total) const {
+    return expr::convert(body.totals[which].accumulator, body.totals[which].output_type, total);
   }
 };
 
@@ -34,7 +38,7 @@ template <class Index>
 void run_thread(kernels::ProgramArguments<> const& arguments, gpu::KernelProgram const& body, char* shared) {
   using All = kernels::Inputs<1, 2, 3, 4, 5, 6>;
   InterpretedProgram const interpreted{body, arguments.scalars};
-  if (body.reduction) {
+  if (!body.is_map) {
     kernels::tile_reduce<current_tile, Index, All>(arguments, interpreted, shared);
   } else {
     kernels::tile_evaluate<current_tile, Index, All>(arguments, interpreted, shared);
@@ -50,6 +54,11 @@ void run(gpu::ProgramLaunch const& work, std::uint64_t seed) {
   launch({plan.blocks, static_cast<unsigned>(current_tile.threads),
           static_cast<unsigned>(current_tile.shared_bytes), static_cast<unsigned>(current_tile.warp_size)},
          seed, [&](char* shared) { kernel(plan.arguments, work.body, shared); });
+}
+
+void run(gpu::IndicesLaunch const& work, std::uint64_t seed) {
+  launch({(work.arguments.count - 1) / kernels::indices_threads + 1, kernels::indices_threads}, seed,
+         [&](char* /*shared*/) { kernels::write_indices(work.arguments); });
 }
 
 }  // namespace transom::emulator

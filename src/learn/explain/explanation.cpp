@@ -27,15 +27,16 @@ std::string Explanation::name_of(int phantom) const {
   return std::cmp_less(phantom, arrays.size()) ? arrays[phantom].name : "scratch";
 }
 
+void Explanation::add(std::string const& name, ConstView const& view) {
+  if (std::cmp_greater(view.size() * view.dtype().size(), max_phantom_bytes))
+    fail(ErrorCode::invalid_argument, "explain: {} would have more than 2^51 bytes", name);
+  arrays.push_back({name, view.dtype(), view.shape()});
+}
+
 Explanation begin_explanation(View const& out, std::span<Operand const> operands) {
   Explanation explanation;
-  auto const add = [&](std::string const& name, ConstView const& view) {
-    if (std::cmp_greater(view.size() * view.dtype().size(), max_phantom_bytes))
-      fail(ErrorCode::invalid_argument, "explain: {} would have more than 2^51 bytes", name);
-    explanation.arrays.push_back({name, view.dtype(), view.shape()});
-  };
-  add("result", out);
-  for (Operand const& operand : operands) add(operand.name(), *operand.view());
+  explanation.add("result", out);
+  for (Operand const& operand : operands) explanation.add(operand.name(), *operand.view());
   return explanation;
 }
 

@@ -47,10 +47,12 @@ struct Explanation {
     Dims shape;
   };
 
-  /// By the number of their phantom: the result, then the operands. Any further phantom is scratch.
+  /// By the number of their phantom: the first result, the operands, and the other results. Any further
+  /// phantom is scratch.
   std::vector<Array> arrays;
   std::vector<LaunchReport> steps;
 
+  void add(std::string const& name, ConstView const& view);
   [[nodiscard]] std::string name_of(int phantom) const;
 };
 

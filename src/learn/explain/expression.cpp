@@ -121,6 +121,10 @@ class ExplainingBackend final : public gpu::Planner {
     step.why = reason_for(work.plan, work.body);
   }
 
+  static void describe(gpu::IndicesLaunch const& /*work*/, LaunchReport& step) {
+    step.why = "a small table numbers the terms of a reduction";
+  }
+
   template <class Constants, class Arguments>
   static void describe(gpu::SquaresLaunchOf<Constants, Arguments> const& /*work*/, LaunchReport& step) {
     step.why = "elements change places across the diagonal";
@@ -180,11 +184,15 @@ class ExplainingBackend final : public gpu::Planner {
 
 Explanation explain_expression(Expression const& expression, std::span<Operand const> operands,
                                Options const& options, Inspector& inspector) {
-  auto const [shape, dtype] = expression.result(operands, options);
-  View const out(phantom(0), dtype, shape);
-  Explanation explanation = begin_explanation(out, operands);
+  std::vector<Expression::Result> const results = expression.results(operands, options);
+  std::vector<View> outputs{{phantom(0), results[0].dtype, results[0].shape}};
+  Explanation explanation = begin_explanation(outputs[0], operands);
+  for (auto const& [shape, dtype] : std::span(results).subspan(1)) {
+    outputs.emplace_back(phantom(static_cast<int>(explanation.arrays.size())), dtype, shape);
+    explanation.add(fmt::format("result {}", outputs.size()), outputs.back());
+  }
   ExplainingBackend backend(explanation, inspector);
-  exec::evaluate_with(backend, out, expression, operands, options);
+  exec::evaluate_with(backend, outputs, expression, operands, options);
   return explanation;
 }
 

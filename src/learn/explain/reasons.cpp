@@ -27,10 +27,16 @@ std::string reason_for(gpu::DirectPlan const& plan, LoopNest const& nest) {
 std::string reason_for(gpu::ProgramPlan const& plan, gpu::KernelProgram const& body) {
   Tile const& tile = plan.tile;
   int staged = 0;
-  for (int operand = 1; operand < tile.operand_count; ++operand) staged += is_staged(tile, operand) ? 1 : 0;
+  for (int operand = 1; operand < first_store(tile); ++operand) staged += is_staged(tile, operand) ? 1 : 0;
+  std::size_t const results = body.totals.size() + body.stores.size();
   std::string why =
-      body.reduction ? "a block computes its tiles and reduces them, in registers and then across its threads"
-                     : "the whole expression is one pass over memory";
+      body.is_map                           ? "the whole expression is one pass over memory"
+      : results == 1 && body.totals.empty() ? "the inputs share a layout, so a block computes in that"
+      : results == 1
+          ? "a block computes its tiles and reduces them, in registers and then across its threads"
+          : fmt::format("{} results share one read: {} and {}", results, counted(body.stores.size(), "array"),
+                        counted(body.totals.size(), "reduction"));
+  if (has_staged_store(tile)) why += "; results in another layout or alignment go through shared memory";
   why += staged == 0   ? "; no input has to turn in shared memory"
          : staged == 1 ? "; one input is in another layout, and turns in shared memory"
                        : fmt::format("; {} inputs are in other layouts, and turn in shared memory", staged);
@@ -67,13 +73,15 @@ std::string describe_box(Tile const& tile) {
                                    : fmt::format("({} + a halo of {})", edge.extent, edge.halo));
   }
   std::ranges::reverse(edges);
+  if (tile.reduction.totals + tile.stores != 0) return fmt::format("{} elements", fmt::join(edges, " x "));
   return fmt::format("{} words of {}", fmt::join(edges, " x "), counted(tile.walks[output].word, "byte"));
 }
 
 std::string describe_walk(Tile const& tile, int operand) {
   Walk const& walk = tile.walks[operand];
-  if (operand == output && tile.reduction.accumulator_bytes != 0)
-    return "written once, when the block has reduced all";
+  if (operand == output && tile.reduction.totals != 0) return "written once, when the block has reduced all";
+  if (operand == output && tile.stores != 0) return "computed in the order of the largest input";
+  if (is_store(tile, operand) && !is_staged(tile, operand)) return "straight from registers";
   if (operand != output && !is_staged(tile, operand)) {
     return walk.feed == Feed::consecutive ? "straight to registers, along the same runs"
            : walk.feed == Feed::repeated  ? "straight to registers, one word for a whole run"
@@ -82,7 +90,9 @@ std::string describe_walk(Tile const& tile, int operand) {
   return fmt::format("{} of {}, {} a thread at a time{}{}", counted(walk.rows, "run"),
                      counted(walk.run_bytes, "byte"), counted(walk.access_bytes, "byte"),
                      walk.access == Access::shifted ? ", moved to aligned addresses" : "",
-                     operand == output ? "" : ", into shared memory");
+                     operand == output         ? ""
+                     : is_store(tile, operand) ? ", from shared memory"
+                                               : ", into shared memory");
 }
 
 std::string describe_plane_traffic(hardware::Architecture const& gpu) {

@@ -18,12 +18,7 @@ std::string Ladder::rung_names() const {
 }
 
 bool Ladder::computes(Expression const& other) const {
-  using Node = expr::Syntax::Node;
-  return std::ranges::equal(expr::parse(expression.text()).nodes, expr::parse(other.text()).nodes,
-                            [](Node const& a, Node const& b) {
-                              return a.form == b.form && a.op == b.op && a.arguments == b.arguments &&
-                                     a.name == b.name && a.axes == b.axes && a.keepdims == b.keepdims;
-                            });
+  return key_of(expr::parse(expression.text())) == key_of(expr::parse(other.text()));
 }
 
 }  // namespace transom::ladders

@@ -49,7 +49,7 @@ DType working_dtype(Task task, DType dtype);
 constexpr bool has_kernels(Task task, Type type) {
   if (task == Task::add) return type == Type::float32;
   if (task == Task::sum) return type == Type::uint64;
-  if (type == Type::boolean || math::is_signed(type)) return false;
+  if (type == Type::boolean || math::is_signed(type) || math::is_minifloat(type)) return false;
   if (task == Task::transpose) return math::is_integer(type) || type == Type::complex128;
   return task == Task::fused || !math::is_half(type);
 }

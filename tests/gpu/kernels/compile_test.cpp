@@ -94,6 +94,14 @@ TEST_P(CompiledKernels, EachSquareKernelCompiles) {
   expect_compiles(kernel_source(kernels::SwapWords{.wide = 16, .narrow = 4}));
 }
 
+TEST_P(CompiledKernels, SeveralResultsCompile) {
+  // Stores from registers and from shared memory, a shifted one, and two reductions.
+  char const* const text =
+      "q = clip(x.astype(float32), -448, 448).astype(float8_e4m3fn); q, q.T, sum(x, 1), argmax(x, 1)";
+  expect_compiles(test::ProgramPlanner(text, bfloat16, {1001, 1024}).launches.at(0).source);
+  expect_compiles(kernel_call(IndicesLaunch{}, arch::h100()).source());
+}
+
 TEST_P(CompiledKernels, EveryKindOfProgramCompiles) {
   using test::dense_program;
   for (test::ProgramProblem const& problem : {
@@ -217,6 +225,7 @@ TEST_P(Ptx, HasEveryConstantOfThePlan) {
   auto tile = numbered<Tile>();
   tile.rank = max_box_rank;
   tile.operand_count = max_tile_operands;
+  tile.reduction.totals = max_totals;
   for (int operand = 0; operand < max_tile_operands; ++operand) {
     Walk& walk = tile.walks[operand];
     walk.run_rank = max_box_rank;
@@ -225,8 +234,7 @@ TEST_P(Ptx, HasEveryConstantOfThePlan) {
   }
   expr::Program const program{{{.op = Op::input, .type = Type::float32}}};
   expect_written_out(*compiler, kernel_source(tile, gpu), "Tile tile", tile);
-  expect_written_out(*compiler, kernel_source(tile, {program, std::nullopt, Type::float32}, gpu), "Tile tile",
-                     tile);
+  expect_written_out(*compiler, kernel_source(tile, KernelProgram{program}, gpu), "Tile tile", tile);
 
   expect_written_out(*compiler, kernel_source(numbered<Direct>()), "Direct direct", numbered<Direct>());
   expect_written_out(*compiler, kernel_source(numbered<SquareTile>()), "SquareTile tile",

@@ -59,15 +59,15 @@ class AnyPlan : public emulator::Backend {
         plan_tiles(nest, any.box, *any.tile, make_grid(nest, any.box, *any.tile, order)).value()));
   }
 
-  ProgramPlan plan(expr::Reduction const& step) override {
+  std::optional<ProgramPlan> plan(expr::Fusion const& step) override {
     ReduceShape const shape{.threads = limits().warp_size << between(random_, 0, 2),
                             .passes = 1 << between(random_, 0, 3),
                             .widest_vector = 1 << between(random_, 0, 6),
                             .tiles_per_group = static_cast<int>(between(random_, 2, 6)),
                             .joined_rows = static_cast<int>(test::one_of(random_, {1, 5, 40}))};
-    std::optional<ProgramPlan> const chosen = plan_reduction(step, shape, limits());
+    std::optional<ProgramPlan> const chosen = plan_fusion(step, shape, limits());
     tiled += chosen ? 1 : 0;
-    return varied(chosen ? *chosen : Backend::plan(step));
+    return varied(chosen ? *chosen : Backend::plan(step).value());
   }
 
   ProgramPlan varied(ProgramPlan chosen) {
@@ -182,8 +182,8 @@ TEST(EmulatedProgram, NarrowTermsDoNotOverflowTheirNarrowAccumulators) {
   struct LongGroups : emulator::Backend {
     using Backend::Backend;
     using Backend::plan;
-    ProgramPlan plan(expr::Reduction const& step) override {
-      return plan_reduction(step, {128, 4, 8, 256, 1}, arch::h100()).value();
+    std::optional<ProgramPlan> plan(expr::Fusion const& step) override {
+      return plan_fusion(step, {128, 4, 8, 256, 1}, arch::h100());
     }
   } backend(1);
   std::uint64_t sum = 0;

@@ -24,8 +24,10 @@ class CallList final : public Planner {
     Expression const expression(text);
     std::vector<Operand> const operands{
         {"A", array(1, dtype, {side, side})}, {"B", array(2, dtype, {side, side})}, {"k", 3}};
-    auto const [shape, type] = expression.result(operands);
-    exec::evaluate_with(*this, array(0, type, shape), expression, operands);
+    std::vector<View> outputs;
+    for (auto const& [shape, type] : expression.results(operands))
+      outputs.push_back(array(outputs.empty() ? 0 : 3 + static_cast<int>(outputs.size()), type, shape));
+    exec::evaluate_with(*this, outputs, expression, operands);
   }
 
   void add_in_place(Dims const& shape) {
@@ -53,7 +55,8 @@ class CallList final : public Planner {
 std::vector<KernelCall> calls_of_every_kernel(char const* target, int first_phantom) {
   CallList list(target, first_phantom);
   for (std::int64_t const side : {3, 100, 3001}) {
-    for (char const* const text : {"A.T", "k * A + B.T", "sum(A)", "A @ B"}) list.add(text, int32, side);
+    for (char const* const text : {"A.T", "k * A + B.T", "sum(A)", "A @ B", "-A, A.T, argmax(A, 1)"})
+      list.add(text, int32, side);
   }
   list.add("A @ B", float32, 300);
   list.add_in_place({3000, 3000});
@@ -86,9 +89,10 @@ TEST(LaunchList, DeclaresEveryAddressAndNamesEveryKernel) {
       EXPECT_TRUE(std::ranges::is_permutation(addresses, arguments.addresses)) << here[at].name;
     }
   }
-  EXPECT_EQ(names, (std::set<std::string>{"direct_copy", "direct_matmul", "mma_matmul", "split_limbs",
-                                          "square_tiles", "swap_elements", "tile_copy", "tile_evaluate",
-                                          "tile_reduce", "tiled_matmul", "wgmma_matmul"}));
+  EXPECT_EQ(names,
+            (std::set<std::string>{"direct_copy", "direct_matmul", "mma_matmul", "split_limbs",
+                                   "square_tiles", "swap_elements", "tile_copy", "tile_evaluate", "tile_fuse",
+                                   "tile_reduce", "tiled_matmul", "wgmma_matmul", "write_indices"}));
 }
 
 }  // namespace

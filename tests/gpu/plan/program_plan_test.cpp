@@ -126,7 +126,7 @@ TEST(ProgramPlan, NarrowElementsAreSummedInVectorsAtAnyAlignment) {
                                     {"sum(A, axis=(0, 1))", Dims{1080, 1920, 3}}}) {
     Tile const tile = ProgramPlanner(dense_program(text, {{"A", uint8, shape}})).launches.at(0).staged;
     EXPECT_EQ(tile.walks[1].access_bytes, 16) << text;
-    EXPECT_EQ(tile.reduction.accumulator_bytes, 4) << text;
+    EXPECT_EQ(tile.reduction.accumulator_bytes[0], 4) << text;
   }
 }
 
@@ -151,10 +151,10 @@ TEST(ProgramSource, HasALineForEachInstruction) {
     Value const v2 = apply<Op::less, Type::float16>(v0, v1);
     Value const v3 = Value{{0xbe00, 0x0, 0x0, 0x0}};
     Value const v4 = apply<Op::where, Type::float16>(v2, v0, v3);
-    return v4;
+    results[0] = convert<Type::float16, Type::float32>(v4);
 )",
                       source);
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "identity() const { return Value{{0xfc00, 0x0, 0x0, 0x0}}; }",
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "if (which == 0) return Value{{0xff800000, 0x0, 0x0, 0x0}};",
                       source);
 }
 

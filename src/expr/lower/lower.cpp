@@ -1,0 +1,459 @@
+// Cuts a graph into steps. A value is computed where it is used, unless it is *in memory*: an operand, a
+// reduction, a matmul, or a part of a program that is too large for one step.
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "core/addressable.hpp"
+#include "core/permutation.hpp"
+#include "expr/ir/interpreter.hpp"
+#include "expr/lower/index_map.hpp"
+#include "expr/lower/steps.hpp"
+#include "os/fail.hpp"
+
+namespace transom::expr {
+namespace {
+
+using NodeKind = GraphNode::Kind;
+
+/// Each piece is a launch. With more than so many, a pass through a temporary is the better way.
+constexpr int most_cuts = 300;
+constexpr int most_cuts_by_a_reshape = 16;
+
+/// Why a piece could not be made one step.
+struct Obstacle {
+  int node;
+  /// That the node needs. With none, it must first be put in memory.
+  std::optional<Refinement> refinement = {};
+  bool in_c_order = false;
+};
+
+Strided strided_at(Strided const& array, IndexMap const& index, Extents const& extents) {
+  Affine address = Affine::constant(array.offset, extents.size());
+  for (std::size_t axis = 0; axis < index.size(); ++axis) address.add(index[axis], array.strides[axis]);
+  return {array.temporary, address.offset, array.dtype, extents, address.steps};
+}
+
+AxisSet joins_in(Strided const& array) {
+  AxisSet joins;
+  for (std::size_t axis = 0; axis < array.shape.size(); ++axis) {
+    std::int64_t const outer = outer_axis(array.shape, axis);
+    joins[axis] = array.shape[axis] != 1 && outer != no_axis &&
+                  array.strides[outer] == array.strides[axis] * array.shape[axis];
+  }
+  return joins;
+}
+
+/// The terms that a target's every element takes.
+std::int64_t terms_of(Strided const& target) {
+  std::int64_t terms = 1;
+  for (std::size_t axis = 0; axis < target.shape.size(); ++axis)
+    terms *= target.strides[axis] == 0 ? target.shape[axis] : 1;
+  return terms;
+}
+
+/// The program of one piece of a node: down the graph to find the indices at which each node is wanted, and
+/// up again to number the values.
+class PieceLowering {
+ public:
+  PieceLowering(Graph const& graph, std::vector<std::optional<Strided>> const& memory,
+                std::vector<AxisSet> const& joins, Piece const& piece)
+      : graph_(graph), memory_(memory), joins_(joins), piece_(piece) {}
+
+  /// The step has no result yet.
+  std::variant<Step, Obstacle> run(int root) && {
+    uses_[root][piece_.index];
+    // NOLINTNEXTLINE(modernize-loop-convert): the map grows at the far end.
+    for (auto at = uses_.rbegin(); at != uses_.rend(); ++at) {
+      if (std::optional<Obstacle> const obstacle = go_down(at->first, at->second)) return *obstacle;
+    }
+    for (auto& [node, uses] : uses_) {
+      for (auto& [index, use] : uses) {
+        if (std::optional<Obstacle> const obstacle = number(node, index, use)) return *obstacle;
+      }
+    }
+    return std::move(step_);
+  }
+
+ private:
+  struct Use {
+    std::vector<std::pair<int, Use const*>> arguments;
+    int value = 0;
+    std::vector<int>
+        inputs;  ///< This and the next are the instructions of that sort that it depends on, in order.
+    std::vector<int> scalars;
+  };
+  using Uses = std::map<IndexMap, Use, std::greater<>>;
+
+  std::optional<Obstacle> go_down(int at, Uses& uses) {
+    GraphNode const& node = graph_.nodes[at];
+    if (memory_[at] || node.arguments.empty()) return std::nullopt;
+    bool const is_moved = node.kind != NodeKind::element;
+    if (std::ssize(uses) > (is_moved && node.kind == NodeKind::view ? most_cuts : max_step_inputs))
+      return Obstacle{at};
+    for (auto& [index, use] : uses) {
+      auto const want = [&, &use = use](int argument, IndexMap const& its) {
+        use.arguments.emplace_back(argument, &uses_[argument][its]);
+      };
+      if (!is_moved) {
+        for (int const argument : node.arguments)
+          want(argument, broadcast_index(index, graph_.nodes[argument].shape, piece_.extents.size()));
+        continue;
+      }
+      auto const moved = moved_index(graph_, node, index, piece_.extents, joins_[node.arguments[0]]);
+      if (auto const* const needed = std::get_if<Refinement>(&moved)) return Obstacle{at, *needed};
+      want(node.arguments[std::get<ArgumentMap>(moved).which], std::get<ArgumentMap>(moved).index);
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Obstacle> number(int at, IndexMap const& index, Use& use) {
+    GraphNode const& node = graph_.nodes[at];
+    if (memory_[at]) {
+      use.inputs = {use.value = step_.load(strided_at(*memory_[at], index, piece_.extents))};
+      return std::nullopt;
+    }
+    if (node.kind != NodeKind::element) {
+      use = *use.arguments[0].second;
+      return std::nullopt;
+    }
+    Instruction instruction = node.instruction;
+    for (int which = 0; auto const& [argument, its] : use.arguments) {
+      instruction.arguments[which++] = its->value;
+      unite(use.inputs, its->inputs);
+      unite(use.scalars, its->scalars);
+    }
+    if (std::ssize(use.inputs) > max_step_inputs || std::ssize(use.scalars) > max_step_scalars) {
+      // Storing the argument that has the most of them makes the most room.
+      auto const leaves = std::ssize(use.inputs) > max_step_inputs ? &Use::inputs : &Use::scalars;
+      return Obstacle{std::ranges::max(use.arguments, {}, [&](auto const& one) {
+                        return (one.second->*leaves).size();
+                      }).first};
+    }
+    if (instruction.op == Op::scalar) instruction.constant = {};
+    use.value = step_.compute(instruction);
+    if (instruction.op == Op::scalar) use.scalars = {use.value};
+    return std::nullopt;
+  }
+
+  static void unite(std::vector<int>& into, std::vector<int> const& more) {
+    std::vector<int> both;
+    std::ranges::set_union(into, more, std::back_inserter(both));
+    into = std::move(both);
+  }
+
+  Graph const& graph_;
+  std::vector<std::optional<Strided>> const& memory_;
+  std::vector<AxisSet> const& joins_;
+  Piece const& piece_;
+  std::map<int, Uses> uses_;
+  Step step_;
+};
+
+class Lowering {
+ public:
+  Lowering(Graph const& graph, Steps plan)
+      : graph_(graph), plan_(std::move(plan)), memory_(graph.nodes.size()), readers_(graph.nodes.size()) {}
+
+  Steps run(std::span<Strided const> outputs) && {
+    std::vector<std::size_t> wanted;
+    for (std::size_t at = 0; at < outputs.size(); ++at) {
+      if (outputs[at].dtype.size() == 0 || size_of(outputs[at].shape) == 0) continue;
+      wanted.push_back(at);
+      ++readers_[graph_.outputs[at]];
+    }
+    for (std::size_t at = readers_.size(); at-- > 0;) {
+      for (int const argument : graph_.nodes[at].arguments) readers_[argument] += readers_[at] != 0 ? 1 : 0;
+    }
+    std::erase_if(wanted, [&](std::size_t at) { return writes_directly(graph_.outputs[at], outputs[at]); });
+    for (int at = 0; at < std::ssize(readers_); ++at) {
+      if (readers_[at] != 0) put_in_memory(at);
+    }
+    for (std::size_t const at : wanted) compute(graph_.outputs[at], outputs[at]);
+    return std::move(plan_);
+  }
+
+ private:
+  /// A reduction or a matmul that is only permuted into an output can write that itself.
+  bool writes_directly(int at, Strided target) {
+    for (; graph_.nodes[at].kind == NodeKind::view && readers_[at] == 1; at = graph_.nodes[at].arguments[0]) {
+      GraphNode const& view = graph_.nodes[at];
+      Dims const& from = graph_.nodes[view.arguments[0]].shape;
+      if (size_of(from) != size_of(view.shape)) return false;
+      Dims strides = from;
+      for (std::size_t axis = 0; axis < from.size(); ++axis) {
+        AxisMap const& map = view.axes[axis];
+        if (from[axis] != 1 && (map.axis == no_axis || map.step != 1 || view.shape[map.axis] != from[axis] ||
+                                std::ranges::count(view.axes, map.axis, &AxisMap::axis) != 1))
+          return false;
+        strides[axis] = from[axis] == 1 ? 0 : target.strides[map.axis];
+      }
+      target.shape = from;
+      target.strides = strides;
+    }
+    NodeKind const kind = graph_.nodes[at].kind;
+    if (readers_[at] != 1 || (kind != NodeKind::reduction && kind != NodeKind::matmul)) return false;
+    memory_[at] = target;
+    return true;
+  }
+
+  /// If it is of a kind that has to be.
+  void put_in_memory(int at) {
+    GraphNode const& node = graph_.nodes[at];
+    auto const target = [&](Dims const& model) {
+      return memory_[at] ? *memory_[at] : add_temporary(plan_, node.dtype, node.shape, model);
+    };
+    std::optional<Strided> made;
+    switch (node.kind) {
+      case NodeKind::element:
+        if (node.array != nullptr) made = Strided::of(*node.array);
+        break;
+      case NodeKind::stored:
+      case NodeKind::reinterpret:
+        made = stored(node);
+        break;
+      case NodeKind::indices:
+        made = target({});
+        emit({.kind = Step::Kind::indices, .results = {{0, *made}}});
+        break;
+      case NodeKind::reduction:
+        made = target(model_for(node.arguments[0]));
+        reduce(node, *made);
+        break;
+      case NodeKind::matmul:
+        made = target({});
+        emit({Step::Kind::matmul,
+              {*memory_[node.arguments[0]], *memory_[node.arguments[1]]},
+              {},
+              {{0, *made}}});
+        break;
+      case NodeKind::view:
+      case NodeKind::reshape:
+      case NodeKind::concatenate:
+        break;
+    }
+    if (made) remember(at, *made);
+  }
+
+  void remember(int at, Strided const& array) {
+    memory_[at] = array;
+    joins_.resize(std::min<std::size_t>(joins_.size(), at));
+  }
+
+  /// Up to and with that node.
+  AxisSet joins(int last) {
+    for (std::size_t at = joins_.size(); std::cmp_less_equal(at, last); ++at) {
+      joins_.push_back(readers_[at] == 0 ? AxisSet()
+                       : memory_[at]     ? joins_in(*memory_[at])
+                                         : joins_of(graph_, graph_.nodes[at], joins_));
+    }
+    return joins_[last];
+  }
+
+  /// The strides of the array that a node mostly comes from. A temporary in their order transposes nothing.
+  [[nodiscard]] Dims model_for(int at) const {
+    Dims axes = identity_axes(graph_.nodes[at].shape.size());
+    while (!memory_[at]) {
+      GraphNode const& node = graph_.nodes[at];
+      auto const alike = std::ranges::find(node.arguments, node.shape,
+                                           [&](int argument) { return graph_.nodes[argument].shape; });
+      if (node.kind == NodeKind::view) {
+        for (std::int64_t& axis : axes) {
+          auto const found = std::ranges::find(node.axes, axis, &AxisMap::axis);
+          axis = axis == no_axis || found == node.axes.end() ? no_axis : found - node.axes.begin();
+        }
+      } else if (alike == node.arguments.end()) {
+        return {};
+      }
+      at = node.kind == NodeKind::view ? node.arguments[0] : *alike;
+    }
+    for (std::int64_t& axis : axes) axis = axis == no_axis ? 0 : memory_[at]->strides[axis];
+    return axes;
+  }
+
+  /// Where a node lies, if it is only a strided view of something in memory.
+  std::optional<Strided> as_view(int at) {
+    Dims const& shape = graph_.nodes[at].shape;
+    Piece const whole = Piece::whole(shape, {});
+    joins(at);
+    auto const lowered = PieceLowering(graph_, memory_, joins_, whole).run(at);
+    auto const* const step = std::get_if<Step>(&lowered);
+    if (step == nullptr || step->program.instructions.back().op != Op::input) return std::nullopt;
+    Strided view = step->inputs[0];
+    view.shape = view.strides = shape;
+    for (std::size_t axis = 0, digit = 0; axis < shape.size(); ++axis)
+      view.strides[axis] = shape[axis] == 1 ? 0 : step->inputs[0].strides[digit++];
+    return view;
+  }
+
+  Strided stored(GraphNode const& node) {
+    int const argument = node.arguments[0];
+    GraphNode const& from = graph_.nodes[argument];
+    std::optional<Strided> array = as_view(argument);
+    std::size_t const last = node.shape.size() - 1;
+    bool const is_resized = node.dtype.size() != from.dtype.size();
+    if (array && is_resized && from.shape[last] != 1 &&
+        std::cmp_not_equal(array->strides[last], from.dtype.size()))
+      array.reset();
+    if (!array) {
+      array = add_temporary(plan_, from.dtype, from.shape, is_resized ? Dims{} : model_for(argument));
+      compute(argument, *array);
+    }
+    array->dtype = node.dtype;
+    array->shape = node.shape;
+    if (is_resized)
+      array->strides[last] = node.shape[last] == 1 ? 0 : static_cast<std::int64_t>(node.dtype.size());
+    return *array;
+  }
+
+  /// The steps that take the node to `target`, whose strides are 0 on the axes that are reduced.
+  std::variant<std::vector<Step>, Obstacle> pieces_of(int root, Strided const& target, bool is_reduced) {
+    std::vector<Piece> waiting{Piece::whole(target.shape, joins(root) & joins_in(target))};
+    std::vector<Step> steps;
+    std::map<int, int> cuts;
+    for (int all_cuts = 0; !waiting.empty();) {
+      Piece const piece = std::move(waiting.back());
+      waiting.pop_back();
+      auto lowered = PieceLowering(graph_, memory_, joins_, piece).run(root);
+      if (auto* const step = std::get_if<Step>(&lowered)) {
+        step->results = {{static_cast<int>(step->program.instructions.size()) - 1,
+                          strided_at(target, piece.index, piece.extents)}};
+        steps.push_back(std::move(*step));
+        continue;
+      }
+      Obstacle const& obstacle = std::get<Obstacle>(lowered);
+      if (!obstacle.refinement) return obstacle;
+      std::vector<Piece> const parts = piece.refined(*obstacle.refinement);
+      waiting.insert(waiting.end(), parts.rbegin(), parts.rend());
+      GraphNode const& node = graph_.nodes[obstacle.node];
+      if (parts.size() == 1 || (obstacle.node == root && node.kind == NodeKind::concatenate && !is_reduced))
+        continue;
+      if (++cuts[obstacle.node] > most_cuts_by_a_reshape && node.kind == NodeKind::reshape)
+        return remedy_for(obstacle.node);
+      if (++all_cuts > most_cuts)
+        return remedy_for(std::ranges::max_element(cuts, {}, &std::pair<int const, int>::second)->first);
+    }
+    return steps;
+  }
+
+  /// What to put in memory so that a node cuts no more pieces. Any reshape of a dense array is affine.
+  [[nodiscard]] Obstacle remedy_for(int at) const {
+    GraphNode const& node = graph_.nodes[at];
+    return node.kind == NodeKind::reshape ? Obstacle{node.arguments[0], {}, true} : Obstacle{at};
+  }
+
+  /// The same, once all that stands in the way has been computed into temporaries.
+  std::vector<Step> steps_for(int root, Strided const& target, bool is_reduced) {
+    std::vector<std::pair<int, Strided>> waiting{{root, target}};
+    while (true) {
+      auto const& [at, array] = waiting.back();
+      auto lowered = pieces_of(at, array, is_reduced && waiting.size() == 1);
+      if (auto const* const obstacle = std::get_if<Obstacle>(&lowered)) {
+        GraphNode const& node = graph_.nodes[obstacle->node];
+        waiting.emplace_back(obstacle->node,
+                             add_temporary(plan_, node.dtype, node.shape,
+                                           obstacle->in_c_order ? Dims{} : model_for(obstacle->node)));
+        continue;
+      }
+      if (waiting.size() == 1) return std::get<0>(std::move(lowered));
+      for (Step& step : std::get<0>(lowered)) emit(std::move(step));
+      remember(at, array);
+      waiting.pop_back();
+    }
+  }
+
+  void compute(int at, Strided const& target) {
+    for (Step& step : steps_for(at, target, false)) emit(std::move(step));
+  }
+
+  /// Pieces that each have only some of a result's terms write partial results, and one more step reduces
+  /// those.
+  void reduce(GraphNode const& node, Strided target) {
+    GraphNode const& terms = graph_.nodes[node.arguments[0]];
+    target.shape = terms.shape;
+    std::vector<Step> pieces = steps_for(node.arguments[0], target, true);
+    auto const has_all_terms = [&](Step const& piece) {
+      return terms_of(piece.results[0].target) == terms_of(target);
+    };
+    if (std::ranges::all_of(pieces, has_all_terms)) {
+      for (Step& piece : pieces) emit_reduction(std::move(piece), node.reduction);
+      return;
+    }
+
+    Strided partial = add_temporary(plan_, terms.dtype, node.shape);
+    auto const slab = static_cast<std::int64_t>(plan_.temporaries[partial.temporary]);
+    partial.shape = terms.shape;
+    pieces = steps_for(node.arguments[0], partial, true);
+    std::int64_t const count = std::ssize(pieces);
+    if (slab > max_view_bytes / count)
+      fail(ErrorCode::out_of_memory, "the partial results of a reduction would not fit in any memory");
+    plan_.temporaries[partial.temporary] *= count;
+    auto const has_all_results = [&](Step const& piece) {
+      return size_of(piece.shape()) / terms_of(piece.results[0].target) == size_of(node.shape);
+    };
+    if (!std::ranges::all_of(pieces, has_all_results)) {
+      auto const size = static_cast<std::int64_t>(terms.dtype.size());
+      Step fill{.results = {{0, {partial.temporary, 0, terms.dtype, {count * slab / size}, {size}}}}};
+      fill.compute({.op = Op::constant,
+                    .type = terms.instruction.type,
+                    .constant = identity_of(node.reduction, terms.instruction.type)});
+      emit(std::move(fill));
+    }
+    for (std::int64_t at = 0; at < count; ++at) {
+      pieces[at].results[0].target.offset += at * slab;
+      emit_reduction(std::move(pieces[at]), node.reduction);
+    }
+
+    Piece const kept = Piece::whole(node.shape, {});
+    auto const over_slabs = [&](Strided const& array, std::int64_t stride) {
+      Strided all = strided_at(array, kept.index, kept.extents);
+      all.shape.push_back(count);
+      all.strides.push_back(count == 1 ? 0 : stride);
+      return all;
+    };
+    Step last{.results = {{0, over_slabs(target, 0)}}};
+    last.load(over_slabs(partial, slab));
+    emit_reduction(std::move(last), node.reduction);
+  }
+
+  void emit_reduction(Step step, Reduce reduction) {
+    Step::Result& result = step.results[0];
+    Type const type = step.program.type();
+    if (terms_of(result.target) == 1) {
+      Type const wanted = to_type(result.target.dtype).value();
+      if (wanted != type)
+        result.value = step.compute({.op = Op::cast, .type = wanted, .arguments = {result.value}});
+      return emit(std::move(step));
+    }
+    result.reduction = reduction;
+    if (step.inputs.empty()) {
+      // A reduction follows the layout of an input, so it needs one.
+      Strided term = add_temporary(plan_, to_dtype(type), {});
+      emit({.program = std::exchange(step.program, {}), .results = {{std::exchange(result.value, 0), term}}});
+      term.shape = term.strides = step.shape();
+      std::ranges::fill(term.strides, 0);
+      step.load(term);
+    }
+    emit(std::move(step));
+  }
+
+  void emit(Step step) {
+    if (plan_.steps.size() == max_steps)
+      fail(ErrorCode::invalid_argument, "the program comes to more than {} steps", max_steps);
+    plan_.steps.push_back(std::move(step));
+  }
+
+  Graph const& graph_;
+  Steps plan_;
+  std::vector<std::optional<Strided>> memory_;
+  std::vector<int> readers_;    ///< Among the outputs and the nodes that they need.
+  std::vector<AxisSet> joins_;  ///< Of the first few nodes.
+};
+
+}  // namespace
+
+Steps lower(Graph const& graph, Steps plan, std::span<Strided const> outputs) {
+  return Lowering(graph, std::move(plan)).run(outputs);
+}
+
+}  // namespace transom::expr
