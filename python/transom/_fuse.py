@@ -1,0 +1,137 @@
+"""`fuse`, which keeps a program for each kind of call of a function."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from functools import lru_cache, partial, update_wrapper
+from typing import TYPE_CHECKING, Any
+
+from transom import _direct
+from transom._arguments import route
+from transom._surroundings import hold
+from transom._trees import is_branch
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Hashable
+
+    from transom._program import Program
+
+_MOST_PROGRAMS = 128
+
+
+class _NestedError(Exception):
+    """An argument is a stand-in, so the call is a part of another function's trace."""
+
+
+@lru_cache(maxsize=256)
+def _role(kind: type) -> str:
+    if kind in (float, complex):
+        return "number"
+    if is_branch(kind):
+        return "dict" if issubclass(kind, dict) else "sequence"
+    if kind is getattr(sys.modules.get("transom._traced"), "Traced", None):
+        return "traced"
+    np: Any = sys.modules.get("numpy")
+    if np is not None and issubclass(kind, np.generic):  # An integer may be an axis or an extent.
+        return "setting" if issubclass(kind, (np.integer, np.bool_, np.character)) else "array"
+    return "array" if hasattr(kind, "__dlpack_device__") or hasattr(kind, "__array__") else "setting"
+
+
+def _is_operand(value: object) -> bool:
+    kind: type = type(value)
+    return _role(kind) in ("array", "number")
+
+
+def _key(value: Any, operands: list[Any]) -> Hashable:
+    """All that a trace may depend on. It adds the arrays and floats to `operands`."""
+    kind: type = type(value)
+    role = _role(kind)
+    if role == "array":
+        operands.append(value)
+        try:
+            return kind, value.shape, value.dtype
+        except AttributeError:
+            raise TypeError(
+                f"fuse: a {kind.__name__} has no one shape and dtype; pass a plain array"
+            ) from None
+    if role == "number":
+        operands.append(value)
+        return kind
+    if role == "sequence":
+        return kind, *[_key(item, operands) for item in value]
+    if role == "dict":
+        return kind, *[(type(name), name, _key(item, operands)) for name, item in value.items()]
+    if role == "traced":
+        raise _NestedError
+    if kind is slice:
+        return kind, repr(value)
+    # Objects that are equal may yet differ. What they hold is among a program's conditions.
+    return (kind, id(value)) if hasattr(value, "__dict__") or kind.__hash__ is None else (kind, value)
+
+
+class Fused:
+    """What `fuse` returns."""
+
+    __wrapped__: Callable[..., Any]
+    __qualname__: str
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        if not callable(function):
+            raise TypeError(f"fuse: expected a function, not a {type(function).__name__}")
+        update_wrapper(self, function)
+        self.__programs: dict[Hashable, Program] = {}
+        self.__lock = threading.Lock()
+
+    def __call__(self, /, *arguments: Any, **named: Any) -> Any:
+        if route() is not _direct:
+            from transom._torch_operators import untraced
+
+            return untraced(self, arguments, named)
+        operands: list[Any] = []
+        try:
+            program = self.__program(arguments, named, operands)
+        except _NestedError:
+            program = None
+        return self.__wrapped__(*arguments, **named) if program is None else program.run(operands)
+
+    def explain(self, /, *arguments: Any, **named: Any) -> str:
+        """The program for such a call, then its steps, their kernels and the bytes that they move."""
+        operands: list[Any] = []
+        return self.__program(arguments, named, operands).explain(operands)
+
+    def __program(self, arguments: tuple[Any, ...], named: dict[str, Any], operands: list[Any]) -> Program:
+        key = (*[_key(value, operands) for value in arguments], _key(named, operands) if named else None)
+        program = self.__programs.get(key)
+        if program is not None and hold(program.conditions or ()):
+            return program
+        from transom._program import Program
+
+        program = Program(self.__wrapped__, (arguments, named), _is_operand)
+        with self.__lock:
+            self.__programs.pop(key, None)
+            if program.conditions is not None:
+                self.__programs[key] = program
+            if len(self.__programs) > _MOST_PROGRAMS:
+                del self.__programs[next(iter(self.__programs))]
+        return program
+
+    def __get__(self, instance: object, _owner: type | None = None) -> Any:
+        if instance is None:
+            return self
+        method = partial(self, instance)
+        names = {name: value for name, value in vars(self).items() if name in ("__name__", "__doc__")}
+        vars(method).update(names, explain=partial(self.explain, instance))
+        return method
+
+    def __reduce__(self) -> str:
+        return self.__qualname__
+
+
+def fuse(function: Callable[..., Any]) -> Fused:
+    """Makes one program of a function that is written for NumPy's arrays, and runs it on any library's.
+
+    The function is called with stand-ins, once for each set of shapes, dtypes and other arguments. Floats can
+    change without that. What cannot be traced, such as a branch on an element, is an error.
+    """
+    return Fused(function)
