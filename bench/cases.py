@@ -182,7 +182,7 @@ def parse_expression_case(line: str) -> ExpressionCase:
     return ExpressionCase(suite, name, expression, tuple(map(parse_operand, operands.split())))
 
 
-def parse_product_case(line: str) -> MatmulCase:
+def parse_matmul_case(line: str) -> MatmulCase:
     """As with an expression, the rest is for Transom to check."""
     suite, name, a, b, result_dtype, values = line.split("\t")
     operands = parse_operand(f"A={a.removesuffix('.T')}"), parse_operand(f"B={b.removesuffix('.T')}")
@@ -193,7 +193,7 @@ HEADINGS = {Case: HEADING, ExpressionCase: EXPRESSION_HEADING, MatmulCase: PRODU
 PARSERS: dict[str, Callable[[str], AnyCase]] = {
     HEADING: parse_case,
     EXPRESSION_HEADING: parse_expression_case,
-    PRODUCT_HEADING: parse_product_case,
+    PRODUCT_HEADING: parse_matmul_case,
 }
 
 

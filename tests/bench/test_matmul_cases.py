@@ -8,7 +8,7 @@ import pytest
 from bench_programs import BUILD, run, script
 
 import report
-from cases import PRODUCT_HEADING, STANDARD_PRODUCTS, format_cases, parse_product_case, read_cases
+from cases import PRODUCT_HEADING, STANDARD_PRODUCTS, format_cases, parse_matmul_case, read_cases
 from other_libraries import LIBRARIES, accepted_cases
 from workbench import Workbench, WorkbenchError
 
@@ -41,9 +41,9 @@ def test_the_command_and_the_scripts_count_operations_alike(a, b, result, terms)
     text = line(a, b, result, "all")
     (case,) = json.loads(bench(f"{PRODUCT_HEADING}\n{text}\n", "--json").stdout)["cases"]
     assert (case["verified"], case["result_dtype"]) == (True, result)
-    assert case["operations"] == parse_product_case(text).operations == 2 * terms
+    assert case["operations"] == parse_matmul_case(text).operations == 2 * terms
     assert case["teraoperations_per_second"] == pytest.approx(2e-12 * terms / case["seconds"])
-    assert parse_product_case(text).line() == text
+    assert parse_matmul_case(text).line() == text
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_a_bad_case_is_named_with_its_line(cells, message):
 
 
 def test_values_fill_their_range():
-    case = parse_product_case(line("int32[90,90]", "uint8[90,90]", "int32", "100"))
+    case = parse_matmul_case(line("int32[90,90]", "uint8[90,90]", "int32", "100"))
     library = LIBRARIES["numpy"](Workbench(BUILD, "cpu", [case]))
     library.workbench.load(case)
     a, b = library.operands(case)
@@ -85,7 +85,7 @@ def test_a_library_is_right_on_each_kind_of_case(name):
 
 
 def test_a_library_that_multiplies_something_else_gets_no_score():
-    case = parse_product_case(line("int32[170,170]", "int32[170,170]", "int32", "all"))
+    case = parse_matmul_case(line("int32[170,170]", "int32[170,170]", "int32", "all"))
     library = LIBRARIES["numpy"](Workbench(BUILD, "cpu", [case]))
     library.workbench.load(case)
     with pytest.raises(WorkbenchError, match="but should be"):
