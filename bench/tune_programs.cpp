@@ -39,6 +39,10 @@ class Tuner final : public expr::Backend {
   [[nodiscard]] std::byte* scratch(std::size_t bytes) override { return scratch_(bytes); }
 
   [[nodiscard]] bool needs_aligned_elements() const override { return true; }
+  [[nodiscard]] bool moves_vectors() const override { return true; }
+  [[nodiscard]] bool holds_spans(expr::Fusion const& step) const override {
+    return plan_fusion(step, queue_.limits()).has_value();
+  }
   void copy(LoopNest const& /*nest*/) override {}
   void multiply(expr::Matmul const& /*matmul*/) override {}
 
@@ -71,14 +75,16 @@ class Tuner final : public expr::Backend {
   void fuse(expr::Fusion const& step) override {
     if (std::exchange(done_, true)) return;
     std::vector<Variant> variants{{"planned", plan_fusion(step, queue_.limits()).value()}};
-    for (int const threads : {256, 512}) {
-      for (int const passes : {4, 8, 16}) {
+    bool const has_groups = variants[0].plan.tile.reduction.totals != 0;
+    for (int const threads : {128, 256, 512}) {
+      for (int const passes : {2, 4, 8, 16}) {
         for (int const tiles : {0, 2, 8, 32}) {
+          if (tiles != 0 && !has_groups) break;
           if (std::optional<ProgramPlan> const plan = plan_fusion(
                   step, {threads, passes, 16, tiles, variants[0].plan.joined_rows}, queue_.limits())) {
-            variants.push_back(
-                {fmt::format("{} passes, {} tiles a group", passes, plan->arguments.groups.tiles_per_group),
-                 *plan});
+            variants.push_back({fmt::format("{} passes, {} tiles a group, predicted {:.3f}", passes,
+                                            plan->arguments.groups.tiles_per_group, 1 / plan->cost),
+                                *plan});
           }
         }
       }

@@ -208,7 +208,8 @@ TensorCores tensor_cores_of(hardware::Architecture const& architecture) {
 
 GpuLimits limits_of(hardware::Architecture const& architecture) {
   return {architecture, architecture.name, typical_multiprocessors(architecture),
-          tensor_cores_of(architecture)};
+          tensor_cores_of(architecture),
+          architecture.vendor == hardware::Vendor::nvidia && architecture.version >= 90};
 }
 
 GpuLimits h100() { return limits_of(nearest_cuda_architecture(90)); }

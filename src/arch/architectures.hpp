@@ -29,6 +29,8 @@ struct GpuLimits : hardware::Architecture {
   std::string target;  ///< As the compiler names it, such as "sm_90".
   int multiprocessors = 0;
   TensorCores tensor_cores = TensorCores::none;
+  bool has_clusters = false;       ///< Of blocks.
+  bool overlaps_launches = false;  ///< That takes a recent driver too.
 };
 
 /// A large GPU of that architecture.

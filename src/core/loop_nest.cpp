@@ -137,6 +137,12 @@ ByteRange byte_range(Dims const& extents, LoopNest::Operand const& operand) {
   return range;
 }
 
+AxisSet repeating_axes(Dims const& strides) {
+  AxisSet axes;
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) axes[axis] = strides[axis] == 0;
+  return axes;
+}
+
 Dims axes_by_stride(LoopNest::Operand const& operand) {
   Dims axes;
   for (std::size_t axis = 0; axis < operand.strides.size(); ++axis)

@@ -3,6 +3,7 @@
 // the back ends never see size-1 axes, or two axes that could be one.
 #pragma once
 
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -57,5 +58,10 @@ ByteRange byte_range(Dims const& extents, LoopNest::Operand const& operand);
 
 /// The axes from the smallest stride of `operand` to its largest, by magnitude; broadcast axes come last.
 Dims axes_by_stride(LoopNest::Operand const& operand);
+
+using AxisSet = std::bitset<max_rank>;
+
+/// Those along which an array stays where it is.
+AxisSet repeating_axes(Dims const& strides);
 
 }  // namespace transom

@@ -117,7 +117,7 @@ Run run_in(Dims const& box, LoopNest::Operand const& operand) {
   return run;
 }
 
-Grid boxes_for(LoopNest const& nest, std::int64_t bytes, std::int64_t terms) {
+Grid boxes_for(LoopNest const& nest, std::int64_t bytes, std::int64_t terms, Dims const& whole) {
   BoxGrower grower(nest, bytes);
   Dims reduced_axes;
   for (std::size_t axis = 0; axis < nest.rank(); ++axis) {
@@ -126,6 +126,7 @@ Grid boxes_for(LoopNest const& nest, std::int64_t bytes, std::int64_t terms) {
     grower.box[axis] = std::min(nest.extents[axis], terms);
     terms = cpu::divide_up(terms, grower.box[axis]);
   }
+  for (std::int64_t const axis : whole) grower.box[axis] = nest.extents[axis];
   while (grower.grow_shortest_run()) {
   }
   Dims const all = identity_axes(nest.rank());

@@ -65,8 +65,8 @@ inline constexpr std::int64_t long_run_bytes = std::int64_t{1} << 20;
 
 /// Boxes with the longest runs in every operand that `bytes` allow for all of them together. In a reduction a
 /// box has some `terms` of each result, even if that takes more: or there would be as many partial results as
-/// terms.
-Grid boxes_for(LoopNest const& nest, std::int64_t bytes, std::int64_t terms = 16);
+/// terms. It has all of the `whole` axes.
+Grid boxes_for(LoopNest const& nest, std::int64_t bytes, std::int64_t terms = 16, Dims const& whole = {});
 
 /// An element of a copy can be of any size. A large one becomes an axis, along which boxes can be cut. Its
 /// words still hold whole numbers.

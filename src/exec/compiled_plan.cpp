@@ -12,6 +12,7 @@
 #include "cpu/reduce/reduce.hpp"
 #include "exec/cpu_fusion.hpp"
 #include "exec/streamed_matmul.hpp"
+#include "gpu/overlap.hpp"
 #include "os/fail.hpp"
 #include "transom/threads.hpp"
 
@@ -96,6 +97,7 @@ class CpuCompiler final : public expr::DeviceBackend {
     std::optional<cpu::Task> task = plan_cpu_fusion(step);
     task ? tasks_.push_back(std::move(*task)) : Backend::fuse(step);
   }
+  [[nodiscard]] bool holds_spans(expr::Fusion const& step) const override { return cpu_holds_spans(step); }
   void transpose_squares(Squares const& squares) override { tasks_.push_back(cpu::plan_squares(squares)); }
 
   void multiply(expr::Matmul const& matmul) override {
@@ -131,6 +133,12 @@ class GpuCompiler final : public GpuLoader {
 
   /// Gives the calls their kernels, all at once.
   void finish() {
+    for (std::size_t at = 0; at < calls_.size(); ++at) {
+      gpu::KernelCall& call = calls_[at];
+      if (!call.shape.overlaps && (at + 1 == calls_.size() || !calls_[at + 1].shape.overlaps)) continue;
+      call.key += "overlaps";
+      call.source = [plain = call.source] { return "#define TRANSOM_OVERLAPS\n" + plain(); };
+    }
     std::vector<gpu::Kernel> const kernels = queue().kernels(calls_);
     for (auto next = kernels.begin(); LoadedLaunch & launch : launches_) {
       if (auto* const call = std::get_if<LoadedCall>(&launch)) call->kernel = *next++;
@@ -138,14 +146,23 @@ class GpuCompiler final : public GpuLoader {
   }
 
  private:
-  void take_loaded(LoadedLaunch launch) override { launches_.push_back(std::move(launch)); }
+  void take(gpu::Launch const& launch, LoopNest const* nest) override {
+    overlaps_ = limits().overlaps_launches && running_.add(launch, nest);
+    GpuLoader::take(launch, nest);
+  }
+  void take_loaded(LoadedLaunch launch) override {
+    if (std::holds_alternative<BlasCalls>(launch)) running_ = {};
+    launches_.push_back(std::move(launch));
+  }
   void take_call(gpu::KernelCall call) override {
+    call.shape.overlaps = overlaps_;
     take_loaded(LoadedCall{nullptr, call.shape, std::move(call.arguments)});
     calls_.push_back(std::move(call));
   }
 
   std::vector<gpu::KernelCall> calls_;
-
+  gpu::OverlappingLaunches running_;
+  bool overlaps_ = false;  ///< The launch that is being taken.
   Workspace& workspace_;
   std::vector<LoadedLaunch>& launches_;
 };

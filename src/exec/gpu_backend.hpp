@@ -43,12 +43,13 @@ class GpuLoader : public gpu::Planner {
   /// Loads its kernel, and takes that.
   virtual void take_call(gpu::KernelCall call);
 
+  void take(gpu::Launch const& launch, LoopNest const* nest) override;
+
   [[nodiscard]] gpu::Queue const& queue() const { return queue_; }
 
  private:
   using Planner::plan;
   gpu::MatmulPlan plan(expr::Matmul const& matmul) override;
-  void take(gpu::Launch const& launch, LoopNest const* nest) override;
 
   gpu::Queue const& queue_;
   std::int64_t scratch_limit_;

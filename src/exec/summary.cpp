@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "exec/boxes.hpp"
+#include "exec/cpu_fusion.hpp"
 #include "gpu/planner.hpp"
 #include "gpu/runtime/queue.hpp"
 #include "os/counted.hpp"
@@ -47,6 +48,8 @@ class Narrator final : public expr::Backend {
 
   [[nodiscard]] bool needs_aligned_elements() const override { return kernels_.has_value(); }
 
+  [[nodiscard]] bool moves_vectors() const override { return kernels_.has_value(); }
+
   std::byte* scratch(std::size_t bytes) override {
     arrays_.push_back(
         {fmt::format("temporary {}", arrays_.size() - given_ + 1), static_cast<std::int64_t>(bytes)});
@@ -78,11 +81,17 @@ class Narrator final : public expr::Backend {
     if (kernels_) kernels_->fuse(step);
     std::vector<std::string_view> kinds;
     std::vector<LoopNest::Operand> targets;
+    kinds.reserve(step.inner.size() + step.results.size());
+    for (expr::Fusion::Result const& total : step.inner) kinds.push_back(name_of(total.reduction.value()));
     for (expr::Fusion::Result const& result : step.results) {
       kinds.push_back(result.reduction ? name_of(*result.reduction) : "elementwise");
       targets.push_back(result.target);
     }
     tell(fmt::format("fused {}", fmt::join(kinds, " + ")), step.nest, targets);
+  }
+
+  [[nodiscard]] bool holds_spans(expr::Fusion const& step) const override {
+    return kernels_ ? kernels_->holds_spans(step) : cpu_holds_spans(step);
   }
 
   [[nodiscard]] std::string summary(std::size_t inputs) const {
@@ -94,9 +103,11 @@ class Narrator final : public expr::Backend {
                             static_cast<double>(array.read) / static_cast<double>(array.bytes));
     }
     if (arrays_.size() > given_) {
-      text +=
-          "A reduction or a matmul ends its step, and so does a seventh input. What comes after it starts "
-          "again from the inputs and the temporaries.\n";
+      text += fmt::format(
+          "A step ends at a matmul, at a seventh array, and at a reduction that is used beyond its own terms "
+          "or {}. "
+          "What comes after it starts again from the inputs and the temporaries.\n",
+          kernels_ ? "has too many of them to hold on the chip" : "does not gain from boxes in the cache");
     }
     return text;
   }

@@ -60,17 +60,19 @@ void Planner::map(expr::Map const& step) {
   if (std::optional<expr::Fusion> const turned = turned_map(step)) {
     if (std::optional<ProgramPlan> const chosen = plan(*turned)) return launch(*turned, *chosen);
   }
-  take(ProgramLaunch(plan(step), {step.program}, step.scalars), &step.nest);
+  take(ProgramLaunch(plan(step), KernelProgram(step.program), step.scalars), &step.nest);
 }
 
 void Planner::reduce(expr::Reduction const& step) { Planner::fuse(fusion_of(step)); }
 
 void Planner::fuse(expr::Fusion const& step) {
   if (std::optional<ProgramPlan> const chosen = plan(step)) return launch(step, *chosen);
-  if (step.results.size() > 1) return Backend::fuse(step);
+  if (step.results.size() > 1 && step.inner.empty()) return Backend::fuse(step);
   fail(ErrorCode::invalid_argument, "a reduction of {} terms over {} axes is too large for one GPU launch",
        step.nest.size(), step.nest.rank());
 }
+
+bool Planner::holds_spans(expr::Fusion const& step) const { return is_worth_chaining(step, gpu_); }
 
 void Planner::launch(expr::Fusion const& step, ProgramPlan chosen) {
   std::span const partials(chosen.arguments.groups.outputs,

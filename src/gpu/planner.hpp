@@ -34,6 +34,7 @@ class Planner : public expr::DeviceBackend, private MatmulLauncher {
 
   [[nodiscard]] arch::GpuLimits const& limits() const { return gpu_; }
   [[nodiscard]] bool needs_aligned_elements() const override { return true; }
+  [[nodiscard]] bool moves_vectors() const override { return true; }
   [[nodiscard]] std::byte* scratch(std::size_t bytes) override = 0;
   [[nodiscard]] expr::InPlaceTuning in_place_tuning(std::int64_t array_bytes) const override;
 
@@ -41,6 +42,7 @@ class Planner : public expr::DeviceBackend, private MatmulLauncher {
   void map(expr::Map const& step) override;
   void reduce(expr::Reduction const& step) override;
   void fuse(expr::Fusion const& step) override;
+  [[nodiscard]] bool holds_spans(expr::Fusion const& step) const override;
   void write_indices(View const& out) override;
   void multiply(expr::Matmul const& matmul) override;
   void transpose_squares(Squares const& squares) override;

@@ -17,9 +17,27 @@
 #else
 #define TRANSOM_GRID_CONSTANT
 #endif
-#define TRANSOM_KERNEL(name, threads, resident_blocks, Arguments)        \
-  extern "C" __global__ void __launch_bounds__(threads, resident_blocks) \
+/// A source defines this as the attribute that makes clusters of its blocks.
+#if !defined(TRANSOM_CLUSTER)
+#define TRANSOM_CLUSTER
+#endif
+#define TRANSOM_ENTRY(name, threads, resident_blocks, Arguments)                         \
+  extern "C" __global__ void TRANSOM_CLUSTER __launch_bounds__(threads, resident_blocks) \
       name(TRANSOM_GRID_CONSTANT Arguments const arguments)
+#if defined(TRANSOM_OVERLAPS)
+/// The next kernel may start once all blocks of this one have. This one does not end before the one before
+/// it, so whatever waits for it has waited for both.
+#define TRANSOM_KERNEL(name, threads, resident_blocks, Arguments)                       \
+  TRANSOM_INLINE void body(Arguments const& arguments);                                 \
+  TRANSOM_ENTRY(name, threads, resident_blocks, Arguments) {                            \
+    asm volatile("griddepcontrol.launch_dependents;");                                  \
+    body(arguments);                                                                    \
+    if (blockIdx.x == gridDim.x - 1) asm volatile("griddepcontrol.wait;" ::: "memory"); \
+  }                                                                                     \
+  TRANSOM_INLINE void body(Arguments const& arguments)
+#else
+#define TRANSOM_KERNEL TRANSOM_ENTRY
+#endif
 #endif
 
 #define TRANSOM_SHARED(name, bytes) __shared__ __attribute__((aligned(16))) char name[bytes]
@@ -40,6 +58,14 @@ TRANSOM_INLINE void sync_block() { __syncthreads(); }
 /// which accesses make one request. `round` tells apart the runs of a loop that lanes leave at different
 /// turns.
 TRANSOM_INLINE void next_pass(int /*round*/ = 0) {}
+
+/// No instruction. It keeps a branch from becoming a select for each value.
+TRANSOM_INLINE void keep_branch() { asm volatile(""); }
+
+/// Each digit of the selector picks one of the eight bytes of `high:low`.
+TRANSOM_INLINE unsigned pick_bytes(unsigned low, unsigned high, unsigned selector) {
+  return __byte_perm(low, high, selector);
+}
 
 /// An atomic `|=`. Most callers find their bits set already, and only read.
 TRANSOM_INLINE void set_bits(unsigned* bits, unsigned more) {
@@ -68,6 +94,31 @@ TRANSOM_INLINE void store(char* to, Vector const& value, int bytes) {
   if (bytes == 16) *reinterpret_cast<uint4*>(to) = {unit[0], unit[1], unit[2], unit[3]};
 }
 
+// The blocks of a cluster run together, and can read each other's shared memory. Only Hopper and later have
+// clusters of more than one.
+#if __CUDA_ARCH__ >= 900
+TRANSOM_INLINE void sync_cluster() {
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+  // The barrier's own fence would wait for global memory too.
+  asm volatile("fence.release.sync_restrict::shared::cta.cluster; barrier.cluster.arrive.relaxed;" ::
+                   : "memory");
+#else
+  asm volatile("barrier.cluster.arrive;" ::: "memory");
+#endif
+  asm volatile("barrier.cluster.wait;" ::: "memory");
+}
+
+/// The same place in the block of that rank.
+TRANSOM_INLINE char const* in_block(unsigned rank, char const* shared) {
+  char const* there;
+  asm("mapa.u64 %0, %1, %2;" : "=l"(there) : "l"(shared), "r"(rank));
+  return there;
+}
+#else
+TRANSOM_INLINE void sync_cluster() { sync_block(); }
+TRANSOM_INLINE char const* in_block(unsigned /*rank*/, char const* shared) { return shared; }
+#endif
+
 #if defined(__HIPCC_RTC__)
 
 // NVIDIA's versions, below, say what each of these is for.
@@ -91,6 +142,10 @@ TRANSOM_INLINE unsigned multiply_add(unsigned a, unsigned b, unsigned sum) {
 }
 
 TRANSOM_INLINE void issue_load(Vector const& /*value*/, int /*bytes*/) {}
+
+TRANSOM_INLINE void disguise(unsigned& unit) { asm volatile("" : "+v"(unit)); }
+
+TRANSOM_INLINE void prefetch(char const* /*from*/) {}
 
 TRANSOM_INLINE void store_shared_if(bool condition, char* shared, int offset, Vector const& value,
                                     int bytes) {
@@ -153,6 +208,13 @@ TRANSOM_INLINE void issue_load(Vector const& value, int bytes) {
   TRANSOM_UNROLL
   for (int unit = 0; unit < 4 && unit * 4 < bytes; ++unit) asm volatile("" ::"r"(value.unit[unit]));
 }
+
+/// No instruction. The compiler takes the value for a new one, and so keeps nothing that it made from the
+/// old.
+TRANSOM_INLINE void disguise(unsigned& unit) { asm volatile("" : "+r"(unit)); }
+
+/// Brings a cache line into L2, and waits for nothing.
+TRANSOM_INLINE void prefetch(char const* from) { asm volatile("prefetch.global.L2 [%0];" ::"l"(from)); }
 
 #define TRANSOM_STORE(instruction, address)                                                            \
   asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st." instruction "; }" ::"r"(int{condition}), \

@@ -57,10 +57,34 @@ struct TileTuning {
 #undef TRANSOM_ROW
 };
 
+/// The weights of reduce/cost.cpp, as shares of a plain copy's time. They were set by hand on an H200.
+/// `tune_programs` times the shapes that they choose among.
+struct FusionTuning {
+  double run_below_64;  ///< Bytes on end, in an operand.
+  double run_below_128;
+  double run_below_256;
+  double split_read;  ///< The share of sectors that two tiles have part of.
+  double split_write;
+  double lone_block;      ///< A chain with no other on its multiprocessor.
+  double larger_block;    ///< Each doubling of the threads that wait at a chain's barriers.
+  double more_words;      ///< Each doubling of a thread's words beyond 32.
+  double fewer_words;     ///< Each halving.
+  double recomputed;      ///< A long routine that runs again in each stage.
+  double total_per_word;  ///< Beside such a routine.
+  double narrow_access;   ///< Each halving below 16 bytes.
+  double few_threads;     ///< Each halving of a multiprocessor's threads below 768.
+  double spilled;         ///< The registers that a block lacks, as a share of those it has.
+  double overhang;        ///< The words that are computed outside the array, for each one inside.
+  double cluster_stage;
+  double swept_stage;
+  double plain_pass;  ///< What each of the passes costs that a chain replaces.
+};
+
 struct Tuning {
   TileTuning tile;
+  FusionTuning fusion;
 
-  // For matmuls. Only their ratios matter.
+  // For matmuls, and to weigh a launch against a pass. Only their ratios matter.
   double bytes_per_microsecond;
   double cycles_per_microsecond;
   double launch_microseconds;
@@ -109,6 +133,24 @@ inline constexpr Tuning h100_tuning{.tile = {.split_sector = 0.5,
                                              .refetched_line = 0.057,
                                              .read_stretch = 0.011,
                                              .longest_stretch = 0.0009},
+                                    .fusion = {.run_below_64 = 0.6,
+                                               .run_below_128 = 0.13,
+                                               .run_below_256 = 0.01,
+                                               .split_read = 0.2,
+                                               .split_write = 1.5,
+                                               .lone_block = 0.25,
+                                               .larger_block = 0.025,
+                                               .more_words = 0.025,
+                                               .fewer_words = 0.05,
+                                               .recomputed = 0.18,
+                                               .total_per_word = 0.25,
+                                               .narrow_access = 0.04,
+                                               .few_threads = 0.1,
+                                               .spilled = 2,
+                                               .overhang = 0.25,
+                                               .cluster_stage = 0.08,
+                                               .swept_stage = 0.3,
+                                               .plain_pass = 1.2},
                                     .bytes_per_microsecond = 2.6e6,
                                     .cycles_per_microsecond = 1700,
                                     .launch_microseconds = 3,

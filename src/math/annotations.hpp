@@ -5,6 +5,9 @@
 #if defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__)
 #define TRANSOM_ON_GPU
 #define TRANSOM_INLINE __device__ __forceinline__
+#define TRANSOM_NO_INLINE __device__ __attribute__((noinline))
+/// For a lambda that is too large to be inlined unasked.
+#define TRANSOM_LAMBDA __attribute__((always_inline))
 #if defined(__HIPCC_RTC__)
 /// Given plain `unroll`, ROCm 5 may unroll in part before it knows the count, and then indexes registers in
 /// memory.
@@ -17,6 +20,8 @@
 #define TRANSOM_IF(condition) if constexpr (condition)
 #else
 #define TRANSOM_INLINE inline
+#define TRANSOM_NO_INLINE
+#define TRANSOM_LAMBDA
 #define TRANSOM_UNROLL
 #define TRANSOM_NO_UNROLL
 #define TRANSOM_IF(condition) if (condition)

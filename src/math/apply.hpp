@@ -63,17 +63,6 @@ TRANSOM_INLINE Value convert(Value a) {
   return pack(scalar::cast<Scalar<to>>(unpack<from>(a)));
 }
 
-/// The cast of a float32 that is `clipped` to the range of an FP8 type. A GPU's instruction clips by itself.
-template <Type to>
-TRANSOM_INLINE Value saturate([[maybe_unused]] Value unclipped, [[maybe_unused]] Value clipped) {
-#if TRANSOM_HAS_FLOAT8
-  float const wide = unpack<Type::float32>(unclipped);
-  return {{to == Type::float8_e4m3fn ? machine::saturate_to_e4m3(wide) : machine::saturate_to_e5m2(wide)}};
-#else
-  return convert<Type::float32, to>(clipped);
-#endif
-}
-
 /// An element as it was loaded. In memory a bool can be any byte; here it becomes 0 or 1.
 template <Type type>
 TRANSOM_INLINE Value from_memory(Value a) {

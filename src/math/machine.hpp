@@ -65,6 +65,8 @@ TRANSOM_MATH(expm1)
 TRANSOM_MATH(fabs)
 TRANSOM_MATH(floor)
 TRANSOM_MATH(fma)
+TRANSOM_MATH(fmax)
+TRANSOM_MATH(fmin)
 TRANSOM_MATH(fmod)
 TRANSOM_MATH(hypot)
 TRANSOM_MATH(ldexp)
@@ -106,6 +108,12 @@ TRANSOM_INLINE T rsqrt(T x) {
     asm(instruction " %0, %1, %2;" : "=" kind(result) : kind(a), kind(b)); \
     return result;                                                         \
   }
+#define TRANSOM_PTX_PAIR(name, instruction, Out, out)                        \
+  TRANSOM_INLINE Out name(float high, float low) {                           \
+    Out result;                                                              \
+    asm(instruction " %0, %1, %2;" : "=" out(result) : "f"(high), "f"(low)); \
+    return result;                                                           \
+  }
 #if TRANSOM_HAS_FLOAT16
 TRANSOM_PTX_UNARY(widen_float16, "cvt.f32.f16 %0, %1", float, "f", unsigned short, "h")
 TRANSOM_PTX_UNARY(round_to_float16, "cvt.rn.f16.f32 %0, %1", unsigned short, "h", float, "f")
@@ -119,6 +127,8 @@ TRANSOM_PTX_BINARY(maximum_or_nan, "max.NaN.f32", float, "f")
 #endif
 #if TRANSOM_HAS_BFLOAT16_ROUNDING
 TRANSOM_PTX_UNARY(round_to_bfloat16, "cvt.rn.bf16.f32 %0, %1", unsigned short, "h", float, "f")
+TRANSOM_PTX_PAIR(round_to_bfloat16_pair, "cvt.rn.bf16x2.f32", unsigned, "r")
+TRANSOM_PTX_PAIR(round_to_float16_pair, "cvt.rn.f16x2.f32", unsigned, "r")
 #endif
 #if TRANSOM_HAS_BFLOAT16
 TRANSOM_PTX_BINARY(add_bfloat16, "add.rn.bf16", unsigned short, "h")
@@ -126,14 +136,24 @@ TRANSOM_PTX_BINARY(subtract_bfloat16, "sub.rn.bf16", unsigned short, "h")
 TRANSOM_PTX_BINARY(multiply_bfloat16, "mul.rn.bf16", unsigned short, "h")
 #endif
 #if TRANSOM_HAS_FLOAT8
-// Each converts a pair, whose upper half is 0 here. What would overflow gives the largest finite value.
 TRANSOM_PTX_UNARY(widen_e4m3_pair, "cvt.rn.f16x2.e4m3x2 %0, %1", unsigned, "r", unsigned short, "h")
-TRANSOM_PTX_UNARY(saturate_to_e4m3, "cvt.rn.satfinite.e4m3x2.f32 %0, 0f00000000, %1", unsigned short, "h",
-                  float, "f")
-TRANSOM_PTX_UNARY(saturate_to_e5m2, "cvt.rn.satfinite.e5m2x2.f32 %0, 0f00000000, %1", unsigned short, "h",
-                  float, "f")
+// What would overflow gives the largest finite value.
+TRANSOM_PTX_PAIR(saturate_to_e4m3, "cvt.rn.satfinite.e4m3x2.f32", unsigned short, "h")
+TRANSOM_PTX_PAIR(saturate_to_e5m2, "cvt.rn.satfinite.e5m2x2.f32", unsigned short, "h")
 #endif
 #undef TRANSOM_PTX_UNARY
 #undef TRANSOM_PTX_BINARY
+#undef TRANSOM_PTX_PAIR
+
+/// Spelled so, it costs nothing after two conversions.
+TRANSOM_INLINE unsigned join_halves(unsigned short low, unsigned short high) {
+#if defined(__CUDA_ARCH__)
+  unsigned both;
+  asm("mov.b32 %0, {%1, %2};" : "=r"(both) : "h"(low), "h"(high));
+  return both;
+#else
+  return low | unsigned{high} << 16;
+#endif
+}
 
 }  // namespace transom::math::machine

@@ -91,29 +91,39 @@ TRANSOM_INLINE float widen(Minifloat<kind> a) {
   }
 }
 
+/// Whether a float rounds to the magnitude after the largest finite one, in e4m3fn or else e5m2.
+template <Kind kind>
+TRANSOM_INLINE bool overflows(float a) {
+  return kind == Kind::float8_e4m3fn ? abs(a) > 464 : abs(a) >= 61440;
+}
+
 template <Kind kind>
 TRANSOM_INLINE unsigned minifloat_bits(float a) {
   constexpr MinifloatFormat format = format_of(kind);
-  unsigned const bits = machine::bits_of(abs(a));
   if constexpr (format.specials == Specials::only_exponent) {
+    unsigned const bits = machine::bits_of(abs(a));
     // A tie goes up, since no fraction is odd.
     return !(a > 0) ? format.overflow() : bits < least_power_midpoint ? 0 : (bits + (1U << 22)) >> 23;
 #if TRANSOM_HAS_FLOAT8
-    // The magnitude after the largest finite one is what overflow should have given.
   } else if constexpr (kind == Kind::float8_e4m3fn) {
-    return machine::saturate_to_e4m3(a) + (abs(a) > 464);
+    return machine::saturate_to_e4m3(0, a) + overflows<kind>(a);
   } else if constexpr (kind == Kind::float8_e5m2) {
-    return machine::saturate_to_e5m2(a) + (abs(a) >= 61440);
+    return machine::saturate_to_e5m2(0, a) + overflows<kind>(a);
 #endif
   } else {
     unsigned const sign = machine::bits_of(a) >> 31 << format.sign_place();
-    if (format.specials == Specials::none && is_nan(a)) return sign ^ format.sign_bit();
-    if (format.specials == Specials::ieee && is_nan(a)) return sign | (format.sign_bit() - 2);
+    // Adding a power of two rounds to the format's grid, and leaves the count of its steps in the low bits.
+    float const limit =
+        machine::float_from((format.overflow() << format.dropped_bits()) + format.added_bias());
+    float const size =
+        machine::fmin(abs(a) + 0, limit);  // The sum makes any NaN a quiet one, which loses here.
+    float const binade = machine::float_from(
+        machine::bits_of(machine::fmax(size, machine::float_from(format.least_normal()))) & 0x7f800000);
+    unsigned const sum = machine::bits_of(binade * (1 << format.dropped_bits()) + size);
     unsigned const magnitude =
-        lesser(format.overflow(),
-               bits < format.least_normal()
-                   ? machine::bits_of(abs(a) + machine::float_from(format.rounder())) - format.rounder()
-                   : round_off(bits - format.added_bias(), format.dropped_bits()));
+        (sum + (sum >> format.dropped_bits()) - (format.rounder() >> format.dropped_bits())) & 0xff;
+    if (format.specials == Specials::none) return is_nan(a) ? sign ^ format.sign_bit() : sign | magnitude;
+    if (format.specials == Specials::ieee && is_nan(a)) return sign | (format.sign_bit() - 2);
     return format.specials == Specials::negative_nan && magnitude == 0 ? 0 : sign | magnitude;
   }
 }

@@ -43,14 +43,17 @@ class CompilingBackend final : public gpu::Planner {
     exec::evaluate_with(*this, item.out_view(phantom(0)), item.expression, item.in_views(phantom(1)));
   }
 
-  /// Results from registers and from shared memory, beside a reduction.
+  /// Results from registers and from shared memory, after an inner reduction and beside another.
   void add_fusion() {
     name_ = "fusion";
     Dims const shape{4096, 4096};
     exec::evaluate_with(
         *this,
         {View(phantom(0), float16, shape), View(phantom(3), float16, shape), View(phantom(4), float32, {})},
-        Expression("q = x.astype(float16); q, q.T, max(x)"), {{"x", ConstView(phantom(1), float32, shape)}});
+        Expression(
+            "g = x.reshape(-1, 32); q = (g / max(g, 1, keepdims=True)).astype(float16).reshape(x.shape);"
+            "q, q.T, max(x)"),
+        {{"x", ConstView(phantom(1), float32, shape)}});
   }
 
   void add(ladders::Ladder const& ladder) {

@@ -78,8 +78,8 @@ class VariedEmulator final : public emulator::Backend {
   using Backend::plan;
   std::optional<gpu::ProgramPlan> plan(expr::Fusion const& step) override {
     auto const power = [&](unsigned most) { return 1 << random_() % (most + 1); };
-    gpu::ReduceShape const shape{32 * power(2), power(2), random_() % 3 != 0 ? 16 : power(3), 1 + power(2),
-                                 1};
+    gpu::ReduceShape const shape{32 * power(2), power(2), random_() % 3 != 0 ? 16 : power(3),
+                                 1 + power(2),  1,        random_() % 3 == 0};
     std::optional<gpu::ProgramPlan> const varied = plan_fusion(step, shape, limits());
     return varied ? varied : Backend::plan(step);
   }
@@ -89,6 +89,9 @@ class VariedEmulator final : public emulator::Backend {
 
 /// The CPU's fusion, in boxes so small that a small array has many.
 class SmallBoxes final : public reference::Backend {
+  [[nodiscard]] bool holds_spans(expr::Fusion const& step) const override {
+    return exec::cpu_holds_spans(step, 256);
+  }
   void fuse(expr::Fusion const& step) override {
     std::optional<cpu::Task> const task = exec::plan_cpu_fusion(step, 256);
     task ? (*task)({.scalars = step.scalars}, [&](std::size_t bytes) { return scratch(bytes); })

@@ -27,12 +27,15 @@ class RandomProgram:
         self.operands, self.values, self.lines = {}, {}, []
         self.operand(self.shape())
         for _ in range(self.random.randint(1, 7)):
-            self.add(self.random.choice((self.move, self.move, self.join, self.compute, self.reduce)))
+            self.add(
+                self.random.choice((self.move, self.move, self.join, self.compute, self.reduce, self.use))
+            )
         last = list(self.values)[-1]
         results = [last]
         for _ in range(self.random.choice((0, 1, 1, 2, 4))):
             name = self.random.choice((last, *self.values))
-            results.append(self.add(self.random.choice((self.turn, self.compute, self.reduce)), name) or name)
+            kind = self.random.choice((self.turn, self.compute, self.reduce, self.use))
+            results.append(self.add(kind, name) or name)
         self.text = "\n".join([*self.lines, "unused = 0", ", ".join(results)])
 
     def shape(self):
@@ -172,6 +175,28 @@ class RandomProgram:
         return self.random.choice(("{} + {}", "{} * {} + 0", "np.where({0} > {1}, {0}, 2)")).format(
             name, other
         )
+
+    def use(self, name, x):
+        """Combines an array with a reduction of itself, or of its blocks."""
+        if x.ndim == 0:
+            return None
+        axis = self.random.randrange(x.ndim)
+        sides = [side for side in (2, 3, 4, 8, 16, 32) if x.shape[axis] % side == 0]
+        if sides and self.random.random() < 0.3:
+            blocks = (*x.shape[:axis], -1, self.random.choice(sides), *x.shape[axis + 1 :])
+            terms, axes = self.add(lambda *_: f"{name}.reshape({blocks})", name), axis + 1
+        else:
+            terms, axes = name, self.axes(x, 2)
+        function = self.random.choice(("sum", "max", "min"))
+        wide = ".astype(np.float64)" if function == "sum" and x.dtype.kind == "f" else ""
+        total = terms and self.add(lambda *_: f"np.{function}({terms}{wide}, {axes}, keepdims=True)", name)
+        if total and self.random.random() < 0.5:
+            total = self.add(self.compute, total)
+        has_pairs = total and self.values[terms].shape[-1] % 2 == 0 and self.values[total].shape[-1] == 1
+        if has_pairs and self.random.random() < 0.3:
+            return f"np.stack([{terms}[..., 1::2] * {total} + 0, {terms}[..., 0::2] + {total}], -1)"
+        form = self.random.choice(("{} * {} + 0", "np.where({0} < {1}, {0}, {1} + 1)"))
+        return total and form.format(terms, total)
 
     def reduce(self, name, x):
         if x.ndim == 0:

@@ -54,11 +54,16 @@ def test_casts_to_it(back_end, minifloat):
             a = edge_values(source)
         else:
             a = every_value(source) if source.itemsize <= 2 else around_the_boundaries(minifloat, source)
+        # Older versions also round subnormal floats wrongly, and cannot cast between all their types.
+        if ROUNDS_TWICE and source not in MINIFLOATS and is_floating(source):
+            size = abs(a.real.astype(float))
+            a = a[~((size > 0) & (size < 2.0**-126))]
+        real = a.astype(np.float32) if source in MINIFLOATS and source != minifloat else a
         check(
             back_end,
             f"a.astype({minifloat.name})",
             {"a": a},
-            (a.real if source.kind == "c" else a).astype(minifloat),
+            (real.real if source.kind == "c" else real).astype(minifloat),
         )
 
 

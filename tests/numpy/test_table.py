@@ -34,6 +34,7 @@ def far_apart(actual, expected, text, operands):
         # The C standard leaves open the sign of most parts that stand beside a NaN.
         far &= ~(np.isnan(y.real) & np.isnan(x.real) & (x.imag == -y.imag))
         far &= ~(np.isnan(y.imag) & np.isnan(x.imag) & (x.real == -y.real))
+        far &= ~(np.isnan(operands["a"]) & (x == y))
     if actual.dtype.kind == "c" and text.startswith("a *"):
         # Whether NumPy fuses a multiplication and an addition depends on the CPU, and shows where a partial
         # product overflows or underflows. A power also magnifies the error of its logarithm.

@@ -1,5 +1,6 @@
 """After a transpose in place, whatever has a shape for the memory reads it rightly, or nothing moves."""
 
+import gc
 import signal
 from multiprocessing import shared_memory
 
@@ -111,6 +112,7 @@ def test_after_an_interruption_the_shape_is_that_of_the_data():
     a = np.arange(5003 * 4001, dtype=np.int32).reshape(5003, 4001)
     handler = signal.signal(signal.SIGALRM, signal.default_int_handler)
     transom.transpose_inplace(np.ones((2, 3)))
+    gc.collect()  # An alarm inside a collection's callback would be lost.
 
     def transpose_until_the_alarm():
         signal.setitimer(signal.ITIMER_REAL, 0.002)

@@ -142,6 +142,20 @@ def test_the_first_call_may_be_captured_by_pytorch(tmp_path):
     )
 
 
+def test_clusters_and_launches_that_overlap_replay_from_a_graph():
+    start("torch-gpu")
+    import torch
+
+    x, graph = torch.zeros(300, 50_000, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        rolled = transom.evaluate("roll(x, (1, 7), (0, 1))", x=x)
+        centered = transom.evaluate("x - max(x, 1, keepdims=True)", x=rolled)
+    for _ in range(20):
+        expected = x.normal_().roll((1, 7), (0, 1))
+        graph.replay()
+        assert torch.equal(centered, expected - expected.amax(1, keepdim=True))
+
+
 def test_the_first_call_may_be_captured_by_cupy(tmp_path):
     start("cupy-gpu")
     program = """

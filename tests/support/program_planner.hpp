@@ -27,7 +27,8 @@ class ProgramPlanner : public gpu::Planner {
   }
 
   /// For any number of results.
-  ProgramPlanner(std::string const& text, DType dtype, Dims const& shape) : Planner(arch::h100()) {
+  ProgramPlanner(std::string const& text, DType dtype, Dims const& shape, char const* target = "sm_90")
+      : Planner(arch::limits_of(hardware::architecture(target))) {
     Expression const expression(text);
     std::vector<Operand> const operands{{"x", ConstView(address(), dtype, shape)}};
     std::vector<View> outputs;

@@ -18,8 +18,6 @@
 
 namespace transom::expr {
 
-using AxisSet = std::bitset<max_rank>;
-
 inline constexpr int no_axis = -1;
 inline constexpr std::size_t max_graph_nodes = 32768;
 

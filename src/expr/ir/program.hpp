@@ -21,6 +21,9 @@ inline constexpr int max_step_inputs = 6;
 inline constexpr int max_step_scalars = 16;
 inline constexpr int max_step_reductions = 8;
 
+/// The input as which a program reads the first of its own step's reductions.
+inline constexpr int first_inner = 64;
+
 struct Instruction {
   Op op = Op::input;
   Type type = Type::boolean;       ///< Of its result.
@@ -40,6 +43,9 @@ struct Program {
     return instructions[instruction.arguments[instruction.op == Op::where ? 1 : 0]].type;
   }
 };
+
+/// The part of a program that some `values` need. It gives those their new numbers.
+[[nodiscard]] Program subprogram(Program const& program, std::span<int> values);
 
 /// Writes the program's result to each element of the nest's output. The program may have no input. An input
 /// shares no byte with the output, unless it has `same_elements`.
@@ -75,8 +81,12 @@ struct Fusion {
   /// It follows an input. Its output is the first result's target.
   LoopNest nest;
   /// The reductions come first, and in elements their targets have the same strides. The others and the
-  /// inputs are at most `max_step_inputs` together.
+  /// inputs are at most `max_step_inputs` together. One of those has a stride of 0 where its value does not
+  /// change, as a block's scale does not within the block.
   std::vector<Result> results;
+  /// Reductions that the program itself goes on with, each after those that it needs. Their targets have no
+  /// memory, and only say which axes are reduced. The terms of one result are its *span*.
+  std::vector<Result> inner = {};
 };
 
 }  // namespace transom::expr

@@ -8,41 +8,30 @@
 
 namespace transom::expr {
 
-FusionPart::FusionPart(Fusion const& whole, std::size_t which)
-    : scalars_(whole.scalars), result_(whole.results[which]) {
-  // Mark what the result depends on, and then number those values afresh.
-  constexpr int unused = -1;
-  std::vector<Instruction> const& all = whole.program.instructions;
-  std::vector<int> numbers(result_.value + 1, unused);
-  numbers.back() = 0;
-  for (int at = result_.value; at >= 0; --at) {
-    for (int place = 0; numbers[at] != unused && place < math::arity(all[at].op); ++place)
-      numbers[all[at].arguments[place]] = 0;
-  }
-  Dims const& shape = whole.nest.extents;
+FusionPart::FusionPart(Fusion const& whole, Fusion::Result result)
+    : scalars_(whole.scalars),
+      result_(std::move(result)),
+      program_(subprogram(whole.program, {&result_.value, 1})) {
+  Dims kept = whole.nest.extents;
+  for (std::size_t axis = 0; axis < kept.size(); ++axis)
+    kept[axis] = result_.target.strides[axis] == 0 ? 1 : kept[axis];
+  Dims const& shape = result_.reduction ? whole.nest.extents : kept;
   std::vector<ConstView> inputs;
-  for (int at = 0; at <= result_.value; ++at) {
-    if (numbers[at] == unused) continue;
-    numbers[at] = static_cast<int>(program_.instructions.size());
-    Instruction& instruction = program_.instructions.emplace_back(all[at]);
-    for (int& argument : std::span(instruction.arguments).first(math::arity(instruction.op)))
-      argument = numbers[argument];
+  for (Instruction& instruction : program_.instructions) {
     if (instruction.op != Op::input) continue;
+    int const index = std::exchange(instruction.index, static_cast<int>(inputs.size()));
     LoopNest::Operand const& input =
-        whole.nest.input(std::exchange(instruction.index, static_cast<int>(inputs.size())));
+        index < first_inner ? whole.nest.input(index) : whole.inner[index - first_inner].target;
     inputs.emplace_back(input.data, to_dtype(instruction.type), shape, input.strides);
   }
-  Dims kept = shape;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis)
-    kept[axis] = result_.target.strides[axis] == 0 ? 1 : shape[axis];
   View const out(result_.target.data, to_dtype(result_.output_type), kept, result_.target.strides);
   if (kept == shape) result_.reduction.reset();
   nest_ = result_.reduction ? make_reduction_nest(out, shape, inputs) : make_loop_nest(out, inputs);
 }
 
 void Backend::fuse(Fusion const& step) {
-  for (std::size_t which = 0; which < step.results.size(); ++which) {
-    FusionPart const part(step, which);
+  for (Fusion::Result const& result : step.results) {
+    FusionPart const part(step, result);
     part.reduces() ? reduce(part.reduction()) : map(part.map());
   }
 }

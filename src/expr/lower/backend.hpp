@@ -10,10 +10,10 @@
 
 namespace transom::expr {
 
-/// One result of a fusion as a step of its own.
+/// One result of a fusion as a step of its own. It reads inner reductions from their targets.
 class FusionPart {
  public:
-  FusionPart(Fusion const& whole, std::size_t which);
+  FusionPart(Fusion const& whole, Fusion::Result result);
 
   /// Not if each result has only one term.
   [[nodiscard]] bool reduces() const { return result_.reduction.has_value(); }
@@ -37,6 +37,9 @@ class Backend {
   /// Whether `map` and `reduce` need every element's address to be a multiple of its size.
   [[nodiscard]] virtual bool needs_aligned_elements() const = 0;
 
+  /// Whether it is only fast in aligned vectors, and so wants steps rewritten as `vectors.hpp` does.
+  [[nodiscard]] virtual bool moves_vectors() const { return false; }
+
   /// Memory, aligned to 16 bytes at least, that lasts as long as the back end. Throws `out_of_memory`.
   [[nodiscard]] virtual std::byte* scratch(std::size_t bytes) = 0;
 
@@ -48,6 +51,9 @@ class Backend {
 
   /// Unless the back end knows better, each result takes a pass of its own.
   virtual void fuse(Fusion const& step);
+
+  /// Whether it would gain by a fusion with those inner reductions. It is given no other that has any.
+  [[nodiscard]] virtual bool holds_spans(Fusion const& /*step*/) const { return false; }
 
   /// 0, 1, 2 and so on, into a dense vector of uint32.
   virtual void write_indices(View const& out);

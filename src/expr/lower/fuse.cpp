@@ -1,10 +1,13 @@
-// Two steps become one if they read the same elements of an array, and can do so in the same order.
+// Two steps become one if they read the same elements of an array, and can do so in the same order. If the
+// second also reads a reduction of the first, just where that puts it, the reduction becomes an inner one. A
+// small step that only works on such reductions, as on the scales of blocks, then joins too.
 #include <algorithm>
 #include <functional>
+#include <map>
 
 #include "core/loop_nest.hpp"
-#include "core/permutation.hpp"
-#include "expr/lower/steps.hpp"
+#include "expr/lower/align.hpp"
+#include "expr/lower/vectors.hpp"
 
 namespace transom::expr {
 namespace {
@@ -12,60 +15,25 @@ namespace {
 /// Steps that belong together are near each other.
 constexpr std::ptrdiff_t reach = 64;
 
-template <class StepType, class Visit>
-void for_each_array(StepType& step, Visit const& visit) {
-  for (auto& input : step.inputs) visit(input);
-  for (auto& result : step.results) visit(result.target);
+int read_inner(Step& step, std::size_t which) {
+  return step.compute({.op = Op::input,
+                       .type = to_type(step.inner[which].target.dtype).value(),
+                       .index = first_inner + static_cast<int>(which)});
 }
 
-void insert_at(Dims& dims, std::size_t axis, std::int64_t value) {
-  dims.push_back(value);
-  std::rotate(dims.begin() + axis, dims.end() - 1, dims.end());
+/// Makes one of the step's reductions an inner one, which is then stored like any other value.
+void bring_inside(Step& step, Step::Result& result) {
+  step.inner.push_back(result);
+  result = {read_inner(step, step.inner.size() - 1), result.target};
 }
 
-/// Makes the axes those of a loop nest that follows one input: innermost first, forwards, and merged.
-void follow(Step& step, std::size_t lead) {
-  Dims const given = step.inputs[lead].strides;
-  Dims const order = axes_by_stride({.data = nullptr, .element_size = 0, .strides = given});
-  for_each_array(step, [&](Strided& array) {
-    for (std::size_t axis = 0; axis < given.size(); ++axis) {
-      if (given[axis] >= 0) continue;
-      array.offset += (array.shape[axis] - 1) * array.strides[axis];
-      array.strides[axis] *= -1;
-    }
-    array.shape = permuted(array.shape, order);
-    array.strides = permuted(array.strides, order);
-  });
-  for (std::size_t outer = order.size(); outer-- > 1;) {
-    bool continues = true;
-    for_each_array(step, [&](Strided const& array) {
-      continues &= array.strides[outer] == array.strides[outer - 1] * array.shape[outer - 1];
-    });
-    if (!continues) continue;
-    for_each_array(step, [&](Strided& array) {
-      array.shape[outer - 1] *= array.shape[outer];
-      for (Dims* const dims : {&array.shape, &array.strides}) {
-        std::rotate(dims->begin() + outer, dims->begin() + outer + 1, dims->end());
-        *dims = Dims(dims->begin(), dims->end() - 1);
-      }
-    });
-  }
-}
-
-/// Splits axes until both have the same shape, if that can be done.
-bool align(Step& a, Step& b) {
-  for (std::size_t axis = 0; axis < a.shape().size(); ++axis) {
-    std::int64_t const shorter = std::min(a.shape()[axis], b.shape()[axis]);
-    Step& longer = a.shape()[axis] > shorter ? a : b;
-    if (longer.shape()[axis] == shorter) continue;
-    if (longer.shape()[axis] % shorter != 0) return false;
-    for_each_array(longer, [&](Strided& array) {
-      insert_at(array.shape, axis + 1, array.shape[axis] / shorter);
-      insert_at(array.strides, axis + 1, array.strides[axis] * shorter);
-      array.shape[axis] = shorter;
-    });
-  }
-  return true;
+/// Loads an array, unless the step makes it.
+int read(Step& step, Strided const& array) {
+  if (array.temporary == Strided::given) return step.load(array);
+  auto const result = std::ranges::find(step.results, array, &Step::Result::target);
+  if (result != step.results.end() && result->reduction) bring_inside(step, *result);
+  auto const total = std::ranges::find(step.inner, array, &Step::Result::target);
+  return total == step.inner.end() ? step.load(array) : read_inner(step, total - step.inner.begin());
 }
 
 void append(Step& step, Step const& more) {
@@ -73,11 +41,25 @@ void append(Step& step, Step const& more) {
   for (Instruction instruction : more.program.instructions) {
     for (int& argument : std::span(instruction.arguments).first(math::arity(instruction.op)))
       argument = values[argument];
-    values.push_back(instruction.op == Op::input ? step.load(more.inputs[instruction.index])
-                                                 : step.compute(instruction));
+    if (instruction.op != Op::input) {
+      values.push_back(step.compute(instruction));
+    } else if (instruction.index < first_inner) {
+      values.push_back(read(step, more.inputs[instruction.index]));
+    } else {
+      step.inner.push_back(more.inner[instruction.index - first_inner]);
+      step.inner.back().value = values[step.inner.back().value];
+      values.push_back(read_inner(step, step.inner.size() - 1));
+    }
   }
   for (Step::Result const& result : more.results)
     step.results.push_back({values[result.value], result.target, result.reduction});
+  // A span that is held anyway needs no partial results.
+  for (Step::Result& result : step.results) {
+    auto const is_alike = [&](Step::Result const& total) {
+      return repeating_axes(total.target.strides) == repeating_axes(result.target.strides);
+    };
+    if (result.reduction && std::ranges::any_of(step.inner, is_alike)) bring_inside(step, result);
+  }
   std::ranges::stable_partition(step.results,
                                 [](Step::Result const& result) { return result.reduction.has_value(); });
 }
@@ -94,14 +76,13 @@ bool is_within_limits(Step const& step) {
     if (in_elements(result.target) != in_elements(step.results[0].target)) return false;
     ++reductions;
   }
-  return reductions <= max_step_reductions &&
+  return reductions + std::ssize(step.inner) <= max_step_reductions &&
          std::ssize(step.inputs) + std::ssize(step.results) - reductions <= max_step_inputs &&
          std::ranges::count(step.program.instructions, Op::scalar, &Instruction::op) <= max_step_scalars;
 }
 
 bool can_fuse(Step const& step) {
-  bool can =
-      step.kind == Step::Kind::program && !step.shape().empty() && std::ranges::count(step.shape(), 1) == 0;
+  bool can = step.kind == Step::Kind::program && std::ranges::count(step.shape(), 1) == 0;
   for_each_array(step,
                  [&](Strided const& array) { can = can && to_type(array.dtype) && array.is_aligned(); });
   return can;
@@ -109,69 +90,159 @@ bool can_fuse(Step const& step) {
 
 /// The lowest byte of an input that a step reads all along its axes.
 std::optional<std::int64_t> start_of_walk(Strided const& input) {
-  if (std::ranges::count(input.strides, 0) != 0) return std::nullopt;
+  if (input.shape.empty() || repeating_axes(input.strides).any()) return std::nullopt;
   return input.offset +
          byte_range(input.shape, {.data = nullptr, .element_size = 0, .strides = input.strides}).begin;
 }
 
-std::optional<Step> fused(Step const& first, Step const& second) {
-  if (size_of(first.shape()) != size_of(second.shape()) || !can_fuse(first) || !can_fuse(second))
-    return std::nullopt;
-  for (std::size_t i = 0; i < first.inputs.size(); ++i) {
-    std::optional<std::int64_t> const start = start_of_walk(first.inputs[i]);
-    for (std::size_t j = 0; start && j < second.inputs.size(); ++j) {
-      if (first.inputs[i].temporary != second.inputs[j].temporary || start != start_of_walk(second.inputs[j]))
-        continue;
-      Step a = first;
-      Step b = second;
-      follow(a, i);
-      follow(b, j);
-      if (!align(a, b) || a.inputs[i] != b.inputs[j]) continue;
-      append(a, b);
-      if (is_within_limits(a)) return a;
-    }
-  }
-  return std::nullopt;
+bool reads(Step const& step, int temporary) {
+  return temporary != Strided::given && std::ranges::count(step.inputs, temporary, &Strided::temporary) != 0;
 }
 
 /// Pieces write apart, so two that write one temporary can come in any order, but for a fill.
-bool must_precede(Step const& earlier, Step const& later) {
-  return std::ranges::any_of(earlier.results, [&](Step::Result const& result) {
-    int const written = result.target.temporary;
-    auto const writes_it = [&](Step::Result const& other) { return other.target.temporary == written; };
-    return written != Strided::given &&
-           (std::ranges::count(later.inputs, written, &Strided::temporary) != 0 ||
-            (earlier.inputs.empty() && std::ranges::any_of(later.results, writes_it)));
-  });
+bool must_follow_fill(Step const& earlier, Step const& later) {
+  return earlier.inputs.empty() && std::ranges::any_of(earlier.results, [&](Step::Result const& result) {
+           return result.target.temporary != Strided::given &&
+                  std::ranges::any_of(later.results, [&](Step::Result const& other) {
+                    return other.target.temporary == result.target.temporary;
+                  });
+         });
 }
 
-}  // namespace
+bool feeds(Step const& earlier, Step const& later) {
+  return std::ranges::any_of(
+      earlier.results, [&](Step::Result const& result) { return reads(later, result.target.temporary); });
+}
 
-void fuse(std::vector<Step>& steps) {
-  std::vector<Step> done;
-  for (Step& step : steps) {
+bool must_precede(Step const& earlier, Step const& later) {
+  return feeds(earlier, later) || must_follow_fill(earlier, later);
+}
+
+class Fuser {
+ public:
+  Fuser(std::vector<Step> const& steps, std::function<bool(Step const&)> const& holds_spans)
+      : holds_spans_(holds_spans) {
+    for (Step const& step : steps) count_reads(step, 1);
+  }
+
+  /// The newest step moves up to a partner, or else takes that down to itself and looks on.
+  void add(Step step) {
     done.push_back(std::move(step));
-    // The newest moves up to a partner, or else takes that down to itself and looks on.
     for (std::ptrdiff_t back = 2; back <= std::min(reach, std::ssize(done)); ++back) {
       auto const partner = done.end() - back;
       Step& newest = done.back();
       std::span const between(partner + 1, done.end() - 1);
-      if (must_precede(*partner, newest)) continue;
       std::optional<Step> both = fused(*partner, newest);
       if (!both) continue;
-      if (std::ranges::none_of(between, [&](Step const& other) { return must_precede(*partner, other); })) {
-        newest = std::move(*both);
-        done.erase(partner);
-        back = 1;
-      } else if (std::ranges::none_of(between,
-                                      [&](Step const& other) { return must_precede(other, newest); })) {
+      bool const sinks =
+          std::ranges::none_of(between, [&](Step const& other) { return must_precede(*partner, other); });
+      if (!sinks &&
+          std::ranges::any_of(between, [&](Step const& other) { return must_precede(other, newest); }))
+        continue;
+      count_reads(*partner, -1);
+      count_reads(newest, -1);
+      count_reads(*both, 1);
+      if (!sinks) {
         *partner = std::move(*both);
         done.pop_back();
-        break;
+        return;
       }
+      newest = std::move(*both);
+      done.erase(partner);
+      back = 1;
     }
   }
-  steps = std::move(done);
+
+  std::vector<Step> done;
+
+ private:
+  void count_reads(Step const& step, int change) {
+    for (Strided const& input : step.inputs) reads_[input.temporary] += change;
+  }
+
+  std::optional<Step> fused(Step const& first, Step const& second) {
+    if (!can_fuse(first) || !can_fuse(second)) return std::nullopt;
+    std::int64_t const size = size_of(second.shape());
+    if (size_of(first.shape()) == size) return with_like_step(first, second);
+    for (int const count : {2, 4}) {
+      std::optional<Step> const joined = size_of(first.shape()) == count * size && feeds(first, second)
+                                             ? with_terms_joined(first, count)
+                                             : std::nullopt;
+      if (joined) return with_like_step(*joined, second);
+    }
+    return with_small_step(first, second);
+  }
+
+  std::optional<Step> with_like_step(Step const& first, Step const& second) {
+    for (std::size_t i = 0; i < first.inputs.size(); ++i) {
+      std::optional<std::int64_t> const start = start_of_walk(first.inputs[i]);
+      for (std::size_t j = 0; start && j < second.inputs.size(); ++j) {
+        if (first.inputs[i].temporary != second.inputs[j].temporary ||
+            start != start_of_walk(second.inputs[j]))
+          continue;
+        Step a = first;
+        Step b = second;
+        follow(a, a.inputs[i]);
+        follow(b, b.inputs[j]);
+        if (align(a, b) && a.inputs[i] == b.inputs[j] && join(a, b, i)) return a;
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// The small one has an element for each result of an inner reduction, and is repeated over its span.
+  std::optional<Step> with_small_step(Step const& large, Step const& small) {
+    std::int64_t const span = size_of(large.shape()) / size_of(small.shape());
+    if (!small.inner.empty() || small.results[0].reduction ||
+        span * size_of(small.shape()) != size_of(large.shape()))
+      return std::nullopt;
+    auto const is_walked = [](Strided const& input) { return start_of_walk(input).has_value(); };
+    auto const lead = std::ranges::find_if(large.inputs, is_walked);
+    for (std::size_t i = 0; i < large.inner.size() && lead != large.inputs.end(); ++i) {
+      for (std::size_t j = 0; j < small.inputs.size(); ++j) {
+        if (small.inputs[j].temporary == Strided::given ||
+            small.inputs[j].temporary != large.inner[i].target.temporary)
+          continue;
+        Step a = large;
+        Step b = small;
+        follow(a, a.inner[i].target);
+        follow(b, b.inputs[j]);
+        repeat(b, span);
+        if (align(a, b) && a.inner[i].target == b.inputs[j] && join(a, b, lead - large.inputs.begin()))
+          return a;
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// Adds an aligned step to `step`, which then follows that input. False if they cannot run as one.
+  bool join(Step& step, Step const& more, std::size_t lead) {
+    append(step, more);
+    if (feeds(step, step)) return false;
+    std::erase_if(step.results, [&](Step::Result const& result) {
+      int const written = result.target.temporary;
+      return reads(more, written) &&
+             reads_[written] == std::ranges::count(more.inputs, written, &Strided::temporary);
+    });
+    follow(step, step.inputs[lead]);
+    return is_within_limits(step) && (step.inner.empty() || holds_spans_(step));
+  }
+
+  std::function<bool(Step const&)> const& holds_spans_;
+  std::map<int, int> reads_;  ///< Of each temporary, by all the steps that there are now.
+};
+
+}  // namespace
+
+void fuse(std::vector<Step>& steps, std::function<bool(Step const&)> const& holds_spans) {
+  // A small step may have come before the one that made its reduction an inner one.
+  for (bool again = true; again;) {
+    Fuser fuser(steps, holds_spans);
+    for (Step& step : steps) fuser.add(std::move(step));
+    again = fuser.done.size() < steps.size() &&
+            std::ranges::any_of(fuser.done, [](Step const& step) { return !step.inner.empty(); });
+    steps = std::move(fuser.done);
+  }
 }
 
 }  // namespace transom::expr

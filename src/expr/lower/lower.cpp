@@ -2,6 +2,7 @@
 // reduction, a matmul, or a part of a program that is too large for one step.
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "core/addressable.hpp"
@@ -19,6 +20,9 @@ using NodeKind = GraphNode::Kind;
 /// Each piece is a launch. With more than so many, a pass through a temporary is the better way.
 constexpr int most_cuts = 300;
 constexpr int most_cuts_by_a_reshape = 16;
+
+/// Fewer are not worth a step that saves some of their bytes.
+constexpr std::int64_t many_elements = 1 << 12;
 
 /// Why a piece could not be made one step.
 struct Obstacle {
@@ -219,6 +223,7 @@ class Lowering {
       case NodeKind::reduction:
         made = target(model_for(node.arguments[0]));
         reduce(node, *made);
+        if (made->temporary != Strided::given) totals_.insert(made->temporary);
         break;
       case NodeKind::matmul:
         made = target({});
@@ -227,12 +232,33 @@ class Lowering {
               {},
               {{0, *made}}});
         break;
+      case NodeKind::concatenate:
+        for (int const argument : node.arguments) store_if_small(argument);
+        break;
       case NodeKind::view:
       case NodeKind::reshape:
-      case NodeKind::concatenate:
         break;
     }
     if (made) remember(at, *made);
+  }
+
+  /// Pieces cannot join the step of a reduction, but one whole step on its results can. So what is made of
+  /// those alone, such as scales that are about to be padded, is stored whole, if it is then narrower.
+  void store_if_small(int at) {
+    GraphNode const& node = graph_.nodes[at];
+    if (memory_[at] || node.kind != NodeKind::element || size_of(node.shape) < many_elements) return;
+    joins(at);
+    Piece const whole = Piece::whole(node.shape, {});
+    auto const lowered = PieceLowering(graph_, memory_, joins_, whole).run(at);
+    auto const* const step = std::get_if<Step>(&lowered);
+    auto const is_wider_total = [&](Strided const& input) {
+      return totals_.contains(input.temporary) && input.dtype.size() > node.dtype.size() &&
+             repeating_axes(input.strides).none();
+    };
+    if (step == nullptr || std::ranges::none_of(step->inputs, is_wider_total)) return;
+    Strided const array = add_temporary(plan_, node.dtype, node.shape);
+    compute(at, array);
+    remember(at, array);
   }
 
   void remember(int at, Strided const& array) {
@@ -448,6 +474,7 @@ class Lowering {
   std::vector<std::optional<Strided>> memory_;
   std::vector<int> readers_;    ///< Among the outputs and the nodes that they need.
   std::vector<AxisSet> joins_;  ///< Of the first few nodes.
+  std::set<int> totals_;        ///< The temporaries that reductions write.
 };
 
 }  // namespace

@@ -6,12 +6,36 @@
 
 #include "core/overlap.hpp"
 #include "expr/lower/steps.hpp"
+#include "expr/lower/vectors.hpp"
 
 namespace transom::expr {
 namespace {
 
 std::size_t bytes_of(ConstView const& view) {
   return static_cast<std::size_t>(view.size()) * view.dtype().size();
+}
+
+/// `memory` is that of each temporary, or null while it has none.
+std::byte* address_of(Strided const& array, std::span<std::byte* const> memory) {
+  auto const start =
+      array.temporary == Strided::given ? 0 : reinterpret_cast<std::intptr_t>(memory[array.temporary]);
+  return reinterpret_cast<std::byte*>(start + array.offset);
+}
+
+Fusion fusion_of(Step const& step, std::span<Value const> scalars, std::span<std::byte* const> memory) {
+  auto const operand = [&](Strided const& array) {
+    return LoopNest::Operand{address_of(array, memory), static_cast<std::int64_t>(array.dtype.size()),
+                             array.strides};
+  };
+  auto const placed = [&](Step::Result const& result) {
+    return Fusion::Result{result.value, result.reduction, to_type(result.target.dtype).value(),
+                          operand(result.target)};
+  };
+  Fusion fusion{step.program, scalars, {step.shape(), {operand(step.results[0].target)}}, {}};
+  std::ranges::transform(step.inputs, std::back_inserter(fusion.nest.operands), operand);
+  std::ranges::transform(step.results, std::back_inserter(fusion.results), placed);
+  std::ranges::transform(step.inner, std::back_inserter(fusion.inner), placed);
+  return fusion;
 }
 
 class Scheduler {
@@ -83,21 +107,16 @@ class Scheduler {
  private:
   using InputSet = std::bitset<max_step_inputs>;
 
-  [[nodiscard]] std::byte* address_of(Strided const& array) const {
-    return array.temporary == Strided::given ? reinterpret_cast<std::byte*>(array.offset)
-                                             : memory_[array.temporary] + array.offset;
-  }
-
   /// With size 1 wherever it repeats.
   [[nodiscard]] View view_of(Strided const& array) const {
     Dims shape = array.shape;
     for (std::size_t axis = 0; axis < shape.size(); ++axis)
       shape[axis] = array.strides[axis] == 0 ? 1 : shape[axis];
-    return {address_of(array), array.dtype, shape, array.strides};
+    return {address_of(array, memory_), array.dtype, shape, array.strides};
   }
 
   void run(Step const& step) {
-    if (step.results.size() > 1) return backend_.fuse(fusion_of(step));
+    if (step.is_fusion()) return backend_.fuse(fusion_of(step, scalars_, memory_));
     View const out = view_of(step.results[0].target);
     std::vector<ConstView> inputs;
     inputs.reserve(step.inputs.size());
@@ -111,18 +130,6 @@ class Scheduler {
       case Step::Kind::indices:
         return backend_.write_indices(out);
     }
-  }
-
-  [[nodiscard]] Fusion fusion_of(Step const& step) const {
-    auto const operand = [&](Strided const& array) {
-      return LoopNest::Operand{address_of(array), static_cast<std::int64_t>(array.dtype.size()),
-                               array.strides};
-    };
-    Fusion fusion{step.program, scalars_, {step.shape(), {operand(step.results[0].target)}}, {}};
-    for (Strided const& input : step.inputs) fusion.nest.operands.push_back(operand(input));
-    for (auto const& [value, target, reduction] : step.results)
-      fusion.results.push_back({value, reduction, to_type(target.dtype).value(), operand(target)});
-    return fusion;
   }
 
   static LoopNest nest_of(Step const& step, View const& out, std::span<ConstView const> inputs) {
@@ -173,7 +180,7 @@ bool endangers_an_operand(View const& out, Graph const& graph, Steps const& plan
   if (bytes_of(out) == 0 || std::ranges::none_of(graph.nodes, overlaps)) return false;
   Step const& last = plan.steps.back();
   Strided const& target = last.results[0].target;
-  if (last.results.size() > 1 || target.temporary != Strided::given) return true;
+  if (last.is_fusion() || target.temporary != Strided::given) return true;
   std::int64_t written = 1;
   for (std::size_t axis = 0; axis < target.shape.size(); ++axis)
     written *= target.strides[axis] == 0 ? 1 : target.shape[axis];
@@ -182,7 +189,8 @@ bool endangers_an_operand(View const& out, Graph const& graph, Steps const& plan
 }
 
 /// The `delayed` outputs are made in temporaries, and copied when all else is done.
-Steps steps_of(Graph const& graph, std::span<View const> outputs, std::vector<bool> const& delayed) {
+Steps steps_of(Backend const& backend, Graph const& graph, std::span<View const> outputs,
+               std::vector<bool> const& delayed) {
   Steps plan;
   std::vector<Strided> targets;
   targets.reserve(outputs.size());
@@ -192,7 +200,17 @@ Steps steps_of(Graph const& graph, std::span<View const> outputs, std::vector<bo
                           : Strided::of(out));
   }
   plan = lower(graph, std::move(plan), targets);
-  fuse(plan.steps);
+  std::vector<std::byte*> const no_memory(plan.temporaries.size());
+  auto const as_run = [&](Step step) {
+    return backend.moves_vectors() ? with_wide_words(std::move(step)) : step;
+  };
+  fuse(plan.steps,
+       [&](Step const& step) { return backend.holds_spans(fusion_of(as_run(step), {}, no_memory)); });
+  for (Step& step : std::exchange(plan.steps, {})) {
+    std::optional<Step> copy = backend.moves_vectors() ? split_off_copy(step) : std::nullopt;
+    plan.steps.push_back(as_run(std::move(step)));
+    if (copy) plan.steps.push_back(std::move(*copy));
+  }
   for (std::size_t at = 0; at < outputs.size(); ++at) {
     if (delayed[at]) plan.steps.push_back(copy_step(Strided::of(outputs[at]), targets[at]));
   }
@@ -204,13 +222,13 @@ Steps steps_of(Graph const& graph, std::span<View const> outputs, std::vector<bo
 void schedule(Backend& backend, Graph const& graph, std::span<View const> outputs,
               std::span<Value const> scalars) {
   std::vector<bool> delayed(outputs.size());
-  Steps plan = steps_of(graph, outputs, delayed);
+  Steps plan = steps_of(backend, graph, outputs, delayed);
   // Delaying one output changes which step is the last.
   for (bool again = true; std::exchange(again, false);) {
     for (std::size_t at = 0; at < outputs.size(); ++at) {
       if (!delayed[at] && endangers_an_operand(outputs[at], graph, plan)) delayed[at] = again = true;
     }
-    if (again) plan = steps_of(graph, outputs, delayed);
+    if (again) plan = steps_of(backend, graph, outputs, delayed);
   }
   Scheduler(backend, scalars).run(plan);
 }

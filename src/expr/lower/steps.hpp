@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bitset>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -45,14 +46,16 @@ struct Step {
   std::vector<Strided> inputs = {};
   Program program = {};
   std::vector<Result> results = {};
+  std::vector<Result> inner = {};  ///< As in `Fusion`.
 
   /// Each gives the number of an instruction, which may be one that the program had.
   int load(Strided const& array);
   int compute(Instruction const& instruction);
 
   [[nodiscard]] Dims const& shape() const { return results[0].target.shape; }
+  [[nodiscard]] bool is_fusion() const { return results.size() > 1 || !inner.empty(); }
   [[nodiscard]] bool is_copy() const {
-    return kind == Kind::program && results.size() == 1 && !results[0].reduction &&
+    return kind == Kind::program && !is_fusion() && !results[0].reduction &&
            program.instructions.back().op == Op::input;
   }
 };
@@ -68,7 +71,8 @@ struct Steps {
 /// Each step has one result. An output that is empty gets none.
 [[nodiscard]] Steps lower(Graph const& graph, Steps plan, std::span<Strided const> outputs);
 
-/// Merges steps that walk one array alike, so that it is read once.
-void fuse(std::vector<Step>& steps);
+/// Merges steps that walk one array alike, so that it is read once. A reduction joins what uses it only if
+/// the back end `holds_spans` of the step that they would make.
+void fuse(std::vector<Step>& steps, std::function<bool(Step const&)> const& holds_spans);
 
 }  // namespace transom::expr

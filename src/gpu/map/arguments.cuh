@@ -14,11 +14,49 @@ inline constexpr int max_scalars = 16;
 /// The terms of the totals, and then the words of the stores.
 inline constexpr int max_results = max_totals + max_tile_operands - 1;
 
+/// The inputs, and then values from a chain: its broadcasts for a word, or its totals for a span.
+inline constexpr int first_from_chain = max_tile_operands - 1;
+inline constexpr int max_arguments = first_from_chain + max_totals;
+
+using Arguments = Value[max_arguments];
+using Results = Value[max_results];
+
+// A program is one or more *routines*. With no chain it has only the first.
+
+enum class Form { quick, exact };
+
+/// Gives the terms of the launch's totals, and the words of its stores.
+inline constexpr int last_routine = 0;
+/// Gives the terms of a stage's totals.
+TRANSOM_INLINE constexpr int stage_routine(int stage) { return 1 + stage; }
+/// Runs once for each span. It gives the broadcasts, and then the words of the stores.
+TRANSOM_INLINE constexpr int span_routine(int exchange) { return 1 + max_exchanges + exchange; }
+
+static_assert(max_broadcasts == max_totals);
+
+/// A thread's or a warp's total is one part.
+inline constexpr int max_parts_of_a_span = 32;
+
 /// The most words that one thread computes for one tile.
 inline constexpr int max_thread_words = 64;
 
 TRANSOM_INLINE unsigned thread_words(Tile const& tile) {
   return pass_count(tile.walks[output].lanes) * vector_words(tile);
+}
+
+/// How many of a thread's passes down give narrow words that are neighbours in a store, up to four bytes.
+TRANSOM_INLINE int stacked_words(Tile const& tile, int operand) {
+  Walk const& walk = tile.walks[operand];
+  Walk const& dealt = tile.walks[output];
+  int rows = 1;
+  TRANSOM_UNROLL
+  for (int at = 1; at < tile.rank; ++at) {
+    int const extent = tile.edges[dealt.order[at]].extent;
+    if (walk.run_rank > 0 && dealt.order[at] == walk.order[0] && rows == dealt.lanes.stacked)
+      return lesser(lesser(extent, dealt.lanes.passes_down), greater(4 / walk.word, 1));
+    rows *= extent;
+  }
+  return 1;
 }
 
 /// Whether a reduction combines the totals of threads that no shuffle connects.
@@ -40,6 +78,7 @@ struct Groups {
   FastDivmod kept_tiles;
   unsigned reduced_tiles;
   unsigned tiles_per_group;
+  unsigned lookahead;    ///< With one tile to a block, it prefetches that of the block so far ahead.
   Uint64 output_stride;  ///< From one group's results to the next one's.
   /// Where each reduction's results go. They lie alike, so the tile's output counts elements and has no base.
   char* outputs[max_totals];

@@ -2,10 +2,11 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
-#include "gpu/tile/lanes.hpp"
+#include "gpu/map/program_source.hpp"
 #include "gpu/tile/source.hpp"
 #include "gpu/tile/staging.hpp"
 
@@ -23,8 +24,15 @@ std::string profiler_name(KernelProgram const& body) {
   std::string name = family_of(body);
   for (KernelProgram::Total const& total : body.totals)
     name += fmt::format("_{}_{}", name_of(total.reduction), transom::to_string(total.output_type));
-  for (int const value : body.stores) name += "_" + transom::to_string(body.type_of(value));
+  for (Type const type : body.stores) name += "_" + transom::to_string(type);
   return name;
+}
+
+std::string definitions(kernels::Tile const& tile, KernelProgram const& body) {
+  return (body.stores.empty() ? "#define TRANSOM_NO_PREFETCH\n" : "") +
+         (tile.chain.cluster == 0
+              ? ""
+              : fmt::format("#define TRANSOM_CLUSTER __cluster_dims__({}, 1, 1)\n", tile.chain.cluster));
 }
 
 }  // namespace
@@ -32,10 +40,13 @@ std::string profiler_name(KernelProgram const& body) {
 ProgramLaunch::ProgramLaunch(ProgramPlan const& chosen, KernelProgram computed,
                              std::span<math::Value const> values)
     : plan(chosen), body(std::move(computed)) {
-  for (expr::Instruction& instruction : body.program.instructions) {
-    if (instruction.op != Op::scalar) continue;
-    plan.arguments.scalars[scalars.size()] = values[instruction.index];
-    scalars.push_back(std::exchange(instruction.index, static_cast<int>(scalars.size())));
+  for (auto& [number, routine] : body.routines) {
+    for (expr::Instruction& instruction : routine.program.instructions) {
+      if (instruction.op != Op::scalar) continue;
+      auto const place = static_cast<int>(std::ranges::find(scalars, instruction.index) - scalars.begin());
+      if (place == std::ssize(scalars)) scalars.push_back(instruction.index);
+      plan.arguments.scalars[place] = values[std::exchange(instruction.index, place)];
+    }
   }
 }
 
@@ -44,7 +55,7 @@ std::string kernel_source(kernels::Tile const& tile, KernelProgram const& body, 
   std::iota(inputs.begin(), inputs.end(), 1);
   return fmt::format(
       R"({8}#include "gpu/{6}/{0}.cuh"
-#include "math/apply.hpp"
+#include "gpu/map/shortcuts.cuh"
 using namespace transom::kernels;
 
 __device__ constexpr Tile tile{1};
@@ -55,19 +66,18 @@ TRANSOM_KERNEL(transom_{7}, tile.threads, {3}, ProgramArguments<tile.operand_cou
   {0}<tile, {4}, Inputs<{5}>>(arguments, Program{{arguments.scalars}}, shared);
 }}
 )",
-      body.is_map ? "tile_evaluate" : "tile_reduce", tile_source(tile), program_source(body),
-      resident_blocks(tile, gpu, program_registers(body.program, tile)), index_type(tile.index_bits),
-      fmt::join(inputs, ", "), body.is_map ? "map" : "reduce", profiler_name(body),
-      body.stores.empty() ? "#define TRANSOM_NO_PREFETCH\n" : "");
+      body.is_map ? "tile_evaluate" : "tile_reduce", tile_source(tile), program_source(body, tile),
+      resident_blocks(body, tile, gpu), index_type(tile.index_bits), fmt::join(inputs, ", "),
+      body.is_map ? "map" : "reduce", profiler_name(body), definitions(tile, body));
 }
 
 KernelCall kernel_call(ProgramLaunch const& launch, arch::GpuLimits const& gpu) {
   ProgramPlan const& plan = launch.plan;
-  std::string key = program_source(launch.body);
+  std::string key = program_source(launch.body, plan.tile);
   append_bytes(key, plan.tile);
   std::vector<void const*> addresses = address_fields(plan.tile, plan.arguments.tile);
   if (!launch.body.is_map) addresses.erase(addresses.begin());
-  for (char* const& output : std::span(plan.arguments.groups.outputs, launch.body.totals.size()))
+  for (char* const& output : std::span(plan.arguments.groups.outputs, plan.tile.reduction.totals))
     addresses.push_back(&output);
   KernelCall call{
       family_of(launch.body),

@@ -49,6 +49,25 @@ int inputs_out_of_step(WordNest const& nest) {
   return count;
 }
 
+/// The outer axes along which one input is another, a few steps on, as the slices of a stencil are.
+AxisSet shifted_axes(WordNest const& nest) {
+  constexpr std::int64_t farthest = 4;
+  AxisSet axes;
+  for (int operand = 2; operand < nest.operand_count(); ++operand) {
+    for (int other = 1; other < operand; ++other) {
+      if (nest.loops.operands[operand].strides != nest.loops.operands[other].strides) continue;
+      std::int64_t const apart =
+          std::abs(static_cast<std::int64_t>(nest.address(operand) - nest.address(other)));
+      for (int axis = 1; axis < nest.rank(); ++axis) {
+        std::int64_t const stride = std::abs(nest.stride(operand, axis));
+        axes[axis] =
+            axes[axis] || (stride != 0 && apart % stride == 0 && apart != 0 && apart / stride <= farthest);
+      }
+    }
+  }
+  return axes;
+}
+
 /// Cuts over as many axes as they can take, of `words` together.
 Box flat_box(WordNest const& nest, int words) {
   Box box;
@@ -126,13 +145,19 @@ WordNest make_map_nest(expr::Map const& step) {
 void score_map_tiles(WordNest const& nest, expr::Program const& program, arch::GpuLimits const& gpu,
                      ScoreVisitor const& visit) {
   std::optional<Mirror> const mirror = find_mirror(nest.loops);
+  AxisSet const shifted = shifted_axes(nest);
   int const words = words_per_thread(program);
   TileVisitor const score = [&](Box const& box, Tile const& tile) {
     if (!unrolls(tile, words)) return;
     // Half of the loads of mirrored tiles come from L2, so a vector for each thread leaves too few on their
     // way from memory.
     bool const thin = box.words() * nest.word() < 2 * max_vector_bytes * tile.threads;
-    double const penalty = !mirror ? 1 : !is_symmetric(box, *mirror) ? 1.3 : thin ? 1.02 : 1;
+    double penalty = !mirror ? 1 : !is_symmetric(box, *mirror) ? 1.3 : thin ? 1.02 : 1;
+    // L1 serves the rows that the slices of a stencil share, if a tile has them and a thread enough to load.
+    for (int axis = 1; axis < nest.rank(); ++axis) {
+      if (shifted[axis])
+        penalty *= 1 + 0.5 / std::min(box.side(axis), 16) + 0.8 / std::min(thread_words(tile), 16U);
+    }
     visit(box, tile,
           penalty * tile_cost(tuning_for(gpu).tile, tile, tile_traits(nest, box, tile), gpu,
                               program_registers(program, tile)));

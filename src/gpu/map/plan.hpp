@@ -25,6 +25,7 @@ struct ProgramPlan {
   /// them.
   std::int64_t partials = 1;
   int joined_rows = 1;  ///< As in `ReduceShape`.
+  double cost = 0;      ///< Of a fusion, in plain copies of as many bytes.
 };
 
 ProgramPlan plan_map(expr::Map const& step, arch::GpuLimits const& gpu);

@@ -1,16 +1,13 @@
 #include "gpu/map/program.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <bit>
-#include <vector>
+#include <span>
+#include <utility>
 
 #include "core/dtypes.hpp"
 #include "expr/ir/interpreter.hpp"
-#include "gpu/map/arguments.cuh"
-#include "math/value.hpp"
+#include "gpu/tile/lanes.hpp"
 
 namespace transom::gpu {
 namespace {
@@ -27,62 +24,28 @@ int instruction_size(Program const& program, Instruction const& instruction) {
   return scale * (complex && instruction.op == Op::abs ? 4 : traits_of(instruction.op).cost);
 }
 
-/// Roughly the instructions that a program compiles to.
+}  // namespace
+
+Routine::Routine(Program const& whole, std::map<int, int> wanted) : results(std::move(wanted)) {
+  std::vector<int> values;
+  values.reserve(results.size());
+  for (auto const& [place, value] : results) values.push_back(value);
+  program = expr::subprogram(whole, values);
+  for (auto next = values.begin(); auto& [place, value] : results) value = *next++;
+}
+
+Value KernelProgram::Total::identity() const {
+  return expr::convert(term, accumulator, expr::identity_of(reduction, term));
+}
+
+KernelProgram::KernelProgram(Program const& map) : stores{map.type()}, is_map(true) {
+  routines[last_routine] = {map, {{0, static_cast<int>(map.instructions.size()) - 1}}};
+}
+
 int code_size(Program const& program) {
   int size = 0;
   for (Instruction const& instruction : program.instructions) size += instruction_size(program, instruction);
   return size;
-}
-
-std::string value_source(Value const& value) {
-  return fmt::format("Value{{{{{:#x}}}}}", fmt::join(value.unit, ", "));
-}
-
-std::string conversion_source(Type from, Type to, std::string_view argument) {
-  return fmt::format("convert<Type::{}, Type::{}>({})", name_of(from), name_of(to), argument);
-}
-
-std::string operation_source(Op op, Type type, std::string_view arguments) {
-  return fmt::format("apply<Op::{}, Type::{}>({})", name_of(op), name_of(type), arguments);
-}
-
-/// What a cast to FP8 takes, before it is clipped to just that dtype's range, if it is.
-std::optional<int> clipped_to_range(Program const& program, Instruction const& cast) {
-  float const largest = cast.type == Type::float8_e4m3fn ? 448 : cast.type == Type::float8_e5m2 ? 57344 : 0;
-  if (cast.op != Op::cast || largest == 0 || program.argument_type(cast) != Type::float32)
-    return std::nullopt;
-  int value = cast.arguments[0];
-  for (auto const& [op, bound] : {std::pair(Op::minimum, largest), {Op::maximum, -largest}}) {
-    Instruction const& limit = program.instructions[value];
-    Instruction const& given = program.instructions[limit.arguments[1]];
-    if (limit.op != op || given.op != Op::constant || unpack<Type::float32>(given.constant) != bound)
-      return std::nullopt;
-    value = limit.arguments[0];
-  }
-  return value;
-}
-
-std::string instruction_source(Program const& program, Instruction const& instruction) {
-  if (instruction.op == Op::constant) return value_source(instruction.constant);
-  if (arity(instruction.op) == 0) {
-    return fmt::format("from_memory<Type::{}>({}[{}])", name_of(instruction.type),
-                       instruction.op == Op::input ? "inputs" : "scalars", instruction.index);
-  }
-  std::string arguments =
-      fmt::format("v{}", fmt::join(std::span(instruction.arguments).first(arity(instruction.op)), ", v"));
-  Type const type = program.argument_type(instruction);
-  if (instruction.op == Op::view) return arguments;
-  if (std::optional<int> const unclipped = clipped_to_range(program, instruction))
-    return fmt::format("saturate<Type::{}>(v{}, {})", name_of(instruction.type), *unclipped, arguments);
-  return instruction.op == Op::cast ? conversion_source(type, instruction.type, arguments)
-                                    : operation_source(instruction.op, type, arguments);
-}
-
-}  // namespace
-
-Value KernelProgram::identity(Total const& total) const {
-  Type const term = type_of(total.value);
-  return expr::convert(term, total.accumulator, expr::identity_of(total.reduction, term));
 }
 
 int words_per_thread(Program const& program) {
@@ -99,39 +62,29 @@ int program_registers(Program const& program, Tile const& tile) {
   return 4 * tile.operand_count + std::min(code_size(program) / 2, 64) + reducing;
 }
 
-std::string program_source(KernelProgram const& body) {
-  Program const& program = body.program;
-  std::string text =
-      "struct Program {\n  Value const* scalars;\n"
-      "  TRANSOM_INLINE void operator()(Value const* inputs, Value* results) const {\n";
-  for (std::size_t at = 0; at < program.instructions.size(); ++at) {
-    text +=
-        fmt::format("    Value const v{} = {};\n", at, instruction_source(program, program.instructions[at]));
+int fusion_registers(KernelProgram const& body, Tile const& tile) {
+  // Loads give their registers up to what is made of them.
+  Chain const& chain = tile.chain;
+  int const kept = chain.stages != 0 && chain.recomputes == 0 ? live_passes(tile) * vector_words(tile) : 0;
+  int spanning = 0;
+  for (int which = 0; which < tile.reduction.totals; ++which) {
+    spanning += (has_bit(tile.reduction.rounding, which) ? 2 : 1) *
+                    divide_up(tile.reduction.accumulator_bytes[which], 4)
+                << std::popcount(tile.reduction.kept_words);
   }
-  int result = 0;
-  for (KernelProgram::Total const& total : body.totals) {
-    text += fmt::format(
-        "    results[{}] = {};\n", result++,
-        conversion_source(body.type_of(total.value), total.accumulator, fmt::format("v{}", total.value)));
-  }
-  for (int const value : body.stores) text += fmt::format("    results[{}] = v{};\n", result++, value);
-  text += "  }\n";
-  if (body.is_map) return text + "};\n";
+  for (Place const& place : std::span(chain.broadcasts, chain.broadcast_count))
+    spanning +=
+        (3 * divide_up(place.bytes, 4) << std::popcount(chain.exchanges[place.exchange].kept_words)) / 2;
+  int const working = 16 + std::min(code_size(body.routines.at(last_routine).program) / 4, 8);
+  return std::max(working + std::max(loading_registers(tile), kept) + spanning,
+                  body.totals.empty() ? 40 : 64);
+}
 
-  auto const add = [&](char const* signature, auto const& source) {
-    text += fmt::format("  TRANSOM_INLINE Value {} const {{\n", signature);
-    for (std::size_t which = 0; which < body.totals.size(); ++which)
-      text += fmt::format("    if (which == {}) return {};\n", which, source(body.totals[which]));
-    text += "    return {};\n  }\n";
-  };
-  using Total = KernelProgram::Total;
-  add("identity(int which)", [&](Total const& total) { return value_source(body.identity(total)); });
-  add("combine(int which, Value a, Value b)", [](Total const& total) {
-    return operation_source(combine_of(total.reduction), total.accumulator, "a, b");
-  });
-  add("finish(int which, Value total)",
-      [](Total const& total) { return conversion_source(total.accumulator, total.output_type, "total"); });
-  return text + "};\n";
+int resident_blocks(KernelProgram const& body, Tile const& tile, arch::GpuLimits const& gpu) {
+  return resident_blocks(tile, gpu,
+                         !does_several_things(tile)
+                             ? program_registers(body.routines.at(last_routine).program, tile)
+                             : fusion_registers(body, tile) - loading_registers(tile) - 8);
 }
 
 }  // namespace transom::gpu

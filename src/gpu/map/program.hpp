@@ -1,34 +1,48 @@
-// The arithmetic that a kernel does: what it costs, and its source.
+// The arithmetic that a kernel does, and what it costs.
 #pragma once
 
-#include <optional>
-#include <string>
+#include <map>
+#include <vector>
 
+#include "arch/architectures.hpp"
 #include "expr/ir/program.hpp"
-#include "gpu/tile/tile.cuh"
+#include "gpu/map/arguments.cuh"
 
 namespace transom::gpu {
 
-struct KernelProgram {
-  struct Total {
-    int value;  ///< The instruction that gives its terms.
-    Reduce reduction;
-    Type accumulator;  ///< What those are converted to.
-    Type output_type;
-  };
+/// As `gpu/map/arguments.cuh` has them.
+struct Routine {
+  Routine() = default;
+  /// Takes what the `wanted` results need of a program.
+  Routine(expr::Program const& whole, std::map<int, int> wanted);
 
   expr::Program program;
-  /// The instructions that are written as they are.
-  std::vector<int> stores = {static_cast<int>(program.instructions.size()) - 1};
-  std::vector<Total> totals = {};
-
-  bool is_map = true;  ///< Whether it is for `tile_evaluate`.
-
-  [[nodiscard]] Type type_of(int value) const { return program.instructions[value].type; }
-
-  /// An accumulator before any term.
-  [[nodiscard]] expr::Value identity(Total const& total) const;
+  std::map<int, int> results;  ///< For each place among them, an instruction.
 };
+
+struct KernelProgram {
+  struct Total {
+    Reduce reduction;
+    Type term;
+    Type accumulator;  ///< What the routine converts a term to.
+    Type output_type;
+
+    /// An accumulator before any term.
+    [[nodiscard]] expr::Value identity() const;
+  };
+
+  KernelProgram() = default;
+  /// For `tile_evaluate`.
+  explicit KernelProgram(expr::Program const& map);
+
+  std::map<int, Routine> routines;
+  std::vector<Type> stores;
+  std::vector<Total> totals;  ///< The launch's, and then the inner ones.
+  bool is_map = false;
+};
+
+/// Roughly the instructions that a program compiles to.
+int code_size(expr::Program const& program);
 
 /// The most words that a thread should compute, a power of two. Each gets its own copy of the program's code,
 /// so a long program, which memory does not hold back anyway, gets few and compiles quickly.
@@ -37,8 +51,10 @@ int words_per_thread(expr::Program const& program);
 /// What a thread needs besides the registers that its loads arrive in.
 int program_registers(expr::Program const& program, kernels::Tile const& tile);
 
-/// `struct Program`, with a line for each instruction. It is made from numbers and enumerators alone:
-/// no text of the user's reaches the compiler.
-std::string program_source(KernelProgram const& body);
+/// All that a thread of a kernel that stores, or has a chain, should get.
+int fusion_registers(KernelProgram const& body, kernels::Tile const& tile);
+
+/// As in `tile/lanes.hpp`, with the registers that the routines need.
+int resident_blocks(KernelProgram const& body, kernels::Tile const& tile, arch::GpuLimits const& gpu);
 
 }  // namespace transom::gpu

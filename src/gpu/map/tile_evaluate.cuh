@@ -6,7 +6,15 @@
 
 namespace transom::kernels {
 
-/// `program(inputs, results)` computes one element.
+template <Tile const& tile, class Index, class InputList, class Program>
+TRANSOM_INLINE Vector evaluate_words(InputList list, Block<tile, Index> const& block, Words const& words,
+                                     Program const& program) {
+  Arguments arguments[max_vector_bytes];
+  Results results[max_vector_bytes];
+  compute_words(list, block, words, program, last_routine, arguments, results);
+  return pack_results(program, 0, results, 0, words.count);
+}
+
 template <Tile const& tile, class Index, class InputList, int Operands, class Program>
 TRANSOM_INLINE void tile_evaluate(ProgramArguments<Operands> const& arguments, Program const& program,
                                   char* shared) {
@@ -24,22 +32,15 @@ TRANSOM_INLINE void tile_evaluate(ProgramArguments<Operands> const& arguments, P
     next_pass();
     Share<Index> const share = share_of(block, run, pass);
     if (!share.whole) continue;
-    Vector vector{};
-    compute_words(
-        InputList{}, block,
-        {share.row, share.position, vector_words(tile), vector_words(tile), true, held + pass, shared},
-        program, [&](int step, Value const* results) {
-          insert_word(vector, step * walk.word, results[0], walk.word);
-        });
-    store_global(block.operands[output].base + share.offset, vector, walk.access_bytes);
+    Words const words{share.row, share.position, vector_words(tile), 0, vector_words(tile), pass,
+                      held,      shared};
+    store_global(block.operands[output].base + share.offset,
+                 evaluate_words(InputList{}, block, words, program), walk.access_bytes);
   }
 
   TRANSOM_IF (tile.walks[output].access == Access::shifted) {
     store_ragged_ends(block, run, [&](unsigned row, unsigned position, int /*bytes*/) {
-      Vector word{};
-      compute_words(InputList{}, block, {row, position, 1, 1, false, nullptr, shared}, program,
-                    [&](int /*step*/, Value const* results) { word = results[0]; });
-      return word;
+      return evaluate_words(InputList{}, block, {row, position, 1, 0, 1, none, nullptr, shared}, program);
     });
   }
 }

@@ -10,7 +10,17 @@ namespace transom::kernels {
 using Held = Vector[max_tile_operands][2];
 
 TRANSOM_INLINE constexpr bool is_held(Tile const& tile, int operand) {
-  return is_input(tile, operand) && !is_staged(tile, operand) && tile.walks[operand].access != Access::words;
+  return is_input(tile, operand) && !is_staged(tile, operand) && goes_by_words(tile, operand) &&
+         tile.walks[operand].access != Access::words;
+}
+
+/// The pass whose load serves this one too.
+TRANSOM_INLINE int loading_pass(Tile const& tile, int operand, int pass) {
+  return pass & ~tile.walks[operand].idle_passes;
+}
+
+TRANSOM_INLINE bool loads_in(Tile const& tile, int operand, int pass) {
+  return is_live(tile, pass) && loading_pass(tile, operand, pass) == pass;
 }
 
 TRANSOM_INLINE constexpr bool holds_shifted_input(Tile const& tile) {
@@ -26,7 +36,8 @@ template <int operand, Tile const& tile, class Index>
 TRANSOM_INLINE Index offset_of(Block<tile, Index> const& block, unsigned row, unsigned position) {
   Walk const& walk = tile.walks[operand];
   if (walk.feed == Feed::scattered) return block.locate_row(operand, row, position).offset;
-  return block.locate_row(operand, row).offset + (walk.feed == Feed::consecutive ? position * walk.word : 0);
+  auto const word = static_cast<int>(position);  // A row that has moved back starts below 0.
+  return block.locate_row(operand, row).offset + (walk.feed == Feed::consecutive ? word * walk.word : 0);
 }
 
 /// Of the word `step` after `position`.
@@ -35,7 +46,9 @@ TRANSOM_INLINE char const* address_of(Block<tile, Index> const& block, unsigned 
                                       int step) {
   Walk const& walk = tile.walks[operand];
   char const* const base = block.operands[operand].base;
-  if (walk.feed == Feed::scattered) return base + offset_of<operand>(block, row, position + step);
+  // Only the offset of a word inside the array is sure not to have wrapped.
+  if (walk.feed == Feed::scattered || (tile.reduction.aligned_to != 0 && walk.access != Access::shifted))
+    return base + offset_of<operand>(block, row, position + step);
   // A shifted input can start before its base, and there the offset has wrapped.
   int const below = walk.access == Access::shifted ? 4 : 0;
   return base - below + (offset_of<operand>(block, row, position) + below) +
@@ -45,10 +58,13 @@ TRANSOM_INLINE char const* address_of(Block<tile, Index> const& block, unsigned 
 /// Narrow words that start at any address are loaded as the aligned 4-byte units that cover them. Loading
 /// them one by one would cost up to three times as many accesses.
 template <int operand, Tile const& tile, class Index>
-TRANSOM_INLINE void hold(Block<tile, Index> const& block, Share<Index> const& share, Held& held) {
+TRANSOM_INLINE void hold(Block<tile, Index> const& block, Share<Index> const& share, int pass, Held& held) {
   TRANSOM_IF (is_held(tile, operand)) {
+    if (!loads_in(tile, operand, pass)) return;
     int const bytes = tile.walks[operand].access_bytes;
-    bool const wanted = takes(tile, share, 0);
+    bool const wanted = tile.reduction.aligned_to == 0                  ? takes_any(tile, share)
+                        : tile.walks[operand].feed == Feed::consecutive ? share.whole
+                                                                        : share.exists;
     TRANSOM_IF (tile.walks[operand].access == Access::shifted) {
       TileOperand const& array = block.operands[operand];
       Index const start = wanted ? offset_of<operand>(block, share.row, share.position) / 4 * 4 : 0;
@@ -68,12 +84,24 @@ TRANSOM_INLINE void hold(Block<tile, Index> const& block, Share<Index> const& sh
   }
 }
 
-/// For a kernel whose stores come between the uses of what it holds.
+/// For a kernel whose stores or branches come between the uses of what it holds.
 template <int operand, Tile const& tile>
-TRANSOM_INLINE void issue_loads(Held const& held) {
-  TRANSOM_IF (is_held(tile, operand) && tile.stores != 0) {
+TRANSOM_INLINE void issue_loads(int pass, Held const& held) {
+  TRANSOM_IF (is_held(tile, operand) && does_several_things(tile)) {
+    if (!loads_in(tile, operand, pass)) return;
     issue_load(held[operand][0], tile.walks[operand].access_bytes);
     issue_load(held[operand][1], tile.walks[operand].access_bytes - max_vector_bytes);
+  }
+}
+
+/// After this, the compiler works out again whatever it needs from the input.
+template <int operand, Tile const& tile>
+TRANSOM_INLINE void forget(int pass, Held& held) {
+  TRANSOM_IF (is_held(tile, operand)) {
+    if (!loads_in(tile, operand, pass)) return;
+    TRANSOM_UNROLL
+    for (int at = 0; at < tile.walks[operand].access_bytes; at += 4)
+      disguise(held[operand][at / max_vector_bytes].unit[at / 4 % 4]);
   }
 }
 
@@ -94,8 +122,10 @@ TRANSOM_INLINE Vector load_bytes(char const* from, int count) {
 /// Undoes a shifted input's shift. At the array's two ends its units would have reached outside, so there
 /// `hold` loaded others, and the words are loaded now.
 template <int operand, Tile const& tile, class Index>
-TRANSOM_INLINE void realign(Block<tile, Index> const& block, Share<Index> const& share, Held& held) {
+TRANSOM_INLINE void realign(Block<tile, Index> const& block, Share<Index> const& share, int pass,
+                            Held& held) {
   TRANSOM_IF (is_held(tile, operand) && tile.walks[operand].access == Access::shifted) {
+    if (!loads_in(tile, operand, pass)) return;
     Walk const& walk = tile.walks[operand];
     Index const offset = offset_of<operand>(block, share.row, share.position);
     Vector* const units = held[operand];
@@ -104,9 +134,46 @@ TRANSOM_INLINE void realign(Block<tile, Index> const& block, Share<Index> const&
       units[0].unit[at] =
           funnel_shift(units[0].unit[at], units[(at + 1) / 4].unit[(at + 1) % 4], offset % 4 * 8);
     }
-    if (takes(tile, share, 0) && offset / 4 * 4 > static_cast<Index>(block.operands[operand].last_load)) {
+    if ((tile.reduction.aligned_to != 0 ? share.whole : takes_any(tile, share)) &&
+        offset / 4 * 4 > static_cast<Index>(block.operands[operand].last_load)) {
       units[0] = load_bytes(address_of<operand>(block, share.row, share.position, 0),
                             lesser(share.room * walk.word, walk.access_bytes));
+    }
+  }
+}
+
+/// Where rows have moved back, `hold` leaves out the vectors in which a run begins or ends.
+template <int operand, Tile const& tile, class Index>
+TRANSOM_INLINE void hold_part(Block<tile, Index> const& block, Share<Index> const& share, Held& held) {
+  TRANSOM_IF (is_held(tile, operand) && tile.walks[operand].feed == Feed::consecutive) {
+    Walk const& walk = tile.walks[operand];
+    held[operand][0] = held[operand][1] = {};
+    TRANSOM_UNROLL
+    for (int step = 0; step < vector_words(tile); ++step) {
+      int const at = step * walk.word;
+      insert_word(held[operand][at / max_vector_bytes], at % max_vector_bytes,
+                  load_global_if(takes(tile, share, step),
+                                 address_of<operand>(block, share.row, share.position + step, 0), walk.word),
+                  walk.word);
+    }
+  }
+}
+
+/// Asks L2 for a tile that will be loaded soon, a cache line to a thread.
+template <int operand, Tile const& tile, class Index>
+TRANSOM_INLINE void prefetch_tile(Block<tile, Index> const& block) {
+  TRANSOM_IF (has_bit(tile.reduction.prefetched, operand)) {
+    Walk const& walk = tile.walks[output];
+    int const line_words = line_bytes / tile.walks[operand].word;
+    int const lines = divide_up(walk.run_bytes, line_words);
+    int const end = block.runs(output).end;
+    TRANSOM_UNROLL
+    for (int first = 0; first < walk.rows * lines; first += tile.threads) {
+      unsigned const number = first + thread_index(tile.threads);
+      int const position = static_cast<int>(number % lines) * line_words;
+      if (number < unsigned(walk.rows * lines) && block.locate_row(output, number / lines).inside &&
+          position < end)
+        prefetch(address_of<operand>(block, number / lines, position, 0));
     }
   }
 }

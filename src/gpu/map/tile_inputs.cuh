@@ -42,19 +42,27 @@ TRANSOM_INLINE void load_inputs(Inputs<inputs...> list, Block<tile, Index> const
   TRANSOM_UNROLL
   for (int pass = 0; pass < pass_count(tile.walks[output].lanes); ++pass) {
     [[maybe_unused]] Share<Index> const share = share_of(block, run, pass);
-    (hold<inputs>(block, share, held[pass]), ...);
+    (hold<inputs>(block, share, pass, held[pass]), ...);
   }
   stage_inputs(list, block, shared);
   TRANSOM_IF (holds_shifted_input(tile)) {
     TRANSOM_UNROLL
     for (int pass = 0; pass < pass_count(tile.walks[output].lanes); ++pass) {
       [[maybe_unused]] Share<Index> const share = share_of(block, run, pass);
-      (realign<inputs>(block, share, held[pass]), ...);
+      (realign<inputs>(block, share, pass, held[pass]), ...);
+    }
+  }
+  TRANSOM_IF (tile.reduction.aligned_to != 0) {
+    TRANSOM_UNROLL
+    for (int pass = 0; pass < pass_count(tile.walks[output].lanes); ++pass) {
+      Share<Index> const share = share_of(block, run, pass);
+      if (is_live(tile, pass) && !share.whole && takes_any(tile, share))
+        (hold_part<inputs>(block, share, held[pass]), ...);
     }
   }
   TRANSOM_UNROLL
   for (int pass = 0; pass < pass_count(tile.walks[output].lanes); ++pass)
-    (issue_loads<inputs, tile>(held[pass]), ...);
+    (issue_loads<inputs, tile>(pass, held[pass]), ...);
   TRANSOM_IF (has_staged_input(tile)) sync_block();
 }
 
@@ -63,15 +71,14 @@ struct Words {
   unsigned row;
   unsigned position;
   int count;
-  int inside;  ///< So many of them are in the array. The inputs of the rest are arbitrary.
-  /// Whether they are a thread's share of a pass, and so `held`. Testing that for null would make ROCm 5 keep
-  /// it in memory.
-  bool is_share;
+  int begin;  ///< Those from here to `end` are in the array. The inputs of the rest are arbitrary.
+  int end;
+  /// Of which they are a thread's share, and so `held`; or `none`. Testing `held` for null would make ROCm 5
+  /// keep it in memory.
+  int pass;
   Held const* held;
   char const* shared;
 };
-
-using Arguments = Value[max_tile_operands - 1];
 
 template <int operand, Tile const& tile, class Index>
 TRANSOM_INLINE void read_input(Block<tile, Index> const& block, Words const& words, Arguments* arguments) {
@@ -79,34 +86,49 @@ TRANSOM_INLINE void read_input(Block<tile, Index> const& block, Words const& wor
   auto const use = [&](int step, Value const& word) { arguments[step][operand - 1] = word; };
   TRANSOM_IF (is_staged(tile, operand) && is_input(tile, operand)) {
     gather<operand>(block, words.shared, words.row, words.position, words.count, use);
-  } else TRANSOM_IF (is_input(tile, operand)) {
+  } else TRANSOM_IF (is_input(tile, operand) && goes_by_words(tile, operand)) {
     TRANSOM_UNROLL
     for (int step = 0; step < words.count; ++step) {
-      if (is_held(tile, operand) && words.is_share) {
+      if (is_held(tile, operand) && words.pass != none) {
         int const at = step * walk.word % walk.access_bytes;  // A repeated word is held once.
-        use(step,
-            extract_word((*words.held)[operand][at / max_vector_bytes], at % max_vector_bytes, walk.word));
+        Vector const* const held = words.held[loading_pass(tile, operand, words.pass)][operand];
+        use(step, extract_word(held[at / max_vector_bytes], at % max_vector_bytes, walk.word));
       } else {
-        use(step, load_global_if(step < words.inside,
+        use(step, load_global_if(step >= words.begin && step < words.end,
                                  address_of<operand>(block, words.row, words.position, step), walk.word));
       }
     }
   }
 }
 
-/// Calls `use(step, results)` for each of the words.
-template <int... inputs, Tile const& tile, class Index, class Program, class Use>
+/// Runs a routine on each of the words, whose `arguments` get the inputs here. Its quick form has no branch,
+/// and says if it has met a rare value that needs the exact one.
+template <int... inputs, Tile const& tile, class Index, class Program>
 TRANSOM_INLINE void compute_words(Inputs<inputs...> /*inputs*/,
                                   [[maybe_unused]] Block<tile, Index> const& block, Words const& words,
-                                  Program const& program, Use const& use) {
-  Arguments arguments[max_vector_bytes];
+                                  Program const& program, int routine, Arguments* arguments,
+                                  Results* results) {
   (read_input<inputs>(block, words, arguments), ...);
+  bool is_sure = true;
   TRANSOM_UNROLL
-  for (int step = 0; step < words.count; ++step) {
-    Value results[max_results];
-    program(arguments[step], results);
-    use(step, results);
+  for (int step = 0; step < words.count; ++step)
+    is_sure &= program.template run<Form::quick>(routine, arguments[step], results[step]);
+  if constexpr (Program::has_two_forms) {
+    if (is_sure || words.end <= 0) return;
+    TRANSOM_UNROLL
+    for (int step = 0; step < words.count; ++step)
+      program.template run<Form::exact>(routine, arguments[step], results[step]);
   }
+}
+
+/// So many words of a store, whose results come after `first` others.
+template <class Program>
+TRANSOM_INLINE Vector pack_results(Program const& program, int store, Results const* results, int first,
+                                   int count) {
+  Value words[max_vector_bytes];
+  TRANSOM_UNROLL
+  for (int at = 0; at < count; ++at) words[at] = results[at][first + store];
+  return program.pack(store, words, count);
 }
 
 }  // namespace transom::kernels

@@ -17,6 +17,8 @@ struct ReduceShape {
   /// Up to so many kept rows that follow one another along a reduced axis are taken as one long row. Each has
   /// its own partial results.
   int joined_rows;
+  /// Whether one block takes all the tiles of a span, even where a cluster could.
+  bool sweeps = false;
 };
 
 /// A reduction is a fusion with one result.
@@ -33,6 +35,9 @@ std::optional<ProgramPlan> plan_fusion(expr::Fusion const& step, ReduceShape sha
 
 /// In the best shape that fits.
 std::optional<ProgramPlan> plan_fusion(expr::Fusion const& step, arch::GpuLimits const& gpu);
+
+/// Whether a fusion with inner reductions has a plan, and that is faster than passes of their own.
+bool is_worth_chaining(expr::Fusion const& step, arch::GpuLimits const& gpu);
 
 /// What the kernel of a plan computes.
 KernelProgram program_of(expr::Fusion const& step, ProgramPlan const& plan);

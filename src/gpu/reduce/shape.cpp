@@ -41,7 +41,100 @@ Outline outline_edges(WordNest const& nest) {
   return {box, run_edges};
 }
 
+/// Each edge is one axis. One that is just as long as that needs no cut.
+class GrowingBox {
+ public:
+  GrowingBox(WordNest const& nest, int words, int vector) : nest_(nest), room_(words / std::max(vector, 2)) {
+    sides_.fill(1);
+    sides_[0] = std::max(vector, 2);
+  }
+
+  /// Doubles a side, if there is room, and the tiles along it would then cover no more than so much.
+  bool grow(std::int64_t axis, std::int64_t most_covered = std::numeric_limits<std::int64_t>::max()) {
+    if (room_ == 1 || sides_[axis] >= nest_.extent(axis) ||
+        round_up<std::int64_t>(nest_.extent(axis), std::int64_t{2} * sides_[axis]) > most_covered ||
+        (sides_[axis] == 1 && ((nest_.extent(axis) != 2 && cuts() == max_cuts) ||
+                               std::ranges::count(sides_, 1) == max_rank - max_box_rank)))
+      return false;
+    sides_[axis] *= 2;
+    room_ /= 2;
+    return true;
+  }
+
+  /// While the tiles along it cover at most so many sevenths more.
+  bool grow_snugly(std::int64_t axis, int sevenths) {
+    auto const covered = round_up<std::int64_t>(nest_.extent(axis), sides_[axis]);
+    return grow(axis, covered + covered * sevenths / 7);
+  }
+
+  void lengthen_runs(std::int64_t bytes) {
+    for (int operand = 1; operand < nest_.operand_count(); ++operand) {
+      if (nest_.traffic(operand) < nest_.word(operand)) continue;
+      std::int64_t stride = std::abs(nest_.stride(operand, nest_.orders[operand][0]));
+      for (std::int64_t const axis : nest_.orders[operand]) {
+        if (std::abs(nest_.stride(operand, axis)) != stride) break;
+        while (stride * sides_[axis] < bytes && grow_snugly(axis, bytes > 128 ? 1 : 7)) continue;
+        if (sides_[axis] < nest_.extent(axis)) break;
+        stride *= nest_.extent(axis);
+      }
+    }
+  }
+
+  /// A small problem leaves room over. The last edge that can be a cut takes it, and is one even if it need
+  /// not be, so that the kernel serves other numbers of rows.
+  [[nodiscard]] Box box() const {
+    Box box;
+    for (int axis = 0; axis < nest_.rank(); ++axis) {
+      if (sides_[axis] > 1)
+        box.edges[box.rank++] = {.extent = sides_[axis], .cut = is_cut(axis), .parts = {axis}};
+    }
+    int last = box.rank - 1;
+    while (cuts() == max_cuts && !box.edges[last].cut) --last;
+    box.edges[last].extent *= room_;
+    box.edges[last].cut = true;
+    return box;
+  }
+
+ private:
+  [[nodiscard]] bool is_cut(int axis) const { return sides_[axis] > 1 && sides_[axis] != nest_.extent(axis); }
+  [[nodiscard]] int cuts() const {
+    return static_cast<int>(
+        std::ranges::count_if(std::views::iota(0, nest_.rank()), [&](int axis) { return is_cut(axis); }));
+  }
+
+  WordNest const& nest_;
+  std::array<int, max_rank> sides_{};
+  int room_;
+};
+
 }  // namespace
+
+Box storing_box(WordNest const& nest, AxisSet const& spanned, int words, int vector) {
+  GrowingBox growing(nest, words, vector);
+  growing.lengthen_runs(sector_bytes);
+  growing.lengthen_runs(2 * sector_bytes);
+  for (int axis = 0; axis < nest.rank(); ++axis) {
+    while (spanned[axis] && growing.grow(axis)) continue;
+  }
+  for (int const bytes : {128, 256, 512}) growing.lengthen_runs(bytes);
+  for (int const sevenths : {0, 1, 7}) {
+    for (bool const kept : {false, true}) {
+      for (int axis = 0; axis < nest.rank(); ++axis) {
+        while (is_kept(nest, axis) == kept && growing.grow_snugly(axis, sevenths)) continue;
+      }
+    }
+  }
+  return growing.box();
+}
+
+std::int64_t run_bytes(WordNest const& nest, std::optional<Box> const& box, int operand) {
+  std::int64_t bytes = std::abs(nest.stride(operand, nest.orders[operand][0]));
+  for (std::int64_t const axis : nest.orders[operand]) {
+    if (std::abs(nest.stride(operand, axis)) != bytes) break;
+    bytes *= box ? std::min<std::int64_t>(box->side(axis), nest.extent(axis)) : nest.extent(axis);
+  }
+  return bytes;
+}
 
 Box reducing_box(WordNest const& nest, int words, int vector) {
   Outline outline = outline_edges(nest);
@@ -58,13 +151,6 @@ Box reducing_box(WordNest const& nest, int words, int vector) {
     edge.extent *= 2;
     return true;
   };
-  // A store that turns gets a cache line on end, as far as that leaves the threads a run of their own.
-  for (int const operand : nest.staged) {
-    auto const edge = std::ranges::find(edges, nest.orders[operand][0], &BoxEdge::axis);
-    if (operand < nest.first_store() || edge == edges.end()) continue;
-    while (edges[0].extent < 64 && grow(edges[0])) continue;
-    while (edge->extent * nest.word(operand) < 128 && grow(*edge)) continue;
-  }
   // Staged inputs share the box evenly. With none, 512 bytes on end are as good as more.
   int const word = nest.widest_input();
   for (bool grew = !nest.staged.empty(); grew;) {

@@ -1,8 +1,9 @@
 // The shape of a reduction's work: its box, the rows that it joins, and how many tiles one block takes. The
-// box has up to three cuts, each a power of two long, and each either kept or reduced.
+// box has up to three cuts. Each edge is a power of two long, and either kept or reduced.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include "gpu/tile/box.hpp"
 #include "gpu/tile/word_nest.hpp"
 
@@ -13,6 +14,13 @@ inline bool is_kept(WordNest const& nest, int axis) { return nest.stride(kernels
 /// A box of exactly `words`, a power of two, whose edge 0 is axis 0 and holds at least `vector` of them.
 /// Its runs are long in every input, and beyond that it takes as much as it can of the reduced axes.
 Box reducing_box(WordNest const& nest, int words, int vector);
+
+/// The same for a kernel that also writes. It first gives every large operand short runs, then covers as much
+/// as it can of the `spanned` axes, and then makes the runs longer.
+Box storing_box(WordNest const& nest, AxisSet const& spanned, int words, int vector);
+
+/// The bytes on end that a box, or else the whole nest, has of an operand, with any gaps between its words.
+std::int64_t run_bytes(WordNest const& nest, std::optional<Box> const& box, int operand);
 
 /// Summing RGB pixels by channel keeps an axis of three bytes, which is too short for a vector. So many rows
 /// are taken as one long row, and the next round reduces their results together.

@@ -1,22 +1,12 @@
 // The reducing kernel. It computes a tile as the elementwise kernel does, but in an input's layout and for
-// several results at once. It reduces some of those, and stores the others.
-//
-// Every extent of the tile is a power of two, so a word's place in it is a string of bits: some say which of
-// a thread's registers holds it, five or six which lane, and the rest which warp. Each bit belongs to an edge
-// that is kept or to one that is reduced. Removing a reduced bit combines the pairs that differ only in it:
-// in registers, by a shuffle, or through shared memory. That is pairwise summation over any set of axes, in
-// an order that nothing at run time can change. There are no atomics.
+// several results at once. It reduces some of those, and stores the others. Before that come the stages of
+// its chain, if it has one.
 #pragma once
 
+#include "gpu/reduce/tile_chain.cuh"
 #include "gpu/reduce/tile_stores.cuh"
 
 namespace transom::kernels {
-
-/// Whether a word's or a thread's number has none of the reduced bits, so that others are reduced into it.
-TRANSOM_INLINE bool leads(unsigned number, unsigned kept) { return (number & ~kept) == 0; }
-
-/// For each reduction, a value for each of a thread's words.
-using Totals = Value[max_totals][max_thread_words];
 
 /// Calls `visit(which reduction, word)` for each total that a thread keeps.
 template <Tile const& tile, class Visit>
@@ -30,77 +20,55 @@ TRANSOM_INLINE void for_each_total(Visit const& visit) {
   }
 }
 
-/// Combines the terms that differ only in a reduced bit of their word.
-template <Tile const& tile, class Program>
-TRANSOM_INLINE void reduce_words(Program const& program, int which, Value* terms) {
-  unsigned const kept = tile.reduction.kept_words;
-  TRANSOM_UNROLL
-  for (unsigned bit = 1; bit < thread_words(tile); bit *= 2) {
-    if ((kept & bit) != 0) continue;
-    TRANSOM_UNROLL
-    for (unsigned word = 0; word < thread_words(tile); ++word) {
-      if (leads(word % (2 * bit), kept)) terms[word] = program.combine(which, terms[word], terms[word + bit]);
-    }
-  }
-}
-
 /// Writes one tile of each store, and adds the tile to a thread's totals.
 template <int... operands, Tile const& tile, class Index, class Program>
-TRANSOM_INLINE void reduce_tile(Inputs<operands...> list, Block<tile, Index> const& block,
-                                Program const& program, Totals& totals, char* shared) {
-  Runs const run = block.runs(output);
-  Held held[max_passes];
-  load_inputs(list, block, run, held, shared);
-
-  // No branch, so that the compiler is free to interleave the passes.
-  Totals terms;
+TRANSOM_INLINE void finish_tile(Inputs<operands...> list, Holding<tile, Index> const& own,
+                                Program const& program, Totals& totals) {
+  auto const rounds = [](int which) { return has_bit(tile.reduction.rounding, which); };
+  Totals more;
+  for_each_total<tile>([&](int which, unsigned word) {
+    more[which][word] = rounds(which) ? program.identity(which) : totals[which][word];
+  });
+  Held packed[max_passes];
   TRANSOM_UNROLL
   for (int pass = 0; pass < pass_count(tile.walks[output].lanes); ++pass) {
-    Share<Index> const share = share_of(block, run, pass);
-    int const inside = tile.reduction.ragged != 0 ? share.room : share.whole ? vector_words(tile) : 0;
-    Results results;
-    compute_words(list, block,
-                  {share.row, share.position, vector_words(tile), inside, true, held + pass, shared}, program,
-                  [&](int step, Value const* computed) {
-                    // Past the end of a kept run, a total is never stored, and can be anything.
-                    bool const counts = takes(tile, share, step & ~tile.reduction.kept_words);
-                    TRANSOM_UNROLL
-                    for (int which = 0; which < tile.reduction.totals; ++which)
-                      terms[which][pass * vector_words(tile) + step] =
-                          counts ? computed[which] : program.identity(which);
-                    TRANSOM_UNROLL
-                    for (int which = 0; which < tile.stores; ++which)
-                      results[step][which] = computed[tile.reduction.totals + which];
-                  });
-    (put_results<operands>(block, share, results, shared), ...);
+    if (!is_live(tile, pass)) continue;
+    Share<Index> const share = share_of(own.block, own.run, pass);
+    Results results[max_vector_bytes];
+    compute_share(list, own, share, pass, program, tile.chain.stages, results);
+    (put_results<operands>(own.block, share, program, results, packed[pass]), ...);
+    TRANSOM_UNROLL
+    for (int which = 0; which < tile.reduction.totals; ++which)
+      accumulate(tile, share, pass, program, which, tile.reduction.kept_words, true, results, more[which]);
   }
-
-  TRANSOM_UNROLL
-  for (int which = 0; which < tile.reduction.totals; ++which)
-    reduce_words<tile>(program, which, terms[which]);
   for_each_total<tile>([&](int which, unsigned word) {
-    totals[which][word] = program.combine(which, totals[which][word], terms[which][word]);
+    totals[which][word] =
+        rounds(which) ? program.combine(which, totals[which][word], more[which][word]) : more[which][word];
   });
 
   TRANSOM_IF (has_staged_store(tile)) {
+    (scatter<operands>(own.block, packed, own.shared), ...);
     sync_block();
-    (write_staged<operands>(block, shared), ...);
+    (write_staged<operands>(own.block, own.shared), ...);
   }
 }
 
-template <Tile const& tile, class Program>
-TRANSOM_INLINE Value reduce_lanes(Program const& program, int which, Value total) {
-  TRANSOM_UNROLL
-  for (unsigned bit = 1; bit < unsigned(tile.warp_size); bit *= 2) {
-    if ((tile.reduction.kept_threads & bit) != 0) continue;
-    Value other{};
-    TRANSOM_UNROLL
-    for (int unit = 0; unit * 4 < tile.reduction.accumulator_bytes[which]; ++unit) {
-      other.unit[unit] = shuffle_xor(total.unit[unit], bit);
+/// The stages from this one on, where the tile holds its spans or shares them with a cluster.
+template <int stage, int... operands, Tile const& tile, class Index, class Program>
+TRANSOM_INLINE void run_stages(Inputs<operands...> list, Holding<tile, Index> const& own,
+                               Program const& program, Broadcasts& broadcasts) {
+  TRANSOM_IF (stage < tile.chain.stages && tile.chain.sweeps == 0) {
+    Totals totals;
+    begin_stage<tile>(program, stage, totals);
+    add_terms(list, own, program, stage, totals);
+    end_stage(list, own.block, program, stage, totals, broadcasts, own.shared);
+    TRANSOM_IF (tile.chain.recomputes != 0) {
+      TRANSOM_UNROLL
+      for (int pass = 0; pass < pass_count(tile.walks[output].lanes); ++pass)
+        (forget<operands, tile>(pass, own.held[pass]), ...);
     }
-    total = program.combine(which, total, other);
+    if constexpr (stage + 1 < max_exchanges) run_stages<stage + 1>(list, own, program, broadcasts);
   }
-  return total;
 }
 
 /// Calls `visit(which, total, its place in shared memory)`. Neighbouring threads have neighbouring places, so
@@ -139,7 +107,8 @@ TRANSOM_INLINE void store_totals(Block<tile, Index> const& block, Program const&
   for_each_total<tile>([&](int which, unsigned word) {
     next_pass();
     Share<Index> const share = share_of(block, run, word / vector_words(tile));
-    if (!takes(tile, share, word % vector_words(tile))) return;
+    bool const has_moved = tile.reduction.aligned_to != 0;
+    if (has_moved ? !share.exists : !takes(tile, share, word % vector_words(tile))) return;
     Uint64 const element =
         group * groups.output_stride +
         block.locate_row(output, share.row, share.position + word % vector_words(tile)).offset;
@@ -148,31 +117,92 @@ TRANSOM_INLINE void store_totals(Block<tile, Index> const& block, Program const&
   });
 }
 
-/// Besides `program(inputs, results)`, it takes `identity(which)`, `combine(which, a, b)` and `finish(which,
-/// total)`.
-template <Tile const& tile, class Index, class InputList, int Operands, class Program>
-TRANSOM_INLINE void tile_reduce(ProgramArguments<Operands> const& arguments, Program const& program,
-                                char* shared) {
-  Groups const& groups = arguments.groups;
-  unsigned group = block_index();
-  unsigned const kept = divmod(group, groups.kept_tiles);
-  unsigned const first = group * groups.tiles_per_group;
-  unsigned const end = lesser(first + groups.tiles_per_group, groups.reduced_tiles);
+TRANSOM_INLINE constexpr bool has_groups(Tile const& tile) {
+  return tile.reduction.totals + tile.chain.sweeps != 0;
+}
 
-  Totals totals;
-  for_each_total<tile>([&](int which, unsigned word) { totals[which][word] = program.identity(which); });
+template <int... inputs, Tile const& tile, class Index>
+TRANSOM_INLINE void prefetch_inputs(Inputs<inputs...> /*list*/,
+                                    [[maybe_unused]] Block<tile, Index> const& block) {
+  (prefetch_tile<inputs>(block), ...);
+}
+
+/// Loads each tile of the block's group in turn, and calls `visit` with the thread's holding.
+template <Tile const& tile, class Index, class InputList, int Operands, class Visit>
+TRANSOM_INLINE void for_each_tile(ProgramArguments<Operands> const& arguments, unsigned kept, unsigned group,
+                                  Broadcasts const& broadcasts, char* shared, Visit const& visit) {
+  Groups const& groups = arguments.groups;
+  unsigned const first = group * groups.tiles_per_group;
+  unsigned const end = !has_groups(tile) ? 1 : lesser(first + groups.tiles_per_group, groups.reduced_tiles);
   TRANSOM_NO_UNROLL
   for (unsigned reduced = first; reduced < end; ++reduced) {
     Block<tile, Index> const block(arguments.tile, kept + reduced * groups.kept_tiles.divisor);
     if (block.spare) continue;
-    reduce_tile(InputList{}, block, program, totals, shared);
-    TRANSOM_IF (tile.reduction.totals == 0) return;
-    TRANSOM_IF (stages_any(tile, 1, tile.operand_count))
+    Held held[max_passes];
+    Holding<tile, Index> const own{block, block.runs(output), held, broadcasts, shared};
+    load_inputs(InputList{}, block, own.run, held, shared);
+    TRANSOM_IF (tile.reduction.prefetched != 0) {
+      unsigned const later =
+          has_groups(tile) ? kept + (reduced + 1) * groups.kept_tiles.divisor : kept + groups.lookahead;
+      if (has_groups(tile) ? reduced + 1 < end : later < groups.kept_tiles.divisor)
+        prefetch_inputs(InputList{}, Block<tile, Index>(arguments.tile, later));
+    }
+    visit(own);
+    TRANSOM_IF (has_groups(tile) && stages_any(tile, 1, tile.operand_count))
       sync_block();  // Shared memory is about to be written again.
   }
+}
+
+/// The stages from this one on, where a span is too long to hold, and is the block's group. Each sweep after
+/// the first finds it in L2.
+template <int stage, Tile const& tile, class Index, class InputList, int Operands, class Program>
+TRANSOM_INLINE void sweep_stages(ProgramArguments<Operands> const& arguments, Program const& program,
+                                 unsigned kept, Broadcasts& broadcasts, char* shared) {
+  TRANSOM_IF (stage < tile.chain.stages && tile.chain.sweeps != 0) {
+    Totals totals;
+    begin_stage<tile>(program, stage, totals);
+    for_each_tile<tile, Index, InputList>(
+        arguments, kept, 0, broadcasts, shared, [&](Holding<tile, Index> const& own) TRANSOM_LAMBDA {
+          Totals more;
+          begin_stage<tile>(program, stage, more);
+          add_terms(InputList{}, own, program, stage, more);
+          for_each_inner<tile>(stage, [&](int which, Exchange const& exchange) TRANSOM_LAMBDA {
+            for_each_span(exchange, [&](unsigned word) {
+              totals[which][word] = program.combine(which, totals[which][word], more[which][word]);
+            });
+          });
+        });
+    end_stage(InputList{}, Block<tile, Index>(arguments.tile, kept), program, stage, totals, broadcasts,
+              shared);
+    if constexpr (stage + 1 < max_exchanges)
+      sweep_stages<stage + 1, tile, Index, InputList>(arguments, program, kept, broadcasts, shared);
+  }
+}
+
+/// The program has `run(routine, arguments, results)`, `pack(store, words, count)`, `identity(which)`,
+/// `combine(which, a, b)` and `finish(which, total)`.
+template <Tile const& tile, class Index, class InputList, int Operands, class Program>
+TRANSOM_INLINE void tile_reduce(ProgramArguments<Operands> const& arguments, Program const& program,
+                                char* shared) {
+  Groups const& groups = arguments.groups;
+  unsigned group = has_groups(tile) ? block_index() : 0;
+  unsigned const kept = has_groups(tile) ? divmod(group, groups.kept_tiles) : block_index();
+  Broadcasts broadcasts;
+
+  sweep_stages<0, tile, Index, InputList>(arguments, program, kept, broadcasts, shared);
+
+  Totals totals;
+  for_each_total<tile>([&](int which, unsigned word) { totals[which][word] = program.identity(which); });
+  for_each_tile<tile, Index, InputList>(arguments, kept, group, broadcasts, shared,
+                                        [&](Holding<tile, Index> const& own) TRANSOM_LAMBDA {
+                                          run_stages<0>(InputList{}, own, program, broadcasts);
+                                          finish_tile(InputList{}, own, program, totals);
+                                        });
+  TRANSOM_IF (tile.reduction.totals == 0) return;
 
   for_each_total<tile>([&](int which, unsigned word) {
-    totals[which][word] = reduce_lanes<tile>(program, which, totals[which][word]);
+    totals[which][word] =
+        reduce_lanes<tile>(program, which, totals[which][word], tile.reduction.kept_threads);
   });
   TRANSOM_IF (reduces_across_warps(tile)) {
     reduce_warps<tile>(program, totals, shared);

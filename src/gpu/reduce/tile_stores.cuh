@@ -7,56 +7,90 @@
 
 namespace transom::kernels {
 
-/// What a thread has computed in one pass, by word and by store.
-using Results = Value[max_vector_bytes][max_tile_operands - 1];
+/// So many bytes of a thread's vector of a store, from the word `step` on.
+TRANSOM_INLINE Vector part_of(Vector const* packed, int step, int word, int bytes) {
+  return extract_word(packed[step * word / max_vector_bytes], step * word % max_vector_bytes, bytes);
+}
 
 template <int operand, Tile const& tile, class Index>
 TRANSOM_INLINE void store_from_registers(Block<tile, Index> const& block, Share<Index> const& share,
-                                         Results const& results, int which) {
+                                         Vector const* packed) {
   Walk const& walk = tile.walks[operand];
-  int const words = lesser(walk.access_bytes, +max_vector_bytes) / walk.word;
+  auto const store_words = [&](bool condition, int step, int bytes) {
+    store_global_if(condition, const_cast<char*>(address_of<operand>(block, share.row, share.position, step)),
+                    part_of(packed, step, walk.word, bytes), bytes);
+  };
+  int const bytes = lesser(walk.access_bytes, +max_vector_bytes);
+  bool const may_be_cut = tile.reduction.aligned_to != 0 && walk.access == Access::aligned;
   TRANSOM_UNROLL
-  for (int step = 0; step < vector_words(tile); step += words) {
-    Vector vector{};
+  for (int step = 0; step < vector_words(tile); step += bytes / walk.word)
+    store_words(may_be_cut ? share.whole : takes(tile, share, step), step, bytes);
+  if (may_be_cut && !share.whole && takes_any(tile, share)) {
     TRANSOM_UNROLL
-    for (int at = 0; at < words; ++at)
-      insert_word(vector, at * walk.word, results[step + at][which], walk.word);
-    store_global_if(takes(tile, share, step),
-                    const_cast<char*>(address_of<operand>(block, share.row, share.position, step)), vector,
-                    words * walk.word);
+    for (int step = 0; step < vector_words(tile); ++step)
+      store_words(takes(tile, share, step), step, walk.word);
   }
 }
 
-template <int operand, Tile const& tile, class Index>
-TRANSOM_INLINE void scatter(Share<Index> const& share, Results const& results, int which, char* shared) {
-  Walk const& walk = tile.walks[operand];
-  Staging const& staging = tile.staging[operand];
-  // Narrow words that stay neighbours go four bytes at a time.
-  bool const is_along = walk.run_rank > 0 && walk.order[0] == tile.walks[output].order[0];
-  int const words = is_along ? lesser(vector_words(tile), greater(4 / walk.word, 1)) : 1;
-  RunPosition const first = run_position(tile, {}, share.position);
-  auto const start = static_cast<int>(staged_row(tile, output, staging, share.row));
-  TRANSOM_UNROLL
-  for (int step = 0; step < vector_words(tile); step += words) {
-    Vector unit = results[step][which];
-    TRANSOM_UNROLL
-    for (int at = 1; at < words; ++at)
-      insert_word(unit, at * walk.word, results[step + at][which], walk.word);
-    SharedOffset const place = staged_output_word(tile, staging, start, first, step);
-    store(shared + place.varying + place.fixed, unit, words * walk.word);
-  }
+/// The narrow words at one step of two or four passes, side by side. The steps share the first half of the
+/// work.
+template <int operand, Tile const& tile>
+TRANSOM_INLINE Vector column_of(Held const* packed, int pass, int count, int step) {
+  int const word = tile.walks[operand].word;
+  int const at = step * word;
+  auto const unit = [&](int row) {
+    int const below = pass + row * tile.walks[output].lanes.passes_along;
+    return packed[is_live(tile, below) ? below : pass][operand][at / max_vector_bytes].unit[at / 4 % 4];
+  };
+  if (word == 2) return {pick_bytes(unit(0), unit(1), at % 4 == 0 ? 0x5410 : 0x7632)};
+  auto const pairs = [&](int row) {
+    return pick_bytes(unit(row), unit(row + 1), at % 4 < 2 ? 0x5140 : 0x7362);
+  };
+  return {pick_bytes(pairs(0), count == 4 ? pairs(2) : 0, at % 2 == 0 ? 0x5410 : 0x7632)};
 }
 
+/// Narrow words that are neighbours there go four bytes at a time: those of one vector, or of several passes.
 template <int operand, Tile const& tile, class Index>
-TRANSOM_INLINE void put_results(Block<tile, Index> const& block, Share<Index> const& share,
-                                Results const& results, char* shared) {
-  TRANSOM_IF (is_store(tile, operand)) {
-    int const which = operand - first_store(tile);
-    TRANSOM_IF (is_staged(tile, operand)) {
-      scatter<operand, tile>(share, results, which, shared);
-    } else {
-      store_from_registers<operand>(block, share, results, which);
+TRANSOM_INLINE void scatter(Block<tile, Index> const& block, Held const* packed, char* shared) {
+  TRANSOM_IF (is_store(tile, operand) && is_staged(tile, operand)) {
+    Walk const& walk = tile.walks[operand];
+    Staging const& staging = tile.staging[operand];
+    Lanes const& lanes = tile.walks[output].lanes;
+    bool const is_along = walk.run_rank > 0 && walk.order[0] == tile.walks[output].order[0];
+    int const along = is_along ? lesser(vector_words(tile), greater(4 / walk.word, 1)) : 1;
+    int const down = stacked_words(tile, operand);
+    TRANSOM_UNROLL
+    for (int group = 0; group < pass_count(lanes) / down; ++group) {
+      int const pass_down = group / lanes.passes_along * down;
+      int const pass = group % lanes.passes_along + pass_down * lanes.passes_along;
+      if (!is_live(tile, pass)) continue;
+      Slot const slot = block.slot(output, group % lanes.passes_along, pass_down);
+      RunPosition const first = run_position(tile, {}, slot.access * vector_words(tile));
+      auto const start = static_cast<int>(staged_row(tile, output, staging, slot.row));
+      TRANSOM_UNROLL
+      for (int step = 0; step < vector_words(tile); step += along) {
+        SharedOffset const place = staged_output_word(tile, staging, start, first, step);
+        store(shared + place.varying + place.fixed,
+              down == 1 ? part_of(packed[pass][operand], step, walk.word, along * walk.word)
+                        : column_of<operand, tile>(packed, pass, down, step),
+              along * down * walk.word);
+      }
     }
+  }
+}
+
+/// Packs a pass's words in the store's own dtype, and writes them unless they are for `scatter`.
+template <int operand, Tile const& tile, class Index, class Program>
+TRANSOM_INLINE void put_results(Block<tile, Index> const& block, Share<Index> const& share,
+                                Program const& program, Results const* results, Held& packed) {
+  TRANSOM_IF (is_store(tile, operand) && goes_by_words(tile, operand)) {
+    int const words = lesser(vector_words(tile), max_vector_bytes / tile.walks[operand].word);
+    TRANSOM_UNROLL
+    for (int step = 0; step < vector_words(tile); step += words) {
+      packed[operand][step / words] =
+          pack_results(program, operand - first_store(tile), results + step, tile.reduction.totals, words);
+    }
+    TRANSOM_IF (!is_staged(tile, operand)) store_from_registers<operand>(block, share, packed[operand]);
   }
 }
 

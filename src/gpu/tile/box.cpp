@@ -95,7 +95,7 @@ class BoxSearch {
   }
 
   void cut(Box const& whole) const {
-    std::bitset<max_rank> taken = whole.axes();
+    AxisSet taken = whole.axes();
     int const out_axis = first_axis_outside(nest_, output, taken);
     if (out_axis == none) return offer(whole);
     int in_axis = first_axis_outside(nest_, input, taken);
@@ -154,8 +154,13 @@ std::int64_t Box::words() const {
   return count;
 }
 
-std::bitset<max_rank> Box::axes() const {
-  std::bitset<max_rank> taken;
+int Box::side(std::int64_t axis) const {
+  auto const edge = std::ranges::find(used(), axis, &BoxEdge::axis);
+  return edge == used().end() ? 1 : edge->extent;
+}
+
+AxisSet Box::axes() const {
+  AxisSet taken;
   for (BoxEdge const& edge : used()) {
     for (int const axis : edge.axes()) taken[axis] = true;
   }
@@ -168,7 +173,7 @@ std::int64_t full_extent(WordNest const& nest, BoxEdge const& edge) {
   return length;
 }
 
-int first_axis_outside(WordNest const& nest, int operand, std::bitset<max_rank> const& taken) {
+int first_axis_outside(WordNest const& nest, int operand, AxisSet const& taken) {
   auto const* const found =
       std::ranges::find_if(nest.orders[operand], [&](auto axis) { return !taken[axis]; });
   return found == nest.orders[operand].end() ? none : static_cast<int>(*found);

@@ -39,14 +39,16 @@ struct Box {
     return {edges.data(), static_cast<std::size_t>(rank)};
   }
   [[nodiscard]] std::int64_t words() const;
-  [[nodiscard]] std::bitset<max_rank> axes() const;
+  [[nodiscard]] AxisSet axes() const;
+  /// The extent of the edge that begins with an axis, or 1.
+  [[nodiscard]] int side(std::int64_t axis) const;
 };
 
 /// The length of the axis, or of the parts together, that an edge ranges over.
 std::int64_t full_extent(WordNest const& nest, BoxEdge const& edge);
 
 /// An operand's innermost axis that is not taken, or `none`.
-int first_axis_outside(WordNest const& nest, int operand, std::bitset<max_rank> const& taken);
+int first_axis_outside(WordNest const& nest, int operand, AxisSet const& taken);
 
 /// Whether a cut has room for one more axis, and its index could still be divided.
 bool can_take_part(WordNest const& nest, BoxEdge const& edge, int axis);

@@ -69,7 +69,7 @@ bool is_symmetric(Box const& box, Mirror mirror) {
 std::vector<GridAxis> make_grid(WordNest const& nest, Box const& box, kernels::Tile const& tile,
                                 GridOrder order) {
   std::vector<GridAxis> left;
-  std::bitset<max_rank> const boxed = box.axes();
+  AxisSet const boxed = box.axes();
   for (int axis = 0; axis < nest.rank(); ++axis) {
     auto const edge = std::ranges::find(box.used(), axis, &BoxEdge::axis);
     if (!boxed[axis]) left.push_back({nest.extent(axis), 1, axis, none});

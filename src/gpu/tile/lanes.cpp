@@ -1,6 +1,7 @@
 #include "gpu/tile/lanes.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <span>
 
 #include "gpu/tile/tile_map.cuh"
@@ -59,7 +60,8 @@ Lanes choose_lanes(Tile const& tile, int operand) {
                         .passes_along = divide_up(walk.accesses, along),
                         .passes_down = divide_up(walk.rows, down),
                         .steady = steady ? 1 : 0,
-                        .spread = spread && steady ? 1 : 0};
+                        .spread = spread && steady ? 1 : 0,
+                        .stacked = 0};
       if (best.along == 0 || cost(lanes) < cost(best)) best = lanes;
     }
   }
@@ -77,25 +79,36 @@ void set_threads(Tile& tile, int threads, int warp_size) {
   }
 }
 
-int loads_per_thread(Tile const& tile, int operand) {
-  if (is_staged(tile, operand)) return pass_count(tile.walks[operand].lanes);
-  int const passes = pass_count(tile.walks[output].lanes);
-  return passes * (tile.walks[operand].access == Access::words ? vector_words(tile) : 1);
+int live_passes(Tile const& tile) {
+  return pass_count(tile.walks[output].lanes) - std::popcount(tile.chain.dead_passes);
 }
 
-int resident_blocks(Tile const& tile, arch::GpuLimits const& gpu, int program_registers) {
-  int registers = 8 + program_registers;
-  int shared = 0;
-  for (int operand = 1; operand < tile.operand_count; ++operand) {
+int loads_per_thread(Tile const& tile, int operand) {
+  if (is_staged(tile, operand)) return pass_count(tile.walks[operand].lanes);
+  return divide_up(live_passes(tile), 1 << std::popcount<unsigned>(tile.walks[operand].idle_passes)) *
+         (tile.walks[operand].access == Access::words ? vector_words(tile) : 1);
+}
+
+int loading_registers(Tile const& tile) {
+  int registers = tile.reduction.aligned_to != 0 && tile.stores == 0 ? 16 : 0;
+  for (int operand = 1; operand < first_store(tile); ++operand) {
     Walk const& walk = tile.walks[operand];
     bool const shifted = walk.access == Access::shifted;
     bool const held = is_staged(tile, operand) || walk.access != Access::words;
     int const per_load = divide_up(walk.access_bytes, 4) + (shifted ? 1 : 0);
-    registers += per_load * (held ? loads_per_thread(tile, operand) : vector_words(tile)) + (shifted ? 8 : 0);
-    shared += walk.rows * walk.run_bytes / 24 * 25;
+    if (goes_by_words(tile, operand))
+      registers +=
+          per_load * (held ? loads_per_thread(tile, operand) : vector_words(tile)) + (shifted ? 8 : 0);
   }
+  return registers;
+}
+
+int resident_blocks(Tile const& tile, arch::GpuLimits const& gpu, int program_registers) {
+  int shared = tile.chain.shared_bytes;
+  for (Walk const& walk : std::span(tile.walks, tile.operand_count).subspan(1))
+    shared += walk.rows * walk.run_bytes / 24 * 25;
   // Registers come in eights, and below 32 the kernel would spill.
-  registers = round_up(std::max(registers, 32), 8);
+  int const registers = round_up(std::max(8 + program_registers + loading_registers(tile), 32), 8);
   hardware::BlockUse const block{.threads = tile.threads, .registers = registers, .shared_bytes = shared};
   return std::max(1, hardware::occupancy(gpu, block).blocks_per_sm);
 }

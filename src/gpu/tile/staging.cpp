@@ -244,7 +244,7 @@ Tile with_staging(Tile tile) {
     tile.staging[operand].offset = bytes;
     bytes += round_up(best.bytes, max_vector_bytes);
   }
-  tile.shared_bytes = std::max(tile.shared_bytes, bytes);
+  tile.shared_bytes = std::max(tile.shared_bytes, bytes) + tile.chain.shared_bytes;
   return tile;
 }
 

@@ -16,6 +16,8 @@ inline constexpr int max_vector_bytes = 16;
 /// The unit in which global memory is read and written.
 inline constexpr int sector_bytes = 32;
 
+inline constexpr int line_bytes = 128;  ///< Of L1 and L2.
+
 inline constexpr int max_box_rank = 14;
 inline constexpr int max_cuts = 3;
 inline constexpr int max_parts = 4;
@@ -23,6 +25,8 @@ inline constexpr int max_grid_rank = 24;
 inline constexpr int max_tile_operands = 7;
 inline constexpr int max_passes = 16;
 inline constexpr int max_totals = 8;
+inline constexpr int max_exchanges = 4;
+inline constexpr int max_broadcasts = 8;
 inline constexpr int none = -1;
 inline constexpr int output = 0;  ///< Its number among the operands.
 
@@ -60,6 +64,8 @@ struct Lanes {
   int steady;  ///< Whether all the rows of one thread are aligned alike, so that it works its shift out once.
   int spread;  ///< Whether neighbouring threads' rows are 4 apart, which puts rows of bytes into different
                ///< banks.
+  /// If not 0, a thread's rows are so many apart, and not `down`. At 1 it has a small block of a matrix.
+  int stacked;
 };
 
 /// How one operand goes through the box: as *rows*, each of which is one contiguous *run* in its memory.
@@ -79,6 +85,7 @@ struct Walk {
   int access_bytes;
   int accesses;  ///< That cover a run, wherever it starts.
   Lanes lanes;
+  int idle_passes;  ///< The bits of a pass's number along which a broadcast input stays the same.
 };
 
 /// Where an input's tile lies in shared memory. Runs stay contiguous. Along one edge a gap follows every
@@ -97,12 +104,59 @@ struct Staging {
 /// In a reduction every extent is a power of two, so each bit of a thread's number, and of a word's number
 /// among those of its thread, belongs to one edge. These masks have the bits of the edges that are kept.
 struct ReduceMasks {
-  int totals;  ///< How many reductions there are. All keep the same edges.
-  int accumulator_bytes[max_totals];
+  int totals;  ///< How many reductions are results of the launch. All keep the same edges.
+  int accumulator_bytes[max_totals];  ///< Of those, and then of the inner ones.
   int output_bytes[max_totals];
   unsigned kept_threads;
   unsigned kept_words;
-  int ragged;  ///< Whether a run can end inside a vector.
+  unsigned rounding;  ///< A bit for each total that rounds, and so takes each tile's terms as one.
+  int ragged;         ///< Whether a run can end inside a vector.
+  /// If not 0, each row of the tile moves back to where that operand's vectors are aligned. A run can then
+  /// begin inside a vector too.
+  int aligned_to;
+  unsigned prefetched;  ///< A bit for each input of which a block asks L2 for a later tile.
+};
+
+/// Where threads meet to finish the inner reductions of one stage that have the same spans.
+struct Exchange {
+  int stage;
+  int spans;  ///< The first exchange that has the same.
+  unsigned kept_threads;
+  unsigned kept_words;
+  unsigned shuffled;  ///< The bits of a lane that shuffles reduce. The rest go through shared memory.
+  int count;          ///< Spans in a tile.
+  int owners;         ///< Threads that are all in different ones.
+  int parts;          ///< Partial totals of each.
+  int pitch;          ///< From one part to the next.
+  int first_thread;   ///< The one that finishes the first span.
+  int overhangs;      ///< Whether a span's tiles reach outside the array.
+  int crosses;        ///< Whether a span lies in several tiles.
+  unsigned operands;  ///< A bit for each that is loaded or stored here, a word for each span.
+};
+
+/// An array in shared memory, with an item for each span of an exchange.
+struct Place {
+  int exchange;
+  int bytes;
+  int offset;
+};
+
+/// The reductions that the program itself goes on with. One that needs another is of a later *stage*.
+struct Chain {
+  int stages;
+  int exchange_count;
+  int total_count;
+  int broadcast_count;
+  int cluster;  ///< So many blocks share a span. If that is 0, one block may sweep its tiles in each stage.
+  int sweeps;
+  unsigned
+      dead_passes;  ///< A bit for each that lies past the end of the spans in every thread, and is left out.
+  int recomputes;   ///< Whether each stage starts again from the inputs, to save registers.
+  unsigned span_wide;  ///< A bit for each operand that only exchanges touch.
+  int shared_bytes;    ///< At the end of the tile's.
+  Exchange exchanges[max_exchanges];
+  Place totals[max_totals];
+  Place broadcasts[max_broadcasts];  ///< What is worked out once for a span, and handed to all its words.
 };
 
 struct Tile {
@@ -121,6 +175,7 @@ struct Tile {
   Walk walks[max_tile_operands];
   Staging staging[max_tile_operands];  ///< The output's is unused.
   ReduceMasks reduction;
+  Chain chain;
 };
 
 /// Offsets are unsigned and count from `base`. Negative strides work because the arithmetic wraps.

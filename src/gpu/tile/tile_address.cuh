@@ -118,6 +118,12 @@ struct Block {
     Edge const& last = tile.edges[walk.order[greater(walk.run_rank - 1, 0)]];
     auto const first = static_cast<unsigned>(locate_row(operand, slot(operand, 0, 0).row).offset);
     if (walk.run_rank == 0 || last.cut == none) return {0, walk.run_bytes, first};
+    if (tile.reduction.aligned_to != 0) {
+      // The words that a row takes from the tile before can be all that it has.
+      int const most = walk.access_bytes;
+      Index const ahead = lesser<Index>(cut_extent(last.cut) + most - corner[last.cut], last.extent + most);
+      return {corner[last.cut] == 0 ? 0 : -most, static_cast<int>(ahead) - most, first};
+    }
     int const step = tile.elastic != 0 && operand == output
                          ? walk.word * static_cast<int>(cut_extent(tile.edges[walk.order[0]].cut))
                          : walk.step_bytes;
@@ -135,9 +141,9 @@ struct Block {
     for (int at = 0; at < tile.rank; ++at) {
       Edge const& edge = tile.edges[walk.order[at]];
       bool const in_run = at < walk.run_rank;
-      Index const step = !in_run                   ? take_row_digit(tile, walk, at, number)
-                         : at == walk.run_rank - 1 ? word
-                                                   : divmod(word, edge.extent);
+      Index const step = !in_run                   ? Index{take_row_digit(tile, walk, at, number)}
+                         : at == walk.run_rank - 1 ? static_cast<Index>(static_cast<int>(word))
+                                                   : Index{divmod(word, edge.extent)};
       if (edge.cut == none) {
         row.offset += step * static_cast<Index>(operands[operand].stride[walk.order[at]]);
         continue;

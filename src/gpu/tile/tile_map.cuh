@@ -11,7 +11,7 @@ TRANSOM_INLINE int staged_extent(Edge const& edge) { return edge.extent + edge.h
 
 TRANSOM_INLINE int padding_period(Staging const& staging) { return 1 << staging.padding_shift; }
 
-TRANSOM_INLINE int pass_count(Lanes const& lanes) { return lanes.passes_along * lanes.passes_down; }
+TRANSOM_INLINE constexpr int pass_count(Lanes const& lanes) { return lanes.passes_along * lanes.passes_down; }
 
 TRANSOM_INLINE constexpr bool is_staged(Tile const& tile, int operand) {
   return operand != output && operand < tile.operand_count && tile.walks[operand].feed == Feed::staged;
@@ -23,6 +23,22 @@ TRANSOM_INLINE constexpr bool is_input(Tile const& tile, int operand) { return o
 
 TRANSOM_INLINE constexpr bool is_store(Tile const& tile, int operand) {
   return operand >= first_store(tile) && operand < tile.operand_count;
+}
+
+TRANSOM_INLINE constexpr bool has_bit(unsigned bits, int place) { return (bits >> place & 1) != 0; }
+
+/// Whether an operand has a word for each of a thread's, and not only for each span.
+TRANSOM_INLINE constexpr bool goes_by_words(Tile const& tile, int operand) {
+  return !has_bit(tile.chain.span_wide, operand);
+}
+
+TRANSOM_INLINE constexpr bool is_live(Tile const& tile, int pass) {
+  return !has_bit(tile.chain.dead_passes, pass);
+}
+
+/// As against a map, or a single reduction.
+TRANSOM_INLINE constexpr bool does_several_things(Tile const& tile) {
+  return tile.stores != 0 || tile.reduction.totals + tile.chain.total_count > 1;
 }
 
 /// Among the operands from `begin` up to `end`.
@@ -58,7 +74,9 @@ TRANSOM_INLINE Slot slot_of(Tile const& tile, int operand, unsigned thread, int 
   Lanes const& lanes = walk.lanes;
   unsigned const group = thread / lanes.along;
   unsigned const first_row = lanes.spread != 0 ? group / 16 * 16 + group % 4 * 4 + group / 4 % 4 : group;
-  unsigned const row = first_row + pass_down * lanes.down;
+  unsigned const row = lanes.stacked == 0 ? first_row + pass_down * lanes.down
+                                          : group / lanes.stacked * lanes.stacked * lanes.passes_down +
+                                                group % lanes.stacked + pass_down * lanes.stacked;
   unsigned const access = thread % lanes.along + pass_along * lanes.along;
   // Only the last term of each test depends on the thread, and mostly it folds away.
   bool const employed =

@@ -58,7 +58,9 @@ bool fits(Tile const& tile, arch::GpuLimits const& gpu) {
   for (int operand = 1; operand < tile.operand_count; ++operand) {
     if (pass_count(tile.walks[operand].lanes) > max_passes) return false;
   }
-  return tile.threads <= gpu.max_threads_per_block && max_shared_bytes(tile) <= gpu.shared_bytes_per_block;
+  return tile.threads <= gpu.max_threads_per_block &&
+         std::max(max_shared_bytes(tile), tile.shared_bytes) + tile.chain.shared_bytes <=
+             gpu.shared_bytes_per_block;
 }
 
 std::optional<TilePlan> plan_tiles(WordNest const& nest, Box const& box, Tile const& tile,

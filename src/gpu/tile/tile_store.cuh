@@ -24,14 +24,21 @@ struct Share {
   unsigned row;
   unsigned position;  ///< Of the first, in the run.
   Index offset;
-  bool whole;  ///< Whether all are inside the array. If not, only a ragged reduction takes any.
-  int room;    ///< The words from the first to the end of the run, if that is inside the array.
+  bool whole;   ///< Whether all are inside the array. If not, only a ragged reduction takes any.
+  int room;     ///< The words from the first to the end of the run, if that is inside the array.
+  int skipped;  ///< The words before its start.
+  bool exists;  ///< Whether the row is inside the array.
 };
 
 /// Whether the word `step` after a share's first is taken.
 template <class Index>
 TRANSOM_INLINE bool takes(Tile const& tile, Share<Index> const& share, int step) {
-  return tile.reduction.ragged != 0 ? step < share.room : share.whole;
+  return tile.reduction.ragged != 0 ? step >= share.skipped && step < share.room : share.whole;
+}
+
+template <class Index>
+TRANSOM_INLINE bool takes_any(Tile const& tile, Share<Index> const& share) {
+  return tile.reduction.ragged != 0 ? share.room > 0 : share.whole;
 }
 
 template <Tile const& tile, class Index>
@@ -39,12 +46,19 @@ TRANSOM_INLINE Share<Index> share_of(Block<tile, Index> const& block, Runs const
   Walk const& walk = tile.walks[output];
   Slot const slot = block.slot(output, along, down);
   Row<Index> const row = block.locate_row(output, slot.row);
-  int const byte =
-      window_start(tile, phase(walk, run, row)) + static_cast<int>(slot.access) * walk.access_bytes;
+  int byte = window_start(tile, phase(walk, run, row)) + static_cast<int>(slot.access) * walk.access_bytes;
+  int const leader = tile.reduction.aligned_to;
+  if (leader != 0)
+    byte -= static_cast<int>(block.locate_row(leader, slot.row).offset / tile.walks[leader].word %
+                             vector_words(tile));
   bool const exists = slot.exists && row.inside;
-  return {slot.row, static_cast<unsigned>(byte) / walk.word, row.offset + byte,
+  return {slot.row,
+          static_cast<unsigned>(byte) / walk.word,
+          row.offset + byte,
           exists && byte >= run.begin && byte + walk.access_bytes <= run.end,
-          exists ? run.end / walk.word - byte / walk.word : 0};
+          exists ? run.end / walk.word - byte / walk.word : 0,
+          leader != 0 ? run.begin - byte : 0,
+          exists};
 }
 
 /// Where a run begins or ends inside a vector, that vector is written a word at a time, by neighbouring

@@ -151,7 +151,9 @@ Tile make_reducing_tile(WordNest const& nest, Box const& box) {
   Tile tile = outline(nest, box);
   tile.walks[output].access = Access::aligned;
   tile.walks[output].run_rank = 1;
-  tile.reduction.ragged = nest.extent(0) * nest.word() % nest.vector_bytes != 0 ? 1 : 0;
+  tile.reduction.aligned_to = nest.aligned_to;
+  tile.reduction.ragged =
+      nest.aligned_to != 0 || nest.extent(0) * nest.word() % nest.vector_bytes != 0 ? 1 : 0;
   finish_walks(nest, box, tile);
   return tile;
 }
@@ -177,7 +179,7 @@ int contiguous_rank(WordNest const& nest, Box const& box, Tile const& tile, int 
 
 int run_alignment(WordNest const& nest, Box const& box, Tile const& tile, int operand) {
   int const rank = contiguous_rank(nest, box, tile, operand);
-  std::bitset<max_rank> inside;
+  AxisSet inside;
   std::int64_t line = nest.word(operand);
   std::uint64_t bits = nest.address(operand) | planned_alignment;
   for (int at = 0; at < rank; ++at) {

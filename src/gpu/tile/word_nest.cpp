@@ -109,17 +109,22 @@ bool is_repeated(WordNest const& nest, Box const& box, Walk const& walk, int ope
 
 /// Whether an input is on a multiple of `bytes` wherever an access of the output starts.
 bool is_aligned_with_output(WordNest const& nest, Box const& box, Tile const& tile, int operand, int bytes) {
-  if (tile.walks[output].access == Access::aligned) return run_alignment(nest, box, tile, operand) >= bytes;
-  auto const in_step = [&](std::uint64_t out, std::uint64_t in) {
-    return (out / nest.word() * nest.word(operand) - in) % bytes == 0;
-  };
-  for (int axis = 0; axis < nest.rank(); ++axis) {
-    if (!in_step(nest.stride(output, axis), nest.stride(operand, axis))) return false;
-  }
-  return in_step(nest.address(output), nest.address(operand));
+  if (nest.aligned_to != 0) return is_in_step(nest, operand, nest.aligned_to, bytes);
+  if (tile.walks[output].access != Access::aligned) return is_in_step(nest, operand, output, bytes);
+  return tile.reduction.ragged == 0 && run_alignment(nest, box, tile, operand) >= bytes;
 }
 
 }  // namespace
+
+bool is_in_step(WordNest const& nest, int operand, int other, int bytes) {
+  auto const in_step = [&](std::uint64_t others, std::uint64_t own) {
+    return (others / nest.word(other) * nest.word(operand) - own) % bytes == 0;
+  };
+  for (int axis = 0; axis < nest.rank(); ++axis) {
+    if (!in_step(nest.stride(other, axis), nest.stride(operand, axis))) return false;
+  }
+  return in_step(nest.address(other), nest.address(operand));
+}
 
 WordNest make_program_nest(LoopNest const& nest) {
   WordNest words{.loops = nest, .orders = {Dims{}}, .staged = {}};
@@ -143,8 +148,7 @@ void follow_output(WordNest const& nest, Box const& box, int operand, Tile& tile
   int const bytes = walk.feed == Feed::repeated ? walk.word : vector_words(tile) * walk.word;
   bool const consecutive = walk.feed == Feed::consecutive;
   if (bytes == walk.word ||
-      (consecutive && tile.reduction.ragged == 0 &&
-       is_aligned_with_output(nest, box, tile, operand, std::min(bytes, max_vector_bytes)))) {
+      (consecutive && is_aligned_with_output(nest, box, tile, operand, std::min(bytes, max_vector_bytes)))) {
     walk.access = Access::aligned;
   } else {
     bool const in_units = consecutive && walk.word < 4 && bytes >= 8 && bytes <= max_vector_bytes;

@@ -28,7 +28,8 @@ struct WordNest {
   /// The bytes of the output that a thread takes at a time.
   int vector_bytes = kernels::max_vector_bytes;
 
-  int stores = 0;  ///< As in `Tile`. Where it is not said otherwise, they count as inputs.
+  int aligned_to = 0;  ///< As in `ReduceMasks`.
+  int stores = 0;      ///< As in `Tile`. Where it is not said otherwise, they count as inputs.
 
   [[nodiscard]] int first_store() const { return operand_count() - stores; }
   [[nodiscard]] bool stages(int operand) const { return std::ranges::count(staged, operand) != 0; }
@@ -69,6 +70,10 @@ int index_bits(WordNest const& nest);
 /// The nest of an expression. Threads are laid over it in the order of its axes, and the inputs that would
 /// not then be read in long runs are staged.
 WordNest make_program_nest(LoopNest const& nest);
+
+/// Whether one operand's index is on a multiple of so many bytes wherever the other's is on a multiple of as
+/// many words.
+bool is_in_step(WordNest const& nest, int operand, int other, int bytes);
 
 /// Fills in the walk of an input that is not staged, from the output's.
 void follow_output(WordNest const& nest, Box const& box, int operand, kernels::Tile& tile);

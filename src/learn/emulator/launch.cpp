@@ -5,6 +5,7 @@
 #include <numeric>
 #include <optional>
 #include <random>
+#include <span>
 #include <stdexcept>
 #include <vector>
 
@@ -16,7 +17,7 @@ namespace transom::emulator {
 namespace {
 
 /// The odd part keeps the tops of a thousand stacks from falling into the same few sets of the cache.
-constexpr std::size_t stack_bytes = (96 << 10) + 320;
+constexpr std::size_t stack_bytes = (160 << 10) + 320;
 
 /// One set of fibers, which runs block after block.
 class Multiprocessor {
@@ -37,18 +38,26 @@ class Multiprocessor {
   Multiprocessor(Multiprocessor const&) = delete;
   Multiprocessor& operator=(Multiprocessor const&) = delete;
 
-  void run_block(unsigned number, std::uint64_t seed) {
-    std::minstd_rand random(seed + number);
-    std::ranges::generate(shared_, [noise = (seed + number) * 2 + 0x2545F491]() mutable {
+  /// Also at its end, after which other blocks must not read its memory.
+  void scramble_shared(std::uint64_t seed) {
+    std::ranges::generate(shared_, [noise = seed * 2 + 0x2545F491]() mutable {
       return static_cast<char>((noise *= 0x9E3779B97F4A7C15U) >> 56);
     });
+  }
+
+  /// Goes on with the block until it ends, or waits for its cluster. Returns whether it waits.
+  bool run_block(unsigned number, std::minstd_rand& random) {
     run_phases(number, [&] {
       std::ranges::shuffle(order_, random);
       for (unsigned const next : order_) run_to_barrier(next);
     });
-    if (finished_ != fibers_.size()) fault = "some threads wait at a barrier that others never reach";
+    if (std::max(finished_, waiting) != fibers_.size())
+      fault = "some threads wait at a barrier that others never reach";
     if (fault != nullptr) throw std::logic_error(fault);
+    return waiting != 0;
   }
+
+  [[nodiscard]] char const* shared() const { return shared_.data(); }
 
   /// Warp by warp, so that the recorder holds the requests of only one.
   void record_block(unsigned number) {
@@ -87,6 +96,9 @@ class Multiprocessor {
   unsigned block = 0;
   unsigned thread = 0;
   char const* fault = nullptr;
+  std::size_t waiting = 0;  ///< Threads, for the cluster.
+  /// Empty in a trace, where each block runs alone.
+  std::span<std::unique_ptr<Multiprocessor> const> cluster;
 
  private:
   /// Since the last barrier.
@@ -101,7 +113,7 @@ class Multiprocessor {
   void run_phases(unsigned number, Phase const& phase) {
     running = this;
     block = number;
-    for (finished_ = 0; finished_ == 0;) {
+    for (finished_ = waiting = 0; finished_ + waiting == 0;) {
       for (Thread& state : threads_) state = {};
       phase();
     }
@@ -145,6 +157,39 @@ class Multiprocessor {
   std::size_t finished_ = 0;
 };
 
+class Cluster {
+ public:
+  Cluster(Grid grid, std::function<void(char*)> const& kernel) : blocks_(grid.cluster), ranks_(grid.cluster) {
+    for (auto& block : blocks_) {
+      block = std::make_unique<Multiprocessor>(grid, kernel);
+      block->cluster = blocks_;
+    }
+    std::iota(ranks_.begin(), ranks_.end(), 0U);
+  }
+
+  void run(unsigned number, std::uint64_t seed) {
+    std::minstd_rand random(seed + number);
+    for (auto const& block : blocks_) block->scramble_shared(random());
+    for (std::size_t waiting = blocks_.size(); waiting != 0;) {
+      waiting = 0;
+      std::ranges::shuffle(ranks_, random);
+      for (unsigned const rank : ranks_) {
+        if (blocks_[rank]->run_block(number * blocks_.size() + rank, random)) {
+          ++waiting;
+        } else if (blocks_.size() > 1) {
+          blocks_[rank]->scramble_shared(random());
+        }
+      }
+      if (waiting % blocks_.size() != 0)
+        throw std::logic_error("some blocks wait for others that have ended");
+    }
+  }
+
+ private:
+  std::vector<std::unique_ptr<Multiprocessor>> blocks_;
+  std::vector<unsigned> ranks_;
+};
+
 /// Steps of the golden ratio spread any number of blocks evenly over the grid, and at last reach all.
 void record_sample(Grid grid, std::function<void(char*)> const& kernel) {
   auto step = static_cast<std::uint64_t>(grid.blocks * 0.6180339887);
@@ -160,19 +205,31 @@ void record_sample(Grid grid, std::function<void(char*)> const& kernel) {
 void launch(Grid grid, std::uint64_t seed, std::function<void(char*)> const& kernel, int workers) {
   if (recorder != nullptr) return record_sample(grid, kernel);
   std::mt19937_64 random(seed);
-  std::vector<unsigned> blocks(grid.blocks);
-  std::iota(blocks.begin(), blocks.end(), 0U);
-  std::ranges::shuffle(blocks, random);
-  std::vector<std::optional<Multiprocessor>> multiprocessors(workers);
-  cpu::parallel_for(grid.blocks, workers, [&, order = random()](std::int64_t at, int slot) {
-    if (!multiprocessors[slot]) multiprocessors[slot].emplace(grid, kernel);
-    multiprocessors[slot]->run_block(blocks[at], order);
+  std::vector<unsigned> numbers(grid.blocks / grid.cluster);
+  std::iota(numbers.begin(), numbers.end(), 0U);
+  std::ranges::shuffle(numbers, random);
+  std::vector<std::optional<Cluster>> clusters(workers);
+  cpu::parallel_for(std::ssize(numbers), workers, [&, order = random()](std::int64_t at, int slot) {
+    if (!clusters[slot]) clusters[slot].emplace(grid, kernel);
+    clusters[slot]->run(numbers[at], order);
   });
 }
 
 unsigned current_thread() { return Multiprocessor::running->thread; }
 unsigned current_block() { return Multiprocessor::running->block; }
 void barrier() { Multiprocessor::running->stop(); }
+
+void cluster_barrier() {
+  Multiprocessor& self = *Multiprocessor::running;
+  self.waiting += self.cluster.empty() ? 0 : 1;
+  self.stop();
+}
+
+char const* in_block(unsigned rank, char const* shared) {
+  Multiprocessor const& self = *Multiprocessor::running;
+  return self.cluster.empty() ? shared : self.cluster[rank]->shared() + (shared - self.shared());
+}
+
 unsigned shuffle(unsigned value, unsigned partner) {
   return Multiprocessor::running->shuffle(value, partner);
 }

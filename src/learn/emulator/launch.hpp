@@ -15,6 +15,7 @@ struct Grid {
   unsigned threads = 1;
   unsigned shared_bytes = 0;
   unsigned warp_size = 32;
+  unsigned cluster = 1;  ///< So many consecutive blocks run together.
 };
 
 /// Calls `kernel(shared memory)` in every thread. Throws std::logic_error if the kernel breaks a rule of the
@@ -27,6 +28,9 @@ void launch(Grid grid, std::uint64_t seed, std::function<void(char*)> const& ker
 unsigned current_thread();
 unsigned current_block();
 void barrier();
+void cluster_barrier();
+/// The same place in the shared memory of another block of the cluster.
+char const* in_block(unsigned rank, char const* shared);
 /// What the thread `partner` passes to the same call.
 unsigned shuffle(unsigned value, unsigned partner);
 void report_fault(char const* what);

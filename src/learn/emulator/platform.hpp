@@ -13,6 +13,8 @@ using emulator::Where;
 inline unsigned thread_index(unsigned /*threads*/) { return emulator::current_thread(); }
 inline unsigned block_index() { return emulator::current_block(); }
 inline void sync_block() { emulator::barrier(); }
+inline void sync_cluster() { emulator::cluster_barrier(); }
+inline char const* in_block(unsigned rank, char const* shared) { return emulator::in_block(rank, shared); }
 inline unsigned shuffle_xor(unsigned value, unsigned mask) {
   return emulator::shuffle(value, emulator::current_thread() ^ mask);
 }
@@ -29,6 +31,13 @@ inline unsigned funnel_shift(unsigned low, unsigned high, unsigned bits) {
   return static_cast<unsigned>((std::uint64_t{high} << 32 | low) >> bits);
 }
 
+inline unsigned pick_bytes(unsigned low, unsigned high, unsigned selector) {
+  unsigned picked = 0;
+  for (int place = 0; place < 4; ++place)
+    picked |= (funnel_shift(low, high, (selector >> 4 * place & 7) * 8) & 0xff) << 8 * place;
+  return picked;
+}
+
 inline Vector load(char const* from, int bytes, Where where = Where::current()) {
   return emulator::read<Vector>(from, bytes, where);
 }
@@ -42,6 +51,9 @@ inline Vector load_global_if(bool condition, char const* from, int bytes, Where 
 }
 
 inline void issue_load(Vector const& /*value*/, int /*bytes*/) {}
+inline void keep_branch() {}
+inline void prefetch(char const* /*from*/) {}
+inline void disguise(unsigned& /*unit*/) {}
 inline void store(char* to, Vector const& value, int bytes, Where where = Where::current()) {
   emulator::write(to, &value, bytes, where);
 }

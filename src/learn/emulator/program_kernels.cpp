@@ -17,14 +17,23 @@ struct InterpretedProgram {
   gpu::KernelProgram const& body;
   std::span<Value const> scalars;
 
-  void operator()(Value const* inputs, Value* results) const {
+  static constexpr bool has_two_forms = false;
+
+  template <kernels::Form>
+  bool run(int number, Value const* arguments, Value* results) const {
     use_loaded_values();
-    std::span const values = expr::interpret(body.program, {inputs, expr::max_step_inputs}, scalars);
-    for (auto const& total : body.totals)
-      *results++ = expr::convert(body.type_of(total.value), total.accumulator, values[total.value]);
-    for (int const value : body.stores) *results++ = values[value];
+    gpu::Routine const& routine = body.routines.at(number);
+    std::span const values = expr::interpret(routine.program, {arguments, kernels::max_arguments}, scalars);
+    for (auto const& [place, value] : routine.results) results[place] = values[value];
+    return true;
   }
-  [[nodiscard]] Value identity(int which) const { return body.identity(body.totals[which]); }
+  [[nodiscard]] Value pack(int store, Value const* words, int count) const {
+    int const bytes = size_of(body.stores[store]);
+    Value vector{};
+    for (int at = 0; at < count; ++at) kernels::insert_word(vector, at * bytes, words[at], bytes);
+    return vector;
+  }
+  [[nodiscard]] Value identity(int which) const { return body.totals[which].identity(); }
   [[nodiscard]] Value combine(int which, Value a, Value b) const {
     return expr::find_operation(combine_of(body.totals[which].reduction), body.totals[which].accumulator)(
         a, b, {});
@@ -52,7 +61,8 @@ void run(gpu::ProgramLaunch const& work, std::uint64_t seed) {
   auto const lock = set_tile(plan.tile);
   auto const kernel = current_tile.index_bits == 32 ? run_thread<unsigned> : run_thread<math::Uint64>;
   launch({plan.blocks, static_cast<unsigned>(current_tile.threads),
-          static_cast<unsigned>(current_tile.shared_bytes), static_cast<unsigned>(current_tile.warp_size)},
+          static_cast<unsigned>(current_tile.shared_bytes), static_cast<unsigned>(current_tile.warp_size),
+          static_cast<unsigned>(std::max(current_tile.chain.cluster, 1))},
          seed, [&](char* shared) { kernel(plan.arguments, work.body, shared); });
 }
 

@@ -113,7 +113,10 @@ class ExplainingBackend final : public gpu::Planner {
   static void describe(gpu::TilePlan const& work, LaunchReport& step) {
     describe_tile(work.tile, step);
     step.why =
-        "the input and the result are contiguous along different axes, so a tile turns in shared memory";
+        work.tile.walks[0].order[0] != work.tile.walks[1].order[0]
+            ? "the input and the result are contiguous along different axes, so a tile turns in shared memory"
+            : "the runs of the input and the result are short or aligned differently, so a tile gathers them "
+              "in shared memory";
   }
 
   static void describe(gpu::ProgramLaunch const& work, LaunchReport& step) {

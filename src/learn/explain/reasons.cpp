@@ -36,6 +36,18 @@ std::string reason_for(gpu::ProgramPlan const& plan, gpu::KernelProgram const& b
           ? "a block computes its tiles and reduces them, in registers and then across its threads"
           : fmt::format("{} results share one read: {} and {}", results, counted(body.stores.size(), "array"),
                         counted(body.totals.size(), "reduction"));
+  if (tile.chain.stages != 0) {
+    why = fmt::format(
+        "{} and what uses {} share one read: {}", counted(tile.chain.total_count, "reduction"),
+        tile.chain.total_count == 1 ? "it" : "them",
+        tile.chain.cluster != 0
+            ? fmt::format("a cluster of {} blocks holds the terms in registers", tile.chain.cluster)
+        : tile.chain.sweeps != 0
+            ? fmt::format("the terms do not fit in registers, so a block sweeps them {} times, and "
+                          "after the first finds them in L2",
+                          tile.chain.stages + 1)
+            : "a block holds the terms in registers");
+  }
   if (has_staged_store(tile)) why += "; results in another layout or alignment go through shared memory";
   why += staged == 0   ? "; no input has to turn in shared memory"
          : staged == 1 ? "; one input is in another layout, and turns in shared memory"
@@ -81,6 +93,8 @@ std::string describe_walk(Tile const& tile, int operand) {
   Walk const& walk = tile.walks[operand];
   if (operand == output && tile.reduction.totals != 0) return "written once, when the block has reduced all";
   if (operand == output && tile.stores != 0) return "computed in the order of the largest input";
+  if (!goes_by_words(tile, operand))
+    return "a word for each result of a reduction, by the thread that ends it";
   if (is_store(tile, operand) && !is_staged(tile, operand)) return "straight from registers";
   if (operand != output && !is_staged(tile, operand)) {
     return walk.feed == Feed::consecutive ? "straight to registers, along the same runs"

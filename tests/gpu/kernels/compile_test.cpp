@@ -102,6 +102,13 @@ TEST_P(CompiledKernels, SeveralResultsCompile) {
   expect_compiles(kernel_call(IndicesLaunch{}, arch::h100()).source());
 }
 
+TEST_P(CompiledKernels, ChainsCompile) {
+  // The rows are odd, and so long that they take a cluster where there are any, and else sweeps.
+  char const* const text = "m = max(x, 1, keepdims=True); (x / m).astype(float16), m";
+  expect_compiles(
+      test::ProgramPlanner(text, float32, {1000, 50'001}, gpu.target.c_str()).launches.at(0).source);
+}
+
 TEST_P(CompiledKernels, EveryKindOfProgramCompiles) {
   using test::dense_program;
   for (test::ProgramProblem const& problem : {
@@ -225,16 +232,16 @@ TEST_P(Ptx, HasEveryConstantOfThePlan) {
   auto tile = numbered<Tile>();
   tile.rank = max_box_rank;
   tile.operand_count = max_tile_operands;
-  tile.reduction.totals = max_totals;
+  tile.reduction.totals = tile.chain.total_count = max_totals;
+  tile.chain.exchange_count = max_exchanges;
+  tile.chain.broadcast_count = max_broadcasts;
   for (int operand = 0; operand < max_tile_operands; ++operand) {
     Walk& walk = tile.walks[operand];
     walk.run_rank = max_box_rank;
     walk.feed = Feed{operand % 4};
     walk.access = Access{operand % 3};
   }
-  expr::Program const program{{{.op = Op::input, .type = Type::float32}}};
   expect_written_out(*compiler, kernel_source(tile, gpu), "Tile tile", tile);
-  expect_written_out(*compiler, kernel_source(tile, KernelProgram{program}, gpu), "Tile tile", tile);
 
   expect_written_out(*compiler, kernel_source(numbered<Direct>()), "Direct direct", numbered<Direct>());
   expect_written_out(*compiler, kernel_source(numbered<SquareTile>()), "SquareTile tile",

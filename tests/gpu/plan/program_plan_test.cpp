@@ -146,12 +146,13 @@ TEST(ProgramSource, HasALineForEachInstruction) {
   std::string const source =
       only_launch("max(where(A < k, A, -1.5), axis=0)", {{"A", float16, {9, 9}}}).source;
   EXPECT_PRED_FORMAT2(testing::IsSubstring, R"(
-    Value const v0 = from_memory<Type::float16>(inputs[0]);
-    Value const v1 = from_memory<Type::float16>(scalars[0]);
-    Value const v2 = apply<Op::less, Type::float16>(v0, v1);
-    Value const v3 = Value{{0xbe00, 0x0, 0x0, 0x0}};
-    Value const v4 = apply<Op::where, Type::float16>(v2, v0, v3);
-    results[0] = convert<Type::float16, Type::float32>(v4);
+      Value const v0 = from_memory<Type::float16>(inputs[0]);
+      Value const v1 = from_memory<Type::float16>(scalars[0]);
+      Value const v2 = apply<Op::less, Type::float16>(v0, v1);
+      Value const v3 = Value{{0xbe00, 0x0, 0x0, 0x0}};
+      Value const v4 = apply<Op::where, Type::float16>(v2, v0, v3);
+      Value const v5 = convert<Type::float16, Type::float32>(v4);
+      results[0] = v5;
 )",
                       source);
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "if (which == 0) return Value{{0xff800000, 0x0, 0x0, 0x0}};",

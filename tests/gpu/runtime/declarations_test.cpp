@@ -44,6 +44,14 @@ TEST(Declarations, MatchTheDriversHeader) {
   static_assert(offsetof(PoolProperties, allocation_type) == offsetof(CUmemPoolProps, allocType));
   static_assert(offsetof(PoolProperties, location_type) == offsetof(CUmemPoolProps, location.type));
   static_assert(offsetof(PoolProperties, location_id) == offsetof(CUmemPoolProps, location.id));
+  static_assert(sizeof(LaunchAttribute) == sizeof(CUlaunchAttribute) &&
+                sizeof(LaunchConfig) == sizeof(CUlaunchConfig));
+  static_assert(offsetof(LaunchAttribute, value) == offsetof(CUlaunchAttribute, value));
+  static_assert(offsetof(LaunchConfig, block) == offsetof(CUlaunchConfig, blockDimX));
+  static_assert(offsetof(LaunchConfig, shared_bytes) == offsetof(CUlaunchConfig, sharedMemBytes));
+  static_assert(offsetof(LaunchConfig, stream) == offsetof(CUlaunchConfig, hStream));
+  static_assert(offsetof(LaunchConfig, attributes) == offsetof(CUlaunchConfig, attrs));
+  static_assert(offsetof(LaunchConfig, attribute_count) == offsetof(CUlaunchConfig, numAttrs));
   EXPECT_EQ(CU_STREAM_LEGACY, reinterpret_cast<CUstream>(1));
   EXPECT_EQ(CU_STREAM_PER_THREAD, reinterpret_cast<CUstream>(2));
 #else

@@ -250,8 +250,10 @@ Result cuModuleUnload(Handle loaded) {
 }
 Result cuModuleGetFunction(Handle* function, Handle loaded, char const*) { return give(function, loaded); }
 Result cuFuncSetAttribute(Handle, int, int) { return unsafe_during_capture(); }
-Result cuLaunchKernel(Handle function, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned,
-                      unsigned, unsigned, Handle stream, void**, void**) {
+Result cuLaunchKernelEx(LaunchConfig const* config, Handle function, void**, void**) {
+  Handle stream = config->stream;
+  unsigned const blocks = config->grid[0];
+  unsigned const threads = config->block[0];
   if (Result const refused = stream_work(stream)) return refused;
   Module& module = *static_cast<Module*>(function);
   if (module.context_id != current()->id) return invalid_handle;

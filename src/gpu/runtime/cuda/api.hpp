@@ -14,6 +14,22 @@ namespace transom::gpu::cuda {
 using Address = std::uint64_t;  ///< CUdeviceptr.
 using Uuid = std::array<unsigned char, 16>;
 
+/// CUlaunchAttribute, with a value that is an int.
+struct LaunchAttribute {
+  int id = 0;
+  alignas(8) std::array<int, 16> value{};
+};
+
+/// CUlaunchConfig.
+struct LaunchConfig {
+  std::array<unsigned, 3> grid{};
+  std::array<unsigned, 3> block{};
+  unsigned shared_bytes = 0;
+  Handle stream = nullptr;
+  LaunchAttribute const* attributes = nullptr;
+  unsigned attribute_count = 0;
+};
+
 /// nvmlMemory_t.
 struct NvmlMemory {
   std::uint64_t total = 0;
@@ -56,6 +72,7 @@ struct NvmlUtilization {
   X(event_untimed,                   CU_EVENT_DISABLE_TIMING,                                  2)          \
   X(capture_status_none,             CU_STREAM_CAPTURE_STATUS_NONE,                            0)          \
   X(max_dynamic_shared_bytes,        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,          8)          \
+  X(launch_may_overlap,              CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,    6)          \
   X(capture_mode_relaxed,            CU_STREAM_CAPTURE_MODE_RELAXED,                           2)
 
 #define TRANSOM_CUDA_FUNCTIONS(X)                                                                          \
@@ -93,9 +110,8 @@ struct NvmlUtilization {
   X(module_unload,          cuModuleUnload,                    Result(Handle))                             \
   X(module_function,        cuModuleGetFunction,               Result(Handle*, Handle, char const*))       \
   X(function_set_attribute, cuFuncSetAttribute,                Result(Handle, int, int))                   \
-  X(launch_kernel,          cuLaunchKernel,                    Result(Handle, unsigned, unsigned, unsigned,\
-                                                                      unsigned, unsigned, unsigned,        \
-                                                                      unsigned, Handle, void**, void**))   \
+  X(launch_kernel,          cuLaunchKernelEx,                  Result(LaunchConfig const*, Handle, void**, \
+                                                                      void**))                             \
   X(memory_info,            cuMemGetInfo_v2,                   Result(std::size_t*, std::size_t*))         \
   X(allocate,               cuMemAlloc_v2,                     Result(Address*, std::size_t))              \
   X(free,                   cuMemFree_v2,                      Result(Address))                            \

@@ -143,10 +143,14 @@ class CudaDriver final : public Driver {
 
   void launch(Module module, LaunchShape launch, void const* argument, void* stream) const override {
     void* arguments = const_cast<void*>(argument);  // The driver only reads it.
-    check(api_.launch_kernel(module.function, launch.blocks, launch.blocks_yz[0], launch.blocks_yz[1],
-                             launch.threads, launch.threads_yz[0], launch.threads_yz[1], launch.shared_bytes,
-                             stream, &arguments, nullptr),
-          "launching a kernel");
+    static constexpr LaunchAttribute overlap{launch_may_overlap, {1}};
+    LaunchConfig const config{{launch.blocks, launch.blocks_yz[0], launch.blocks_yz[1]},
+                              {launch.threads, launch.threads_yz[0], launch.threads_yz[1]},
+                              launch.shared_bytes,
+                              stream,
+                              &overlap,
+                              launch.overlaps ? 1U : 0U};
+    check(api_.launch_kernel(&config, module.function, &arguments, nullptr), "launching a kernel");
   }
 
   [[nodiscard]] void* allocate(std::size_t bytes) const override {
@@ -306,6 +310,7 @@ class CudaDriver final : public Driver {
   [[nodiscard]] arch::GpuLimits limits(int device) const {
     arch::GpuLimits gpu = arch::limits_of(arch::nearest_cuda_architecture(capability(device)));
     gpu.multiprocessors = attribute(device, multiprocessor_count);
+    gpu.overlaps_launches = gpu.has_clusters && version_ >= 12030;  // Earlier graphs cannot capture that.
     gpu.warp_size = attribute(device, warp_size);
     gpu.max_threads_per_block = attribute(device, max_threads_per_block);
     gpu.max_threads_per_multiprocessor = attribute(device, max_threads_per_multiprocessor);
