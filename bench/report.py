@@ -58,7 +58,7 @@ class Comparison:
     transom: Series
     libraries: list[Series]
     gaps: list[str]  # What is missing from the figures, and why.
-    kind: str  # "transposes", "expressions" or "products".
+    kind: str  # "transposes", "expressions", "products" or "workloads".
     # On the CPU, for a product of integers, the score of BLAS on floats of the same shapes and width.
     blas: dict[str, float]
 
@@ -140,6 +140,7 @@ def compare(ours: dict[str, Any], theirs: dict[str, Any] | None) -> Comparison:
     libraries.sort(key=lambda library: -library.mean)
     first = ours["cases"][0]
     kind = "products" if "operations" in first else "expressions" if "expression" in first else "transposes"
+    kind = ours.get("kind", kind)
     numpy = [library for library in libraries if library.title == TITLES["numpy"]]
     blas = blas_yardsticks(ours["cases"], numpy[0]) if numpy and kind == "products" else {}
     return Comparison(hardware, transom, libraries, gaps, kind, blas)

@@ -16,6 +16,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+import random_workloads
 from workloads import CASES
 
 HERE = Path(__file__).resolve().parent
@@ -47,7 +48,9 @@ def run_library(library: str, cases: list[str], options: argparse.Namespace) -> 
         print(json.dumps(result) + "\n", end="", flush=True)
 
     flags = [f"--{name}={getattr(options, name)}" for name in ("device", "build", "timeout")]
-    flags += ["--small"] * options.small + ["--compile-only"] * options.compile_only
+    flags += (
+        ["--small"] * options.small + ["--tenth"] * options.tenth + ["--compile-only"] * options.compile_only
+    )
     while waiting := cases[len(results) :]:
         started = None
         command = [sys.executable, str(HERE / "workload_worker.py"), library, *waiting, *flags]
@@ -92,6 +95,27 @@ def table(results: list[Result], cases: list[str], libraries: list[str]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
+def save(results: list[Result], folder: Path) -> None:
+    """As the two files that report.py takes."""
+    by_library: dict[str, Result] = {}
+    for result in results:
+        version = ".".join(result.get("version", "").split(".")[:2])
+        scores = by_library.setdefault(result["library"], {"version": version, "cases": []})
+        scores["cases"].append(
+            {
+                **result,
+                "name": result["case"],
+                "verified": "error" not in result,
+                "fraction_of_copy": result.get("fraction"),
+            }
+        )
+    common = {"hardware": next((result["hardware"] for result in results if "hardware" in result), "")}
+    ours = {**common, "kind": "workloads", **by_library.pop("transom", {})}
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "workloads-transom.json").write_text(json.dumps(ours))
+    (folder / "workloads-peers.json").write_text(json.dumps({**common, "peers": by_library}))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=("cpu", "gpu"), default="cpu")
@@ -100,6 +124,12 @@ def main() -> int:
         "--libraries", default=",".join(LIBRARIES), metavar="A,B", help="default: %(default)s"
     )
     parser.add_argument("--small", action="store_true", help="use small sizes, and check every library")
+    parser.add_argument(
+        "--tenth", action="store_true", help="use a tenth of each size, replayed from a graph"
+    )
+    parser.add_argument("--random", type=int, metavar="N", help="score Transom on N random programs instead")
+    parser.add_argument("--seed", type=int, default=0, help="of the first random program")
+    parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="where to leave JSON for report.py")
     parser.add_argument("--compile-only", action="store_true", help="fill the compilers' caches in parallel")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="for --compile-only")
     parser.add_argument("--timeout", type=float, default=120, metavar="SECONDS", help="for one case")
@@ -114,6 +144,9 @@ def main() -> int:
     if unknown := set(libraries) - set(LIBRARIES):
         parser.error(f"there is no library '{min(unknown)}'")
     cases = [case for case in CASES if any(fnmatchcase(case, pattern) for pattern in patterns)]
+    if options.random:
+        cases = [f"{random_workloads.PREFIX}{options.seed + at}" for at in range(options.random)]
+        libraries = ["transom"]
     if options.compile_only:
         # Inductor is by far the slower, so it has most of the processes.
         shares = {"jax": max(options.jobs // 4, 1), "torch.compile": max(options.jobs * 3 // 4, 1)}
@@ -124,6 +157,8 @@ def main() -> int:
             list(pool.map(lambda part: run_library(part[0], part[1], options), parts))
         return 0
     results = [result for library in libraries for result in run_library(library, cases, options)]
+    if options.output:
+        save(results, options.output)
     print(f"\n{table(results, cases, libraries)}")
     return any(result["library"] == "transom" and "error" in result for result in results)
 

@@ -9,7 +9,7 @@ import numpy as np
 import workloads
 
 # They have a sum or an `exp`. The bits of the others are promised.
-INEXACT = ("swiglu", "add-norm", "softmax", "rmsnorm", "layernorm", "column-statistics")
+INEXACT = ("swiglu", "add-norm", "softmax", "rmsnorm", "layernorm", "column-statistics", "random")
 
 
 def as_tuple(results: Any) -> tuple[Any, ...]:

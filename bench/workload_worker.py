@@ -14,11 +14,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+import random_workloads
 import workload_ports
 import workloads
 from through_python import import_transom
@@ -53,6 +55,32 @@ def by_events(call: Callable[[], Any], count: int) -> float:
     return float(start.elapsed_time(stop)) / 1e3 / count
 
 
+def replayed(call: Callable[[], Any]) -> Timer:
+    """From a CUDA graph of several calls, so that the host's time does not count."""
+    import torch
+
+    calls = 10
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        for _ in range(calls):
+            call()
+    return lambda count: by_events(graph.replay, math.ceil(count / calls)) / calls
+
+
+def shrink(case: str) -> None:
+    """To about a tenth, along the first long axis. Its remainder by a block's 128 stays."""
+    function, operands = workloads.CASES[case]
+    old = next(extent for extent in operands[0][1] if extent >= 64)
+    new = round(old / 1280) * 128 + old % 128 if old >= 1280 else old // 10
+
+    def shrunk(shape: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(
+            new if extent == old and old not in shape[:at] else extent for at, extent in enumerate(shape)
+        )
+
+    workloads.CASES[case] = (function, [(dtype, shrunk(large), small) for dtype, large, small in operands])
+
+
 def sample_in_turn(timers: Sequence[Timer]) -> list[float]:
     """Medians, as in sampling.cpp."""
     counts = [min(math.ceil(BATCH_SECONDS / max(timer(1), 1e-7)), 200) for timer in timers]
@@ -63,13 +91,15 @@ def sample_in_turn(timers: Sequence[Timer]) -> list[float]:
     return [statistics.median(own) for own in zip(*rounds, strict=True)]
 
 
-def plain_copies(size: int, on_gpu: bool, pool: ThreadPoolExecutor) -> list[Timer]:
+def plain_copies(size: int, options: argparse.Namespace, pool: ThreadPoolExecutor) -> list[Timer]:
     """The fastest is the yardstick."""
-    if on_gpu:
+    if options.device == "gpu":
         import torch
 
         pair = [torch.randint(256, (size,), dtype=torch.uint8, device="cuda") for _ in range(2)]
-        return [partial(by_events, partial(pair[0].copy_, pair[1]))]
+        copy = partial(pair[0].copy_, pair[1])
+        # A graph does not keep its arrays alive, but the first timer does.
+        return [partial(by_events, copy), *([replayed(copy)] if options.tenth else [])]
     to, source = np.ones(size, np.uint8), np.ones(size, np.uint8)
     parts = [np.array_split(array, len(os.sched_getaffinity(0))) for array in (to, source)]
     return [
@@ -80,6 +110,9 @@ def plain_copies(size: int, on_gpu: bool, pool: ThreadPoolExecutor) -> list[Time
 
 class OnHost:
     """NumPy's arrays."""
+
+    def hardware(self) -> str:
+        return f"{len(os.sched_getaffinity(0))} CPU cores"
 
     def from_numpy(self, array: Any) -> Any:
         return array
@@ -103,6 +136,9 @@ class InTorch(OnHost):
 
         self.torch, self.on_gpu = torch, on_gpu
         self.device = "cuda" if on_gpu else "cpu"
+
+    def hardware(self) -> str:
+        return str(self.torch.cuda.get_device_name()) if self.on_gpu else super().hardware()
 
     def adopted(self, tensor: Any) -> Any:
         return tensor
@@ -207,10 +243,11 @@ def measure(case: str, arrays: OnHost, options: argparse.Namespace, found: dict[
     del results
     call = partial(function, *operands)
     with ThreadPoolExecutor() as pool:
-        copies = plain_copies(found["bytes"] // 2, options.device == "gpu", pool)
-        seconds, *others = sample_in_turn([arrays.timer(call), *copies])
+        copies = plain_copies(found["bytes"] // 2, options, pool)
+        is_replayed = options.tenth and options.device == "gpu" and options.library != "jax"
+        seconds, *others = sample_in_turn([replayed(call) if is_replayed else arrays.timer(call), *copies])
     found.update(seconds=seconds, copy_seconds=min(others), fraction=min(others) / seconds)
-    if options.device == "gpu":
+    if options.device == "gpu" and not is_replayed:
         queuing = statistics.median(by_clock(call, 1) for _ in range(9))
         found.update(host_seconds=queuing, is_host_bound=queuing > 0.9 * seconds)
     if options.library == "transom":
@@ -230,15 +267,24 @@ def main() -> None:
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--timeout", type=float, required=True)
     parser.add_argument("--small", action="store_true")
+    parser.add_argument("--tenth", action="store_true")
     parser.add_argument("--compile-only", action="store_true")
     options = parser.parse_args()
+    random_workloads.add(options.cases)
     on_gpu = options.device == "gpu"
     needs_torch = on_gpu or options.library != "transom"
     arrays = InJax(on_gpu) if options.library == "jax" else InTorch(on_gpu) if needs_torch else OnHost()
+    module = "torch" if options.library == "torch.compile" else options.library
+    facts = {
+        "hardware": arrays.hardware(),
+        "version": "" if module == "transom" else metadata.version(module),
+    }
     for case in options.cases:
+        if options.tenth:
+            shrink(case)
         print(json.dumps({"starting": case}), flush=True)
         faulthandler.dump_traceback_later(options.timeout, exit=True)
-        found: dict[str, Any] = {"case": case, "library": options.library}
+        found: dict[str, Any] = {"case": case, "library": options.library, **facts}
         try:
             measure(case, arrays, options, found)
         except Exception as error:

@@ -1,4 +1,4 @@
-"""`make demo`: transposes one .npy file and combines two with the command, and shows results and speeds."""
+"""`make demo`: transposes, combines and quantises .npy files, and shows results and speeds."""
 
 import array
 import shlex
@@ -8,6 +8,12 @@ from pathlib import Path
 
 ROWS, COLUMNS = 6000, 8000
 FUSED = "(A + B.T) * (B.T - A)"
+QUANTIZE = """\
+g = A.astype(float32).reshape(-1, 128, A.shape[1] // 128, 128)
+scale = maximum(max(abs(g), axis=(1, 3), keepdims=True), 1e-4) / 448
+q = (g * (1 / scale)).astype(float8_e4m3fn).reshape(A.shape)
+qt = q.T
+q, qt, scale"""
 SIZES_AND_MATRICES = """\
 3 4
 6 18 -9 9
@@ -63,6 +69,13 @@ def show_expression(transom: Path, device: str, a: Path, b: Path, result: Path) 
     show_corner(result, ROWS, COLUMNS)
 
 
+def show_workload(transom: Path, device: str, matrix: Path, result: Path) -> None:
+    print("\nLast, FP8 with a scale for each square of 128, and its transpose, from one read:")
+    write_matrix(matrix, 1024, 2048)
+    run(transom, "eval", QUANTIZE, f"A={matrix}", "-o", result, "--device", device, "--verify", "--time")
+    run(transom, "explain", QUANTIZE, "A=16384x7168:bfloat16")
+
+
 def main() -> None:
     build = Path(sys.argv[1])
     transom = build / "transom"
@@ -76,7 +89,8 @@ def main() -> None:
     a, transposed, b, fused = (build / f"demo{name}.npy" for name in ["", "-transposed", "-b", "-fused"])
     show_transpose(transom, device, a, transposed)
     show_expression(transom, device, a, b, fused)
-    for file in (a, transposed, b, fused):
+    show_workload(transom, device, a, quantized := build / "demo-quantized.safetensors")
+    for file in (a, transposed, b, fused, quantized):
         file.unlink()
 
 
