@@ -15,6 +15,22 @@ using namespace kernels;
 
 constexpr int ample_threads = 768;  ///< On one multiprocessor.
 
+/// For each word.
+double bytes_read(WordNest const& nest) {
+  double bytes = 0;
+  for (int operand = 1; operand < nest.first_store(); ++operand) bytes += nest.traffic(operand);
+  return bytes;
+}
+
+/// Whether the spans of all the blocks that sweep at one time do.
+bool stays_in_l2(WordNest const& nest, Stages const& stages, Box const& box, int resident,
+                 arch::GpuLimits const& gpu) {
+  double bytes = bytes_read(nest) * resident * gpu.multiprocessors;
+  for (int axis = 0; axis < nest.rank(); ++axis)
+    bytes *= static_cast<double>(stages.reduced()[axis] ? nest.extent(axis) : box.side(axis));
+  return bytes <= 1.5 * static_cast<double>(tuning_for(gpu).cached_bytes);
+}
+
 /// What memory loses.
 double cost_of_runs(FusionTuning const& weight, WordNest const& nest, Box const& box, Tile const& tile) {
   int const access = vector_words(tile) * nest.word(nest.largest_input());
@@ -89,22 +105,19 @@ bool waits_for_memory(WordNest const& nest, Stages const& stages, Box const& box
 double fusion_cost(WordNest const& nest, Stages const& stages, Box const& box, Tile const& tile,
                    arch::GpuLimits const& gpu) {
   FusionTuning const& weight = tuning_for(gpu).fusion;
+  int const resident = resident_blocks(stages.body, tile, gpu);
   double const registers = fusion_registers(stages.body, tile) * tile.threads;
   return 1 + cost_of_runs(weight, nest, box, tile) + cost_of_overhead(weight, nest, stages, box, tile) +
-         cost_of_waits(weight, stages, tile, resident_blocks(stages.body, tile, gpu)) +
+         cost_of_waits(weight, stages, tile, resident) +
+         (tile.chain.sweeps != 0 && !stays_in_l2(nest, stages, box, resident, gpu) ? stages.count : 0) +
          weight.spilled * std::max(0.0, registers / gpu.max_registers_per_block - 1);
 }
 
-bool beats_passes(WordNest const& nest, Stages const& stages, Tile const& tile, double cost,
-                  std::int64_t blocks, arch::GpuLimits const& gpu) {
+bool beats_passes(WordNest const& nest, Stages const& stages, double cost, std::int64_t blocks,
+                  arch::GpuLimits const& gpu) {
   Tuning const& tuning = tuning_for(gpu);
   auto const words = static_cast<double>(nest.loops.size());
-  double read = 0;
-  for (int operand = 1; operand < nest.first_store(); ++operand) read += words * nest.traffic(operand);
-  double const resident = gpu.multiprocessors * resident_blocks(stages.body, tile, gpu);
-  if (tile.chain.sweeps != 0 && read * std::min(1.0, resident / static_cast<double>(blocks)) >
-                                    1.5 * static_cast<double>(tuning.cached_bytes))
-    return false;
+  double const read = words * bytes_read(nest);
   // A multiprocessor can take somewhat more than its share of the memory's speed.
   double const idleness = std::max(1.0, 0.7 * gpu.multiprocessors / static_cast<double>(blocks));
   double const bytes = words * traffic_of(nest);

@@ -23,7 +23,7 @@ double fusion_cost(WordNest const& nest, Stages const& stages, Box const& box, k
                    arch::GpuLimits const& gpu);
 
 /// Whether a chain of that cost, in so many blocks, beats a pass for each stage.
-bool beats_passes(WordNest const& nest, Stages const& stages, kernels::Tile const& tile, double cost,
-                  std::int64_t blocks, arch::GpuLimits const& gpu);
+bool beats_passes(WordNest const& nest, Stages const& stages, double cost, std::int64_t blocks,
+                  arch::GpuLimits const& gpu);
 
 }  // namespace transom::gpu

@@ -250,8 +250,7 @@ std::optional<ProgramPlan> plan_fusion(expr::Fusion const& step, arch::GpuLimits
 bool is_worth_chaining(expr::Fusion const& step, arch::GpuLimits const& gpu) {
   std::optional<Stages> const stages = stages_of(step);
   std::optional<ProgramPlan> const plan = stages ? cheapest_plan(step, *stages, gpu) : std::nullopt;
-  return plan &&
-         beats_passes(reducing_nest(step, *stages, 1), *stages, plan->tile, plan->cost, plan->blocks, gpu);
+  return plan && beats_passes(reducing_nest(step, *stages, 1), *stages, plan->cost, plan->blocks, gpu);
 }
 
 KernelProgram program_of(expr::Fusion const& step, ProgramPlan const& plan) {

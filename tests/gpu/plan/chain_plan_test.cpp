@@ -32,7 +32,7 @@ TEST(ChainPlan, HoldsARowInABlockOrElseInACluster) {
 
 TEST(ChainPlan, SweepsALongRowWhereThereAreNoClusters) {
   for (char const* const target : {"sm_80", "gfx90a"}) {
-    kernels::Chain const chain = only_chain({softmax, bfloat16, {900, 100'000}, target});
+    kernels::Chain const chain = only_chain({softmax, bfloat16, {900, 70'000}, target});
     EXPECT_EQ(chain.sweeps, 1) << target;
     EXPECT_EQ(chain.cluster, 0) << target;
   }
