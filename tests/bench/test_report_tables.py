@@ -7,6 +7,7 @@ import pytest
 from bench_programs import script
 
 import report
+import workloads
 from cases import STANDARD_CASES, STANDARD_EXPRESSIONS, STANDARD_IN_PLACE, STANDARD_PRODUCTS, read_cases
 
 PAGE = """Times are in µs.
@@ -80,11 +81,13 @@ def test_results_that_do_not_fit_the_table_are_refused(name, given, message):
 
 def test_every_marked_table_of_the_docs_names_real_cases_and_libraries():
     page = report.PAGE.read_text(encoding="utf-8")
-    tables = re.findall(r"^<!-- (\w+)-(\w+) on (.+) -->$", page, re.MULTILINE)
+    tables = re.findall(r"^<!-- (\w+)-([\w-]+) on (.+) -->$", page, re.MULTILINE)
     assert len(tables) == page.count("<!--") > 0
     for kind, suite, hardware in tables:
         files = [STANDARD_IN_PLACE, STANDARD_EXPRESSIONS, STANDARD_PRODUCTS[kind]]
         named = [case for file in files for case in read_cases(file) if case.suite == suite]
         scores = {case.name: 7.0 for case in named or read_cases(STANDARD_CASES)}
+        if suite.startswith("workload"):
+            scores = dict.fromkeys(workloads.CASES, 7.0)
         comparison = report.compare(*results(scores, dict.fromkeys(report.TITLES, scores), hardware))
         assert "| 7.00" in report.with_table(page, f"{kind}-{suite}", comparison)

@@ -77,7 +77,8 @@ TRANSOM_INLINE void accumulate(Tile const& tile, Share<Index> const& share, int 
     if (!leads(step, kept)) continue;
     Value& total = totals[(pass * words + step) & kept];
     Value const more = program.combine(which, total, terms[step]);
-    total = !overhangs || is_ragged || share.whole ? more : total;
+    // A choice between two variables would be one between their addresses, which ROCm keeps in memory.
+    total = !overhangs || is_ragged || share.whole ? Value{more} : Value{total};
   }
 }
 
