@@ -36,8 +36,8 @@ template <int operand, Tile const& tile, class Index>
 TRANSOM_INLINE Index offset_of(Block<tile, Index> const& block, unsigned row, unsigned position) {
   Walk const& walk = tile.walks[operand];
   if (walk.feed == Feed::scattered) return block.locate_row(operand, row, position).offset;
-  auto const word = static_cast<int>(position);  // A row that has moved back starts below 0.
-  return block.locate_row(operand, row).offset + (walk.feed == Feed::consecutive ? word * walk.word : 0);
+  auto const byte = static_cast<int>(position * walk.word);  // A row that has moved back starts below 0.
+  return block.locate_row(operand, row).offset + (walk.feed == Feed::consecutive ? byte : 0);
 }
 
 /// Of the word `step` after `position`.
