@@ -37,20 +37,14 @@ int read(Step& step, Strided const& array) {
 }
 
 void append(Step& step, Step const& more) {
-  std::vector<int> values;
-  for (Instruction instruction : more.program.instructions) {
-    for (int& argument : std::span(instruction.arguments).first(math::arity(instruction.op)))
-      argument = values[argument];
-    if (instruction.op != Op::input) {
-      values.push_back(step.compute(instruction));
-    } else if (instruction.index < first_inner) {
-      values.push_back(read(step, more.inputs[instruction.index]));
-    } else {
-      step.inner.push_back(more.inner[instruction.index - first_inner]);
-      step.inner.back().value = values[step.inner.back().value];
-      values.push_back(read_inner(step, step.inner.size() - 1));
-    }
-  }
+  std::vector<std::size_t> arrived;  // Where the inner reductions of `more` now are.
+  std::vector<int> const values = step.replay(more.program, [&](Instruction const& input) {
+    if (input.index < first_inner) return read(step, more.inputs[input.index]);
+    arrived.push_back(step.inner.size());
+    step.inner.push_back(more.inner[input.index - first_inner]);
+    return read_inner(step, arrived.back());
+  });
+  for (std::size_t const which : arrived) step.inner[which].value = values[step.inner[which].value];
   for (Step::Result const& result : more.results)
     step.results.push_back({values[result.value], result.target, result.reduction});
   // A span that is held anyway needs no partial results.

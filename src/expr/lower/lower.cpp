@@ -247,15 +247,12 @@ class Lowering {
   void store_if_small(int at) {
     GraphNode const& node = graph_.nodes[at];
     if (memory_[at] || node.kind != NodeKind::element || size_of(node.shape) < many_elements) return;
-    joins(at);
-    Piece const whole = Piece::whole(node.shape, {});
-    auto const lowered = PieceLowering(graph_, memory_, joins_, whole).run(at);
-    auto const* const step = std::get_if<Step>(&lowered);
+    std::optional<Step> const step = as_one_step(at);
     auto const is_wider_total = [&](Strided const& input) {
       return totals_.contains(input.temporary) && input.dtype.size() > node.dtype.size() &&
              repeating_axes(input.strides).none();
     };
-    if (step == nullptr || std::ranges::none_of(step->inputs, is_wider_total)) return;
+    if (!step || std::ranges::none_of(step->inputs, is_wider_total)) return;
     Strided const array = add_temporary(plan_, node.dtype, node.shape);
     compute(at, array);
     remember(at, array);
@@ -297,14 +294,20 @@ class Lowering {
     return axes;
   }
 
+  /// The program of a whole node, if it needs no pieces and nothing more in memory.
+  std::optional<Step> as_one_step(int at) {
+    Piece const whole = Piece::whole(graph_.nodes[at].shape, {});
+    joins(at);
+    auto lowered = PieceLowering(graph_, memory_, joins_, whole).run(at);
+    auto* const step = std::get_if<Step>(&lowered);
+    return step != nullptr ? std::optional(std::move(*step)) : std::nullopt;
+  }
+
   /// Where a node lies, if it is only a strided view of something in memory.
   std::optional<Strided> as_view(int at) {
     Dims const& shape = graph_.nodes[at].shape;
-    Piece const whole = Piece::whole(shape, {});
-    joins(at);
-    auto const lowered = PieceLowering(graph_, memory_, joins_, whole).run(at);
-    auto const* const step = std::get_if<Step>(&lowered);
-    if (step == nullptr || step->program.instructions.back().op != Op::input) return std::nullopt;
+    std::optional<Step> const step = as_one_step(at);
+    if (!step || step->program.instructions.back().op != Op::input) return std::nullopt;
     Strided view = step->inputs[0];
     view.shape = view.strides = shape;
     for (std::size_t axis = 0, digit = 0; axis < shape.size(); ++axis)

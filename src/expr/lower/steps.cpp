@@ -42,6 +42,16 @@ int Step::compute(Instruction const& instruction) {
   return number;
 }
 
+std::vector<int> Step::replay(Program const& other, std::function<int(Instruction const&)> const& read) {
+  std::vector<int> values;
+  for (Instruction instruction : other.instructions) {
+    for (int& argument : std::span(instruction.arguments).first(math::arity(instruction.op)))
+      argument = values[argument];
+    values.push_back(instruction.op == Op::input ? read(instruction) : compute(instruction));
+  }
+  return values;
+}
+
 Strided add_temporary(Steps& plan, DType dtype, Dims const& shape, Dims const& model) {
   // Last axis first, so that C order settles whatever the model leaves open.
   LoopNest::Operand order{};

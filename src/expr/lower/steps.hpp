@@ -52,6 +52,10 @@ struct Step {
   int load(Strided const& array);
   int compute(Instruction const& instruction);
 
+  /// Adds another program, and takes the value of each of its inputs from `read`. Gives the new numbers of
+  /// its instructions.
+  std::vector<int> replay(Program const& other, std::function<int(Instruction const&)> const& read);
+
   [[nodiscard]] Dims const& shape() const { return results[0].target.shape; }
   [[nodiscard]] bool is_fusion() const { return results.size() > 1 || !inner.empty(); }
   [[nodiscard]] bool is_copy() const {

@@ -1,7 +1,6 @@
 #include "expr/lower/vectors.hpp"
 
 #include <algorithm>
-#include <functional>
 
 #include "expr/lower/align.hpp"
 #include "math/value.hpp"
@@ -12,18 +11,6 @@ namespace {
 constexpr std::int64_t widest_word = 8;
 
 Type unsigned_of(std::size_t bytes) { return to_type({DType::Kind::unsigned_integer, bytes}).value(); }
-
-/// Adds a program to a step, which takes each input's value from `load`. Gives the instructions' new numbers.
-std::vector<int> replay(Program const& program, Step& step,
-                        std::function<int(Instruction const&)> const& load) {
-  std::vector<int> values;
-  for (Instruction instruction : program.instructions) {
-    for (int& argument : std::span(instruction.arguments).first(math::arity(instruction.op)))
-      argument = values[argument];
-    values.push_back(instruction.op == Op::input ? load(instruction) : step.compute(instruction));
-  }
-  return values;
-}
 
 /// The array of the widest aligned words that hold one of `all` and nothing but others of them.
 Strided widened(Strided const& array, std::span<Strided const> all) {
@@ -86,7 +73,7 @@ Step with_wide_words(Step step) {
     return step;
 
   Step wide{.inner = step.inner};
-  std::vector<int> const values = replay(step.program, wide, [&](Instruction const& input) {
+  std::vector<int> const values = wide.replay(step.program, [&](Instruction const& input) {
     if (input.index >= first_inner) return wide.compute(input);
     return load_part(wide, step.inputs[input.index], widened(step.inputs[input.index], step.inputs));
   });
@@ -132,7 +119,7 @@ std::optional<Step> with_terms_joined(Step step, std::int64_t count) {
     return std::nullopt;
   Step joined;
   for (std::int64_t place = 0; place < count; ++place) {
-    int const term = replay(step.program, joined, [&](Instruction const& input) {
+    int const term = joined.replay(step.program, [&](Instruction const& input) {
       Strided slice = step.inputs[input.index];
       slice.offset += place * slice.strides[0];
       slice.strides[0] *= count;
