@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
+#include <utility>
 
 namespace transom {
 namespace {
@@ -105,7 +106,17 @@ LoopNest make_loop_nest(View const& out, std::span<ConstView const> inputs) {
 }
 
 LoopNest make_reduction_nest(View const& out, Dims const& shape, std::span<ConstView const> inputs) {
-  auto const largest = std::ranges::max_element(inputs, {}, distinct_bytes);
+  // Between equals, and where the results are many, one whose elements follow each other as they do.
+  auto const worth = [&](ConstView const& in) {
+    bool agrees = false;
+    for (std::size_t back = 1; back <= in.rank(); ++back) {
+      std::size_t const axis = out.rank() - back;
+      agrees |= out.shape()[axis] > 1 && std::cmp_equal(out.byte_strides()[axis], out.dtype().size()) &&
+                std::cmp_equal(in.byte_strides()[in.rank() - back], in.dtype().size());
+    }
+    return std::pair(distinct_bytes(in), agrees && out.size() * 16 > in.size());
+  };
+  auto const largest = std::ranges::max_element(inputs, {}, worth);
   return make_nest(out, shape, inputs, inputs.empty() ? 0 : 1 + (largest - inputs.begin()));
 }
 

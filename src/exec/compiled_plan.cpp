@@ -133,12 +133,6 @@ class GpuCompiler final : public GpuLoader {
 
   /// Gives the calls their kernels, all at once.
   void finish() {
-    for (std::size_t at = 0; at < calls_.size(); ++at) {
-      gpu::KernelCall& call = calls_[at];
-      if (!call.shape.overlaps && (at + 1 == calls_.size() || !calls_[at + 1].shape.overlaps)) continue;
-      call.key += "overlaps";
-      call.source = [plain = call.source] { return "#define TRANSOM_OVERLAPS\n" + plain(); };
-    }
     std::vector<gpu::Kernel> const kernels = queue().kernels(calls_);
     for (auto next = kernels.begin(); LoadedLaunch & launch : launches_) {
       if (auto* const call = std::get_if<LoadedCall>(&launch)) call->kernel = *next++;
@@ -147,7 +141,7 @@ class GpuCompiler final : public GpuLoader {
 
  private:
   void take(gpu::Launch const& launch, LoopNest const* nest) override {
-    overlaps_ = limits().overlaps_launches && running_.add(launch, nest);
+    start_ = limits().overlaps_launches ? running_.add(launch, nest) : gpu::Start::afterwards;
     GpuLoader::take(launch, nest);
   }
   void take_loaded(LoadedLaunch launch) override {
@@ -155,14 +149,20 @@ class GpuCompiler final : public GpuLoader {
     launches_.push_back(std::move(launch));
   }
   void take_call(gpu::KernelCall call) override {
-    call.shape.overlaps = overlaps_;
+    gpu::set_start(call, start_);
+    // Launches that never wait must follow one that began only when all earlier work had ended.
+    auto* const before = launches_.empty() ? nullptr : std::get_if<LoadedCall>(&launches_.back());
+    if (start_ == gpu::Start::at_once && last_start_ == gpu::Start::early && before != nullptr)
+      before->shape.starts_early = false;
+    last_start_ = start_;
     take_loaded(LoadedCall{nullptr, call.shape, std::move(call.arguments)});
     calls_.push_back(std::move(call));
   }
 
   std::vector<gpu::KernelCall> calls_;
   gpu::OverlappingLaunches running_;
-  bool overlaps_ = false;  ///< The launch that is being taken.
+  gpu::Start start_{};  ///< Of the launch that is being taken.
+  gpu::Start last_start_{};
   Workspace& workspace_;
   std::vector<LoadedLaunch>& launches_;
 };

@@ -60,6 +60,12 @@ class Narrator final : public expr::Backend {
     if (kernels_) kernels_->copy(nest);
     tell("copy", nest, {nest.output()});
   }
+  void copy_pieces(std::span<LoopNest const> nests) override {
+    for (LoopNest const& nest : nests) {
+      if (kernels_ && &nest == &nests.back()) kernels_->copy_pieces(nests);
+      tell("copy", nest, {nest.output()});
+    }
+  }
   void map(expr::Map const& step) override {
     if (kernels_) kernels_->map(step);
     tell("elementwise", step.nest, {step.nest.output()});

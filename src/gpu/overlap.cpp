@@ -24,7 +24,16 @@ std::vector<OverlappingLaunches::Use> OverlappingLaunches::uses_of(Launch const&
   return uses;
 }
 
-bool OverlappingLaunches::add(Launch const& launch, LoopNest const* nest) {
+void set_start(KernelCall& call, Start start) {
+  if (start == Start::afterwards) return;
+  std::string const definition =
+      start == Start::at_once ? "#define TRANSOM_OVERLAPS true\n" : "#define TRANSOM_OVERLAPS false\n";
+  call.key += definition;
+  call.source = [definition, plain = call.source] { return definition + plain(); };
+  call.shape.starts_early = true;
+}
+
+Start OverlappingLaunches::add(Launch const& launch, LoopNest const* nest) {
   constexpr std::size_t most_compared = 48;
   std::vector<Use> const uses = uses_of(launch, nest);
   auto const is_free = [&](Use const& use) {
@@ -36,7 +45,10 @@ bool OverlappingLaunches::add(Launch const& launch, LoopNest const* nest) {
                         std::ranges::all_of(uses, is_free);
   if (!overlaps) running_.clear();
   running_.insert(running_.end(), uses.begin(), uses.end());
-  return overlaps;
+  // A matmul's few long blocks must be spread evenly, and not go to the multiprocessors that are free first.
+  bool const multiplies =
+      std::holds_alternative<PortableLaunch>(launch) || std::holds_alternative<TensorLaunch>(launch);
+  return overlaps ? Start::at_once : multiplies ? Start::afterwards : Start::early;
 }
 
 }  // namespace transom::gpu

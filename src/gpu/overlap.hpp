@@ -1,6 +1,5 @@
-// A concatenation or a roll is a launch for each piece, and each launch would leave the GPU half idle while
-// its last blocks end and the next one's first begin. Hopper can start a kernel once all blocks of the one
-// before have started. That is safe if neither touches what the other writes.
+// Between two kernels a GPU is half idle for some microseconds, while the last blocks of one end and the
+// first of the next are set up. Hopper can start a kernel once all blocks of the one before have started.
 #pragma once
 
 #include <vector>
@@ -9,11 +8,18 @@
 
 namespace transom::gpu {
 
+enum class Start {
+  afterwards,  ///< When the kernel before has ended.
+  early,       ///< Its first blocks stand ready, and wait for that.
+  at_once,     ///< Neither touches what the other writes, as with the pieces of a concatenation.
+};
+
+void set_start(KernelCall& call, Start start);
+
 /// Takes a plan's launches in order.
 class OverlappingLaunches {
  public:
-  /// Whether this one may start before the one before it has ended, and so before all that that may overlap.
-  bool add(Launch const& launch, LoopNest const* nest);
+  Start add(Launch const& launch, LoopNest const* nest);
 
  private:
   struct Use {

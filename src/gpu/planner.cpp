@@ -56,6 +56,11 @@ void Planner::copy(LoopNest const& nest) {
   }
 }
 
+void Planner::copy_pieces(std::span<LoopNest const> nests) {
+  std::optional<PiecesPlan> const together = plan_pieces(nests);
+  together ? take(*together, nullptr) : Backend::copy_pieces(nests);
+}
+
 void Planner::map(expr::Map const& step) {
   if (std::optional<expr::Fusion> const turned = turned_map(step)) {
     if (std::optional<ProgramPlan> const chosen = plan(*turned)) return launch(*turned, *chosen);

@@ -25,7 +25,7 @@ struct Memset {
 };
 
 /// All but the first two have a `kernel_call`.
-using Launch = std::variant<Memcpy, Memset, DirectPlan, TilePlan, ProgramLaunch, IndicesLaunch,
+using Launch = std::variant<Memcpy, Memset, DirectPlan, PiecesPlan, TilePlan, ProgramLaunch, IndicesLaunch,
                             SquareTileSwap, ElementSwap, PortableLaunch, SplitLaunch, TensorLaunch>;
 
 class Planner : public expr::DeviceBackend, private MatmulLauncher {
@@ -39,6 +39,7 @@ class Planner : public expr::DeviceBackend, private MatmulLauncher {
   [[nodiscard]] expr::InPlaceTuning in_place_tuning(std::int64_t array_bytes) const override;
 
   void copy(LoopNest const& nest) override;
+  void copy_pieces(std::span<LoopNest const> nests) override;
   void map(expr::Map const& step) override;
   void reduce(expr::Reduction const& step) override;
   void fuse(expr::Fusion const& step) override;

@@ -25,15 +25,18 @@
   extern "C" __global__ void TRANSOM_CLUSTER __launch_bounds__(threads, resident_blocks) \
       name(TRANSOM_GRID_CONSTANT Arguments const arguments)
 #if defined(TRANSOM_OVERLAPS)
-/// The next kernel may start once all blocks of this one have. This one does not end before the one before
-/// it, so whatever waits for it has waited for both.
-#define TRANSOM_KERNEL(name, threads, resident_blocks, Arguments)                       \
-  TRANSOM_INLINE void body(Arguments const& arguments);                                 \
-  TRANSOM_ENTRY(name, threads, resident_blocks, Arguments) {                            \
-    asm volatile("griddepcontrol.launch_dependents;");                                  \
-    body(arguments);                                                                    \
-    if (blockIdx.x == gridDim.x - 1) asm volatile("griddepcontrol.wait;" ::: "memory"); \
-  }                                                                                     \
+/// The next kernel may start once all blocks of this one have. Blocks that have started early wait here until
+/// the kernel before has ended, unless they are independent of it. Then only the last waits, at its end, so
+/// that whatever waits for this kernel has waited for both. The branch keeps all loads after the wait.
+#define TRANSOM_KERNEL(name, threads, resident_blocks, Arguments)                                           \
+  TRANSOM_INLINE void body(Arguments const& arguments);                                                     \
+  TRANSOM_ENTRY(name, threads, resident_blocks, Arguments) {                                                \
+    int is_free = 1;                                                                                        \
+    if (!TRANSOM_OVERLAPS) asm volatile("griddepcontrol.wait;" : "+r"(is_free)::"memory");                  \
+    asm volatile("griddepcontrol.launch_dependents;");                                                      \
+    if (is_free != 0) body(arguments);                                                                      \
+    if (TRANSOM_OVERLAPS && blockIdx.x == gridDim.x - 1) asm volatile("griddepcontrol.wait;" ::: "memory"); \
+  }                                                                                                         \
   TRANSOM_INLINE void body(Arguments const& arguments)
 #else
 #define TRANSOM_KERNEL TRANSOM_ENTRY
@@ -251,11 +254,18 @@ TRANSOM_INLINE void store_global_if(bool condition, char* to, Vector const& valu
 #define TRANSOM_VECTOR_LOAD ".v4.u32"
 #endif
 
+// The kernel before one that starts early can still be writing, so nothing is read-only (`.nc`) for that.
+#if defined(TRANSOM_OVERLAPS)
+#define TRANSOM_READ_ONLY
+#else
+#define TRANSOM_READ_ONLY ".nc"
+#endif
+
 /// A load of memory that no thread of this launch writes.
 TRANSOM_INLINE Vector load_global(char const* from, int bytes) {
   if (bytes == 16) {
     Vector value;
-    asm("ld.global.nc" TRANSOM_VECTOR_LOAD " {%0, %1, %2, %3}, [%4];"
+    asm("ld.global" TRANSOM_READ_ONLY TRANSOM_VECTOR_LOAD " {%0, %1, %2, %3}, [%4];"
         : "=r"(value.unit[0]), "=r"(value.unit[1]), "=r"(value.unit[2]), "=r"(value.unit[3])
         : "l"(from));
     return value;

@@ -72,6 +72,8 @@ struct FusionTuning {
   double recomputed;      ///< A long routine that runs again in each stage.
   double total_per_word;  ///< Beside such a routine.
   double narrow_access;   ///< Each halving below 16 bytes.
+  double packed_rows;     ///< The way through shared memory.
+  double short_vector;    ///< What a thread spends on each vector, for a vector of one word.
   double few_threads;     ///< Each halving of a multiprocessor's threads below 768.
   double spilled;         ///< The registers that a block lacks, as a share of those it has.
   double overhang;        ///< The words that are computed outside the array, for each one inside.
@@ -145,6 +147,8 @@ inline constexpr Tuning h100_tuning{.tile = {.split_sector = 0.5,
                                                .recomputed = 0.18,
                                                .total_per_word = 0.25,
                                                .narrow_access = 0.04,
+                                               .packed_rows = 0.1,
+                                               .short_vector = 0.3,
                                                .few_threads = 0.1,
                                                .spilled = 2,
                                                .overhang = 0.25,
@@ -157,7 +161,50 @@ inline constexpr Tuning h100_tuning{.tile = {.split_sector = 0.5,
                                     .cached_bytes = 24 << 20,
                                     .step_bytes = 3 << 20};
 
-/// A GPU with no set of its own takes the H100's, and so far that is all of them.
-constexpr Tuning const& tuning_for(arch::GpuLimits const& /*gpu*/) { return h100_tuning; }
+/// From some 1,600 tiles on an H200. Its memory is faster by half, so instructions count for more.
+inline constexpr Tuning h200_tuning = [] {
+  Tuning tuning = h100_tuning;
+  tuning.tile = {.split_sector = 0.12,
+                 .write_run = 0.000986,
+                 .write_below_64 = 0.0108,
+                 .read_run = 0.00832,
+                 .read_below_128 = 0.0832,
+                 .halo_read = 0.0211,
+                 .narrow_access = 0.01,
+                 .large_tile = 0.000433,
+                 .many_loads = 0.00248,
+                 .few_threads = 0.00198,
+                 .per_thread = 84.5,
+                 .per_grid_axis = 10.3,
+                 .per_row_load = 4,
+                 .per_row_store = 22.2,
+                 .per_division = 0.745,
+                 .per_staged_load = 18.5,
+                 .per_staged_division = 9.24,
+                 .per_scattered_axis = 4,
+                 .per_shifted_load = 18,
+                 .per_staged_shift = 3.7,
+                 .per_steady_funnel = 13.5,
+                 .per_funnel = 40.8,
+                 .funnel_setup = 21,
+                 .per_gathered_word = 1.46,
+                 .per_carry = 0.192,
+                 .per_unsteady_word = 2.34,
+                 .per_shifted_carry = 1.79,
+                 .per_ragged_end = 23.1,
+                 .instructions_per_vector_copied = 300,
+                 .stalled_share = 0.82,
+                 .bytes_in_flight = 1e+04,
+                 .refetched_halo = 0.541,
+                 .write_stretch = 0.119,
+                 .long_writes = 0.00298,
+                 .refetched_line = 0.19,
+                 .read_stretch = 0.0161,
+                 .longest_stretch = 0.00231};
+  return tuning;
+}();
+
+/// An H200 differs from an H100 only in its memory and its larger L2. Any other GPU takes the H100's set.
+Tuning const& tuning_for(arch::GpuLimits const& gpu);
 
 }  // namespace transom::gpu

@@ -18,6 +18,19 @@
 #define TRANSOM_NO_UNROLL _Pragma("unroll 1")
 /// A test of the plan, which is a constant for the GPU and a variable for the emulator.
 #define TRANSOM_IF(condition) if constexpr (condition)
+/// A number of the plan, as a type, so that a function that takes it can test it with `TRANSOM_IF`. The
+/// compiler inlines everything before it prunes, and its time goes by the size of that.
+#define TRANSOM_CONSTANT(number) \
+  ::transom::Constant<number> {}
+/// Of one that a lambda has captured.
+#define TRANSOM_VALUE(constant) \
+  decltype(constant) {}
+namespace transom {
+template <int number>
+struct Constant {
+  __device__ constexpr operator int() const { return number; }
+};
+}  // namespace transom
 #else
 #define TRANSOM_INLINE inline
 #define TRANSOM_NO_INLINE
@@ -25,6 +38,8 @@
 #define TRANSOM_UNROLL
 #define TRANSOM_NO_UNROLL
 #define TRANSOM_IF(condition) if (condition)
+#define TRANSOM_CONSTANT(number) (number)
+#define TRANSOM_VALUE(constant) (constant)
 #endif
 
 // For the rows of a table.

@@ -78,8 +78,13 @@ class VariedEmulator final : public emulator::Backend {
   using Backend::plan;
   std::optional<gpu::ProgramPlan> plan(expr::Fusion const& step) override {
     auto const power = [&](unsigned most) { return 1 << random_() % (most + 1); };
-    gpu::ReduceShape const shape{32 * power(2), power(2), random_() % 3 != 0 ? 16 : power(3),
-                                 1 + power(2),  1,        random_() % 3 == 0};
+    gpu::ReduceShape const shape{32 * power(2),
+                                 power(2),
+                                 random_() % 3 != 0 ? 16 : power(3),
+                                 1 + power(2),
+                                 1,
+                                 random_() % 3 == 0,
+                                 random_() % 2 == 0 ? 0 : power(4)};
     std::optional<gpu::ProgramPlan> const varied = plan_fusion(step, shape, limits());
     return varied ? varied : Backend::plan(step);
   }

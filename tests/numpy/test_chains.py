@@ -52,6 +52,20 @@ def test_fused_equals_unfused_with_nans_and_ragged_edges(way, name, shape, dtype
     assert_same(actual, run_in_numpy(EXACT[name], operands))
 
 
+@pytest.mark.parametrize(
+    ("shape", "axis"),
+    [((1500, 3), 1), ((700, 5, 2), 1), ((90, 129), 1), ((3, 300, 9), 1), ((7, 200, 13), 2), ((150, 3, 4), 2)],
+)
+@pytest.mark.parametrize("dtype", [np.int8, np.float16, np.float32])
+def test_short_rows(way, shape, axis, dtype):
+    operands = {"x": (noise(shape, np.float32) * 5).astype(dtype), "w": np.arange(shape[-1]).astype(dtype)}
+    text = f"t = x + w\nm = np.max(t, {axis}, keepdims=True)\nd = t - m\n"
+    for results in ("d, m", f"(d * np.min(d, {axis}, keepdims=True)).T,", "d, np.max(d)"):
+        assert_same(
+            bridge.evaluate_all(way, text + results, operands), run_in_numpy(text + results, operands)
+        )
+
+
 @pytest.mark.parametrize("shape", [(3, 20_001), (2, 40_960), (700, 40)])
 def test_long_softmaxes_are_accurate_and_repeat(way, shape):
     along = f"{np.argmax(shape)}, keepdims=True"
@@ -116,3 +130,19 @@ def test_an_odd_transpose_is_copied_from_its_twin(way):
         bridge.evaluate_all(way, "q = x + 1; q, q.T", {"x": x}, [x, np.empty(x.shape[::-1], x.dtype)]),
         expected,
     )
+
+
+@pytest.mark.parametrize("way", ["emulator", "gpu"], indirect=True)
+@pytest.mark.parametrize("text", ["np.sum(x, (0, 2)),", "np.max(x[::-1, :, 1:], (0, 2)),", "np.min(x, 2),"])
+def test_a_short_axis_of_many_bytes(way, text):
+    operands = {"x": np.random.default_rng(0).integers(-128, 128, (1201, 293, 3), np.int8)}
+    text = f"y = x\n{text}"
+    assert_same(bridge.evaluate_all(way, text, operands), run_in_numpy(text, operands))
+
+
+@pytest.mark.parametrize("way", ["cpu", "gpu"], indirect=True)
+def test_costly_arithmetic_on_broadcast_operands(way):
+    x = noise((2049, 2051), np.float32)
+    operands = {"x": x, "a": np.abs(x[:, :1]), "b": x[::-1, 1][:, None], "c": x[7]}
+    text = "y = x * np.sqrt(a) + b / a\ny - 3 / c, (y * a).T, np.max(y / c, 0)"
+    assert_same(bridge.evaluate_all(way, text, operands), run_in_numpy(text, operands))

@@ -45,6 +45,11 @@ class Backend {
 
   /// A nest from `make_copy_nest`, whose operands share no byte.
   virtual void copy(LoopNest const& nest) = 0;
+  /// Up to `most_pieces` such nests, none of which touches what another writes.
+  virtual void copy_pieces(std::span<LoopNest const> nests) {
+    for (LoopNest const& nest : nests) copy(nest);
+  }
+  static constexpr std::size_t most_pieces = 12;
   virtual void map(Map const& step) = 0;
   virtual void reduce(Reduction const& step) = 0;
   virtual void multiply(Matmul const& matmul) = 0;

@@ -51,19 +51,24 @@ class Scheduler {
       }
     }
     memory_.resize(plan.temporaries.size());
-    for (Step const& step : plan.steps) {
-      for (Step::Result const& result : step.results) {
+    for (std::span left(plan.steps); !left.empty();) {
+      for (Step::Result const& result : left[0].results) {
         int const number = result.target.temporary;
         if (number != Strided::given && memory_[number] == nullptr)
           memory_[number] = temporaries_.take_bytes(plan.temporaries[number]);
       }
-      run(step);
-      for (Strided const& input : step.inputs) {
-        if (input.temporary != Strided::given && last_readers[input.temporary] == &step) {
-          last_readers[input.temporary] = nullptr;
-          temporaries_.give_back(memory_[input.temporary]);
+      std::vector<LoopNest> const pieces = independent_copies(left);
+      pieces.size() > 1 ? backend_.copy_pieces(pieces) : run(left[0]);
+      std::span const done = left.first(std::max<std::size_t>(pieces.size(), 1));
+      for (Step const& step : done) {
+        for (Strided const& input : step.inputs) {
+          if (input.temporary != Strided::given && last_readers[input.temporary] == &step) {
+            last_readers[input.temporary] = nullptr;
+            temporaries_.give_back(memory_[input.temporary]);
+          }
         }
       }
+      left = left.subspan(done.size());
     }
   }
 
@@ -113,6 +118,24 @@ class Scheduler {
     for (std::size_t axis = 0; axis < shape.size(); ++axis)
       shape[axis] = array.strides[axis] == 0 ? 1 : shape[axis];
     return {address_of(array, memory_), array.dtype, shape, array.strides};
+  }
+
+  /// The first few steps, as long as they only copy, and none reads what any of them writes.
+  [[nodiscard]] std::vector<LoopNest> independent_copies(std::span<Step const> steps) const {
+    std::vector<LoopNest> nests;
+    if (steps.size() < 2) return nests;
+    for (Step const& step : steps.first(std::min(steps.size(), Backend::most_pieces))) {
+      if (!step.is_copy() || step.results[0].target.temporary != steps[0].results[0].target.temporary) break;
+      View const out = view_of(step.results[0].target);
+      View const in = view_of(step.inputs[0]);
+      auto const is_apart = [&](Step const& other) {
+        return overlap_between(out, view_of(other.inputs[0])) == Overlap::none &&
+               overlap_between(view_of(other.results[0].target), in) == Overlap::none;
+      };
+      if (!std::ranges::all_of(steps.first(nests.size() + 1), is_apart)) break;
+      nests.push_back(make_copy_nest(out, in));
+    }
+    return nests;
   }
 
   void run(Step const& step) {
@@ -207,9 +230,11 @@ Steps steps_of(Backend const& backend, Graph const& graph, std::span<View const>
   fuse(plan.steps,
        [&](Step const& step) { return backend.holds_spans(fusion_of(as_run(step), {}, no_memory)); });
   for (Step& step : std::exchange(plan.steps, {})) {
-    std::optional<Step> copy = backend.moves_vectors() ? split_off_copy(step) : std::nullopt;
+    std::ranges::move(split_off_invariants(step, plan), std::back_inserter(plan.steps));
+    std::optional<Step> rest = backend.moves_vectors() ? put_off_short_axis(step, plan) : std::nullopt;
+    if (!rest && backend.moves_vectors()) rest = split_off_copy(step);
     plan.steps.push_back(as_run(std::move(step)));
-    if (copy) plan.steps.push_back(std::move(*copy));
+    if (rest) plan.steps.push_back(std::move(*rest));
   }
   for (std::size_t at = 0; at < outputs.size(); ++at) {
     if (delayed[at]) plan.steps.push_back(copy_step(Strided::of(outputs[at]), targets[at]));

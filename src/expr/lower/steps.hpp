@@ -79,4 +79,8 @@ struct Steps {
 /// the back end `holds_spans` of the step that they would make.
 void fuse(std::vector<Step>& steps, std::function<bool(Step const&)> const& holds_spans);
 
+/// Takes costly arithmetic on broadcast inputs alone, such as the root of a row's mean, out of a large step.
+/// Gives the small steps that do it once, into new temporaries.
+[[nodiscard]] std::vector<Step> split_off_invariants(Step& step, Steps& plan);
+
 }  // namespace transom::expr

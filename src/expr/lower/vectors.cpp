@@ -111,6 +111,32 @@ std::optional<Step> split_off_copy(Step& step) {
   return std::nullopt;
 }
 
+std::optional<Step> put_off_short_axis(Step& step, Steps& plan) {
+  constexpr std::int64_t many_elements = 1 << 20;
+  constexpr std::int64_t many_terms = 256;
+  if (step.kind != Step::Kind::program || step.is_fusion() || !step.results[0].reduction ||
+      step.inputs.size() != 1 || size_of(step.shape()) < many_elements)
+    return std::nullopt;
+  Step first = step;
+  follow(first, first.inputs[0]);
+  Strided const in = first.inputs[0];
+  Step::Result result = first.results[0];
+  Dims kept = in.shape;
+  for (std::size_t axis = 1; axis < kept.size(); ++axis)
+    kept[axis] = result.target.strides[axis] == 0 ? 1 : kept[axis];
+  if (kept.size() < 3 || result.target.strides[0] != 0 || in.strides[1] != in.strides[0] * in.shape[0] ||
+      in.strides[1] >= 32 || size_of(in.shape) < many_terms * size_of(kept))
+    return std::nullopt;
+  Strided const partial = add_temporary(plan, to_dtype(first.program.type()), kept, in.strides);
+  first.results[0].target = partial;
+  first.results[0].target.shape = in.shape;
+  step = std::move(first);
+  result.target.shape = kept;
+  Step last{.results = {{0, result.target, result.reduction}}};
+  last.load(partial);
+  return last;
+}
+
 std::optional<Step> with_terms_joined(Step step, std::int64_t count) {
   if (step.is_fusion() || !step.results[0].reduction) return std::nullopt;
   follow(step, step.inputs[0]);

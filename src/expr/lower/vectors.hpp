@@ -1,5 +1,5 @@
 // Rewrites steps whose arrays do not suit aligned vectors: interleaved slices, such as `x[..., 0::2]` and
-// `x[..., 1::2]`, and narrow transposes with odd rows.
+// `x[..., 1::2]`, narrow transposes with odd rows, and reductions of a short axis.
 #pragma once
 
 #include "expr/lower/steps.hpp"
@@ -14,6 +14,10 @@ namespace transom::expr {
 /// values, and gives the step that copies it from that one. The copy kernel writes whole sectors there, and a
 /// fusion cannot.
 [[nodiscard]] std::optional<Step> split_off_copy(Step& step);
+
+/// A reduction along a short innermost axis, such as the colours of a pixel, and along a long outer one,
+/// reads plain long rows if it keeps the first. This makes it do so, and gives the step that finishes it.
+[[nodiscard]] std::optional<Step> put_off_short_axis(Step& step, Steps& plan);
 
 /// A step that only reduces, with each so many neighbouring terms made one. It then reads such slices, and so
 /// can join a step that does.

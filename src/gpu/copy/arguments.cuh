@@ -39,4 +39,16 @@ struct DirectArguments {
   DirectAxis axes[Axes];
 };
 
+inline constexpr int max_pieces = 12;
+inline constexpr int max_piece_rank = 8;
+
+/// Several copies in one launch, such as the pieces of a concatenation. The blocks go in *rounds*, and every
+/// copy has its share of each, so that the copies go through memory side by side.
+template <int Pieces = max_pieces>
+struct PiecesArguments {
+  FastDivmod round;
+  unsigned share[max_pieces];
+  DirectArguments<max_piece_rank> pieces[Pieces];
+};
+
 }  // namespace transom::kernels

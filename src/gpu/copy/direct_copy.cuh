@@ -8,9 +8,9 @@
 namespace transom::kernels {
 
 template <class Index, int Axes>
-TRANSOM_INLINE void direct_copy(Direct const& direct, DirectArguments<Axes> const& arguments) {
-  unsigned const first =
-      block_index() * direct.threads * direct.words_per_thread + thread_index(direct.threads);
+TRANSOM_INLINE void direct_copy(Direct const& direct, DirectArguments<Axes> const& arguments,
+                                unsigned block) {
+  unsigned const first = block * direct.threads * direct.words_per_thread + thread_index(direct.threads);
   Vector words[max_words_per_thread];
   Index out[max_words_per_thread];
 
@@ -35,6 +35,19 @@ TRANSOM_INLINE void direct_copy(Direct const& direct, DirectArguments<Axes> cons
     if (first + pass * direct.threads < arguments.words) {
       store_global(arguments.out + out[pass], words[pass], direct.word);
     }
+  }
+}
+
+/// Each piece has its own copy of the code, whose arguments are then at constant addresses.
+template <class Index, int Pieces>
+TRANSOM_INLINE void direct_pieces(Direct const& direct, PiecesArguments<Pieces> const& arguments) {
+  unsigned round = block_index();
+  unsigned place = divmod(round, arguments.round);
+  TRANSOM_UNROLL
+  for (int piece = 0; piece < Pieces; ++piece) {
+    unsigned const share = arguments.share[piece];
+    if (place < share) return direct_copy<Index>(direct, arguments.pieces[piece], round * share + place);
+    place -= share;
   }
 }
 

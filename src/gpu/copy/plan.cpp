@@ -43,9 +43,9 @@ using kernels::output;
 using kernels::Tile;
 
 /// Wide aligned elements are coalesced on both sides as they are.
-bool has_long_shared_runs(WordNest const& nest) {
+bool has_shared_runs(WordNest const& nest, std::int64_t bytes) {
   return nest.word() == kernels::max_vector_bytes && nest.stride(output, 0) == nest.word() &&
-         nest.stride(1, 0) == nest.word() && nest.extent(0) * nest.word() >= 1024;
+         nest.stride(1, 0) == nest.word() && nest.extent(0) * nest.word() >= bytes;
 }
 
 std::optional<TilePlan> plan_best_tile(WordNest const& nest, arch::GpuLimits const& gpu) {
@@ -74,6 +74,37 @@ void plan_direct_pieces(WordNest const& nest, DirectShape shape, std::vector<Cop
 
 }  // namespace
 
+std::optional<PiecesPlan> plan_pieces(std::span<LoopNest const> nests) {
+  using namespace kernels;
+  constexpr unsigned round_blocks = 256;
+  if (nests.size() < 2 || nests.size() > max_pieces) return std::nullopt;
+  PiecesPlan plan{};
+  std::vector<unsigned> blocks;
+  for (LoopNest const& nest : nests) {
+    WordNest const words = make_word_nest(nest);
+    std::int64_t const size = words.loops.size();
+    if (words.rank() > max_piece_rank || (plan.count != 0 && words.word() != plan.direct.word) ||
+        (size > small_words && !has_shared_runs(words, 2 * sector_bytes)) ||
+        static_cast<Uint64>(size) >= FastDivmod::limit / 2)
+      return std::nullopt;
+    auto const [direct, arguments, count] =
+        plan_direct(words, {.threads = 256, .words_per_thread = nests.size() > 2 ? 4 : 2, .min_rank = 4});
+    plan.direct = {direct.word, direct.threads, std::max(direct.index_bits, plan.direct.index_bits),
+                   std::max({4, words.rank(), plan.direct.rank}), direct.words_per_thread};
+    auto& piece = plan.arguments.pieces[plan.count++] = {
+        arguments.out, arguments.in, arguments.out_first, arguments.in_first, arguments.words, {}};
+    for (int axis = 0; axis < max_piece_rank; ++axis)
+      piece.axes[axis] = axis < direct.rank ? arguments.axes[axis] : DirectAxis{FastDivmod::by(1), 0, 0};
+    blocks.push_back(count);
+  }
+  unsigned const rounds = divide_up(std::ranges::max(blocks), round_blocks);
+  unsigned round = 0;
+  for (int at = 0; at < plan.count; ++at) round += plan.arguments.share[at] = divide_up(blocks[at], rounds);
+  plan.arguments.round = FastDivmod::by(round);
+  plan.blocks = rounds * round;
+  return plan;
+}
+
 std::span<GridOrder const> copy_orders(WordNest const& nest) {
   return std::span(grid_orders).first(takes_matrix_menu(nest) ? 2 : grid_orders.size());
 }
@@ -82,7 +113,7 @@ std::vector<CopyPlan> plan_copy(LoopNest const& nest, arch::GpuLimits const& gpu
   WordNest const words = make_word_nest(nest);
   if (words.loops.size() <= small_words)
     return {plan_direct(words, {.threads = 256, .words_per_thread = 1, .min_rank = 4})};
-  if (!has_long_shared_runs(words)) {
+  if (!has_shared_runs(words, 1024)) {
     if (std::optional<TilePlan> const plan = plan_best_tile(words, gpu)) return {*plan};
   }
   // No GPU has the memory for more, and the plans alone would take long.

@@ -27,6 +27,16 @@ struct DirectShape {
 /// The nest has fewer than `FastDivmod::limit` words.
 DirectPlan plan_direct(WordNest const& nest, DirectShape shape);
 
+struct PiecesPlan {
+  kernels::Direct direct;
+  kernels::PiecesArguments<> arguments;
+  int count;
+  unsigned blocks;
+};
+
+/// One launch for two or more copies, if the direct kernel suits them all.
+std::optional<PiecesPlan> plan_pieces(std::span<LoopNest const> nests);
+
 using CopyPlan = std::variant<DirectPlan, TilePlan>;
 
 /// One launch, but for a direct copy of more words than its kernel can count.
@@ -37,9 +47,10 @@ std::span<GridOrder const> copy_orders(WordNest const& nest);
 
 /// The tile has its staging.
 std::string kernel_source(kernels::Tile const& tile, arch::GpuLimits const& gpu);
-std::string kernel_source(kernels::Direct const& direct);
+std::string kernel_source(kernels::Direct const& direct, int pieces = 1);
 
 KernelCall kernel_call(TilePlan const& plan, arch::GpuLimits const& gpu);
 KernelCall kernel_call(DirectPlan const& plan, arch::GpuLimits const& gpu);
+KernelCall kernel_call(PiecesPlan const& plan, arch::GpuLimits const& gpu);
 
 }  // namespace transom::gpu

@@ -11,12 +11,14 @@ using namespace math;
 
 inline constexpr int max_scalars = 16;
 
-/// The terms of the totals, and then the words of the stores.
+/// The terms of the totals, and then the words of the stores, or what a stage keeps for later ones.
 inline constexpr int max_results = max_totals + max_tile_operands - 1;
 
-/// The inputs, and then values from a chain: its broadcasts for a word, or its totals for a span.
+/// The inputs, and then values from a chain: its broadcasts for a word, or its totals for a span. Last come
+/// those that a word has kept.
 inline constexpr int first_from_chain = max_tile_operands - 1;
-inline constexpr int max_arguments = first_from_chain + max_totals;
+inline constexpr int first_kept = first_from_chain + max_totals;
+inline constexpr int max_arguments = first_kept + max_kept;
 
 using Arguments = Value[max_arguments];
 using Results = Value[max_results];
@@ -32,16 +34,35 @@ TRANSOM_INLINE constexpr int stage_routine(int stage) { return 1 + stage; }
 /// Runs once for each span. It gives the broadcasts, and then the words of the stores.
 TRANSOM_INLINE constexpr int span_routine(int exchange) { return 1 + max_exchanges + exchange; }
 
-static_assert(max_broadcasts == max_totals);
+static_assert(max_broadcasts == max_totals && max_totals + max_kept <= max_results);
 
 /// A thread's or a warp's total is one part.
 inline constexpr int max_parts_of_a_span = 32;
+
+/// The most of one operand that a thread takes in one pass.
+inline constexpr int max_held_bytes = 64;
 
 /// The most words that one thread computes for one tile.
 inline constexpr int max_thread_words = 64;
 
 TRANSOM_INLINE unsigned thread_words(Tile const& tile) {
   return pass_count(tile.walks[output].lanes) * vector_words(tile);
+}
+
+/// From the number of one pass's first word to that of the next one's. It is a power of two, so that a
+/// word's number is a string of bits.
+TRANSOM_INLINE unsigned pass_pitch(Tile const& tile) {
+  int const words = vector_words(tile);
+  return words <= 2 ? words : words <= 4 ? 4 : words <= 8 ? 8 : 16;
+}
+
+/// One more than the highest.
+TRANSOM_INLINE unsigned word_numbers(Tile const& tile) {
+  return pass_count(tile.walks[output].lanes) * pass_pitch(tile);
+}
+
+TRANSOM_INLINE bool is_a_word(Tile const& tile, unsigned number) {
+  return number % pass_pitch(tile) < unsigned(vector_words(tile));
 }
 
 /// How many of a thread's passes down give narrow words that are neighbours in a store, up to four bytes.

@@ -68,6 +68,24 @@ AxisSet shifted_axes(WordNest const& nest) {
   return axes;
 }
 
+/// A thread that has the same columns in all its rows loads a broadcast row only once.
+Tile with_idle_passes(WordNest const& nest, Box const& box, Tile tile) {
+  Walk const& out = tile.walks[output];
+  if ((out.access == Access::shifted && out.lanes.steady == 0) || out.lanes.passes_down == 1 ||
+      !std::has_single_bit<unsigned>(out.lanes.passes_along))
+    return tile;
+  for (int operand = 1; operand < tile.operand_count; ++operand) {
+    auto const stays = [&](int edge) {
+      return std::ranges::all_of(box.edges[edge].axes(),
+                                 [&](int axis) { return nest.stride(operand, axis) == 0; });
+    };
+    if (!is_staged(tile, operand) && std::all_of(out.order + out.run_rank, out.order + tile.rank, stays))
+      tile.walks[operand].idle_passes =
+          static_cast<int>(std::bit_ceil<unsigned>(pass_count(out.lanes))) - out.lanes.passes_along;
+  }
+  return tile;
+}
+
 /// Cuts over as many axes as they can take, of `words` together.
 Box flat_box(WordNest const& nest, int words) {
   Box box;
@@ -147,8 +165,9 @@ void score_map_tiles(WordNest const& nest, expr::Program const& program, arch::G
   std::optional<Mirror> const mirror = find_mirror(nest.loops);
   AxisSet const shifted = shifted_axes(nest);
   int const words = words_per_thread(program);
-  TileVisitor const score = [&](Box const& box, Tile const& tile) {
-    if (!unrolls(tile, words)) return;
+  TileVisitor const score = [&](Box const& box, Tile const& plain) {
+    if (!unrolls(plain, words)) return;
+    Tile const tile = with_idle_passes(nest, box, plain);
     // Half of the loads of mirrored tiles come from L2, so a vector for each thread leaves too few on their
     // way from memory.
     bool const thin = box.words() * nest.word() < 2 * max_vector_bytes * tile.threads;

@@ -65,7 +65,7 @@ int program_registers(Program const& program, Tile const& tile) {
 int fusion_registers(KernelProgram const& body, Tile const& tile) {
   // Loads give their registers up to what is made of them.
   Chain const& chain = tile.chain;
-  int const kept = chain.stages != 0 && chain.recomputes == 0 ? live_passes(tile) * vector_words(tile) : 0;
+  int const kept = chain.kept_registers * live_passes(tile) * vector_words(tile);
   int spanning = 0;
   for (int which = 0; which < tile.reduction.totals; ++which) {
     spanning += (has_bit(tile.reduction.rounding, which) ? 2 : 1) *

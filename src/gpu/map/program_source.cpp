@@ -57,20 +57,20 @@ class ProgramWriter {
   std::string text() && {
     text_ =
         "struct Program {\n  Value const* scalars;\n  template <Form form>\n"
-        "  TRANSOM_INLINE bool run(int routine, Value const* inputs, Value* results) const {\n"
+        "  TRANSOM_INLINE bool run(auto routine, Value const* inputs, Value* results) const {\n"
         "    bool is_sure = true;\n";
     for (auto const& [number, routine] : body_.routines) add_routine(number, routine);
     text_ += fmt::format("    return is_sure;\n  }}\n  static constexpr bool has_two_forms = {};\n",
                          has_two_forms_);
-    add_choice("pack(int which, Value const* words, int count)", packings_, std::identity());
+    add_choice("pack(auto which, Value const* words, int count)", packings_, std::identity());
     if (!body_.is_map) {
       using Total = KernelProgram::Total;
-      add_choice("identity(int which)", body_.totals,
+      add_choice("identity(auto which)", body_.totals,
                  [](Total const& total) { return value_source(total.identity()); });
-      add_choice("combine(int which, Value a, Value b)", body_.totals, [](Total const& total) {
+      add_choice("combine(auto which, Value a, Value b)", body_.totals, [](Total const& total) {
         return operation_source(combine_of(total.reduction), total.accumulator, "a, b");
       });
-      add_choice("finish(int which, Value total)", body_.totals, [](Total const& total) {
+      add_choice("finish(auto which, Value total)", body_.totals, [](Total const& total) {
         return conversion_source(total.accumulator, total.output_type, "total");
       });
     }
@@ -80,7 +80,7 @@ class ProgramWriter {
  private:
   void add_routine(int number, Routine const& routine) {
     Program const& program = routine.program;
-    text_ += fmt::format("    if (routine == {}) {{\n", number);
+    text_ += fmt::format("    if constexpr (routine == {}) {{\n", number);
     invariant_.clear();
     for (Instruction const& instruction : program.instructions) {
       text_ +=
@@ -102,7 +102,7 @@ class ProgramWriter {
       return std::ranges::all_of(std::span(instruction.arguments).first(arity(instruction.op)),
                                  [&](int argument) { return invariant_[argument]; });
     }
-    if (instruction.index >= first_from_chain) return true;
+    if (instruction.index >= first_from_chain) return instruction.index < first_kept;
     Walk const& walk = tile_.walks[instruction.index + 1];
     return walk.feed == Feed::repeated || walk.idle_passes != 0;
   }
@@ -152,7 +152,7 @@ class ProgramWriter {
   void add_choice(char const* signature, auto const& items, auto const& source) {
     text_ += fmt::format("  TRANSOM_INLINE Value {} const {{\n", signature);
     for (std::size_t which = 0; which < items.size(); ++which)
-      text_ += fmt::format("    if (which == {}) return {};\n", which, source(items[which]));
+      text_ += fmt::format("    if constexpr (which == {}) return {};\n", which, source(items[which]));
     text_ += "    return {};\n  }\n";
   }
 

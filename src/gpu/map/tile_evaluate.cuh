@@ -11,8 +11,8 @@ TRANSOM_INLINE Vector evaluate_words(InputList list, Block<tile, Index> const& b
                                      Program const& program) {
   Arguments arguments[max_vector_bytes];
   Results results[max_vector_bytes];
-  compute_words(list, block, words, program, last_routine, arguments, results);
-  return pack_results(program, 0, results, 0, words.count);
+  compute_words(list, block, words, program, TRANSOM_CONSTANT(0), arguments, results);
+  return pack_results(program, TRANSOM_CONSTANT(0), results, 0, words.count);
 }
 
 template <Tile const& tile, class Index, class InputList, int Operands, class Program>

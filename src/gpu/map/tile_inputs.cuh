@@ -10,6 +10,19 @@
 
 namespace transom::kernels {
 
+/// Calls `visit` with each number below a count of the plan, as a `TRANSOM_CONSTANT`.
+template <int at = 0, class Count, class Visit>
+TRANSOM_INLINE void for_each(Count count, Visit const& visit) {
+#if defined(TRANSOM_ON_GPU)
+  if constexpr (at < count) {
+    visit(TRANSOM_CONSTANT(at));
+    for_each<at + 1>(count, visit);
+  }
+#else
+  for (int number = 0; number < count; ++number) visit(number);
+#endif
+}
+
 /// The numbers of all the operands but the output. The emulator lists more than the tile has.
 template <int... inputs>
 struct Inputs {};
@@ -56,8 +69,7 @@ TRANSOM_INLINE void load_inputs(Inputs<inputs...> list, Block<tile, Index> const
     TRANSOM_UNROLL
     for (int pass = 0; pass < pass_count(tile.walks[output].lanes); ++pass) {
       Share<Index> const share = share_of(block, run, pass);
-      if (is_live(tile, pass) && !share.whole && takes_any(tile, share))
-        (hold_part<inputs>(block, share, held[pass]), ...);
+      if (is_live(tile, pass)) (hold_part<inputs>(block, share, held[pass]), ...);
     }
   }
   TRANSOM_UNROLL
@@ -90,10 +102,10 @@ TRANSOM_INLINE void read_input(Block<tile, Index> const& block, Words const& wor
     TRANSOM_UNROLL
     for (int step = 0; step < words.count; ++step) {
       if (is_held(tile, operand) && words.pass != none) {
-        int const at = step * walk.word % walk.access_bytes;  // A repeated word is held once.
+        int const at = step * walk.word % held_bytes(tile, operand);
         Vector const* const held = words.held[loading_pass(tile, operand, words.pass)][operand];
         use(step, extract_word(held[at / max_vector_bytes], at % max_vector_bytes, walk.word));
-      } else {
+      } else TRANSOM_IF (!is_held(tile, operand) || tile.walks[output].access == Access::shifted) {
         use(step, load_global_if(step >= words.begin && step < words.end,
                                  address_of<operand>(block, words.row, words.position, step), walk.word));
       }
@@ -101,14 +113,15 @@ TRANSOM_INLINE void read_input(Block<tile, Index> const& block, Words const& wor
   }
 }
 
-/// Runs a routine on each of the words, whose `arguments` get the inputs here. Its quick form has no branch,
-/// and says if it has met a rare value that needs the exact one.
+/// Runs the routine of a stage on each of the words, whose `arguments` get the inputs here. Its quick form
+/// has no branch, and says if it has met a rare value that needs the exact one.
 template <int... inputs, Tile const& tile, class Index, class Program>
 TRANSOM_INLINE void compute_words(Inputs<inputs...> /*inputs*/,
                                   [[maybe_unused]] Block<tile, Index> const& block, Words const& words,
-                                  Program const& program, int routine, Arguments* arguments,
+                                  Program const& program, auto stage, Arguments* arguments,
                                   Results* results) {
   (read_input<inputs>(block, words, arguments), ...);
+  auto const routine = TRANSOM_CONSTANT(stage == tile.chain.stages ? last_routine : stage_routine(stage));
   bool is_sure = true;
   TRANSOM_UNROLL
   for (int step = 0; step < words.count; ++step)
@@ -123,7 +136,7 @@ TRANSOM_INLINE void compute_words(Inputs<inputs...> /*inputs*/,
 
 /// So many words of a store, whose results come after `first` others.
 template <class Program>
-TRANSOM_INLINE Vector pack_results(Program const& program, int store, Results const* results, int first,
+TRANSOM_INLINE Vector pack_results(Program const& program, auto store, Results const* results, int first,
                                    int count) {
   Value words[max_vector_bytes];
   TRANSOM_UNROLL

@@ -1,9 +1,9 @@
-// In a reducing tile every extent is a power of two, so a word's place in it is a string of bits: some say
-// which of a thread's registers holds it, five or six which lane, and the rest which warp. Each bit belongs
-// to an edge that is kept or to one that is reduced. Removing a reduced bit combines the pairs that differ
-// only in it: in registers, by a shuffle, or through shared memory. Only a thread's passes and tiles are
-// added in a row. That is pairwise summation over any set of axes, in an order that nothing at run time can
-// change. There are no atomics.
+// In a reducing tile every extent is padded to a power of two, so a word's place in it is a string of bits:
+// some say which of a thread's registers holds it, five or six which lane, and the rest which warp. Each bit
+// belongs to an edge that is kept or to one that is reduced. Removing a reduced bit combines the pairs that
+// differ only in it: in registers, by a shuffle, or through shared memory. Only a thread's passes and tiles
+// are added in a row. That is pairwise summation over any set of axes, in an order that nothing at run time
+// can change. There are no atomics.
 #pragma once
 
 #include "gpu/map/tile_inputs.cuh"
@@ -42,14 +42,15 @@ TRANSOM_INLINE unsigned scatter_bits(unsigned number, unsigned mask) {
 
 /// Combines those of `count` terms whose numbers differ only in bits that are not `kept`.
 template <class Program>
-TRANSOM_INLINE void reduce_words(Program const& program, int which, Value* terms, unsigned count,
+TRANSOM_INLINE void reduce_words(Program const& program, auto which, Value* terms, unsigned count,
                                  unsigned kept) {
   TRANSOM_UNROLL
   for (unsigned bit = 1; bit < count; bit *= 2) {
     if ((kept & bit) != 0) continue;
     TRANSOM_UNROLL
     for (unsigned word = 0; word < count; ++word) {
-      if (leads(word % (2 * bit), kept)) terms[word] = program.combine(which, terms[word], terms[word + bit]);
+      if (leads(word % (2 * bit), kept) && word + bit < count)
+        terms[word] = program.combine(which, terms[word], terms[word + bit]);
     }
   }
 }
@@ -58,7 +59,7 @@ TRANSOM_INLINE void reduce_words(Program const& program, int which, Value* terms
 /// kept run a total is never used, and can be anything.
 template <class Index, class Program>
 TRANSOM_INLINE void accumulate(Tile const& tile, Share<Index> const& share, int pass, Program const& program,
-                               int which, unsigned kept, bool overhangs, Results const* results,
+                               auto which, unsigned kept, bool overhangs, Results const* results,
                                Value* totals) {
   unsigned const words = vector_words(tile);
   bool const is_ragged = overhangs && tile.reduction.ragged != 0;
@@ -71,11 +72,13 @@ TRANSOM_INLINE void accumulate(Tile const& tile, Share<Index> const& share, int 
     for (unsigned step = 0; step < words; ++step)
       terms[step] = takes(tile, share, step & ~kept) ? terms[step] : program.identity(which);
   }
+  if (is_uneven(tile) && !is_ragged && !takes(tile, share, words - 1))
+    terms[words - 1] = program.identity(which);
   reduce_words(program, which, terms, words, kept);
   TRANSOM_UNROLL
   for (unsigned step = 0; step < words; ++step) {
     if (!leads(step, kept)) continue;
-    Value& total = totals[(pass * words + step) & kept];
+    Value& total = totals[(pass * pass_pitch(tile) + step) & kept];
     Value const more = program.combine(which, total, terms[step]);
     // A choice between two variables would be one between their addresses, which ROCm keeps in memory.
     total = !overhangs || is_ragged || share.whole ? Value{more} : Value{total};
@@ -84,7 +87,7 @@ TRANSOM_INLINE void accumulate(Tile const& tile, Share<Index> const& share, int 
 
 /// Combines the totals of a warp's lanes in the same way.
 template <Tile const& tile, class Program>
-TRANSOM_INLINE Value reduce_lanes(Program const& program, int which, Value total, unsigned kept) {
+TRANSOM_INLINE Value reduce_lanes(Program const& program, auto which, Value total, unsigned kept) {
   TRANSOM_UNROLL
   for (unsigned bit = 1; bit < unsigned(tile.warp_size); bit *= 2) {
     if ((kept & bit) != 0) continue;

@@ -34,7 +34,13 @@ bool stays_in_l2(WordNest const& nest, Stages const& stages, Box const& box, int
 /// What memory loses.
 double cost_of_runs(FusionTuning const& weight, WordNest const& nest, Box const& box, Tile const& tile) {
   int const access = vector_words(tile) * nest.word(nest.largest_input());
-  double cost = weight.narrow_access * std::log2(1.0 * max_vector_bytes / access);
+  double cost =
+      nest.packed_axes != 0
+          ? weight.packed_rows +
+                weight.short_vector /
+                    (vector_words(tile) * tile.walks[output].accesses > 16 ? vector_words(tile) : 16)
+          : weight.narrow_access * std::log2(1.0 * max_vector_bytes / access) +
+                (vector_words(tile) == 1 && access < 8 ? weight.short_vector : 0);
   for (int operand = 1; operand < nest.operand_count(); ++operand) {
     std::int64_t const run = run_bytes(nest, box, operand);
     // Where an operand has no longer runs, no other plan does better.
@@ -44,7 +50,7 @@ double cost_of_runs(FusionTuning const& weight, WordNest const& nest, Box const&
                   : run < 128 ? weight.run_below_128
                   : run < 256 ? weight.run_below_256
                               : 0;
-    if (run_alignment(nest, box, tile, operand) < max_vector_bytes)
+    if (run_alignment(nest, box, tile, operand) < max_vector_bytes && run < 1024)
       loss += ends * (is_input(tile, operand) ? weight.split_read : weight.split_write);
     cost += loss * nest.traffic(operand) / traffic_of(nest);
   }
@@ -57,7 +63,9 @@ double cost_of_waits(FusionTuning const& weight, Stages const& stages, Tile cons
   double const cost =
       weight.few_threads * std::max(0.0, std::log2(1.0 * ample_threads / (tile.threads * resident)));
   double const large = weight.larger_block * std::log2(tile.threads / 128.0);
-  if (chain.stages == 0) return cost + large / 5;
+  if (std::ranges::all_of(std::span(chain.exchanges, chain.exchange_count), &Exchange::is_private) &&
+      chain.cluster == 0)
+    return cost + large / 5;
   double const meeting = chain.cluster != 0 ? chain.stages * weight.cluster_stage * (1 + chain.cluster / 16.0)
                                             : (repeats_much(stages) ? 2 : 1) * large;
   return cost + meeting + weight.lone_block / (resident * resident) +
@@ -67,9 +75,16 @@ double cost_of_waits(FusionTuning const& weight, Stages const& stages, Tile cons
 /// Instructions that compute nothing new.
 double cost_of_overhead(FusionTuning const& weight, WordNest const& nest, Stages const& stages,
                         Box const& box, Tile const& tile) {
-  double const doublings = std::log2(live_passes(tile) * vector_words(tile) / 32.0);
+  // Packed rows wait in shared memory, of which smaller tiles leave more.
+  double const doublings =
+      std::log2(live_passes(tile) * vector_words(tile) / (nest.packed_axes != 0 ? 24.0 : 32.0));
   double cost =
       doublings * (doublings > 0 ? weight.more_words : -weight.fewer_words / (stages.count != 0 ? 1 : 5));
+  // A thread writes the ends of odd rows in turn.
+  for (int operand = first_store(tile); operand < tile.operand_count; ++operand) {
+    if (tile.walks[operand].access == Access::shifted && tile.walks[operand].rows > 32)
+      cost += 3 * weight.more_words * std::max(doublings, 0.0);
+  }
   double covered = 1.0 * live_passes(tile) / pass_count(tile.walks[output].lanes);
   for (int axis = 0; axis < nest.rank(); ++axis) {
     if (axis == 0 || stages.reduced()[axis]) {
@@ -79,8 +94,8 @@ double cost_of_overhead(FusionTuning const& weight, WordNest const& nest, Stages
   }
   if (!repeats_much(stages)) return cost + weight.overhang * (covered - 1);
   for (Exchange const& exchange : std::span(tile.chain.exchanges, tile.chain.exchange_count))
-    cost += weight.total_per_word * (1 << std::popcount(exchange.kept_words)) / thread_words(tile);
-  return cost + 2 * weight.overhang * (covered - 1) + tile.chain.recomputes * weight.recomputed;
+    cost += weight.total_per_word * (1 << std::popcount(exchange.kept_words)) / word_numbers(tile);
+  return cost + 2 * weight.overhang * (covered - 1) + (tile.chain.kept_count == 0 ? weight.recomputed : 0);
 }
 
 }  // namespace

@@ -28,22 +28,23 @@ Kept kept_bits(Box const& box, Tile const& tile, AxisSet const& reduced) {
   std::uint64_t unit = 1;
   for (int const number : std::span(tile.walks[output].order, tile.rank)) {
     BoxEdge const& edge = box.edges[number];
+    std::uint64_t const padded = std::bit_ceil<unsigned>(edge.extent);
     if (!std::ranges::all_of(edge.axes(), [&](int axis) { return reduced[axis]; }))
-      kept |= (edge.extent - 1) * unit;
-    unit *= edge.extent;
+      kept |= (padded - 1) * unit;
+    unit *= padded;
   }
   auto const take = [&](int values) {
     return static_cast<unsigned>(std::exchange(kept, kept / values) % values);
   };
   int const below = lanes.stacked != 0 ? lanes.stacked : lanes.down;
-  unsigned const step = take(vector_words(tile));
+  unsigned const step = take(static_cast<int>(pass_pitch(tile)));
   unsigned const along = take(lanes.along);
   unsigned const pass_along = take(lanes.passes_along);
   unsigned const low = take(below);
   unsigned const pass_down = take(lanes.passes_down);
   unsigned const high = take(lanes.down / below);
   return {along + (low + high * below) * lanes.along,
-          step + (pass_along + pass_down * lanes.passes_along) * vector_words(tile)};
+          step + (pass_along + pass_down * lanes.passes_along) * pass_pitch(tile)};
 }
 
 /// The fewest threads that may share a row. With fewer than a warp, each load touches more cache lines, and
@@ -52,6 +53,7 @@ int least_lanes(WordNest const& nest, Tile const& tile) {
   constexpr int least_yield = 24;
   int const lead = nest.largest_input();
   int lanes = std::min(tile.walks[output].accesses, tile.warp_size);
+  if (nest.packed_axes != 0) return lanes;
   if (tile.stores != 0) return tile.chain.stages != 0 ? std::min(lanes, tile.warp_size / 2) : lanes;
   if (tile.walks[lead].access != Access::aligned || tile.walks[lead].feed != Feed::consecutive) return lanes;
   std::int64_t const pitch = nest.rank() > 1 ? nest.stride(lead, 1) : line_bytes;
@@ -61,22 +63,42 @@ int least_lanes(WordNest const& nest, Tile const& tile) {
   return lanes;
 }
 
-/// A tile's edges are powers of two, and a span need not be. The first thread is the last to leave one.
-unsigned dead_passes(WordNest const& nest, Stages const& stages, Box const& box, Tile const& tile) {
+/// A tile's edges are powers of two, and a span need not be. These are the passes in which one word of a
+/// thread lies past its end, or within `margin` words of the end of a row.
+unsigned passes_beyond(WordNest const& nest, Stages const& stages, Box const& box, Tile const& tile,
+                       int thread, int step, int margin) {
   Walk const& walk = tile.walks[output];
-  unsigned dead = 0;
+  unsigned beyond = 0;
   for (int pass = 0; pass < pass_count(walk.lanes); ++pass) {
     Slot const slot =
-        slot_of(tile, output, 0, pass % walk.lanes.passes_along, pass / walk.lanes.passes_along);
-    std::int64_t place = (slot.access + std::int64_t{slot.row} * walk.accesses) * vector_words(tile);
+        slot_of(tile, output, thread, pass % walk.lanes.passes_along, pass / walk.lanes.passes_along);
+    std::int64_t place = std::int64_t{slot.row} * walk.run_bytes + position_of(tile, slot.access) + step;
     for (int const number : std::span(walk.order, tile.rank)) {
       BoxEdge const& edge = box.edges[number];
-      dead |=
-          stages.reduced()[edge.axis()] && place % edge.extent >= nest.extent(edge.axis()) ? 1U << pass : 0;
+      std::int64_t const end = nest.extent(edge.axis()) - (edge.axis() == 0 ? margin : 0);
+      beyond |= stages.reduced()[edge.axis()] && place % edge.extent >= end ? 1U << pass : 0;
       place /= edge.extent;
     }
   }
-  return dead;
+  return beyond;
+}
+
+/// The first thread is the last to leave a span.
+unsigned dead_passes(WordNest const& nest, Stages const& stages, Box const& box, Tile const& tile) {
+  return passes_beyond(nest, stages, box, tile, 0, 0, 0);
+}
+
+unsigned cut_passes(WordNest const& nest, Stages const& stages, Box const& box, Tile const& tile) {
+  if (stages.count == 0) return 0;
+  Lanes const& lanes = tile.walks[output].lanes;
+  int const moved = nest.aligned_to != 0 ? vector_words(tile) : 0;
+  unsigned cut = passes_beyond(nest, stages, box, tile, tile.threads - 1, vector_words(tile) - 1, moved);
+  for (int down = 0; moved != 0 && down < lanes.passes_down; ++down) cut |= 1U << down * lanes.passes_along;
+  AxisSet const crossed = crossed_axes(nest, stages, box);
+  for (int axis = 0; axis < nest.rank(); ++axis) {
+    if (crossed[axis] && nest.extent(axis) % box.side(axis) != 0) return (1U << pass_count(lanes)) - 1;
+  }
+  return cut;
 }
 
 /// Roughly a thread's instructions that depend on its lanes. Reducing in registers is cheapest, so passes
@@ -103,8 +125,9 @@ void choose_lanes(WordNest const& nest, Stages const& stages, Box const& box, Ti
     if (down > walk.rows) break;
     // A warp's lanes stay on neighbouring rows while its runs are short.
     int const lowest =
-        tile.stores == 0 ? down
-                         : std::max(1, 128 / (along * vector_words(tile) * nest.word(nest.largest_input())));
+        tile.stores == 0 || nest.packed_axes != 0
+            ? down
+            : std::max(1, 128 / (along * vector_words(tile) * nest.word(nest.largest_input())));
     for (int stacked = down; stacked >= std::min(lowest, down); stacked /= 2) {
       walk.lanes = {along, down, walk.accesses / along,        walk.rows / down,
                     0,     0,    stacked == down ? 0 : stacked};
@@ -143,8 +166,13 @@ Exchange lay_out_exchange(Tile const& tile, Kept kept, int bytes_of_a_part) {
 void lay_out_chain(WordNest const& nest, Stages const& stages, Box const& box, Tile& tile) {
   Chain& chain = tile.chain;
   chain.dead_passes = dead_passes(nest, stages, box, tile);
-  chain.recomputes =
-      stages.count != 0 && (live_passes(tile) * vector_words(tile) > 40 || !repeats_much(stages)) ? 1 : 0;
+  chain.cut_passes = cut_passes(nest, stages, box, tile);
+  if (stages.keeping && (repeats_much(stages) || has_staged_input(tile)) &&
+      live_passes(tile) * vector_words(tile) * stages.keeping->registers <= 40) {
+    chain.kept_count = static_cast<int>(stages.keeping->stages.size());
+    std::ranges::copy(stages.keeping->stages, chain.kept_stage);
+    chain.kept_registers = stages.keeping->registers;
+  }
   int const* const total_bytes = tile.reduction.accumulator_bytes + tile.reduction.totals;
   AxisSet const crossed = crossed_axes(nest, stages, box);
   std::array<int, max_exchanges> busy_threads{};  // By stage.
@@ -164,9 +192,11 @@ void lay_out_chain(WordNest const& nest, Stages const& stages, Box const& box, T
     for (int axis = 0; axis < nest.rank(); ++axis)
       exchange.overhangs |= wanted.reduced[axis] && nest.extent(axis) % box.side(axis) != 0 ? 1 : 0;
     exchange.crosses = (wanted.reduced & crossed).any() ? 1 : 0;
+    exchange.is_private = exchange.owners == tile.threads && exchange.crosses == 0 ? 1 : 0;
     exchange.operands = wanted.operands;
   }
   auto const place = [&](int exchange, int bytes, int items) {
+    if (chain.exchanges[exchange].is_private != 0) items = 0;
     return Place{
         exchange, bytes,
         std::exchange(chain.shared_bytes, chain.shared_bytes + round_up(items * bytes, max_vector_bytes))};
@@ -213,7 +243,7 @@ Tile reducing_tile(WordNest& nest, Stages const& stages, Box const& box, int thr
     unsigned const moving = kept_bits(box, tile, repeating_axes(nest.loops.operands[operand].strides)).words;
     if (!is_staged(tile, operand) && (nest.aligned_to == 0 || nest.stride(operand, 0) == 0))
       tile.walks[operand].idle_passes =
-          static_cast<int>((thread_words(tile) - 1 - moving) / vector_words(tile));
+          static_cast<int>((word_numbers(tile) - 1 - moving) / pass_pitch(tile));
   }
   lay_out_chain(nest, stages, box, tile);
   bool const is_slow = waits_for_memory(nest, stages, box, tile, gpu);

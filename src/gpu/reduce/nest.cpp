@@ -62,6 +62,33 @@ bool should_move_rows(WordNest const& nest, Stages const& stages) {
                              [](Stages::Exchange const& exchange) { return exchange.reduced[0]; });
 }
 
+bool pack_rows(WordNest& nest, Stages const& stages, int row_threads) {
+  auto const is_dense = [&](int operand) {
+    return nest.traffic(operand) == nest.word(operand) && nest.stride(operand, 0) == nest.word(operand) &&
+           nest.continues(operand, 0, 1);
+  };
+  if (nest.rank() < 2 || !is_dense(nest.largest_input())) return false;
+  // Only a row's last axis can be padded without moving the bits of the others.
+  bool const takes_two = row_threads == 1 && nest.rank() > 2 &&
+                         std::has_single_bit<std::uint64_t>(nest.extent(0)) &&
+                         nest.extent(0) * nest.extent(1) <= max_vector_bytes;
+  std::int64_t const length = nest.extent(0) * (takes_two ? nest.extent(1) : 1);
+  std::int64_t const vector = divide_up<std::int64_t>(length, row_threads);
+  if (length < row_threads || vector > max_vector_bytes) return false;
+
+  bool keeps_words = stages.body.totals.size() > stages.exchange_of_total.size() && is_kept(nest, 0);
+  for (Stages::Exchange const& exchange : stages.exchanges) keeps_words |= !exchange.reduced[0];
+  if (keeps_words && length % row_threads != 0) return false;
+  for (int operand = 1; operand < nest.operand_count(); ++operand) {
+    if (!has_bit(stages.span_wide, operand) && vector * nest.word(operand) > max_held_bytes) return false;
+    if (is_dense(operand) && !nest.stages(operand)) nest.staged.push_back(operand);
+  }
+  nest.packed_axes = takes_two ? 2 : 1;
+  nest.row_threads = row_threads;
+  nest.vector_bytes = static_cast<int>(vector);
+  return true;
+}
+
 int vector_for(WordNest const& nest, expr::Fusion const& step, Stages const& stages, int widest) {
   int const lead = nest.largest_input();
   if (nest.stride(lead, 0) != nest.word(lead)) return 1;

@@ -24,6 +24,11 @@ WordNest reducing_nest(expr::Fusion const& step, Stages const& stages, int joine
 /// word's place along its row, and the stores are then aligned too. The tiles must cover that much more.
 bool should_move_rows(WordNest const& nest, Stages const& stages);
 
+/// Short rows of an odd length suit neither vectors nor a tile of powers of two. If they follow one another,
+/// a tile of whole rows is one long run, which is staged. This sets the nest up for that, with so many
+/// threads to a row. False if it cannot be.
+bool pack_rows(WordNest& nest, Stages const& stages, int row_threads);
+
 /// The words along axis 0 that a thread takes at a time: as many as one aligned load of the largest input
 /// brings. If that is under 4 bytes, it is better to shift whole vectors, unless the rows are short.
 int vector_for(WordNest const& nest, expr::Fusion const& step, Stages const& stages, int widest);

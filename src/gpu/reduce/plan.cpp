@@ -71,6 +71,7 @@ bool share_spans(Tile& tile, Stages const& stages, AxisSet const& crossed, std::
   if (tiles == 1) return true;
   tile.chain.cluster = sweeps ? 0 : static_cast<int>(std::min<std::int64_t>(tiles, largest_cluster));
   tile.chain.sweeps = sweeps ? 1 : 0;
+  if (sweeps) tile.chain.kept_count = tile.chain.kept_registers = 0;
   auto const can_meet = [&](Stages::Exchange const& exchange) {
     return (crossed & ~exchange.reduced).none() || (!sweeps && (crossed & exchange.reduced).none());
   };
@@ -78,21 +79,35 @@ bool share_spans(Tile& tile, Stages const& stages, AxisSet const& crossed, std::
          std::ranges::all_of(stages.exchanges, can_meet);
 }
 
+/// A box for reducing alone does not look past the innermost axis of a staged input, which can be short.
+Box box_for(WordNest const& nest, Stages const& stages, int words, int vector) {
+  if (nest.stores + stages.count + nest.packed_axes != 0)
+    return storing_box(nest, stages.reduced(), words, vector);
+  Box const box = reducing_box(nest, words, vector);
+  auto const has_short_runs = [&](int operand) {
+    return nest.traffic(operand) == nest.word(operand) && run_bytes(nest, box, operand) < sector_bytes &&
+           run_bytes(nest, std::nullopt, operand) > sector_bytes;
+  };
+  return std::ranges::any_of(nest.staged, has_short_runs) ? storing_box(nest, {}, words, vector) : box;
+}
+
 std::optional<ProgramPlan> plan_in_shape(expr::Fusion const& step, Stages const& stages, ReduceShape shape,
                                          arch::GpuLimits const& gpu) {
   int const joined_rows =
       step.inner.empty() ? joinable_rows(reducing_nest(step, stages, 1), shape.joined_rows) : 1;
   WordNest nest = reducing_nest(step, stages, joined_rows);
-  int const vector = nest.vector_bytes = vector_for(nest, step, stages, shape.widest_vector);
+  bool const packs = shape.row_threads != 0;
+  if (!packs) nest.vector_bytes = vector_for(nest, step, stages, shape.widest_vector);
+  if (packs && !pack_rows(nest, stages, shape.row_threads)) return std::nullopt;
+  int const vector = static_cast<int>(std::bit_ceil<unsigned>(nest.vector_bytes));
   int const words = shape.threads * shape.passes * vector;
   if (shape.passes * vector > max_thread_words || shape.passes > max_passes) return std::nullopt;
   std::int64_t const length = nest.extent(0);
-  if (vector > 1 && should_move_rows(nest, stages)) {
+  if (!packs && vector > 1 && should_move_rows(nest, stages)) {
     nest.aligned_to = nest.largest_input();
     nest.loops.extents[0] = (length + vector - 1) | 1;  // Odd, so that it is a cut.
   }
-  Box const box = nest.stores + stages.count == 0 ? reducing_box(nest, words, vector)
-                                                  : storing_box(nest, stages.reduced(), words, vector);
+  Box const box = box_for(nest, stages, packs ? words / vector / shape.row_threads : words, vector);
   Tile tile = reducing_tile(nest, stages, box, shape.threads, gpu);
   if (accumulator_bytes(tile) << std::popcount(tile.reduction.kept_words) > most_total_bytes ||
       !fits(tile, gpu))
@@ -175,17 +190,33 @@ std::optional<ProgramPlan> cheapest_plan(expr::Fusion const& step, Stages const&
       std::clamp(code_budget / (1 + stages.size + stages.repeated_size), 1, max_thread_words)));
   int const joined_rows = step.inner.empty() ? rows_to_join(nest) : 1;
   std::optional<ProgramPlan> best;
-  for (int threads = 128; threads <= 1024; threads *= 2) {
+  auto const consider = [&](ReduceShape shape) {
+    for (bool const sweeps : {false, true}) {
+      shape.sweeps = sweeps;
+      std::optional<ProgramPlan> plan = plan_in_shape(step, stages, shape, gpu);
+      if (plan && (!best || plan->cost < best->cost)) best = plan;
+      if (step.inner.empty() || !gpu.has_clusters || (plan && plan->tile.chain.cluster == 0)) break;
+    }
+  };
+  // A block that only reduces has fewer partial results the larger it is.
+  for (int threads = nest.stores + stages.count == 0 ? 256 : 128; threads <= 1024; threads *= 2) {
     for (int words = most_words; words > 0 && (words >= 8 || !best); words /= 2) {
       int const widest = vector_for(reducing_nest(step, stages, joined_rows), step, stages, words);
       for (int vector = widest; vector > 0 && vector >= (repeats_much(stages) ? widest / 2 : widest);
-           vector /= 2) {
-        for (bool const sweeps : {false, true}) {
-          std::optional<ProgramPlan> const plan =
-              plan_in_shape(step, stages, {threads, words / vector, vector, 0, joined_rows, sweeps}, gpu);
-          if (plan && (!best || plan->cost < best->cost)) best = plan;
-          if (step.inner.empty() || !gpu.has_clusters || (plan && plan->tile.chain.cluster == 0)) break;
-        }
+           vector /= 2)
+        consider({threads, words / vector, vector, 0, joined_rows});
+      for (int row_threads = 1; row_threads <= 32 && joined_rows == 1; row_threads *= 2) {
+        WordNest packed = nest;
+        if (!pack_rows(packed, stages, row_threads) || (row_threads > 1 && packed.vector_bytes <= 4))
+          continue;
+        if (int const passes = words / static_cast<int>(std::bit_ceil<unsigned>(packed.vector_bytes));
+            passes != 0)
+          consider({.threads = threads,
+                    .passes = passes,
+                    .widest_vector = 0,
+                    .tiles_per_group = 0,
+                    .joined_rows = 1,
+                    .row_threads = row_threads});
       }
     }
   }
@@ -203,8 +234,16 @@ expr::Fusion fusion_of(expr::Reduction const& step) {
 std::optional<expr::Fusion> turned_map(expr::Map const& step) {
   WordNest const nest = make_program_nest(step.nest);
   auto const is_broadcast = [&](int operand) { return nest.traffic(operand) < nest.word(operand); };
-  if (step.nest.size() <= small_words || nest.operand_count() > expr::max_step_inputs ||
-      nest.staged.size() < 2 || std::ranges::none_of(nest.staged, is_broadcast))
+  if (step.nest.size() <= small_words || nest.operand_count() > expr::max_step_inputs || nest.staged.empty())
+    return std::nullopt;
+  // What is the same along the inputs' rows is worked out once for a vector there, as a divisor's reciprocal
+  // is.
+  bool shares = false;
+  for (int operand = 1; operand < nest.operand_count(); ++operand)
+    shares |= nest.stride(operand, nest.orders[nest.largest_input()][0]) == 0 && nest.stride(operand, 0) != 0;
+  bool const divides = std::ranges::count(step.program.instructions, Op::divide, &expr::Instruction::op) != 0;
+  if (!(nest.staged.size() > 1 && std::ranges::any_of(nest.staged, is_broadcast)) &&
+      !(shares && divides && nest.extent(0) * nest.word() % sector_bytes == 0))
     return std::nullopt;
   LoopNest turned = step.nest;
   Dims const& order = nest.orders[nest.largest_input()];
@@ -233,6 +272,15 @@ std::optional<ProgramPlan> plan_fusion(expr::Fusion const& step, arch::GpuLimits
   WordNest const nest = reducing_nest(step, *stages, joined_rows);
   int const words = std::min(words_per_thread(step.program), small ? 16 : max_thread_words);
   int const vector = vector_for(nest, step, *stages, small ? 1 : words);
+  // Short rows of narrow words leave too little in each load.
+  if (!small && joined_rows == 1 && vector * nest.word(nest.largest_input()) < 4 &&
+      nest.extent(0) <= 2 * max_vector_bytes) {
+    auto const padded = static_cast<int>(std::bit_ceil<std::uint64_t>(nest.extent(0)));
+    int const row_threads = divide_up(padded, max_vector_bytes);
+    ReduceShape const packed{256,        std::min(32 * row_threads / padded, max_passes), 0, 0, 1, false,
+                             row_threads};
+    if (std::optional<ProgramPlan> plan = plan_in_shape(step, *stages, packed, gpu)) return plan;
+  }
 
   // An H100 gains up to 3% from this much in flight in each thread. Staged tiles and a vector of totals leave
   // room for less.
@@ -254,7 +302,11 @@ bool is_worth_chaining(expr::Fusion const& step, arch::GpuLimits const& gpu) {
 }
 
 KernelProgram program_of(expr::Fusion const& step, ProgramPlan const& plan) {
-  KernelProgram body = stages_of(step).value().body;
+  Stages const stages = stages_of(step).value();
+  KernelProgram body = stages.body;
+  if (plan.tile.chain.kept_count != 0) {
+    for (auto const& [number, routine] : stages.keeping.value().routines) body.routines[number] = routine;
+  }
   for (KernelProgram::Total& total : std::span(body.totals).first(plan.tile.reduction.totals))
     total.output_type = plan.partials > 1 ? total.term : total.output_type;
   return body;

@@ -19,6 +19,7 @@ struct ReduceShape {
   int joined_rows;
   /// Whether one block takes all the tiles of a span, even where a cluster could.
   bool sweeps = false;
+  int row_threads = 0;  ///< If not 0, the tile has packed rows, and so many threads share each.
 };
 
 /// A reduction is a fusion with one result.

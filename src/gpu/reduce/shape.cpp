@@ -44,9 +44,10 @@ Outline outline_edges(WordNest const& nest) {
 /// Each edge is one axis. One that is just as long as that needs no cut.
 class GrowingBox {
  public:
-  GrowingBox(WordNest const& nest, int words, int vector) : nest_(nest), room_(words / std::max(vector, 2)) {
+  GrowingBox(WordNest const& nest, int words, int vector) : nest_(nest), room_(words) {
     sides_.fill(1);
-    sides_[0] = std::max(vector, 2);
+    for (int axis = 0; axis < nest.packed_axes; ++axis) sides_[axis] = static_cast<int>(nest.extent(axis));
+    if (nest.packed_axes == 0) room_ /= sides_[0] = std::max(vector, 2);
   }
 
   /// Doubles a side, if there is room, and the tiles along it would then cover no more than so much.
@@ -157,11 +158,13 @@ Box reducing_box(WordNest const& nest, int words, int vector) {
     grew = false;
     for (BoxEdge& edge : edges.first(outline.run_edges)) grew |= edge.extent * word < 256 && grow(edge);
   }
+  // Partial results are too few to keep memory busy, and what counts is that one more round ends them.
+  bool const is_brief = nest.loops.size() <= 1 << 21;
   for (BoxEdge& edge : edges) {
-    while (box.words() * word < 512 && grow(edge)) continue;
+    while (box.words() * word < (is_brief ? 64 : 512) && grow(edge)) continue;
   }
   // At first an edge grows only while the tiles along it stay nearly as full.
-  for (bool const fussy : {true, false}) {
+  for (bool const fussy : {!is_brief, false}) {
     for (bool const kept : {false, true}) {
       for (BoxEdge& edge : edges) {
         std::int64_t const covered = round_up<std::int64_t>(full_extent(nest, edge), edge.extent);

@@ -17,6 +17,7 @@ Box reducing_box(WordNest const& nest, int words, int vector);
 
 /// The same for a kernel that also writes. It first gives every large operand short runs, then covers as much
 /// as it can of the `spanned` axes, and then makes the runs longer.
+/// Where the nest has packed rows, the box has those whole, and so many of them as `words` says.
 Box storing_box(WordNest const& nest, AxisSet const& spanned, int words, int vector);
 
 /// The bytes on end that a box, or else the whole nest, has of an operand, with any gaps between its words.

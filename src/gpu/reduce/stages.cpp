@@ -58,6 +58,7 @@ class Division {
     }
     found_.span_wide = found_.exchanged() & ~by_words;
     measure();
+    found_.keeping = keeping();
     return std::move(found_);
   }
 
@@ -91,6 +92,58 @@ class Division {
     }
     found_.size = code_size(expr::subprogram(for_words_, values));
     found_.repeated_size -= found_.size;
+  }
+
+  [[nodiscard]] int routine_of(int stage) const {
+    return stage == found_.count ? last_routine : stage_routine(stage);
+  }
+
+  /// A word keeps each value that one stage computes first, and that a later one uses directly.
+  std::optional<Stages::Keeping> keeping() {
+    std::vector<Instruction> const& all = for_words_.instructions;
+    struct Uses {
+      int first = max_exchanges + 1;
+      int last = 0;
+      void add(int stage) { *this = {std::min(first, stage), std::max(last, stage)}; }
+    };
+    std::vector<Uses> uses(all.size());
+    for (int stage = 0; stage <= found_.count; ++stage) {
+      for (auto const& [place, value] : wanted_.at(routine_of(stage))) uses[value].add(stage);
+    }
+    std::vector<int> kept;
+    for (int at = static_cast<int>(all.size()) - 1; at >= 0; --at) {
+      auto const [first, last] = uses[at];
+      if (first > found_.count || arity(all[at].op) == 0) continue;
+      // What many words share is computed once for them all anyway.
+      bool const is_kept =
+          last > first && at < std::ssize(dependences_) && dependences_[at].constant_along.none();
+      if (is_kept) kept.push_back(at);
+      for (int const argument : std::span(all[at].arguments).first(arity(all[at].op))) {
+        uses[argument].add(first);
+        uses[argument].add(is_kept ? first : last);
+      }
+    }
+    if (kept.empty() || kept.size() > max_kept) return std::nullopt;
+
+    Stages::Keeping found;
+    expr::Program program = for_words_;
+    for (int const value : kept) found.stages.push_back(uses[value].first);
+    for (int stage = 0; stage <= found_.count; ++stage) {
+      std::map<int, int> results = wanted_.at(routine_of(stage));
+      expr::Program later = program;
+      int registers = 0;
+      for (int which = 0; which < std::ssize(kept); ++which) {
+        Type const type = all[kept[which]].type;
+        auto const [first, last] = uses[kept[which]];
+        registers += first <= stage && stage < last ? divide_up(size_of(type), 4) : 0;
+        if (first != stage) continue;
+        results[max_totals + which] = kept[which];
+        later.instructions[kept[which]] = {.op = Op::input, .type = type, .index = first_kept + which};
+      }
+      found.registers = std::max(found.registers, registers);
+      found.routines[routine_of(stage)] = {std::exchange(program, later), results};
+    }
+    return found;
   }
 
   int exchange_for(int stage, AxisSet const& reduced) {

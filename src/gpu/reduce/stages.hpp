@@ -26,7 +26,14 @@ struct Stages {
   std::vector<int> exchange_of_total;  ///< For the inner reductions.
   std::vector<Broadcast> broadcasts;
   unsigned span_wide = 0;  ///< As in `Chain`.
-  KernelProgram body;
+  KernelProgram body;      ///< In which each stage starts again from the inputs.
+  /// Or each word keeps what later stages need. Nothing if that is nothing, or too much.
+  struct Keeping {
+    std::map<int, Routine> routines;  ///< For words.
+    std::vector<int> stages;          ///< As in `Chain`.
+    int registers = 0;
+  };
+  std::optional<Keeping> keeping;
   int size = 0;           ///< Of the code for one word, in all stages.
   int repeated_size = 0;  ///< What it grows by if no stage keeps anything for a later one.
 

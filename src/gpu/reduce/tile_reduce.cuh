@@ -11,13 +11,12 @@ namespace transom::kernels {
 /// Calls `visit(which reduction, word)` for each total that a thread keeps.
 template <Tile const& tile, class Visit>
 TRANSOM_INLINE void for_each_total(Visit const& visit) {
-  TRANSOM_UNROLL
-  for (int which = 0; which < tile.reduction.totals; ++which) {
+  for_each(TRANSOM_CONSTANT(tile.reduction.totals), [&](auto which) TRANSOM_LAMBDA {
     TRANSOM_UNROLL
-    for (unsigned word = 0; word < thread_words(tile); ++word) {
-      if (leads(word, tile.reduction.kept_words)) visit(which, word);
+    for (unsigned word = 0; word < word_numbers(tile); ++word) {
+      if (leads(word, tile.reduction.kept_words) && is_a_word(tile, word)) visit(which, word);
     }
-  }
+  });
 }
 
 /// Writes one tile of each store, and adds the tile to a thread's totals.
@@ -26,22 +25,32 @@ TRANSOM_INLINE void finish_tile(Inputs<operands...> list, Holding<tile, Index> c
                                 Program const& program, Totals& totals) {
   auto const rounds = [](int which) { return has_bit(tile.reduction.rounding, which); };
   Totals more;
-  for_each_total<tile>([&](int which, unsigned word) {
+  for_each_total<tile>([&](auto which, unsigned word) {
     more[which][word] = rounds(which) ? program.identity(which) : totals[which][word];
   });
+  // Going round a pass that is outside the array is cheaper than a choice for each of many totals.
+  bool const has_many_totals =
+      does_several_things(tile) && tile.reduction.totals != 0 && (tile.reduction.kept_words & 1) != 0;
   Held packed[max_passes];
   TRANSOM_UNROLL
   for (int pass = 0; pass < pass_count(tile.walks[output].lanes); ++pass) {
     if (!is_live(tile, pass)) continue;
     Share<Index> const share = share_of(own.block, own.run, pass);
+    // What the passes share, such as a reciprocal, must come before any branch.
+    bool const branches = has_many_totals || (pass != 0 && has_bit(tile.chain.cut_passes, pass));
+    if (branches) {
+      if (!takes_any(tile, share)) continue;
+      keep_branch();
+    }
     Results results[max_vector_bytes];
-    compute_share(list, own, share, pass, program, tile.chain.stages, results);
+    compute_share(list, own, share, pass, program, TRANSOM_CONSTANT(tile.chain.stages), results);
     (put_results<operands>(own.block, share, program, results, packed[pass]), ...);
-    TRANSOM_UNROLL
-    for (int which = 0; which < tile.reduction.totals; ++which)
-      accumulate(tile, share, pass, program, which, tile.reduction.kept_words, true, results, more[which]);
+    for_each(TRANSOM_CONSTANT(tile.reduction.totals), [&](auto which) TRANSOM_LAMBDA {
+      accumulate(tile, share, pass, program, which, tile.reduction.kept_words,
+                 !branches || tile.reduction.ragged != 0, results, more[which]);
+    });
   }
-  for_each_total<tile>([&](int which, unsigned word) {
+  for_each_total<tile>([&](auto which, unsigned word) {
     totals[which][word] =
         rounds(which) ? program.combine(which, totals[which][word], more[which][word]) : more[which][word];
   });
@@ -56,18 +65,17 @@ TRANSOM_INLINE void finish_tile(Inputs<operands...> list, Holding<tile, Index> c
 /// The stages from this one on, where the tile holds its spans or shares them with a cluster.
 template <int stage, int... operands, Tile const& tile, class Index, class Program>
 TRANSOM_INLINE void run_stages(Inputs<operands...> list, Holding<tile, Index> const& own,
-                               Program const& program, Broadcasts& broadcasts) {
+                               Program const& program) {
   TRANSOM_IF (stage < tile.chain.stages && tile.chain.sweeps == 0) {
-    Totals totals;
-    begin_stage<tile>(program, stage, totals);
-    add_terms(list, own, program, stage, totals);
-    end_stage(list, own.block, program, stage, totals, broadcasts, own.shared);
-    TRANSOM_IF (tile.chain.recomputes != 0) {
+    begin_stage<tile>(program, TRANSOM_CONSTANT(stage), own.carried.totals);
+    add_terms(list, own, program, TRANSOM_CONSTANT(stage), own.carried.totals);
+    end_stage(list, own.block, program, TRANSOM_CONSTANT(stage), own.carried, own.shared);
+    TRANSOM_IF (tile.chain.kept_count == 0) {
       TRANSOM_UNROLL
       for (int pass = 0; pass < pass_count(tile.walks[output].lanes); ++pass)
         (forget<operands, tile>(pass, own.held[pass]), ...);
     }
-    if constexpr (stage + 1 < max_exchanges) run_stages<stage + 1>(list, own, program, broadcasts);
+    if constexpr (stage + 1 < max_exchanges) run_stages<stage + 1>(list, own, program);
   }
 }
 
@@ -75,7 +83,7 @@ TRANSOM_INLINE void run_stages(Inputs<operands...> list, Holding<tile, Index> co
 /// there are no bank conflicts.
 template <Tile const& tile, class Visit>
 TRANSOM_INLINE void for_each_place(Totals& totals, char* shared, Visit const& visit) {
-  for_each_total<tile>([&](int which, unsigned word) {
+  for_each_total<tile>([&](auto which, unsigned word) {
     int const bytes = tile.reduction.accumulator_bytes[which];
     visit(which, totals[which][word], shared + thread_index(tile.threads) * bytes);
     shared += tile.threads * bytes;
@@ -84,12 +92,12 @@ TRANSOM_INLINE void for_each_place(Totals& totals, char* shared, Visit const& vi
 
 template <Tile const& tile, class Program>
 TRANSOM_INLINE void reduce_warps(Program const& program, Totals& totals, char* shared) {
-  for_each_place<tile>(totals, shared, [&](int which, Value const& total, char* place) {
+  for_each_place<tile>(totals, shared, [&](auto which, Value const& total, char* place) {
     store(place, total, tile.reduction.accumulator_bytes[which]);
   });
   sync_block();
   if (!leads(thread_index(tile.threads), tile.reduction.kept_threads)) return;
-  for_each_place<tile>(totals, shared, [&](int which, Value& total, char const* place) {
+  for_each_place<tile>(totals, shared, [&](auto which, Value& total, char const* place) {
     int const bytes = tile.reduction.accumulator_bytes[which];
     TRANSOM_UNROLL
     for (unsigned other = tile.warp_size; other < unsigned(tile.threads); other += tile.warp_size) {
@@ -104,14 +112,14 @@ template <Tile const& tile, class Index, class Program>
 TRANSOM_INLINE void store_totals(Block<tile, Index> const& block, Program const& program,
                                  Totals const& totals, Groups const& groups, unsigned group) {
   Runs const run = block.runs(output);
-  for_each_total<tile>([&](int which, unsigned word) {
+  for_each_total<tile>([&](auto which, unsigned word) {
     next_pass();
-    Share<Index> const share = share_of(block, run, word / vector_words(tile));
+    Share<Index> const share = share_of(block, run, word / pass_pitch(tile));
     bool const has_moved = tile.reduction.aligned_to != 0;
-    if (has_moved ? !share.exists : !takes(tile, share, word % vector_words(tile))) return;
+    if (has_moved ? !share.exists : !takes(tile, share, word % pass_pitch(tile))) return;
     Uint64 const element =
         group * groups.output_stride +
-        block.locate_row(output, share.row, share.position + word % vector_words(tile)).offset;
+        block.locate_row(output, share.row, share.position + word % pass_pitch(tile)).offset;
     int const bytes = tile.reduction.output_bytes[which];
     store_global(groups.outputs[which] + element * bytes, program.finish(which, totals[which][word]), bytes);
   });
@@ -130,7 +138,7 @@ TRANSOM_INLINE void prefetch_inputs(Inputs<inputs...> /*list*/,
 /// Loads each tile of the block's group in turn, and calls `visit` with the thread's holding.
 template <Tile const& tile, class Index, class InputList, int Operands, class Visit>
 TRANSOM_INLINE void for_each_tile(ProgramArguments<Operands> const& arguments, unsigned kept, unsigned group,
-                                  Broadcasts const& broadcasts, char* shared, Visit const& visit) {
+                                  Carried carried, char* shared, Visit const& visit) {
   Groups const& groups = arguments.groups;
   unsigned const first = group * groups.tiles_per_group;
   unsigned const end = !has_groups(tile) ? 1 : lesser(first + groups.tiles_per_group, groups.reduced_tiles);
@@ -139,7 +147,7 @@ TRANSOM_INLINE void for_each_tile(ProgramArguments<Operands> const& arguments, u
     Block<tile, Index> const block(arguments.tile, kept + reduced * groups.kept_tiles.divisor);
     if (block.spare) continue;
     Held held[max_passes];
-    Holding<tile, Index> const own{block, block.runs(output), held, broadcasts, shared};
+    Holding<tile, Index> const own{block, block.runs(output), held, carried, shared};
     load_inputs(InputList{}, block, own.run, held, shared);
     TRANSOM_IF (tile.reduction.prefetched != 0) {
       unsigned const later =
@@ -157,25 +165,26 @@ TRANSOM_INLINE void for_each_tile(ProgramArguments<Operands> const& arguments, u
 /// the first finds it in L2.
 template <int stage, Tile const& tile, class Index, class InputList, int Operands, class Program>
 TRANSOM_INLINE void sweep_stages(ProgramArguments<Operands> const& arguments, Program const& program,
-                                 unsigned kept, Broadcasts& broadcasts, char* shared) {
+                                 unsigned kept, Carried carried, char* shared) {
   TRANSOM_IF (stage < tile.chain.stages && tile.chain.sweeps != 0) {
-    Totals totals;
-    begin_stage<tile>(program, stage, totals);
+    Totals& totals = carried.totals;
+    begin_stage<tile>(program, TRANSOM_CONSTANT(stage), totals);
     for_each_tile<tile, Index, InputList>(
-        arguments, kept, 0, broadcasts, shared, [&](Holding<tile, Index> const& own) TRANSOM_LAMBDA {
+        arguments, kept, 0, carried, shared, [&](Holding<tile, Index> const& own) TRANSOM_LAMBDA {
           Totals more;
-          begin_stage<tile>(program, stage, more);
-          add_terms(InputList{}, own, program, stage, more);
-          for_each_inner<tile>(stage, [&](int which, Exchange const& exchange) TRANSOM_LAMBDA {
-            for_each_span(exchange, [&](unsigned word) {
-              totals[which][word] = program.combine(which, totals[which][word], more[which][word]);
-            });
-          });
+          begin_stage<tile>(program, TRANSOM_CONSTANT(stage), more);
+          add_terms(InputList{}, own, program, TRANSOM_CONSTANT(stage), more);
+          for_each_inner<tile>(
+              TRANSOM_CONSTANT(stage), [&](auto which, Exchange const& exchange) TRANSOM_LAMBDA {
+                for_each_span<tile>(exchange, [&](unsigned word) {
+                  totals[which][word] = program.combine(which, totals[which][word], more[which][word]);
+                });
+              });
         });
-    end_stage(InputList{}, Block<tile, Index>(arguments.tile, kept), program, stage, totals, broadcasts,
-              shared);
+    end_stage(InputList{}, Block<tile, Index>(arguments.tile, kept), program, TRANSOM_CONSTANT(stage),
+              carried, shared);
     if constexpr (stage + 1 < max_exchanges)
-      sweep_stages<stage + 1, tile, Index, InputList>(arguments, program, kept, broadcasts, shared);
+      sweep_stages<stage + 1, tile, Index, InputList>(arguments, program, kept, carried, shared);
   }
 }
 
@@ -187,20 +196,23 @@ TRANSOM_INLINE void tile_reduce(ProgramArguments<Operands> const& arguments, Pro
   Groups const& groups = arguments.groups;
   unsigned group = has_groups(tile) ? block_index() : 0;
   unsigned const kept = has_groups(tile) ? divmod(group, groups.kept_tiles) : block_index();
-  Broadcasts broadcasts;
+  Totals inner;
+  Totals broadcasts;
+  Totals kept_values;
+  Carried const carried{inner, broadcasts, kept_values};
 
-  sweep_stages<0, tile, Index, InputList>(arguments, program, kept, broadcasts, shared);
+  sweep_stages<0, tile, Index, InputList>(arguments, program, kept, carried, shared);
 
   Totals totals;
-  for_each_total<tile>([&](int which, unsigned word) { totals[which][word] = program.identity(which); });
-  for_each_tile<tile, Index, InputList>(arguments, kept, group, broadcasts, shared,
+  for_each_total<tile>([&](auto which, unsigned word) { totals[which][word] = program.identity(which); });
+  for_each_tile<tile, Index, InputList>(arguments, kept, group, carried, shared,
                                         [&](Holding<tile, Index> const& own) TRANSOM_LAMBDA {
-                                          run_stages<0>(InputList{}, own, program, broadcasts);
+                                          run_stages<0>(InputList{}, own, program);
                                           finish_tile(InputList{}, own, program, totals);
                                         });
   TRANSOM_IF (tile.reduction.totals == 0) return;
 
-  for_each_total<tile>([&](int which, unsigned word) {
+  for_each_total<tile>([&](auto which, unsigned word) {
     totals[which][word] =
         reduce_lanes<tile>(program, which, totals[which][word], tile.reduction.kept_threads);
   });

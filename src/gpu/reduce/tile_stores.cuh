@@ -25,7 +25,8 @@ TRANSOM_INLINE void store_from_registers(Block<tile, Index> const& block, Share<
   TRANSOM_UNROLL
   for (int step = 0; step < vector_words(tile); step += bytes / walk.word)
     store_words(may_be_cut ? share.whole : takes(tile, share, step), step, bytes);
-  if (may_be_cut && !share.whole && takes_any(tile, share)) {
+  TRANSOM_IF (tile.reduction.aligned_to != 0) {
+    if (!may_be_cut || share.whole || !takes_any(tile, share)) return;
     TRANSOM_UNROLL
     for (int step = 0; step < vector_words(tile); ++step)
       store_words(takes(tile, share, step), step, walk.word);
@@ -57,7 +58,8 @@ TRANSOM_INLINE void scatter(Block<tile, Index> const& block, Held const* packed,
     Staging const& staging = tile.staging[operand];
     Lanes const& lanes = tile.walks[output].lanes;
     bool const is_along = walk.run_rank > 0 && walk.order[0] == tile.walks[output].order[0];
-    int const along = is_along ? lesser(vector_words(tile), greater(4 / walk.word, 1)) : 1;
+    int const sides = vector_words(tile) | tile.edges[walk.order[0]].extent | greater(4 / walk.word, 1);
+    int const along = is_along && !is_uneven(tile) ? sides & -sides : 1;
     int const down = stacked_words(tile, operand);
     TRANSOM_UNROLL
     for (int group = 0; group < pass_count(lanes) / down; ++group) {
@@ -65,10 +67,13 @@ TRANSOM_INLINE void scatter(Block<tile, Index> const& block, Held const* packed,
       int const pass = group % lanes.passes_along + pass_down * lanes.passes_along;
       if (!is_live(tile, pass)) continue;
       Slot const slot = block.slot(output, group % lanes.passes_along, pass_down);
-      RunPosition const first = run_position(tile, {}, slot.access * vector_words(tile));
+      RunPosition const first = run_position(tile, {}, position_of(tile, slot.access));
       auto const start = static_cast<int>(staged_row(tile, output, staging, slot.row));
       TRANSOM_UNROLL
       for (int step = 0; step < vector_words(tile); step += along) {
+        if (is_uneven(tile) && step == vector_words(tile) - 1 &&
+            first.index[0] + step == int(position_of(tile, slot.access + 1)))
+          continue;
         SharedOffset const place = staged_output_word(tile, staging, start, first, step);
         store(shared + place.varying + place.fixed,
               down == 1 ? part_of(packed[pass][operand], step, walk.word, along * walk.word)
@@ -88,7 +93,8 @@ TRANSOM_INLINE void put_results(Block<tile, Index> const& block, Share<Index> co
     TRANSOM_UNROLL
     for (int step = 0; step < vector_words(tile); step += words) {
       packed[operand][step / words] =
-          pack_results(program, operand - first_store(tile), results + step, tile.reduction.totals, words);
+          pack_results(program, TRANSOM_CONSTANT(operand - first_store(tile)), results + step,
+                       tile.reduction.totals, lesser(words, vector_words(tile) - step));
     }
     TRANSOM_IF (!is_staged(tile, operand)) store_from_registers<operand>(block, share, packed[operand]);
   }
@@ -126,17 +132,17 @@ TRANSOM_INLINE void write_loose_ends(Block<tile, Index> const& block, Runs const
   TRANSOM_NO_UNROLL
   for (int round = 0; round < (run.end % max_vector_bytes == 0 ? 1 : 2); ++round) {
     int const loose = round * max_vector_bytes + static_cast<int>(thread % lanes) * walk.word;
-    TRANSOM_NO_UNROLL
+    TRANSOM_UNROLL
     for (int down = 0; down < walk.rows; down += tile.threads / lanes) {
       next_pass(round);
       unsigned const number = thread / lanes + down;
       Row<Index> const row = block.locate_row(operand, number);
       auto const head = static_cast<int>(-static_cast<unsigned>(row.offset) % max_vector_bytes);
       int const byte = loose < head ? loose : loose + (greater(run.end - head, 0) & -max_vector_bytes);
-      if (number >= unsigned(walk.rows) || !row.inside || byte >= run.end) continue;
-      char const* const from = shared + staging.offset + staged_row(tile, operand, staging, number) + byte +
-                               gaps_in_run(staging, byte);
-      store_global(below + (row.offset + byte + max_vector_bytes), load(from, walk.word), walk.word);
+      bool const is_loose = number < unsigned(walk.rows) && row.inside && byte < run.end;
+      unsigned const from = staged_row(tile, operand, staging, number) + byte + gaps_in_run(staging, byte);
+      store_global_if(is_loose, below + (row.offset + byte + max_vector_bytes),
+                      load(shared + staging.offset + (is_loose ? from : 0), walk.word), walk.word);
     }
   }
 }

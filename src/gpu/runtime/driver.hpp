@@ -28,7 +28,7 @@ struct LaunchShape {
   /// Only the textbook kernels have more than the x axis.
   std::array<unsigned, 2> blocks_yz = {1, 1};
   std::array<unsigned, 2> threads_yz = {1, 1};
-  bool overlaps = false;  ///< Whether it may start before the kernel before it has ended.
+  bool starts_early = false;  ///< Whether it may start before the kernel before it has ended.
 };
 
 struct GpuProperties {

@@ -94,7 +94,7 @@ int loading_registers(Tile const& tile) {
   for (int operand = 1; operand < first_store(tile); ++operand) {
     Walk const& walk = tile.walks[operand];
     bool const shifted = walk.access == Access::shifted;
-    bool const held = is_staged(tile, operand) || walk.access != Access::words;
+    bool const held = is_staged(tile, operand) || walk.access != Access::words || walk.idle_passes != 0;
     int const per_load = divide_up(walk.access_bytes, 4) + (shifted ? 1 : 0);
     if (goes_by_words(tile, operand))
       registers +=

@@ -53,12 +53,13 @@ std::string describe(Tile const& tile, Staging const& staging) {
 }
 
 std::string describe(Tile const& /*tile*/, Exchange const& exchange) {
-  return fields(
-      {TRANSOM_FIELD(exchange, stage), TRANSOM_FIELD(exchange, spans), TRANSOM_FIELD(exchange, kept_threads),
-       TRANSOM_FIELD(exchange, kept_words), TRANSOM_FIELD(exchange, shuffled), TRANSOM_FIELD(exchange, count),
-       TRANSOM_FIELD(exchange, owners), TRANSOM_FIELD(exchange, parts), TRANSOM_FIELD(exchange, pitch),
-       TRANSOM_FIELD(exchange, first_thread), TRANSOM_FIELD(exchange, overhangs),
-       TRANSOM_FIELD(exchange, crosses), TRANSOM_FIELD(exchange, operands)});
+  return fields({TRANSOM_FIELD(exchange, stage), TRANSOM_FIELD(exchange, spans),
+                 TRANSOM_FIELD(exchange, kept_threads), TRANSOM_FIELD(exchange, kept_words),
+                 TRANSOM_FIELD(exchange, shuffled), TRANSOM_FIELD(exchange, count),
+                 TRANSOM_FIELD(exchange, owners), TRANSOM_FIELD(exchange, parts),
+                 TRANSOM_FIELD(exchange, pitch), TRANSOM_FIELD(exchange, first_thread),
+                 TRANSOM_FIELD(exchange, overhangs), TRANSOM_FIELD(exchange, crosses),
+                 TRANSOM_FIELD(exchange, is_private), TRANSOM_FIELD(exchange, operands)});
 }
 
 std::string describe(Tile const& /*tile*/, Place const& place) {
@@ -77,7 +78,8 @@ std::string describe(Tile const& tile, Chain const& chain) {
   return fields({TRANSOM_FIELD(chain, stages), TRANSOM_FIELD(chain, exchange_count),
                  TRANSOM_FIELD(chain, total_count), TRANSOM_FIELD(chain, broadcast_count),
                  TRANSOM_FIELD(chain, cluster), TRANSOM_FIELD(chain, sweeps),
-                 TRANSOM_FIELD(chain, dead_passes), TRANSOM_FIELD(chain, recomputes),
+                 TRANSOM_FIELD(chain, dead_passes), TRANSOM_FIELD(chain, cut_passes),
+                 TRANSOM_FIELD(chain, kept_count), TRANSOM_LIST(chain, kept_stage, chain.kept_count),
                  TRANSOM_FIELD(chain, span_wide), TRANSOM_FIELD(chain, shared_bytes),
                  one_a_line("exchanges", tile, chain.exchanges, chain.exchange_count),
                  one_a_line("totals", tile, chain.totals, chain.total_count),
@@ -100,7 +102,8 @@ std::string tile_source(Tile const& tile) {
                    TRANSOM_LIST(reduction, output_bytes, reduction.totals),
                    TRANSOM_FIELD(reduction, kept_threads), TRANSOM_FIELD(reduction, kept_words),
                    TRANSOM_FIELD(reduction, rounding), TRANSOM_FIELD(reduction, ragged),
-                   TRANSOM_FIELD(reduction, aligned_to), TRANSOM_FIELD(reduction, prefetched)}),
+                   TRANSOM_FIELD(reduction, aligned_to), TRANSOM_FIELD(reduction, packed_rows),
+                   TRANSOM_FIELD(reduction, prefetched)}),
        "\n  .chain = " + describe(tile, tile.chain)});
 }
 

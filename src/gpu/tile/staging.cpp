@@ -79,7 +79,8 @@ int gathering_cycles(Tile const& tile, int operand, std::minstd_rand& random) {
   FastDivmod const elastic_extent = FastDivmod::by(capacity - random() % (capacity / 2));
   auto const step = static_cast<int>(random() % words);
   return words * warp.cycles(tile.walks[operand].word, [&](Slot slot) {
-    unsigned const word = slot.access * words + warp.shift(slot.row, sector_bytes) / tile.walks[output].word;
+    unsigned const word =
+        position_of(tile, slot.access) + warp.shift(slot.row, sector_bytes) / tile.walks[output].word;
     auto const row = static_cast<int>(staged_row(tile, output, staging, slot.row));
     SharedOffset const place =
         staged_output_word(tile, staging, row, run_position(tile, elastic_extent, word), step);
@@ -196,6 +197,8 @@ std::vector<Padding> paddings(Tile const& tile, int operand) {
 double padding_cost(Tile const& tile, Staging const& staging) {
   Walk const& walk = tile.walks[output];
   if (staging.padded_edge == none || staging.padding_shift == 0) return 0;
+  if (tile.reduction.packed_rows != 0 && staging.padded_edge == walk.order[0])
+    return 2.0 * vector_words(tile);
   if (walk.access != Access::shifted) return 0.5;
   return (walk.lanes.steady != 0 ? 0.2 : 1.5) * std::min(padding_period(staging), vector_words(tile));
 }

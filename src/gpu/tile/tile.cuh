@@ -27,6 +27,7 @@ inline constexpr int max_passes = 16;
 inline constexpr int max_totals = 8;
 inline constexpr int max_exchanges = 4;
 inline constexpr int max_broadcasts = 8;
+inline constexpr int max_kept = 4;
 inline constexpr int none = -1;
 inline constexpr int output = 0;  ///< Its number among the operands.
 
@@ -101,8 +102,9 @@ struct Staging {
   int offset;       ///< From the start of shared memory.
 };
 
-/// In a reduction every extent is a power of two, so each bit of a thread's number, and of a word's number
-/// among those of its thread, belongs to one edge. These masks have the bits of the edges that are kept.
+/// In a reduction every extent is padded to a power of two, so each bit of a thread's number, and of a word's
+/// number among those of its thread, belongs to one edge. These masks have the bits of the edges that are
+/// kept.
 struct ReduceMasks {
   int totals;  ///< How many reductions are results of the launch. All keep the same edges.
   int accumulator_bytes[max_totals];  ///< Of those, and then of the inner ones.
@@ -114,6 +116,9 @@ struct ReduceMasks {
   /// If not 0, each row of the tile moves back to where that operand's vectors are aligned. A run can then
   /// begin inside a vector too.
   int aligned_to;
+  /// Whether the tile has short rows whole and unpadded, and stages them as one long run. The threads of a
+  /// row then share its words out evenly, in vectors of any length.
+  int packed_rows;
   unsigned prefetched;  ///< A bit for each input of which a block asks L2 for a later tile.
 };
 
@@ -131,6 +136,7 @@ struct Exchange {
   int first_thread;   ///< The one that finishes the first span.
   int overhangs;      ///< Whether a span's tiles reach outside the array.
   int crosses;        ///< Whether a span lies in several tiles.
+  int is_private;     ///< Whether each lies in one thread, which then meets no other.
   unsigned operands;  ///< A bit for each that is loaded or stored here, a word for each span.
 };
 
@@ -149,11 +155,15 @@ struct Chain {
   int broadcast_count;
   int cluster;  ///< So many blocks share a span. If that is 0, one block may sweep its tiles in each stage.
   int sweeps;
-  unsigned
-      dead_passes;  ///< A bit for each that lies past the end of the spans in every thread, and is left out.
-  int recomputes;   ///< Whether each stage starts again from the inputs, to save registers.
-  unsigned span_wide;  ///< A bit for each operand that only exchanges touch.
-  int shared_bytes;    ///< At the end of the tile's.
+  /// A bit for each pass that lies past the end of the spans in every thread, and is left out.
+  unsigned dead_passes;
+  unsigned cut_passes;  ///< And for each that does so in any thread.
+  /// How many values each word keeps for later stages. With none, each starts again from the inputs.
+  int kept_count;
+  int kept_stage[max_kept];  ///< That computes each.
+  int kept_registers;        ///< The most that a word needs for them.
+  unsigned span_wide;        ///< A bit for each operand that only exchanges touch.
+  int shared_bytes;          ///< At the end of the tile's.
   Exchange exchanges[max_exchanges];
   Place totals[max_totals];
   Place broadcasts[max_broadcasts];  ///< What is worked out once for a span, and handed to all its words.
@@ -180,8 +190,8 @@ struct Tile {
 
 /// Offsets are unsigned and count from `base`. Negative strides work because the arithmetic wraps.
 struct TileOperand {
-  /// At or below the lowest byte, and aligned to every window. But that of an input that is staged or shifted
-  /// is the address of its first aligned access that is wholly inside the array.
+  /// At or below the lowest byte, and aligned to every window. But that of an input that is staged, shifted
+  /// or in rows that move back is the address of its first aligned access that is wholly inside the array.
   char* base;
   Uint64 first;                 ///< The offset of the element at index 0.
   Uint64 last_load;             ///< The offset of the last shifted load that is wholly inside the array.

@@ -61,6 +61,17 @@ TRANSOM_INLINE int vector_words(Tile const& tile) {
   return tile.walks[output].access_bytes / tile.walks[output].word;
 }
 
+/// Whether the threads of a row have unequal shares of it. Some then lack their vector's last word.
+TRANSOM_INLINE constexpr bool is_uneven(Tile const& tile) {
+  return tile.reduction.packed_rows != 0 && tile.walks[output].run_bytes % tile.walks[output].accesses != 0;
+}
+
+/// The word of the output's run at which an access begins, before any shift.
+TRANSOM_INLINE unsigned position_of(Tile const& tile, unsigned access) {
+  Walk const& walk = tile.walks[output];
+  return is_uneven(tile) ? access * walk.run_bytes / walk.accesses : access * vector_words(tile);
+}
+
 /// What one thread takes in one pass.
 struct Slot {
   unsigned row;

@@ -18,8 +18,10 @@ TileOperand describe_operand(WordNest const& nest, Box const& box, Tile const& t
   std::uintptr_t const lowest = nest.address(operand) + range.begin;
   Walk const& walk = tile.walks[operand];
   bool const in_units = operand != output && !nest.stages(operand) && walk.access == Access::shifted;
-  std::uintptr_t const step = in_units ? 4 : walk.access_bytes;
-  std::uintptr_t const base = nest.stages(operand) || in_units
+  bool const moves_back =
+      nest.aligned_to != 0 && operand != output && is_input(tile, operand) && walk.feed == Feed::consecutive;
+  std::uintptr_t const step = in_units ? 4 : std::min(walk.access_bytes, max_vector_bytes);
+  std::uintptr_t const base = nest.stages(operand) || in_units || moves_back
                                   ? round_up(lowest, step)
                                   : lowest / planned_alignment * planned_alignment;
   std::uintptr_t const shifted_load_bytes = walk.access_bytes + (walk.word < 4 ? 4 : 0);

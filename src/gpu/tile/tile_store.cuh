@@ -24,8 +24,9 @@ struct Share {
   unsigned row;
   unsigned position;  ///< Of the first, in the run.
   Index offset;
-  bool whole;   ///< Whether all are inside the array. If not, only a ragged reduction takes any.
-  int room;     ///< The words from the first to the end of the run, if that is inside the array.
+  bool whole;  ///< Whether all are inside the array. If not, only a ragged reduction takes any.
+  int room;  ///< The words from the first to the end of the run, or of an uneven share, if that is inside the
+             ///< array.
   int skipped;  ///< The words before its start.
   bool exists;  ///< Whether the row is inside the array.
 };
@@ -33,6 +34,7 @@ struct Share {
 /// Whether the word `step` after a share's first is taken.
 template <class Index>
 TRANSOM_INLINE bool takes(Tile const& tile, Share<Index> const& share, int step) {
+  if (is_uneven(tile) && step == vector_words(tile) - 1) return step < share.room;
   return tile.reduction.ragged != 0 ? step >= share.skipped && step < share.room : share.whole;
 }
 
@@ -46,9 +48,14 @@ TRANSOM_INLINE Share<Index> share_of(Block<tile, Index> const& block, Runs const
   Walk const& walk = tile.walks[output];
   Slot const slot = block.slot(output, along, down);
   Row<Index> const row = block.locate_row(output, slot.row);
+  TRANSOM_IF (tile.reduction.packed_rows != 0) {
+    unsigned const position = position_of(tile, slot.access);
+    auto const count = static_cast<int>(position_of(tile, slot.access + 1) - position);
+    return {slot.row, position, row.offset + position, row.inside, row.inside ? count : 0, 0, row.inside};
+  }
   int byte = window_start(tile, phase(walk, run, row)) + static_cast<int>(slot.access) * walk.access_bytes;
   int const leader = tile.reduction.aligned_to;
-  if (leader != 0)
+  TRANSOM_IF (tile.reduction.aligned_to != 0)
     byte -= static_cast<int>(block.locate_row(leader, slot.row).offset / tile.walks[leader].word %
                              vector_words(tile));
   bool const exists = slot.exists && row.inside;

@@ -88,7 +88,7 @@ void choose_access(WordNest const& nest, Box const& box, int operand, Tile& tile
 
   // Rows that follow one another are as good as one run, and easier to spread over the banks. A shifted
   // output is the exception: every end of a run is a partly written sector.
-  if (operand == output && !aligned) return;
+  if ((operand == output || nest.packed_axes != 0) && !aligned) return;
   int const long_enough = !aligned ? 256 : operand == output ? widest : 64;
   for (int rank = 1; rank < walk.run_rank; ++rank) {
     int const bytes = prefix_bytes(tile, operand, rank);
@@ -150,11 +150,13 @@ Tile make_generic_tile(WordNest const& nest, Box const& box) {
 Tile make_reducing_tile(WordNest const& nest, Box const& box) {
   Tile tile = outline(nest, box);
   tile.walks[output].access = Access::aligned;
-  tile.walks[output].run_rank = 1;
+  tile.walks[output].run_rank = std::max(nest.packed_axes, 1);
   tile.reduction.aligned_to = nest.aligned_to;
+  tile.reduction.packed_rows = nest.packed_axes != 0 ? 1 : 0;
   tile.reduction.ragged =
-      nest.aligned_to != 0 || nest.extent(0) * nest.word() % nest.vector_bytes != 0 ? 1 : 0;
+      nest.aligned_to != 0 || (nest.packed_axes == 0 && nest.extent(0) % nest.vector_bytes != 0) ? 1 : 0;
   finish_walks(nest, box, tile);
+  if (nest.packed_axes != 0) tile.walks[output].accesses = nest.row_threads;
   return tile;
 }
 

@@ -146,7 +146,7 @@ void follow_output(WordNest const& nest, Box const& box, int operand, Tile& tile
               : contiguous_rank(nest, box, tile, operand) >= walk.run_rank ? Feed::consecutive
                                                                            : Feed::scattered;
   int const bytes = walk.feed == Feed::repeated ? walk.word : vector_words(tile) * walk.word;
-  bool const consecutive = walk.feed == Feed::consecutive;
+  bool const consecutive = walk.feed == Feed::consecutive && nest.packed_axes == 0;
   if (bytes == walk.word ||
       (consecutive && is_aligned_with_output(nest, box, tile, operand, std::min(bytes, max_vector_bytes)))) {
     walk.access = Access::aligned;

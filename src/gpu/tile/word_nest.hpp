@@ -29,7 +29,10 @@ struct WordNest {
   int vector_bytes = kernels::max_vector_bytes;
 
   int aligned_to = 0;  ///< As in `ReduceMasks`.
-  int stores = 0;      ///< As in `Tile`. Where it is not said otherwise, they count as inputs.
+  /// Where the tile has `packed_rows`, the axes that make one, and the threads that share it.
+  int packed_axes = 0;
+  int row_threads = 0;
+  int stores = 0;  ///< As in `Tile`. Where it is not said otherwise, they count as inputs.
 
   [[nodiscard]] int first_store() const { return operand_count() - stores; }
   [[nodiscard]] bool stages(int operand) const { return std::ranges::count(staged, operand) != 0; }

@@ -14,6 +14,7 @@ namespace transom::emulator {
 // for them, between the real code that splits, orders and stores.
 void run(gpu::TilePlan const& plan, std::uint64_t seed);
 void run(gpu::DirectPlan const& plan, std::uint64_t seed);
+void run(gpu::PiecesPlan const& plan, std::uint64_t seed);
 void run(gpu::ProgramLaunch const& work, std::uint64_t seed);
 void run(gpu::IndicesLaunch const& work, std::uint64_t seed);
 void run(gpu::SquareTileSwap const& work, std::uint64_t seed);

@@ -27,6 +27,14 @@ void run(gpu::DirectPlan const& plan, std::uint64_t seed) {
   auto const kernel = plan.direct.index_bits == 32 ? kernels::direct_copy<unsigned, axes>
                                                    : kernels::direct_copy<Uint64, axes>;
   launch({plan.blocks, static_cast<unsigned>(plan.direct.threads), 0}, seed,
+         [&](char* /*shared*/) { kernel(plan.direct, plan.arguments, current_block()); });
+}
+
+void run(gpu::PiecesPlan const& plan, std::uint64_t seed) {
+  constexpr int pieces = kernels::max_pieces;
+  auto const kernel = plan.direct.index_bits == 32 ? kernels::direct_pieces<unsigned, pieces>
+                                                   : kernels::direct_pieces<Uint64, pieces>;
+  launch({plan.blocks, static_cast<unsigned>(plan.direct.threads), 0}, seed,
          [&](char* /*shared*/) { kernel(plan.direct, plan.arguments); });
 }
 

@@ -110,6 +110,10 @@ class ExplainingBackend final : public gpu::Planner {
     step.why = reason_for(work, *step.nest);
   }
 
+  static void describe(gpu::PiecesPlan const& work, LaunchReport& step) {
+    step.why = fmt::format("{} pieces are copied side by side, and none has to turn", work.count);
+  }
+
   static void describe(gpu::TilePlan const& work, LaunchReport& step) {
     describe_tile(work.tile, step);
     step.why =

@@ -235,6 +235,7 @@ TEST_P(Ptx, HasEveryConstantOfThePlan) {
   tile.reduction.totals = tile.chain.total_count = max_totals;
   tile.chain.exchange_count = max_exchanges;
   tile.chain.broadcast_count = max_broadcasts;
+  tile.chain.kept_count = max_kept;
   for (int operand = 0; operand < max_tile_operands; ++operand) {
     Walk& walk = tile.walks[operand];
     walk.run_rank = max_box_rank;

@@ -67,6 +67,25 @@ TEST(ChainPlan, LeavesOutPassesBeyondASpan) {
   EXPECT_NE(only_chain({softmax, bfloat16, {9000, 5120}}).dead_passes, 0);
 }
 
+TEST(ChainPlan, PacksShortRowsAndGivesEachToOneThread) {
+  for (std::int64_t const length : {3, 5, 9}) {
+    ProgramPlanner const planner(softmax, float16, {3'000'000, length});
+    EXPECT_EQ(only_chain(planner).exchanges[0].is_private, 1) << length;
+    EXPECT_EQ(planner.launches[0].plan.tile.edges[0].extent, length);
+    EXPECT_EQ(planner.launches[0].plan.tile.walks[1].access_bytes, 16);
+  }
+}
+
+TEST(ChainPlan, ComputesAnExponentialOnce) {
+  std::string const source = ProgramPlanner(softmax, float16, {9000, 4096}).launches.at(0).source;
+  EXPECT_EQ(source.find("Op::exp"), source.rfind("Op::exp"));
+}
+
+TEST(SecondPass, DoesNotRepeatWhatIsTheSameForAWholeColumn) {
+  ProgramPlanner const planner("x * (1 / sqrt(mean(x * x, 0)))", float32, {300'000, 1000});
+  EXPECT_EQ(planner.launches.back().source.find("Op::sqrt"), std::string::npos);
+}
+
 TEST(ChainPlan, ReadsInterleavedSlicesAsOneArray) {
   ProgramPlanner const planner("stack([-x[:, 1::2], x[:, 0::2] * x[:, 1::2]], 2)", float16, {4096, 4096});
   ASSERT_EQ(planner.launches.size(), 1);
@@ -110,7 +129,7 @@ class OverlapList final : public Planner {
  private:
   std::byte* scratch(std::size_t /*bytes*/) override { return phantom(++phantoms_); }
   void take(Launch const& launch, LoopNest const* nest) override {
-    overlaps += running_.add(launch, nest) ? 'y' : 'n';
+    overlaps += running_.add(launch, nest) == Start::at_once ? 'y' : 'n';
   }
 
   OverlappingLaunches running_;
@@ -118,8 +137,9 @@ class OverlapList final : public Planner {
 };
 
 TEST(OverlappingLaunches, AreThoseThatTouchNothingThatAnotherWrites) {
-  EXPECT_EQ(OverlapList("roll(x, (5, 7), (0, 1))", 0).overlaps, "nyyy");
-  EXPECT_EQ(OverlapList("roll(x, (5, 7), (0, 1))", 1).overlaps, "nyyyn");
+  EXPECT_EQ(OverlapList("-roll(x, (5, 7), (0, 1))", 0).overlaps, "nyyy");
+  EXPECT_EQ(OverlapList("-roll(x, (5, 7), (0, 1))", 1).overlaps, "nyyyn");
+  EXPECT_EQ(OverlapList("roll(x, (5, 64), (0, 1))", 0).overlaps, "n");
   EXPECT_EQ(OverlapList("roll(x, 7, 1) - max(x)", 0).overlaps, "nnny");
 }
 

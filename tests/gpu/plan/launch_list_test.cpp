@@ -55,7 +55,8 @@ class CallList final : public Planner {
 std::vector<KernelCall> calls_of_every_kernel(char const* target, int first_phantom) {
   CallList list(target, first_phantom);
   for (std::int64_t const side : {3, 100, 3001}) {
-    for (char const* const text : {"A.T", "k * A + B.T", "sum(A)", "A @ B", "-A, A.T, argmax(A, 1)"})
+    for (char const* const text :
+         {"A.T", "k * A + B.T", "sum(A)", "A @ B", "-A, A.T, argmax(A, 1)", "roll(A, 1, 1)"})
       list.add(text, int32, side);
   }
   list.add("A @ B", float32, 300);
@@ -89,10 +90,10 @@ TEST(LaunchList, DeclaresEveryAddressAndNamesEveryKernel) {
       EXPECT_TRUE(std::ranges::is_permutation(addresses, arguments.addresses)) << here[at].name;
     }
   }
-  EXPECT_EQ(names,
-            (std::set<std::string>{"direct_copy", "direct_matmul", "mma_matmul", "split_limbs",
-                                   "square_tiles", "swap_elements", "tile_copy", "tile_evaluate", "tile_fuse",
-                                   "tile_reduce", "tiled_matmul", "wgmma_matmul", "write_indices"}));
+  EXPECT_EQ(names, (std::set<std::string>{"direct_copy", "direct_matmul", "direct_pieces", "mma_matmul",
+                                          "split_limbs", "square_tiles", "swap_elements", "tile_copy",
+                                          "tile_evaluate", "tile_fuse", "tile_reduce", "tiled_matmul",
+                                          "wgmma_matmul", "write_indices"}));
 }
 
 }  // namespace

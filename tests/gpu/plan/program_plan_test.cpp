@@ -155,7 +155,7 @@ TEST(ProgramSource, HasALineForEachInstruction) {
       results[0] = v5;
 )",
                       source);
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "if (which == 0) return Value{{0xff800000, 0x0, 0x0, 0x0}};",
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "(which == 0) return Value{{0xff800000, 0x0, 0x0, 0x0}};",
                       source);
 }
 

@@ -22,7 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Contraction is off so that arithmetic equals the CPU's bit for bit.
-constexpr std::array language_options{"-std=c++20", "--fmad=false"};
+constexpr std::array language_options{"-std=c++20", "--fmad=false", "-default-device"};
 
 struct LoadedNvrtc {
   NvrtcApi api;

@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 /// bit.
 constexpr std::array amd_options{"-std=c++20", "-O3", "-ffp-contract=off", "-fno-gpu-flush-denormals-to-zero",
                                  "-fhip-fp32-correctly-rounded-divide-sqrt"};
-constexpr std::array nvidia_options{"-std=c++20", "--fmad=false"};
+constexpr std::array nvidia_options{"-std=c++20", "--fmad=false", "-default-device"};
 
 struct LoadedHiprtc {
   HiprtcApi api;
