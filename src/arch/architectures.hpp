@@ -31,7 +31,6 @@ struct GpuLimits : hardware::Architecture {
   TensorCores tensor_cores = TensorCores::none;
   bool has_clusters = false;       ///< Of blocks.
   bool overlaps_launches = false;  ///< That takes a recent driver too.
-  int l2_bytes = 0;                ///< If it is known.
 };
 
 /// A large GPU of that architecture.

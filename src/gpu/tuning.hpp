@@ -161,50 +161,7 @@ inline constexpr Tuning h100_tuning{.tile = {.split_sector = 0.5,
                                     .cached_bytes = 24 << 20,
                                     .step_bytes = 3 << 20};
 
-/// From some 1,600 tiles on an H200. Its memory is faster by half, so instructions count for more.
-inline constexpr Tuning h200_tuning = [] {
-  Tuning tuning = h100_tuning;
-  tuning.tile = {.split_sector = 0.12,
-                 .write_run = 0.000986,
-                 .write_below_64 = 0.0108,
-                 .read_run = 0.00832,
-                 .read_below_128 = 0.0832,
-                 .halo_read = 0.0211,
-                 .narrow_access = 0.01,
-                 .large_tile = 0.000433,
-                 .many_loads = 0.00248,
-                 .few_threads = 0.00198,
-                 .per_thread = 84.5,
-                 .per_grid_axis = 10.3,
-                 .per_row_load = 4,
-                 .per_row_store = 22.2,
-                 .per_division = 0.745,
-                 .per_staged_load = 18.5,
-                 .per_staged_division = 9.24,
-                 .per_scattered_axis = 4,
-                 .per_shifted_load = 18,
-                 .per_staged_shift = 3.7,
-                 .per_steady_funnel = 13.5,
-                 .per_funnel = 40.8,
-                 .funnel_setup = 21,
-                 .per_gathered_word = 1.46,
-                 .per_carry = 0.192,
-                 .per_unsteady_word = 2.34,
-                 .per_shifted_carry = 1.79,
-                 .per_ragged_end = 23.1,
-                 .instructions_per_vector_copied = 300,
-                 .stalled_share = 0.82,
-                 .bytes_in_flight = 1e+04,
-                 .refetched_halo = 0.541,
-                 .write_stretch = 0.119,
-                 .long_writes = 0.00298,
-                 .refetched_line = 0.19,
-                 .read_stretch = 0.0161,
-                 .longest_stretch = 0.00231};
-  return tuning;
-}();
-
-/// An H200 differs from an H100 only in its memory and its larger L2. Any other GPU takes the H100's set.
-Tuning const& tuning_for(arch::GpuLimits const& gpu);
+/// Every GPU takes the H100's set. One that was fitted on an H200 did no better there on other shapes.
+constexpr Tuning const& tuning_for(arch::GpuLimits const& /*gpu*/) { return h100_tuning; }
 
 }  // namespace transom::gpu

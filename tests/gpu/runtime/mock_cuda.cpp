@@ -164,7 +164,6 @@ Result cuDeviceGetAttribute(int* value, int attribute, int device) {
                                   {shared_bytes_per_block, 48 << 10},
                                   {warp_size, 32},
                                   {multiprocessor_count, 100},
-                                  {l2_bytes, 50 << 20},
                                   {max_threads_per_multiprocessor, 2048},
                                   {capability_major, device == 0 ? 9 : 8},
                                   {capability_minor, 0},

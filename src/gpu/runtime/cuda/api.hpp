@@ -54,7 +54,6 @@ struct NvmlUtilization {
   X(shared_bytes_per_block,          CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK,          8)          \
   X(warp_size,                       CU_DEVICE_ATTRIBUTE_WARP_SIZE,                            10)         \
   X(multiprocessor_count,            CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,                 16)         \
-  X(l2_bytes,                        CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE,                        38)         \
   X(max_threads_per_multiprocessor,  CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,       39)         \
   X(capability_major,                CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,             75)         \
   X(capability_minor,                CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,             76)         \

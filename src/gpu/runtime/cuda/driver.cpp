@@ -310,7 +310,6 @@ class CudaDriver final : public Driver {
   [[nodiscard]] arch::GpuLimits limits(int device) const {
     arch::GpuLimits gpu = arch::limits_of(arch::nearest_cuda_architecture(capability(device)));
     gpu.multiprocessors = attribute(device, multiprocessor_count);
-    gpu.l2_bytes = attribute(device, l2_bytes);
     gpu.overlaps_launches = gpu.has_clusters && version_ >= 12030;  // Earlier graphs cannot capture that.
     gpu.warp_size = attribute(device, warp_size);
     gpu.max_threads_per_block = attribute(device, max_threads_per_block);
