@@ -1,7 +1,6 @@
 #include "python/native/module.hpp"
 
 #include <fmt/core.h>
-#include <nanobind/stl/complex.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/set.h>
@@ -26,6 +25,7 @@
 #include "expr/parse/vocabulary.hpp"
 #include "os/fail.hpp"
 #include "python/native/place.hpp"
+#include "python/native/shortcut.hpp"
 #include "python/native/view.hpp"
 
 namespace transom::python {
@@ -107,6 +107,12 @@ class Computation {
       }
       throw;
     }
+  }
+
+  /// As `Shortcut::run`.
+  nb::object try_run(nb::handle operands, nb::handle out, std::optional<std::string_view> name) {
+    std::optional<DType> const dtype = name ? parse_dtype(*name) : std::nullopt;
+    return name && !dtype ? nb::none() : shortcut_.run(evaluation_, operands, out, dtype);
   }
 
   [[nodiscard]] std::string explain(nb::list const& values, std::optional<std::string_view> dtype) const {
@@ -223,11 +229,7 @@ class Computation {
   }
 
   [[nodiscard]] Scalar scalar(std::string const& name, nb::handle value) const {
-    if (PyBool_Check(value.ptr())) return value.is(Py_True);
-    if (PyFloat_Check(value.ptr())) return nb::cast<double>(value);
-    if (PyComplex_Check(value.ptr())) return nb::cast<std::complex<double>>(value);
-    if (std::int64_t number = 0; nb::try_cast(value, number)) return number;
-    if (std::uint64_t number = 0; nb::try_cast(value, number)) return number;
+    if (std::optional<Scalar> const number = scalar_of(value)) return *number;
     throw std::overflow_error(fmt::format("{}: the integer {} does not fit in 64 bits", operation_, name));
   }
 
@@ -251,6 +253,7 @@ class Computation {
 
   char const* operation_;
   exec::Evaluation evaluation_;
+  Shortcut shortcut_;
 };
 
 Computation summation(nb::handle axes, bool keepdims) {
@@ -281,6 +284,7 @@ void bind_computations(nb::module_& module) {
       .def("results", &Computation::results, nb::arg(), nb::arg().none())
       .def("run", &Computation::run, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(),
            nb::arg())
+      .def("try_run", &Computation::try_run, nb::arg(), nb::arg().none(), nb::arg().none())
       .def("in_32_bits", &Computation::in_32_bits, nb::arg(), nb::arg().none())
       .def("is_typed_by_value", &Computation::is_typed_by_value, nb::arg(), nb::arg().none())
       .def("paired_axes", &Computation::paired_axes, nb::arg(), nb::arg().none())

@@ -13,6 +13,7 @@
 #include "io/byte_size.hpp"
 #include "python/native/module.hpp"
 #include "python/native/place.hpp"
+#include "python/native/shortcut.hpp"
 #include "python/native/view.hpp"
 #include "transom/error.hpp"
 #include "transom/threads.hpp"
@@ -59,6 +60,7 @@ void bind(nb::module_& module) {
   bind_dlpack(module);
   bind_moves(module);
   bind_computations(module);
+  bind_shortcuts(module);
   bind_exchange(module);
   module.attr("version") = transom_version();
   module.def("devices", &usable_devices);

@@ -74,8 +74,9 @@ bool is_packed(Array const& array) {
        operation, array.type_name);
 }
 
-bool is_contiguous(Array const& array) {
-  View const& view = array.view;
+}  // namespace
+
+bool is_contiguous(View const& view) {
   auto expected = static_cast<std::int64_t>(view.dtype().size());
   for (std::size_t axis = view.rank(); axis-- > 0;) {
     if (view.shape()[axis] != 1 && view.byte_strides()[axis] != expected) return view.size() == 0;
@@ -83,8 +84,6 @@ bool is_contiguous(Array const& array) {
   }
   return true;
 }
-
-}  // namespace
 
 NamedType::NamedType(std::string type_name, std::size_t size)
     : dtype(parse_dtype(type_name).value_or(DType::opaque(size))), name(std::move(type_name)) {}
@@ -159,7 +158,7 @@ void bind_views(nb::module_& module) {
       .def_prop_ro("dtype",
                    [](Array const& array) { return NamedType(array.type_name, array.view.dtype().size()); })
       .def_ro("owner", &Array::owner)
-      .def_prop_ro("is_contiguous", &is_contiguous)
+      .def_prop_ro("is_contiguous", [](Array const& array) { return is_contiguous(array.view); })
       .def_prop_ro("address",
                    [](Array const& array) { return reinterpret_cast<std::uintptr_t>(array.view.data()); })
       .def_prop_ro("has_gaps", [](Array const& array) { return array.fields.has_value(); })

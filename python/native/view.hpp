@@ -46,6 +46,9 @@ template <class... Arguments>
   throw nb::type_error(fmt::format(format, std::forward<Arguments>(arguments)...).c_str());
 }
 
+/// In C order.
+bool is_contiguous(View const& view);
+
 void check_writable(std::string_view operation, Array const& out);
 
 /// A packed dtype has several values in each byte, along the last axis. Moving bytes moves those values only

@@ -10,11 +10,14 @@ import sys
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
 
-from transom import _core
+from transom import _core, _direct
 from transom._arguments import check_unused as _check_unused
 from transom._arguments import dtype_name as _dtype_name
+from transom._arguments import is_compiling as _is_compiling
 from transom._arguments import operands_for as _operands_for
+from transom._arguments import quick_dtype_name as _quick_dtype_name
 from transom._arguments import route as _route
+from transom._arguments import shortcut_for as _shortcut_for
 from transom._fuse import fuse
 
 if TYPE_CHECKING:
@@ -61,6 +64,8 @@ def transpose(a: Any, axes: Sequence[int] | None = None, *, out: Any = None) -> 
     It replaces `a.T.contiguous()` and `np.ascontiguousarray(a.T)`, moves the bits of any dtype unchanged,
     and is differentiable in PyTorch. `out` has the result's shape and dtype, and may overlap `a`.
     """
+    if not _is_compiling() and (result := _core.try_transpose(a, axes, out)) is not None:
+        return result
     return _route(a, out).transpose(a, axes, out)
 
 
@@ -80,12 +85,15 @@ def contiguous(a: _A) -> _A: ...
 def contiguous(a: ArrayLike) -> Any: ...
 def contiguous(a: Any) -> Any:
     """`a` itself if it is C-contiguous, and otherwise a copy that is. It is differentiable in PyTorch."""
+    if not _is_compiling() and (result := _core.try_contiguous(a)) is not None:
+        return result
     return _route(a).contiguous(a)
 
 
 def copyto(dst: Any, src: _Array | ArrayLike) -> None:
     """Copies `src` into `dst`, whatever their strides. It broadcasts, never casts, and allows overlap."""
-    _route(dst, src).copyto(dst, src)
+    if _is_compiling() or _core.try_copyto(dst, src) is None:
+        _route(dst, src).copyto(dst, src)
 
 
 def evaluate(
@@ -103,6 +111,16 @@ def evaluate(
     never to a lower kind. `out` has the result's shape and dtype, and may overlap the operands. A program
     such as "q = A * k; q, q.T" returns a tuple, and takes one as `out`.
     """
+    if (
+        not _is_compiling()
+        and type(expression) is str
+        and (shortcut := _shortcut_for(expression)) is not None
+    ):
+        plain = named if operands is None else () if named or type(operands) is not dict else operands
+        if (
+            result := shortcut.try_run(plain, out, None if dtype is None else _quick_dtype_name(dtype))
+        ) is not None:
+            return result
     given = _operands_for(expression, operands, named)
     way = _route(*out, *given.values()) if isinstance(out, tuple) else _route(out, *given.values())
     _check_unused(way.names_in(expression), given, named)
@@ -120,6 +138,10 @@ def sum(
 
     `dtype` casts `a` first, but never to a lower kind. The sum of everything is an array of rank 0.
     """
+    if not _is_compiling() and (axis is None or type(axis) in (int, tuple)):
+        name = None if dtype is None else _quick_dtype_name(dtype)
+        if (result := _direct.summation(axis, bool(keepdims)).try_run((a,), None, name)) is not None:
+            return result
     return _route(a).sum(a, axis, _dtype_name(dtype), bool(keepdims))
 
 
@@ -138,6 +160,10 @@ def matmul(
     such as "cuda:0" or "gpu", is where to multiply host arrays: they go there and back in panels. `memory`,
     in bytes or as "40G", is the most GPU memory that the product takes for itself.
     """
+    if not _is_compiling() and device is None and not memory:
+        name = None if dtype is None else _quick_dtype_name(dtype)
+        if (result := _direct.MATMUL.try_run((a, b), out, name)) is not None:
+            return result
     where = None if device is None else str(device)
     return _route(a, b, out).matmul(a, b, out, _dtype_name(dtype), where, memory or 0)
 

@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from transom import _direct
@@ -13,13 +14,27 @@ _NUMPYS_OPTIONS = ("axis", "axes", "keepdims", "where", "initial", "casting", "o
 _SIZED_NAMES = ("bfloat", "int", "uint", "float", "complex")
 
 
+def is_compiling() -> bool:
+    """Whether Dynamo is tracing this, and so must meet no native call."""
+    torch = sys.modules.get("torch")
+    try:
+        return torch is not None and torch.compiler.is_dynamo_compiling()
+    except AttributeError:  # One that is too old for this may still be imported beside NumPy's arrays.
+        return False
+
+
+@lru_cache(maxsize=256)
+def shortcut_for(expression: str) -> Any:
+    computation, names = _direct.parse(expression)
+    return None if any(name in names for name in _RESERVED) else computation
+
+
 def route(*arrays: object) -> Any:
     """_direct, or _torch_operators if PyTorch has to see the call."""
     torch = sys.modules.get("torch")
-    # One that is too old for this may still be imported beside NumPy's arrays.
-    if torch is None or not hasattr(torch, "compiler") or not hasattr(torch.compiler, "is_dynamo_compiling"):
+    if torch is None or not hasattr(torch, "Tensor"):
         return _direct
-    if torch.compiler.is_dynamo_compiling():
+    if is_compiling():
         from transom import _torch_operators
 
         has_tensor = any(isinstance(array, torch.Tensor) for array in arrays)
@@ -45,6 +60,13 @@ def dtype_name(dtype: Any) -> str | None:
 
     found = np.dtype(dtype)
     return found.name if found.isnative else f"byte-swapped {found.name}"
+
+
+_remembered_name = lru_cache(maxsize=256)(dtype_name)
+
+
+def quick_dtype_name(dtype: Any) -> str | None:
+    return _remembered_name(dtype) if type(dtype).__hash__ is not None else dtype_name(dtype)
 
 
 def operands_for(expression: str, mapping: Mapping[str, Any] | None, named: dict[str, Any]) -> dict[str, Any]:

@@ -6,9 +6,9 @@ from typing import Any
 import cupy
 
 from transom import _dlpack, _reshaping
-from transom._core import Device, DType, Place, View, view_at
-from transom._library import Library
-from transom._numpy import from_numpy_dtype, sparing_gaps, to_numpy_dtype
+from transom._core import Device, DType, Place, View, add_library, view_at
+from transom._library import Description, Library
+from transom._numpy import element_type, from_numpy_dtype, sparing_gaps, to_numpy_dtype
 
 _device = cache(Device.hip if cupy.cuda.runtime.is_hip else Device.cuda)
 
@@ -24,8 +24,25 @@ def _view(array: Any, dtype: DType) -> View:
     return view_at(array, memory.ptr, dtype, array.shape, array.strides, True, _device(memory.device_id))
 
 
+def _describe(array: Any, _is_written: bool) -> Description | None:
+    """Only on the current device, where results are allocated."""
+    memory = array.data
+    if (index := memory.device_id) != cupy.cuda.runtime.getDevice():
+        return None
+    return array.dtype, memory.ptr, array.shape, array.strides, _device(index), None
+
+
+def _allocate(shape: tuple[int, ...], dtype: Any, _like: Any) -> tuple[Any, int]:
+    array = cupy.ndarray(shape, dtype)
+    return array, array.data.ptr
+
+
 class CuPy(Library):
     rank = 3
+    element_type = staticmethod(element_type)
+    own_dtype = staticmethod(to_numpy_dtype)
+    describe = staticmethod(_describe)
+    allocate = staticmethod(_allocate)
 
     def place(self, like: Any) -> Place:
         device = like.device
@@ -65,3 +82,4 @@ class CuPy(Library):
 
 
 LIBRARY = CuPy()
+add_library(LIBRARY, [cupy.ndarray])

@@ -199,6 +199,9 @@ def explain(expression: str, operands: Mapping[str, Any]) -> str:
     return call.leader.adapted(computation, views, None).explain(views, None)
 
 
+summation = lru_cache(maxsize=256, typed=True)(Computation.sum)
+
+
 def sum(a: object, axis: int | Sequence[int] | None, dtype: str | None, keepdims: bool) -> Any:
     return _compute(Computation.sum(axis, keepdims), {"a": a}, (), None, dtype)
 

@@ -7,8 +7,7 @@ import threading
 from functools import lru_cache, partial, update_wrapper
 from typing import TYPE_CHECKING, Any
 
-from transom import _direct
-from transom._arguments import route
+from transom._arguments import is_compiling
 from transom._surroundings import hold
 from transom._trees import is_branch
 
@@ -84,7 +83,7 @@ class Fused:
         self.__lock = threading.Lock()
 
     def __call__(self, /, *arguments: Any, **named: Any) -> Any:
-        if route() is not _direct:
+        if is_compiling():
             from transom._torch_operators import untraced
 
             return untraced(self, arguments, named)

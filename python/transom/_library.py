@@ -1,10 +1,14 @@
 """What Transom needs of an array library."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 from transom._core import Computation, Device, DType, Place, View, view_at
+
+# The library's own dtype, the address, the shape, the strides and the device. If strides count elements and not
+# bytes, last comes how many bytes the storage has from that address on.
+Description = tuple[Any, int, Sequence[int], Sequence[int], Device, int | None]
 
 
 def hollow(shape: Sequence[int], dtype: DType) -> View:
@@ -19,6 +23,21 @@ class Library(ABC):
     """
 
     rank: ClassVar[int]
+
+    # For python/native/shortcut.cpp, to which a library may add itself with `_core.add_library`.
+
+    element_type: Callable[[Any], DType | None]
+    """For one of the library's own dtypes. None if a call needs more than its size and kind."""
+    own_dtype: Callable[[str], Any]
+    """The reverse, by name."""
+    describe: Callable[[Any, bool], Description | None] | None = None
+    """An array that is to be read, or written, if it is plain. With no such function, arrays are buffers."""
+    allocate: Callable[..., Any]
+    """From a shape and one of its own dtypes, a buffer. With `describe`, also from `like`, and with its address."""
+
+    def plain_place(self, like: Any) -> Place:
+        """As `place`, for a call that does not change it."""
+        return self.place(like)
 
     def is_plain(self, array: Any) -> bool:
         """Whether it is real memory, and the library need not see what is done with it."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from transom import _reshaping
-from transom._core import Device, DType, Place, View, copy, view_of_buffer
+from transom._core import Device, DType, Place, View, add_library, copy, view_of_buffer
 from transom._library import Library
 from transom._meaning import check_elements_suffice
 
@@ -128,8 +128,15 @@ def write_swapped(operation: str, targets: list[View], compute: Callable[[list[V
             copy(operation, target, LIBRARY.view(swapped, _HOST, "the result"), _HOST)
 
 
+def element_type(dtype: np.dtype[Any]) -> DType | None:
+    return from_numpy_dtype(dtype) if dtype.isnative and dtype.names is None else None
+
+
 class NumPy(Library):
     rank = 0
+    element_type = staticmethod(element_type)
+    own_dtype = staticmethod(to_numpy_dtype)
+    allocate = staticmethod(np.empty)
 
     def place(self, like: Any) -> Place:
         return _HOST
@@ -179,3 +186,4 @@ class NumPy(Library):
 
 
 LIBRARY = NumPy()
+add_library(LIBRARY, [np.ndarray, *(np.dtype(code).type for code in "?bhilqBHILQefdFD")])

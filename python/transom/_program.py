@@ -62,6 +62,9 @@ class Program:
         self._captured = trace.captured
         self._on_host = [name for name, array in trace.captured.items() if isinstance(array, np.ndarray)]
         self.conditions = surroundings.conditions()
+        self._computation, used = _direct.parse(self._text)
+        every_name = [*self._names, *self._captured]
+        self._places = [every_name.index(name) for name in used]
 
     def _operands(self, values: Sequence[Any]) -> dict[str, Any]:
         operands = dict(zip(self._names, values, strict=True), **self._captured)
@@ -72,8 +75,11 @@ class Program:
         return operands
 
     def run(self, values: Sequence[Any]) -> Any:
-        operands = self._operands(values)
-        results = route(*operands.values()).evaluate(self._text, operands, None, None)
+        given = [*values, *self._captured.values()] if self._captured else values
+        results = self._computation.try_run(tuple([given[at] for at in self._places]), None, None)
+        if results is None:
+            operands = self._operands(values)
+            results = route(*operands.values()).evaluate(self._text, operands, None, None)
         if type(self._returned) is _Result:
             return results[0]
         if self._is_flat:

@@ -1,15 +1,15 @@
 """PyTorch's tensors, on its current stream and from its allocator. What is traced is in _torch_operators."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import torch
 from torch.autograd import forward_ad
 
 from transom import _reshaping
-from transom._core import Device, DType, Place, View, view_at, view_in_storage
-from transom._library import Library
+from transom._core import Device, DType, Place, View, add_library, view_at, view_in_storage
+from transom._library import Description, Library
 
 # A quantised tensor's scale and zero point are not in its elements.
 DTYPES = {
@@ -70,25 +70,86 @@ def set_shape(tensor: Any, shape: Sequence[int]) -> None:
     tensor.as_strided_(shape, tensor.view(shape).stride())
 
 
+def _place(device: Any, stream: int) -> Place:
+    return Place(_device(device), stream, partial(_scratch, device))
+
+
+_known_place = lru_cache(maxsize=256)(_place)
+
+
+def _stream(index: int) -> int:
+    """The public function makes a Stream object, which takes as long as the rest of a small call."""
+    return torch._C._cuda_getCurrentRawStream(index) if index >= 0 else 0
+
+
+def _is_watched() -> bool:
+    """Whether PyTorch must see every operation."""
+    return bool(
+        forward_ad._current_level >= 0
+        or torch._C._len_torch_dispatch_stack()
+        or torch._C._are_functorch_transforms_active()
+        or torch._C._is_tracing()
+    )
+
+
+def _describe(tensor: Any, is_written: bool) -> Description | None:
+    if (
+        (tensor.requires_grad and torch.is_grad_enabled())
+        or _is_watched()
+        or tensor.is_conj()
+        or tensor.is_neg()
+    ):
+        return None
+    try:
+        address, dtype = tensor.data_ptr(), tensor.dtype
+        offset = tensor.storage_offset() * dtype.itemsize
+        room = tensor.untyped_storage().nbytes() - offset
+        found = dtype, address, tensor.shape, tensor.stride(), _device(tensor.device), room
+    except (RuntimeError, ValueError):  # It is sparse or nested, or on another kind of device.
+        return None
+    if address in (0, offset):  # It has no memory.
+        return None
+    if is_written:
+        torch.autograd.graph.increment_version(tensor)
+    return found
+
+
+def _element_type(dtype: Any) -> DType | None:
+    """Not for those that pack several values into a byte."""
+    return None if str(dtype).endswith(("x2", "x4", "x8")) else DTYPES.get(dtype)
+
+
+def _own_dtype(name: str) -> Any:
+    if not hasattr(torch, name):
+        raise TypeError(f"the result is {name}, which this PyTorch does not have")
+    return getattr(torch, name)
+
+
+def _allocate(shape: tuple[int, ...], dtype: Any, like: Any) -> tuple[Any, int]:
+    tensor = like.new_empty(shape) if dtype is like.dtype else like.new_empty(shape, dtype=dtype)
+    return tensor, tensor.data_ptr()
+
+
 class Torch(Library):
     rank = 4
+    element_type = staticmethod(_element_type)
+    own_dtype = staticmethod(_own_dtype)
+    describe = staticmethod(_describe)
+    allocate = staticmethod(_allocate)
 
     def is_plain(self, array: Any) -> bool:
         return (
             type(array) in _PLAIN_TYPES
             and not (array.requires_grad and torch.is_grad_enabled())
             and not array.is_meta
-            and forward_ad._current_level < 0
-            and not torch._C._len_torch_dispatch_stack()
-            and not torch._C._are_functorch_transforms_active()
-            and not torch._C._is_tracing()
+            and not _is_watched()
         )
 
     def place(self, like: Any) -> Place:
-        device = like.device
-        # The public function makes a Stream object, which takes as long as the rest of a small call.
-        stream = torch._C._cuda_getCurrentRawStream(device.index) if like.is_cuda else 0
-        return Place(_device(device), stream, partial(_scratch, device))
+        return _place(like.device, _stream(like.get_device()) if like.is_cuda else 0)
+
+    def plain_place(self, like: Any) -> Place:
+        return _known_place(like.device, _stream(like.get_device()))
 
     def view(self, array: Any, place: Place, what: str) -> View:
         if array.layout is not torch.strided or array.is_nested or array.dtype not in DTYPES:
@@ -123,9 +184,7 @@ class Torch(Library):
         set_shape(holder, shape)
 
     def empty(self, shape: tuple[int, ...], dtype: DType, like: Any, place: Place) -> View:
-        if not hasattr(torch, dtype.name):
-            raise TypeError(f"the result is {dtype.name}, which this PyTorch does not have")
-        return _view(like.new_empty(shape, dtype=getattr(torch, dtype.name)), dtype, place.device)
+        return _view(like.new_empty(shape, dtype=_own_dtype(dtype.name)), dtype, place.device)
 
     def uploaded(self, array: Any, like: Any) -> Any:
         memory = torch.from_numpy(array.astype(array.dtype.name).ravel().view("uint8"))
@@ -136,3 +195,4 @@ class Torch(Library):
 
 
 LIBRARY = Torch()
+add_library(LIBRARY, _PLAIN_TYPES)

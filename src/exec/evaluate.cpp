@@ -92,9 +92,9 @@ std::string Evaluation::name_of(std::size_t argument, Call const& call) const {
   return call.outputs == 1 ? "the output" : fmt::format("output {}", argument);
 }
 
-std::vector<Operand> Evaluation::operands_of(Call const& call) const {
+std::vector<Operand> Evaluation::operands_of(std::span<Argument const> inputs) const {
   std::vector<Operand> operands;
-  for (Argument const& input : call.inputs()) {
+  for (Argument const& input : inputs) {
     std::string const& given = syntax_.names[operands.size()];
     operands.push_back(input.scalar != nullptr ? Operand(given, *input.scalar)
                                                : Operand(given, input.view()));
@@ -103,7 +103,7 @@ std::vector<Operand> Evaluation::operands_of(Call const& call) const {
 }
 
 void Evaluation::check(Call const& call) const {
-  std::vector<Operand> const operands = operands_of(call);
+  std::vector<Operand> const operands = operands_of(call.inputs());
   expr::Graph const typed = graph(operands, call.options.dtype);
   check_output_count(typed.outputs.size(), call.outputs);
   check_options(name_, call.options, call.device());
@@ -133,7 +133,7 @@ void Evaluation::check(Call const& call) const {
 }
 
 expr::ScalarProgram Evaluation::schedule(expr::Backend& backend, Call const& call) const {
-  std::vector<Operand> const operands = operands_of(call);
+  std::vector<Operand> const operands = operands_of(call.inputs());
   expr::Graph typed = graph(operands, call.options.dtype);
   std::vector<View> outputs;
   for (Argument const& output : call.arguments.first(call.outputs)) outputs.push_back(output.view());

@@ -32,6 +32,9 @@ class Evaluation final : public Operation {
   [[nodiscard]] Call call(Outputs outputs, Operands operands, Options const& options,
                           Arguments& arguments) const;
 
+  /// The reverse, for a call's inputs.
+  [[nodiscard]] std::vector<Operand> operands_of(std::span<Argument const> inputs) const;
+
   void run(Outputs outputs, Operands operands, Options const& options) const;
 
   /// The same with no plan, on a back end that can reach every view's memory and supplies the scratch.
@@ -47,7 +50,6 @@ class Evaluation final : public Operation {
   }
 
  private:
-  [[nodiscard]] std::vector<Operand> operands_of(Call const& call) const;
   expr::ScalarProgram schedule(expr::Backend& backend, Call const& call) const;
 
   std::string_view name_;
