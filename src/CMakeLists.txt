@@ -17,6 +17,9 @@ set(inner_loops
 list(TRANSFORM inner_loops REPLACE ".+" "cpu/\\0.cpp")
 set_source_files_properties(${inner_loops}
   PROPERTIES COMPILE_OPTIONS "-fno-tree-vectorize;-fno-tree-slp-vectorize;-falign-loops=32")
+# These are left to it. No result of ours depends on a floating-point flag.
+set_source_files_properties(cpu/map/compiled_loops.cpp cpu/reduce/search_loops.cpp
+  PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;$<$<CONFIG:RelWithDebInfo>:-O3>")
 # They take the caller's bytes at any address.
 if(TRANSOM_SANITIZE MATCHES address)
   set_property(SOURCE ${inner_loops} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=alignment)

@@ -256,6 +256,17 @@ class Computation {
   Shortcut shortcut_;
 };
 
+/// `Computation::try_run` for the arguments of `evaluate`, with no more Python than its first call of a text.
+nb::object try_evaluate(nb::dict const& known, nb::handle text, nb::handle mapping, nb::dict const& named,
+                        nb::handle out, std::optional<std::string_view> dtype) {
+  nb::object const found =
+      nb::borrow(PyUnicode_CheckExact(text.ptr()) ? PyDict_GetItem(known.ptr(), text.ptr()) : nullptr);
+  if (!found.is_valid() || (!mapping.is_none() && (named.size() != 0 || !PyDict_CheckExact(mapping.ptr()))))
+    return nb::none();
+  return nb::inst_ptr<Computation>(found)->try_run(mapping.is_none() ? nb::handle(named) : mapping, out,
+                                                   dtype);
+}
+
 Computation summation(nb::handle axes, bool keepdims) {
   return {"sum", expr::sum_call(axes.is_none() ? std::nullopt : std::optional(to_dims(axes)), keepdims)};
 }
@@ -263,6 +274,8 @@ Computation summation(nb::handle axes, bool keepdims) {
 }  // namespace
 
 void bind_computations(nb::module_& module) {
+  module.def("try_evaluate", &try_evaluate, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(),
+             nb::arg().none(), nb::arg().none());
   nb::class_<Computation>(module, "Computation")
       .def_static("parse", [](std::string_view text) { return Computation("evaluate", expr::parse(text)); })
       .def_static("functions",

@@ -10,6 +10,7 @@
 
 #include "core/loop_nest.hpp"
 #include "exec/operation.hpp"
+#include "python/native/ndarray.hpp"
 #include "python/native/place.hpp"
 #include "python/native/view.hpp"
 
@@ -18,7 +19,6 @@ namespace transom::python {
 struct NewArray {
   Dims shape;
   DType dtype;
-  nb::object shape_tuple;
   nb::object element;  ///< The library's own dtype.
 };
 
@@ -26,9 +26,10 @@ struct NewArray {
 struct Reader {
   nb::object element_type;
   nb::object own_dtype;
-  nb::object describe;  ///< None for NumPy, whose arrays are buffers.
+  nb::object describe;  ///< None for NumPy.
   nb::object place;
   nb::object allocate;
+  std::optional<NumPyAllocator> numpy = {};
   /// What `element_type` has said of each of the library's dtypes, which this keeps alive.
   std::unordered_map<PyObject*, std::pair<nb::object, std::optional<DType>>> elements = {};
 
@@ -53,6 +54,7 @@ inline void add_library(nb::handle library, nb::iterable const& types) {
   auto* const reader =
       new Reader{library.attr("element_type"), library.attr("own_dtype"), library.attr("describe"),
                  library.attr("plain_place"), library.attr("allocate")};
+  if (reader->describe.is_none()) reader->numpy.emplace(reader->allocate);
   for (nb::handle const type : types)
     readers()[reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr())] = reader;
 }
@@ -73,28 +75,24 @@ class PlainArrays {
       return nullptr;
     if (reader_ == nullptr) like_ = array;
     reader_ = found->second;
-    View const* const view =
-        reader_->describe.is_none() ? add_buffer(array, is_written) : add_described(array, is_written);
+    View const* const view = reader_->numpy ? add_numpy(array, is_written) : add_described(array, is_written);
     return view != nullptr && view->device() == views_.items[0].device() ? view : nullptr;
   }
 
   /// A result in C order, on the device of the others.
   std::pair<nb::object, View const*> add_new(NewArray const& kind) {
-    if (reader_->describe.is_none()) {
-      nb::object array = reader_->allocate(kind.shape_tuple, kind.element);
-      Py_buffer buffer;
-      if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_SIMPLE) != 0) throw nb::python_error();
-      View const* const view = put(buffer.buf, kind.dtype, kind.shape);
-      PyBuffer_Release(&buffer);
+    if (reader_->numpy) {
+      nb::object array = (*reader_->numpy)(kind.shape, kind.element);
+      View const* const view = put(NumPyArray::of(array).data, kind.dtype, kind.shape);
       return {std::move(array), view};
     }
-    nb::object const made = reader_->allocate(kind.shape_tuple, kind.element, like_);
+    nb::object const made = reader_->allocate(to_tuple(kind.shape), kind.element, like_);
     return {made[0], put(reinterpret_cast<void*>(nb::cast<std::uintptr_t>(made[1])), kind.dtype, kind.shape,
                          views_.items[0].device())};
   }
 
   void run(Options const& options, std::function<void(Options const&)> const& work) const {
-    if (reader_->describe.is_none()) return without_gil([&] { work(options); });
+    if (reader_->numpy) return without_gil([&] { work(options); });
     nb::object const place = reader_->place(like_);
     run_at(nb::cast<Place const&>(place), options, work);
   }
@@ -109,19 +107,24 @@ class PlainArrays {
     return std::construct_at(&views_.items[count_++], arguments...);
   }
 
-  View const* add_buffer(nb::handle array, bool is_written) {
-    static nb::handle const name = PyUnicode_InternFromString("dtype");
-    element_ = nb::getattr(array, name);
+  View const* add_numpy(nb::handle array, bool is_written) {
+    if (!reader_->numpy->makes(array)) return is_written ? nullptr : add_numpy_scalar(array);
+    NumPyArray const& given = NumPyArray::of(array);
+    element_ = nb::borrow(given.dtype);
     std::optional<DType> const dtype = reader_->dtype_of(element_);
-    if (!dtype) return nullptr;
+    if (!dtype || (is_written && !given.is_writable())) return nullptr;
+    return put(given.data, *dtype, Dims(given.shape, given.shape + given.rank),
+               Dims(given.strides, given.strides + given.rank));
+  }
+
+  View const* add_numpy_scalar(nb::handle scalar) {
+    element_ = scalar.attr("dtype");
+    std::optional<DType> const dtype = reader_->dtype_of(element_);
     Py_buffer buffer;
-    if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_STRIDES) != 0) throw nb::python_error();
-    Dims const shape(buffer.shape, buffer.shape + buffer.ndim);
-    Dims const strides(buffer.strides, buffer.strides + buffer.ndim);
+    if (PyObject_GetBuffer(scalar.ptr(), &buffer, PyBUF_STRIDES) != 0) throw nb::python_error();
     void* const data = buffer.buf;
-    bool const is_refused = is_written && buffer.readonly != 0;
     PyBuffer_Release(&buffer);
-    return is_refused ? nullptr : put(data, *dtype, shape, strides);
+    return dtype ? put(data, *dtype, Dims()) : nullptr;
   }
 
   View const* add_described(nb::handle array, bool is_written) {

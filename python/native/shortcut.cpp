@@ -28,9 +28,8 @@ nb::object unless_invalid(Call const& call) {
 /// Into a new array if `out` is None.
 nb::object copy_to(PlainArrays& arrays, View const& source, nb::handle out, bool broadcasts) {
   nb::object const element = arrays.element();
-  auto [result, target] =
-      out.is_none() ? arrays.add_new({source.shape(), source.dtype(), to_tuple(source.shape()), element})
-                    : std::pair(nb::borrow(out), arrays.add(out, true));
+  auto [result, target] = out.is_none() ? arrays.add_new({source.shape(), source.dtype(), element})
+                                        : std::pair(nb::borrow(out), arrays.add(out, true));
   // Opaque dtypes of one size can differ.
   if (target == nullptr || (!broadcasts && target->shape() != source.shape()) ||
       (source.dtype().kind() == DType::Kind::opaque && !element.equal(arrays.element())))
@@ -145,8 +144,7 @@ std::shared_ptr<Shortcut::Results const> Shortcut::results_for(exec::Evaluation 
   operands.for_each_word(dtype, [&](std::int64_t word) { made.key.push_back(word); });
   for (int const output : graph.outputs) {
     expr::GraphNode const& node = graph.nodes[output];
-    made.each.push_back({node.shape, node.dtype, to_tuple(node.shape),
-                         operands.arrays.reader()->own_dtype(to_string(node.dtype))});
+    made.each.push_back({node.shape, node.dtype, operands.arrays.reader()->own_dtype(to_string(node.dtype))});
   }
   auto results = std::make_shared<Results const>(std::move(made));
   if (known_.size() >= 256) std::exchange(known_, {});

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import sys
 from dataclasses import dataclass
+from sys import modules as _modules
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
 
 from transom import _core, _direct
@@ -17,7 +18,9 @@ from transom._arguments import is_compiling as _is_compiling
 from transom._arguments import operands_for as _operands_for
 from transom._arguments import quick_dtype_name as _quick_dtype_name
 from transom._arguments import route as _route
-from transom._arguments import shortcut_for as _shortcut_for
+from transom._arguments import remember as _remember
+from transom._arguments import KNOWN_TEXTS as _KNOWN_TEXTS
+from transom._core import try_evaluate as _try_evaluate
 from transom._fuse import fuse
 
 if TYPE_CHECKING:
@@ -111,17 +114,13 @@ def evaluate(
     never to a lower kind. `out` has the result's shape and dtype, and may overlap the operands. A program
     such as "q = A * k; q, q.T" returns a tuple, and takes one as `out`.
     """
-    if (
-        not _is_compiling()
-        and type(expression) is str
-        and (shortcut := _shortcut_for(expression)) is not None
-    ):
-        plain = named if operands is None else () if named or type(operands) is not dict else operands
-        if (
-            result := shortcut.try_run(plain, out, None if dtype is None else _quick_dtype_name(dtype))
-        ) is not None:
+    if is_eager := "torch" not in _modules or not _is_compiling():
+        name = None if dtype is None else _quick_dtype_name(dtype)
+        if (result := _try_evaluate(_KNOWN_TEXTS, expression, operands, named, out, name)) is not None:
             return result
     given = _operands_for(expression, operands, named)
+    if is_eager:
+        _remember(expression)
     way = _route(*out, *given.values()) if isinstance(out, tuple) else _route(out, *given.values())
     _check_unused(way.names_in(expression), given, named)
     return way.evaluate(expression, given, out, _dtype_name(dtype))

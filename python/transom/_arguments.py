@@ -23,10 +23,16 @@ def is_compiling() -> bool:
         return False
 
 
-@lru_cache(maxsize=256)
-def shortcut_for(expression: str) -> Any:
+KNOWN_TEXTS: dict[str, Any] = {}
+
+
+def remember(expression: str) -> None:
+    """Opens the native shortcut to the next call, unless a name could be taken for an option."""
     computation, names = _direct.parse(expression)
-    return None if any(name in names for name in _RESERVED) else computation
+    if len(KNOWN_TEXTS) >= 256:
+        KNOWN_TEXTS.clear()
+    if type(expression) is str and not any(name in names for name in _RESERVED):
+        KNOWN_TEXTS[expression] = computation
 
 
 def route(*arrays: object) -> Any:

@@ -31,9 +31,9 @@ class Library(ABC):
     own_dtype: Callable[[str], Any]
     """The reverse, by name."""
     describe: Callable[[Any, bool], Description | None] | None = None
-    """An array that is to be read, or written, if it is plain. With no such function, arrays are buffers."""
-    allocate: Callable[..., Any]
-    """From a shape and one of its own dtypes, a buffer. With `describe`, also from `like`, and with its address."""
+    """An array that is to be read, or written, if it is plain. Native code reads NumPy's itself."""
+    allocate: Any
+    """Gives an array and its address, from a shape, its own dtype and `like`. NumPy has its C interface here."""
 
     def plain_place(self, like: Any) -> Place:
         """As `place`, for a call that does not change it."""

@@ -136,7 +136,7 @@ class NumPy(Library):
     rank = 0
     element_type = staticmethod(element_type)
     own_dtype = staticmethod(to_numpy_dtype)
-    allocate = staticmethod(np.empty)
+    allocate = np.empty.__self__._ARRAY_API  # type: ignore[attr-defined]
 
     def place(self, like: Any) -> Place:
         return _HOST

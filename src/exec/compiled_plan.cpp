@@ -10,6 +10,7 @@
 #include "cpu/map/map.hpp"
 #include "cpu/matmul/matmul.hpp"
 #include "cpu/reduce/reduce.hpp"
+#include "cpu/reduce/search.hpp"
 #include "exec/cpu_fusion.hpp"
 #include "exec/streamed_matmul.hpp"
 #include "gpu/overlap.hpp"
@@ -98,6 +99,8 @@ class CpuCompiler final : public expr::DeviceBackend {
     task ? tasks_.push_back(std::move(*task)) : Backend::fuse(step);
   }
   [[nodiscard]] bool holds_spans(expr::Fusion const& step) const override { return cpu_holds_spans(step); }
+  [[nodiscard]] bool searches() const override { return true; }
+  void search(expr::Search const& step) override { tasks_.push_back(cpu::plan_search(step)); }
   void transpose_squares(Squares const& squares) override { tasks_.push_back(cpu::plan_squares(squares)); }
 
   void multiply(expr::Matmul const& matmul) override {

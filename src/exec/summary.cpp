@@ -78,6 +78,14 @@ class Narrator final : public expr::Backend {
     expr::MatmulAsSum const sum(matmul);
     tell("matmul", sum.step().nest, {sum.step().nest.output()});
   }
+  [[nodiscard]] bool searches() const override { return !kernels_; }
+  void search(expr::Search const& step) override {
+    LoopNest nest = step.nest;
+    nest.extents.push_back(step.length);
+    nest.operands[0].strides.push_back(0);
+    nest.operands[1].strides.push_back(step.stride);
+    tell(fmt::format("arg{}", name_of(step.reduction)), nest, {nest.output()});
+  }
   void write_indices(View const& out) override {
     if (kernels_) kernels_->write_indices(out);
     LoopNest const nest = make_loop_nest(out, {});

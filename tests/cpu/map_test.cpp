@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "core/dtypes.hpp"
+#include "cpu/map/loops.hpp"
 #include "expr/ir/interpreter.hpp"
 #include "math/apply.hpp"
 #include "reference/backend.hpp"
@@ -81,7 +82,8 @@ TEST_P(CpuKernels, ComputeEveryOperationOnEveryType) {
   for (int op = 0; op < math::op_count; ++op) {
     for (int type = 0; type < math::type_count; ++type) {
       if (!is_defined(static_cast<Op>(op), type_at(type))) continue;
-      bool const approximate = is_approximate(Op{op}, type_at(type)) && is_float(type_at(type));
+      bool const approximate =
+          is_approximate(Op{op}, type_at(type)) && (is_float(type_at(type)) || Op{op} == Op::abs);
       Judge const same = approximate ? within_ulps(is_half(type_at(type)) ? 1 : 6) : reference::identical;
       for (std::int64_t const length : {3, 2001}) {
         EXPECT_TRUE(maps_correctly(single(Op{op}, type_at(type), length), {}, same));
@@ -140,6 +142,103 @@ TEST_P(CpuKernels, WidenEveryNarrowFloatAndRoundAtEveryMidpoint) {
     EXPECT_TRUE(casts_correctly(halves, half, Type::float32));
     EXPECT_TRUE(casts_correctly(floats, Type::float32, half));
   }
+}
+
+/// Runs the fastest loop on every `a`, with each `b` as one number and then with all of them mixed.
+template <Type type>
+testing::AssertionResult agrees_with_scalars(Op op, std::vector<math::Scalar<type>> const& a,
+                                             std::vector<math::Scalar<type>> const& b) {
+  auto const bytes = [](auto& values) {
+    return reinterpret_cast<std::byte*>(const_cast<math::Scalar<type>*>(values.data()));
+  };
+  auto second = a;
+  auto fast = a;
+  auto plain = a;
+  for (std::size_t turn = 0; turn < 2 * b.size(); ++turn) {
+    for (std::size_t at = 0; at < a.size(); ++at) second[at] = b[(turn / 2 + turn % 2 * at) % b.size()];
+    cpu::fastest_loop({op, type, type})(bytes(fast), bytes(a), bytes(second), nullptr, std::ssize(a));
+    cpu::scalar_loop({op, type, type})(bytes(plain), bytes(a), bytes(second), nullptr, std::ssize(a));
+    if (auto const at = std::ranges::mismatch(fast, plain).in1 - fast.begin(); at != std::ssize(a))
+      return testing::AssertionFailure() << name_of(op) << " of " << name_of(type) << " " << +a[at] << " and "
+                                         << +second[at] << " is not " << +fast[at];
+  }
+  return testing::AssertionSuccess();
+}
+
+/// Every byte; of wider types, the neighbours of each power of two and some more.
+template <Type type>
+void check_integer_loops() {
+  using T = math::Scalar<type>;
+  Random random(size_of(type));
+  std::vector<T> values;
+  for (int bit = 0; bit < 8 * size_of(type); ++bit) {
+    for (std::uint64_t const size :
+         {1ULL << bit, (1ULL << bit) - 1, (1ULL << bit) + 1, 0ULL + (random() >> (63 - bit))})
+      values.insert(values.end(), {static_cast<T>(size), static_cast<T>(-size)});
+  }
+  for (int byte = 0; byte < 256; ++byte) values.push_back(static_cast<T>(byte));
+  for (Op const op : {Op::floor_divide, Op::remainder, Op::fmod, Op::power, Op::shift_left, Op::shift_right})
+    EXPECT_TRUE(agrees_with_scalars<type>(op, values, values));
+}
+
+TEST_P(CpuKernels, DivideShiftAndRaiseIntegersByOneNumberOrMany) {
+  check_integer_loops<Type::int8>();
+  check_integer_loops<Type::uint8>();
+  check_integer_loops<Type::int16>();
+  check_integer_loops<Type::uint16>();
+  check_integer_loops<Type::int32>();
+  check_integer_loops<Type::uint32>();
+  check_integer_loops<Type::int64>();
+  check_integer_loops<Type::uint64>();
+}
+
+/// Each value is a dividend, and each is a divisor of those around its multiples at both ends of the range.
+/// A quotient that is off anywhere is off there.
+template <Type type>
+void check_division_of_16_bits() {
+  using T = math::Scalar<type>;
+  std::vector<T> every(1 << 16);
+  for (int at = 0; T & value : every) value = static_cast<T>(at++);
+  EXPECT_TRUE(agrees_with_scalars<type>(
+      Op::floor_divide, every,
+      {1, 7, 641, 32767, static_cast<T>(-1), static_cast<T>(-7), static_cast<T>(32768)}));
+  for (T const divisor : std::span(every).subspan(1)) {
+    std::vector<T> dividends;
+    for (int const end : {int{std::numeric_limits<T>::min()}, int{std::numeric_limits<T>::max()}}) {
+      for (int near = -8; near < 8; ++near)
+        dividends.push_back(static_cast<T>(end / divisor * divisor + near));
+    }
+    ASSERT_TRUE(agrees_with_scalars<type>(Op::floor_divide, dividends, {divisor}));
+  }
+}
+
+TEST_P(CpuKernels, DivideEveryIntegerOf16Bits) {
+  check_division_of_16_bits<Type::int16>();
+  check_division_of_16_bits<Type::uint16>();
+}
+
+template <Type type>
+void check_exact_powers() {
+  using T = math::Scalar<type>;
+  for (int base = -100; base <= 100; ++base) {
+    std::vector<T> exponents;
+    std::vector<T> wanted;
+    for (long double power = 1; exponents.size() < 160 && static_cast<T>(power) == power; power *= base) {
+      if (std::abs(power) > 0x1p53 && !std::has_single_bit<unsigned>(std::abs(base))) break;
+      exponents.push_back(static_cast<T>(wanted.size()));
+      wanted.push_back(static_cast<T>(power));
+    }
+    std::vector<T> found(wanted.size(), static_cast<T>(base));
+    auto* const strip = reinterpret_cast<std::byte*>(found.data());
+    cpu::fastest_loop({Op::power, type, type})(strip, strip, reinterpret_cast<std::byte*>(exponents.data()),
+                                               nullptr, std::ssize(found));
+    EXPECT_EQ(found, wanted) << "of " << base;
+  }
+}
+
+TEST_P(CpuKernels, GiveExactPowersExactly) {
+  check_exact_powers<Type::float32>();
+  check_exact_powers<Type::float64>();
 }
 
 TEST_P(CpuKernels, ComputeStripsOfEveryLength) {

@@ -168,6 +168,28 @@ TEST_P(CpuKernels, CheaperArithmeticEndsWhereItWouldBeWrong) {
   }
 }
 
+TEST_P(CpuKernels, MultipliesBytesOfEitherSignFourAtATime) {
+  if (cpu::matmul_kernels(Arithmetic::int8_int8_quads).packed == nullptr)
+    GTEST_SKIP() << "this processor has no dot products of bytes";
+  Random random(5);
+  for (int round = 0; round < 200; ++round) {
+    auto const values = [&](Type type) {
+      std::int64_t const least = is_signed(type) ? -128 : 0;
+      return round % 8 == 7 ? always(one_of(random, {least, least + 255}))
+                            : [&, least] { return between(random, least, least + 255); };
+    };
+    Type const a = one_in(random, 2) ? Type::int8 : Type::uint8;
+    Type const b = one_in(random, 2) ? Type::int8 : Type::uint8;
+    MatmulCase problem = MatmulCase::dense(
+        a, one_in(random, 2) ? Type::int32 : Type::int64, between(random, 1, 14), between(random, 1, 70),
+        between(random, 2, round % 10 == 0 ? 2100 : 140), values(a), values(b));
+    problem.b.type = b;
+    cpu::Route route{};
+    ASSERT_TRUE(multiplies_correctly(problem, {.method = Method::packed}, &route)) << "round " << round;
+    ASSERT_EQ(route.factor, Type::int8);
+  }
+}
+
 TEST_P(CpuKernels, FindsOneLargeFactorAmongSmallOnes) {
   Random random(2);
   for (int round = 0; round < (TRANSOM_SANITIZED ? 30 : 300); ++round) {

@@ -44,14 +44,15 @@ std::vector<std::int64_t> offsets_in(Dims const& box, Dims const& strides, std::
 }
 
 TEST(Tuning, KeepsSmallOutputsOnOneThreadAndInCache) {
-  Tuning const tuning = tune(small_bytes, eight_cores);
+  Tuning const tuning = tune(thread_bytes, eight_cores);
   EXPECT_EQ(tuning.threads, 1);
   EXPECT_FALSE(tuning.streaming);
   EXPECT_FALSE(tune(small_bytes, {.threads = 1, .cache_bytes = 0}).streaming);
 }
 
 TEST(Tuning, AddsThreadsAndThenStreamsAsOutputsGrow) {
-  EXPECT_EQ(tune(2 << 20, eight_cores).threads, 4);
+  EXPECT_EQ(tune(512 << 10, eight_cores).threads, 4);
+  EXPECT_EQ(tune({64 << 10, 448 << 10}, eight_cores).threads, 4);
   EXPECT_FALSE(tune(2 << 20, eight_cores).streaming);
   EXPECT_EQ(tune(1 << 30, eight_cores).threads, 8);
   EXPECT_TRUE(tune(1 << 30, eight_cores).streaming);

@@ -6,6 +6,8 @@
 #include <random>
 #include <vector>
 
+#include "cpu/reduce/search.hpp"
+#include "expr/ir/interpreter.hpp"
 #include "math/value.hpp"
 #include "reference/backend.hpp"
 #include "support.hpp"
@@ -127,6 +129,50 @@ TEST_P(CpuKernels, SumAsAccuratelyAsPairwiseSummation) {
     std::vector<float> const sums = sum_floats(tenths.data(), shape, out_shape);
     double const exact = double{0.1F} * static_cast<double>(tenths.size()) / static_cast<double>(sums.size());
     for (float const sum : sums) ASSERT_NEAR(sum, exact, 4e-7 * exact) << to_string(shape);
+  }
+}
+
+/// The first NaN, or else the first that no other is beyond.
+std::int64_t first_extreme(Reduce reduction, Type type, std::byte const* line, std::int64_t length,
+                           std::int64_t stride) {
+  auto const value = [&](std::int64_t at) {
+    expr::Value found{};
+    std::memcpy(&found, line + at * stride, size_of(type));
+    return type == Type::boolean ? expr::convert(Type::uint8, type, found) : found;
+  };
+  auto const holds = [&](Op op, std::int64_t a, std::int64_t b) {
+    return math::unpack<Type::boolean>(expr::apply(op, type, std::array{value(a), value(b)}));
+  };
+  std::int64_t best = 0;
+  for (std::int64_t at = 0; at < length; ++at) {
+    if (holds(Op::not_equal, at, at)) return at;
+    if (reduction == Reduce::min ? holds(Op::less, at, best) : holds(Op::less, best, at)) best = at;
+  }
+  return best;
+}
+
+TEST_P(CpuKernels, FindTheFirstExtremeAlongAndAcrossRows) {
+  Random random(GetParam());
+  for (int round = 0; round < 600; ++round) {
+    auto const type = static_cast<Type>(between(random, 0, static_cast<int>(Type::complex128)));
+    std::int64_t const size = size_of(type);
+    std::int64_t const length = between(random, 1, round % 5 == 0 ? 5000 : 70);
+    std::int64_t const count = between(random, 1, length > 70 ? 3 : 40);
+    // Mostly one value, so that there are ties, and the others lie anywhere.
+    std::vector<std::byte> array(length * count * size,
+                                 std::byte{static_cast<std::uint8_t>(round % 4 / 3 * 0x31)});
+    for (std::int64_t left = between(random, 0, 8 * count); left > 0; --left)
+      std::fill_n(&array[between(random, 0, length * count - 1) * size], size,
+                  std::byte{static_cast<std::uint8_t>(random() % 8 * 0x49)});
+    auto const [pitch, stride] =
+        round % 2 == 0 ? std::pair(length * size, size) : std::pair(size, count * size);
+    for (Reduce const reduction : {Reduce::min, Reduce::max}) {
+      std::vector<std::int64_t> places(count);
+      cpu::search_loop(reduction, type)(places.data(), array.data(), count, pitch, length, stride);
+      for (std::int64_t line = 0; line < count; ++line)
+        ASSERT_EQ(places[line], first_extreme(reduction, type, &array[line * pitch], length, stride))
+            << "in round " << round;
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 #include "cpu/copy/copy.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <optional>
@@ -16,8 +17,9 @@
 namespace transom::cpu {
 namespace {
 
-/// Up to this many elements, moving them one by one takes less time than making a plan.
+/// Up to so many elements, moving them one by one takes less time than making a plan, or than following one.
 constexpr std::int64_t most_unplanned_elements = 768;
+constexpr std::int64_t most_unplanned_again = 96;
 
 template <class Move>
 void copy_axes(LoopNest const& nest, std::size_t rank, std::byte* to, std::byte const* from, Move move) {
@@ -57,10 +59,13 @@ struct DirectGather {
         tiling(plan_tiling(nest, tuning)),
         plan(plan_gather(tiling.box, nest.input(), nest.output().strides, vector_bytes())) {}
 
-  void operator()(Bindings const& bind, ScratchSource const& /*scratch*/) const {
+  void operator()(Bindings const& bind, ScratchSource const& /*scratch*/) const { run(bind, 0, 0); }
+
+  void run(Bindings const& bind, std::int64_t to, std::int64_t from) const {
     for (std::int64_t position = 0; position < tiling.positions; ++position) {
       if (std::optional<Tile> const tile = tile_at(tiling, position))
-        gather(plan, bind(address_of(*tile, nest.output())), bind(address_of(*tile, nest.input())));
+        gather(plan, bind(address_of(*tile, nest.output())) + to,
+               bind(address_of(*tile, nest.input())) + from);
     }
   }
 
@@ -92,10 +97,15 @@ Task plan_unstaged(LoopNest const& nest, Tuning const& tuning) {
   if (tuning.threads == 1) return DirectGather(nest, tuning);
   std::size_t const axis = axis_to_divide(nest, tuning.tasks);
   std::int64_t const tasks = std::min(tuning.tasks, nest.extents[axis]);
-  // Each thread plans its own part, which puts the tables in its own cache.
-  return [=](Bindings const& bind, ScratchSource const& scratch) {
+  // The parts have at most two shapes.
+  auto const part = [=](std::int64_t task) { return part_of(nest.extents[axis], task, tasks); };
+  std::array const gathers{DirectGather(slice(nest, axis, {0, part(0).end}), tuning),
+                           DirectGather(slice(nest, axis, {0, nest.extents[axis] / tasks}), tuning)};
+  return [=](Bindings const& bind, ScratchSource const& /*scratch*/) {
     parallel_for(tasks, tuning.threads, [&](std::int64_t task) {
-      DirectGather(slice(nest, axis, part_of(nest.extents[axis], task, tasks)), tuning)(bind, scratch);
+      auto const [begin, end] = part(task);
+      DirectGather const& gather = gathers[end - begin == gathers[0].nest.extents[axis] ? 0 : 1];
+      gather.run(bind, begin * nest.output().strides[axis], begin * nest.input().strides[axis]);
     });
   };
 }
@@ -120,8 +130,8 @@ Task plan_tuned_copy(LoopNest const& nest, Tuning const& tuning) {
   return tuning.staged ? plan_staged_copy(tiled, tuning) : plan_unstaged(tiled, tuning);
 }
 
-bool is_tiny(LoopNest const& nest) {
-  return nest.size() <= most_unplanned_elements && nest.size() * nest.output().element_size <= small_bytes;
+bool is_tiny(LoopNest const& nest, std::int64_t most_elements) {
+  return nest.size() <= most_elements && nest.size() * nest.output().element_size < 2 * thread_bytes;
 }
 
 }  // namespace
@@ -135,12 +145,15 @@ void copy_unplanned(LoopNest const& nest, Bindings const& bind) {
 }
 
 Task plan_copy(LoopNest const& nest) {
-  if (!is_tiny(nest)) return plan_tuned_copy(nest, tune_here(nest.size() * nest.output().element_size));
+  if (!is_tiny(nest, most_unplanned_again))
+    return plan_tuned_copy(nest, tune_here(nest.size() * nest.output().element_size));
   return [nest](Bindings const& bind, ScratchSource const& /*scratch*/) { copy_unplanned(nest, bind); };
 }
 
 void copy(LoopNest const& nest, Tuning const& tuning) { plan_tuned_copy(nest, tuning)({}, {}); }
 
-void copy(LoopNest const& nest) { return is_tiny(nest) ? copy_unplanned(nest) : plan_copy(nest)({}, {}); }
+void copy(LoopNest const& nest) {
+  return is_tiny(nest, most_unplanned_elements) ? copy_unplanned(nest) : plan_copy(nest)({}, {});
+}
 
 }  // namespace transom::cpu

@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "cpu/map/lanes-inl.hpp"
+#include "cpu/map/scalar_loops.hpp"
 #include "math/minifloat.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -43,9 +44,38 @@ struct Saturation {
     }
     if constexpr (sizeof(From) == 8 && sizeof(To) < 8) {
       return hn::DemoteTo(hn::Rebind<std::int32_t, Tag>(), a);
+    } else if constexpr (std::is_same_v<To, std::uint64_t>) {
+      hn::RebindToSigned<Tag> const with_sign;
+      auto const is_high = hn::Ge(a, hn::Set(tag, 0x1p63));
+      auto const low = hn::Sub(hn::Max(a, hn::Zero(tag)), hn::IfThenElseZero(is_high, hn::Set(tag, 0x1p63)));
+      return hn::Or(hn::ConvertTo(with_sign, low),
+                    hn::BitCast(with_sign, hn::IfThenElseZero(is_high, hn::SignBit(tag))));
     } else {
       return hn::ConvertTo(hn::RebindToSigned<Tag>(), a);
     }
+  }
+};
+
+/// The same to 64 bits where no instruction does that. Adding a large number leaves a small one in the low
+/// bits.
+template <Type to>
+struct LongSaturation {
+  using Lane = double;
+  using Result = std::uint64_t;
+  using Arguments = std::tuple<double>;
+
+  template <class Tag, class Vector>
+  static HWY_INLINE auto compute(Tag tag, Vector a) {
+    hn::RebindToUnsigned<Tag> const bits;
+    Vector const rounder = hn::Set(tag, 0x1.8p52);
+    if (HWY_LIKELY(hn::AllTrue(tag, hn::Lt(hn::Abs(a), hn::Set(tag, 0x1p51))))) {
+      Vector const whole = hn::Trunc(is_signed(to) ? a : hn::Max(a, hn::Zero(tag)));
+      return hn::Sub(hn::BitCast(bits, hn::Add(whole, rounder)), hn::BitCast(bits, rounder));
+    }
+    std::byte lanes[hn::MaxLanes(tag) * sizeof(double)];
+    store_lanes<double>(a, lanes, 0);
+    run_scalars<Op::cast, Type::float64, to>(lanes, lanes, nullptr, nullptr, hn::MaxLanes(tag));
+    return load_lanes<std::uint64_t>(bits, lanes, 0);
   }
 };
 
@@ -147,13 +177,15 @@ constexpr std::optional<Loop> choose_cast() {
     using Source = std::conditional_t<(sizeof(From) < sizeof(To)), From, hwy::MakeUnsigned<From>>;
     return loop_of<Conversion<Source, hwy::MakeUnsigned<To>>>();
   } else if constexpr (is_integer(from) && to_machine_float &&
-                       (fits_int32 || (converts_all_integers && sizeof(From) == sizeof(To)))) {
+                       (fits_int32 || (from == Type::uint32 && to == Type::float64) ||
+                        (converts_all_integers && sizeof(From) == sizeof(To)))) {
     return loop_of<Conversion<From, To>>();
   } else if constexpr ((from == Type::float32 && is_float(to)) || (is_float(from) && to == Type::float32)) {
     return loop_of<Conversion<From, To>>();
+  } else if constexpr (from == Type::float64 && is_integer(to) && sizeof(To) == 8 && !converts_all_integers) {
+    return loop_of<LongSaturation<to>>();
   } else if constexpr (from_machine_float && is_integer(to) &&
-                       (sizeof(To) < 4 || to == Type::int32 ||
-                        (converts_all_integers && from == Type::float64 && to == Type::int64))) {
+                       (sizeof(To) < 4 || to == Type::int32 || (from == Type::float64 && sizeof(To) == 8))) {
     return loop_of<Saturation<From, To>>();
   } else {
     return std::nullopt;

@@ -11,6 +11,7 @@
 #include <numbers>
 
 #include "cpu/map/lanes-inl.hpp"
+#include "cpu/map/power-inl.hpp"
 #include "math/apply.hpp"
 
 #include <hwy/contrib/math/math-inl.h>
@@ -74,6 +75,11 @@ class VectorMathematics {
   static HWY_INLINE Vector wave(Vector a, Vector result) {
     return only(hn::And(is_below(a, 39000), hn::Ge(hn::Abs(result), hn::Mul(hn::Abs(a), all(0x1p-28)))),
                 result);
+  }
+
+  /// Whether `a` is on the other side of 0 from `b`.
+  static HWY_INLINE hn::Mask<Tag> lies_across(Vector a, Vector b) {
+    return hn::Lt(hn::Xor(a, hn::And(b, hn::SignBit(Tag()))), all(0));
   }
 
  public:
@@ -201,7 +207,36 @@ class VectorMathematics {
     return only(is_below(quotient, 1 / Limits::epsilon()),
                 hn::CopySign(hn::IfThenElse(hn::Lt(rest, all(0)), hn::Add(rest, divisor), rest), a));
   }
+
+  static HWY_INLINE Vector remainder(Vector a, Vector b) {
+    Vector const rest = fmod(a, b);
+    return hn::CopySign(hn::IfThenElse(lies_across(rest, b), hn::Add(rest, b), rest), b);
+  }
+
+  /// As the scalar one, step for step.
+  static HWY_INLINE Vector floor_divide(Vector a, Vector b) {
+    Vector const rest = fmod(a, b);
+    Vector const quotient =
+        hn::Sub(hn::Div(hn::Sub(a, rest), b), hn::IfThenElseZero(lies_across(rest, b), all(1)));
+    Vector const below = hn::Floor(quotient);
+    return hn::CopySign(
+        hn::Add(below, hn::IfThenElseZero(hn::Gt(hn::Sub(quotient, below), all(0.5)), all(1))),
+        hn::Xor(a, b));
+  }
+
+  static HWY_INLINE Vector power(Vector a, Vector b) { return VectorPower<T>::of(a, b); }
 #endif
+
+  /// A subnormal factor is left to the scalar function.
+  static HWY_INLINE Vector multiply_scaled(Vector a, Vector b) {
+    auto const near_1 = [](Vector x) HWY_ATTR {
+      auto const is_far =
+          hn::Or(is_between(hn::Abs(x), 0x1p60, Limits::infinity()), is_between(hn::Abs(x), 0, 0x1p-60));
+      Vector const fraction = hn::Or(hn::AndNot(all(Limits::infinity()), x), all(1));
+      return hn::IfThenElse(is_far, only(hn::Not(is_below(x, Limits::min())), fraction), x);
+    };
+    return hn::Mul(near_1(a), near_1(b));
+  }
 
   static HWY_INLINE Vector nextafter(Vector a, Vector b) {
     auto const bits = hn::BitCast(Bits(), a);

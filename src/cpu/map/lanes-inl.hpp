@@ -54,6 +54,9 @@ HWY_INLINE auto widen(Tag tag, Vector vector) {
     return hn::PromoteTo(tag, vector);
   } else if constexpr (sizeof(From) < 4 && (sizeof(To) == 8 || std::is_floating_point_v<To>)) {
     return widen(tag, hn::PromoteTo(hn::Rebind<Word, Tag>(), vector));
+  } else if constexpr (std::is_same_v<From, std::uint32_t> && std::is_same_v<To, double>) {
+    auto const base = hn::Set(tag, 0x1p52);
+    return hn::Sub(hn::Or(base, hn::BitCast(tag, hn::PromoteTo(hn::RebindToUnsigned<Tag>(), vector))), base);
   } else if constexpr (std::is_floating_point_v<To>) {
     if constexpr (sizeof(From) == sizeof(To)) {
       return hn::ConvertTo(tag, vector);
@@ -116,27 +119,36 @@ struct VectorLoop<Kernel, std::tuple<Argument...>> {
   static constexpr std::int64_t lanes = hn::MaxLanes(Tag());
 
   template <std::size_t... Index>
-  static HWY_INLINE auto compute(std::byte const* const (&strips)[3], std::int64_t at,
+  static HWY_INLINE auto compute(Kernel const& kernel, std::byte const* const (&strips)[3], std::int64_t at,
                                  std::index_sequence<Index...> /*indices*/) {
-    return Kernel::compute(Tag(), load_lanes<Argument>(Tag(), strips[Index], at)...);
+    if constexpr (requires { Kernel::loads_for_itself; }) {
+      return kernel.compute(Tag(), strips[Index] + at * std::int64_t{sizeof(Argument)}...);
+    } else {
+      return kernel.compute(Tag(), load_lanes<Argument>(Tag(), strips[Index], at)...);
+    }
   }
 
-  /// The last vector is pulled back to end with the strip. It is computed first, in case the others
+  /// The last vector is pulled back to end with the strip. It is then computed first, in case the others
   /// overwrite its arguments.
-  static void run(std::byte* to, std::byte const* a, std::byte const* b, std::byte const* c,
-                  std::int64_t count) {
+  static HWY_INLINE void run_with(Kernel const kernel, std::byte* to, std::byte const* a, std::byte const* b,
+                                  std::byte const* c, std::int64_t count) {
     std::index_sequence_for<Argument...> const indices;
     std::int64_t const last = count - lanes;
-    auto const last_vector = compute({a, b, c}, last, indices);
-    for (std::int64_t at = 0; at < last; at += lanes) {
+    // Otherwise it is left in its turn, since reading out of order misleads the prefetcher.
+    bool const is_ragged = count % lanes != 0;
+    auto last_vector = decltype(compute(kernel, {a, b, c}, last, indices)){};
+    if (is_ragged) last_vector = compute(kernel, {a, b, c}, last, indices);
+    for (std::int64_t at = 0; at <= last; at += lanes) {
       if constexpr (requires { Kernel::prefetch(c, at); }) Kernel::prefetch(c, at);
-      store_lanes<Result>(compute({a, b, c}, at, indices), to, at);
+      store_lanes<Result>(compute(kernel, {a, b, c}, at, indices), to, at);
     }
-    if constexpr (requires { Kernel::prefetch(c, last); }) {
-      Kernel::prefetch(c, last);
-      Kernel::prefetch(c, count - 1);  // The last vector may lie in two cache lines.
-    }
-    store_lanes<Result>(last_vector, to, last);
+    if constexpr (requires { Kernel::prefetch(c, last); }) Kernel::prefetch(c, count - 1);
+    if (is_ragged) store_lanes<Result>(last_vector, to, last);
+  }
+
+  static void run(std::byte* to, std::byte const* a, std::byte const* b, std::byte const* c,
+                  std::int64_t count) {
+    run_with({}, to, a, b, c, count);
   }
 
   /// For elements that are each `Parts` of the kernel's, such as complex numbers.

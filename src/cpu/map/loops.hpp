@@ -44,6 +44,7 @@ struct Loop {
 /// For the instruction set that the kernels run on, if it has one.
 std::optional<Loop> arithmetic_loop(Signature signature);
 std::optional<Loop> cast_loop(Type from, Type to);
+std::optional<Loop> compiled_loop(Signature signature);
 
 /// For a cast, or an operation that `is_defined`.
 Loop scalar_loop(Signature signature);

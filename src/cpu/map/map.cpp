@@ -129,7 +129,11 @@ Task plan_tuned_map(expr::Map const& step, Tuning const& tuning) {
     for (auto& operand : row.operands) operand.strides.push_back(operand.element_size);
     return plan_tuned_map({step.program, {}, row}, tuning);
   }
-  MapPlan made(step, tuning);
+  // Each task should have a tile, even if its arithmetic takes far longer than its bytes do.
+  Tuning fitted = tuning;
+  std::int64_t const share = step.nest.size() * step.nest.output().element_size / tuning.tasks;
+  if (tuning.tasks > 1) fitted.tile_bytes = std::min(tuning.tile_bytes, std::max<std::int64_t>(share, 4096));
+  MapPlan made(step, fitted);
   if (tuning.threads > 1 && made.gathers_from_output()) return plan_slices(step, tuning);
   // Half of a mirrored walk is empty, which leaves equal parts of it with unequal work.
   std::int64_t const tasks = made.tiling.mirror && tuning.threads > 1 ? 4 * tuning.tasks : tuning.tasks;
@@ -143,37 +147,50 @@ Task plan_tuned_map(expr::Map const& step, Tuning const& tuning) {
   };
 }
 
-/// Small arrays that are contiguous alike need no tiles, and their registers fit on the stack.
-std::optional<Task> plan_flat_map(expr::Map const& step) {
+/// Arrays in the cache that are contiguous alike need no tiles, and their registers fit on the stack.
+std::optional<Task> plan_flat_map(expr::Map const& step, Tuning const& tuning) {
   constexpr std::int64_t stack_bytes = 20 << 10;
   LoopNest const& nest = step.nest;
   auto const is_contiguous = [](auto const& operand) { return operand.strides[0] == operand.element_size; };
-  if (nest.rank() > 1 || equivalent_copy_bytes(nest) > small_bytes) return std::nullopt;
+  if (nest.rank() > 1 || tuning.staged) return std::nullopt;
   if (nest.rank() == 1 && !std::ranges::all_of(nest.operands, is_contiguous)) return std::nullopt;
   LoopProgram compiled = compile(step.program.instructions);
   std::int64_t const strip = std::min(longest_strip(compiled) / line_bytes * line_bytes, nest.size());
   if (strip == 0 || Evaluator::scratch_bytes(compiled, strip) > stack_bytes) return std::nullopt;
-  return [nest, size = nest.size(), program = std::move(compiled), strip](Bindings const& bind,
-                                                                          ScratchSource const& /*scratch*/) {
-    alignas(line_bytes) std::array<std::byte, stack_bytes> memory;
-    Arena arena(memory.data());
-    Evaluator evaluator(program, bind.scalars, strip, arena);
-    for (std::int64_t at = 0; at < size; at += strip) {
-      auto const strip_of = [&](auto const& operand) {
-        return bind(operand.data) + at * operand.element_size;
-      };
-      for (std::size_t index = 0; index + 1 < nest.operands.size(); ++index)
-        evaluator.set_input(index, strip_of(nest.input(index)));
-      evaluator.run_into(strip_of(nest.output()), std::min(strip, size - at));
-    }
+  return [nest, size = nest.size(), program = std::move(compiled), strip, tuning](
+             Bindings const& bind, ScratchSource const& /*scratch*/) {
+    auto const run = [&](std::int64_t begin, std::int64_t end) {
+      alignas(line_bytes) std::array<std::byte, stack_bytes> memory;
+      Arena arena(memory.data());
+      Evaluator evaluator(program, bind.scalars, strip, arena);
+      // A short first strip aligns the output, and with it the inputs from the same allocator.
+      std::int64_t const size_out = nest.output().element_size;
+      std::int64_t count = strip;
+      if (end - begin > 4 * strip)
+        count -= offset_in_line(bind(nest.output().data) + begin * size_out) / size_out;
+      for (std::int64_t at = begin; at < end; at += std::exchange(count, strip)) {
+        auto const strip_of = [&](auto const& operand) {
+          return bind(operand.data) + at * operand.element_size;
+        };
+        for (std::size_t index = 0; index + 1 < nest.operands.size(); ++index)
+          evaluator.set_input(index, strip_of(nest.input(index)));
+        evaluator.run_into(strip_of(nest.output()), std::min(count, end - at));
+      }
+    };
+    if (tuning.tasks == 1) return run(0, size);
+    parallel_for(tuning.tasks, tuning.threads, [&](std::int64_t task) {
+      auto const [first, last] = part_of(divide_up(size, strip), task, tuning.tasks);
+      run(first * strip, std::min(last * strip, size));
+    });
   };
 }
 
 }  // namespace
 
 Task plan_map(expr::Map const& step) {
-  if (std::optional<Task> flat = plan_flat_map(step)) return std::move(*flat);
-  return plan_tuned_map(step, for_program(tune_here(equivalent_copy_bytes(step.nest))));
+  Tuning const tuning = for_program(tune_here(work_of(step.program, step.nest)));
+  if (std::optional<Task> flat = plan_flat_map(step, tuning)) return std::move(*flat);
+  return plan_tuned_map(step, tuning);
 }
 
 void map(expr::Map const& step, Tuning const& tuning) {

@@ -44,7 +44,10 @@ HWY_INLINE Vector shift(Tag tag, Vector a, Vector count) {
 /// Among floats, `a` wins a tie and a NaN wins anyway.
 template <Op op, class Tag, class Vector>
 HWY_INLINE Vector extreme(Tag /*tag*/, Vector a, Vector b) {
-  if constexpr (has_float_lanes<Tag>) {
+  if constexpr (has_float_lanes<Tag> && HWY_ARCH_X86) {
+    // These instructions give their second operand unless the first is ahead.
+    return hn::IfThenElse(hn::Eq(b, b), op == Op::minimum ? hn::Min(b, a) : hn::Max(b, a), b);
+  } else if constexpr (has_float_lanes<Tag>) {
     auto const a_wins = op == Op::minimum ? hn::Le(a, b) : hn::Le(b, a);
     return hn::IfThenElse(hn::Eq(a, a), hn::IfThenElse(a_wins, a, b), a);
   } else {
@@ -52,21 +55,18 @@ HWY_INLINE Vector extreme(Tag /*tag*/, Vector a, Vector b) {
   }
 }
 
-/// 1 or 0 in each lane, as an integer.
 template <Op op, class Tag, class Vector>
-HWY_INLINE auto compare(Tag /*tag*/, Vector a, Vector b) {
-  hn::RebindToUnsigned<Tag> const truth;
-  auto const one = hn::Set(truth, 1);
+HWY_INLINE hn::Mask<Tag> compare(Tag /*tag*/, Vector a, Vector b) {
   if constexpr (op == Op::equal) {
-    return hn::IfThenElseZero(hn::RebindMask(truth, hn::Eq(a, b)), one);
+    return hn::Eq(a, b);
   } else if constexpr (op == Op::not_equal) {
-    return hn::IfThenZeroElse(hn::RebindMask(truth, hn::Eq(a, b)), one);
+    return hn::Not(hn::Eq(a, b));
   } else if constexpr (op == Op::less) {
-    return hn::IfThenElseZero(hn::RebindMask(truth, hn::Lt(a, b)), one);
+    return hn::Lt(a, b);
   } else if constexpr (has_float_lanes<Tag>) {
-    return hn::IfThenElseZero(hn::RebindMask(truth, hn::Le(a, b)), one);
+    return hn::Le(a, b);
   } else {
-    return hn::IfThenZeroElse(hn::RebindMask(truth, hn::Lt(b, a)), one);
+    return hn::Not(hn::Lt(b, a));
   }
 }
 
@@ -90,8 +90,6 @@ HWY_INLINE Vector operate(Tag tag, Vector a) {
     return hn::Round(a);
   } else if constexpr (op == Op::sign) {
     return hn::IfThenElse(hn::Gt(hn::Abs(a), hn::Zero(tag)), hn::CopySign(hn::Set(tag, 1), a), hn::Abs(a));
-  } else if constexpr (op == Op::signbit) {
-    return hn::ShiftRight<8 * sizeof(hn::TFromD<Tag>) - 1>(a);
   } else if constexpr (op == Op::reciprocal) {
     return hn::Div(hn::Set(tag, 1), a);
   } else if constexpr (op == Op::rsqrt) {
@@ -126,10 +124,9 @@ HWY_INLINE auto operate(Tag tag, Vector a, Vector b) {
     return shift<op>(tag, a, b);
   } else if constexpr (op == Op::copysign) {
     return hn::OrAnd(hn::AndNot(hn::SignBit(tag), a), hn::SignBit(tag), b);
-  } else if constexpr (op == Op::complex) {
-    return hn::Or(a, hn::ShiftLeft<32>(b));
   } else {
-    return compare<op>(tag, a, b);
+    static_assert(op == Op::complex);
+    return hn::Or(a, hn::ShiftLeft<32>(b));
   }
 }
 

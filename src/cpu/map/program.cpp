@@ -20,13 +20,14 @@ class LoopProgramBuilder {
     Type type;
     int slot = 0;
     std::optional<Value> uniform = std::nullopt;
+    bool is_raw = false;  ///< A bool that can be any byte.
   };
 
   explicit LoopProgramBuilder(std::size_t instructions) { program_.steps.reserve(instructions); }
 
   Term input(int index, Type type) {
     program_.widest = std::max<std::int64_t>(program_.widest, size_of(type));
-    return type == Type::boolean ? cast({Type::uint8, index}, type) : Term{type, index};
+    return {type, index, std::nullopt, type == Type::boolean};
   }
 
   Term scalar(int index, Type type) {
@@ -36,14 +37,17 @@ class LoopProgramBuilder {
   Term cast(Term a, Type to) {
     if (a.uniform) return {to, 0, expr::convert(a.type, to, *a.uniform)};
     if (a.type == to) return a;
-    if (a.type == Type::boolean) a.type = Type::uint8;
+    if (a.type == Type::boolean) a = {Type::uint8, slot_of(a)};
+    if (to == Type::boolean && is_integer(a.type) && size_of(a.type) == 1)
+      return {to, a.slot, std::nullopt, true};
     if (is_integer(a.type) && is_integer(to) && size_of(a.type) == size_of(to)) return {to, a.slot};
     if (to == Type::boolean && is_minifloat(a.type)) a = cast(a, Type::float32);
     if (to == Type::boolean) return operate(Op::not_equal, to, std::array{a, Term{a.type, 0, Value{}}});
-    // A float32 holds every value of a narrower type, so going by way of it still rounds only once.
-    if (size_of(a.type) < 4 && !cast_loop(a.type, to) && cast_loop(a.type, Type::float32) &&
-        cast_loop(Type::float32, to)) {
-      a = cast(a, Type::float32);
+    // Going by way of a float that holds every value still rounds only once.
+    for (Type const way : {Type::float32, Type::float64}) {
+      if (size_of(a.type) < size_of(way) && !cast_loop(a.type, to) && cast_loop(a.type, way) &&
+          (cast_loop(way, to) || (is_half(a.type) && size_of(to) >= 8)))
+        return cast(cast(a, way), to);
     }
     return step({Op::cast, a.type, to}, std::array{a});
   }
@@ -57,6 +61,10 @@ class LoopProgramBuilder {
     }
     if (op == Op::invert && type == Type::boolean) {
       return step({Op::bit_xor, type, type}, std::array{arguments[0], Term{type, 0, math::pack(true)}});
+    }
+    if (op == Op::abs && is_complex(type) && arithmetic_loop({Op::hypot, result, result})) {
+      return step({Op::hypot, result, result}, std::array{step({Op::real, type, result}, arguments),
+                                                          step({Op::imag, type, result}, arguments)});
     }
     // Few functions have loops of their own for 16-bit floats, which are computed as floats anyway.
     if (is_half(type) && op != Op::nextafter && !arithmetic_loop({op, type, result}) &&
@@ -79,6 +87,8 @@ class LoopProgramBuilder {
     return std::move(program_);
   }
 
+  Term view(Term const& a, Type as) { return a.uniform ? Term{as, 0, a.uniform} : Term{as, slot_of(a)}; }
+
  private:
   int new_slot(Type type) {
     program_.widest = std::max<std::int64_t>(program_.widest, size_of(type));
@@ -86,6 +96,14 @@ class LoopProgramBuilder {
   }
 
   int slot_of(Term const& term) {
+    if (term.is_raw) {
+      Signature const test{Op::not_equal, Type::uint8, Type::boolean};
+      int const zero = slot_of({Type::uint8, 0, Value{}});
+      return program_.steps
+          .emplace_back(
+              LoopProgram::Step{test, fastest_loop(test), new_slot(term.type), {term.slot, zero, term.slot}})
+          .to;
+    }
     if (!term.uniform) return term.slot;
     int const size = size_of(term.type);
     for (auto const& [value, known_size, slot] : program_.constants) {
@@ -97,8 +115,15 @@ class LoopProgramBuilder {
 
   Term step(Signature signature, std::span<Term const> arguments) {
     std::array<int, 3> slots{};
-    slots.fill(slot_of(arguments[0]));
-    for (std::size_t index = 1; index < arguments.size(); ++index) slots[index] = slot_of(arguments[index]);
+    Op const op = signature.op;
+    bool const is_logical =
+        (op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor) && arithmetic_loop(signature);
+    for (std::size_t index = 0; index < slots.size(); ++index) {
+      bool const takes_any_byte = is_logical || (op == Op::where && index == 0);
+      slots[index] = index >= arguments.size()                   ? slots[0]
+                     : arguments[index].is_raw && takes_any_byte ? arguments[index].slot
+                                                                 : slot_of(arguments[index]);
+    }
     program_.steps.push_back({signature, fastest_loop(signature), new_slot(signature.result), slots});
     return {signature.result, program_.steps.back().to};
   }
@@ -148,12 +173,13 @@ LoopProgram compile(std::span<expr::Instruction const> instructions) {
     } else if (op == Op::constant) {
       terms.push_back({type, 0, expr::convert(type, type, constant)});
     } else if (op == Op::view) {
-      terms.push_back({type, terms[argument[0]].slot, terms[argument[0]].uniform});
+      terms.push_back(builder.view(terms[argument[0]], type));
     } else if (op == Op::cast) {
       terms.push_back(builder.cast(terms[argument[0]], type));
     } else {
       std::array<Term, 3> arguments{};
-      for (int at = 0; at < arity(op); ++at) arguments[at] = terms[argument[at]];
+      for (std::size_t at = 0; at < arguments.size(); ++at)
+        arguments[at] = terms[argument[std::cmp_less(at, arity(op)) ? at : 0]];
       terms.push_back(builder.operate(op, type, std::span(arguments).first(arity(op))));
     }
   }

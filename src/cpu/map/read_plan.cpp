@@ -62,6 +62,18 @@ std::int64_t equivalent_copy_bytes(LoopNest const& nest) {
   return std::max(traffic, nest.size()) / 2;
 }
 
+Work work_of(expr::Program const& program, LoopNest const& nest) {
+  double bytes = 0;
+  for (expr::Instruction const& instruction : program.instructions) {
+    int const cost = traits_of(instruction.op).cost;
+    bool const is_scalar = is_complex(instruction.type) && cost > 1;
+    bytes +=
+        std::min(cost, 25) * std::max(size_of(instruction.type), cost > 1 ? 4 : 1) * (is_scalar ? 1 : 0.125);
+  }
+  return {equivalent_copy_bytes(nest),
+          static_cast<std::int64_t>(std::min(bytes * static_cast<double>(nest.size()), 0x1p60))};
+}
+
 LoopNest with_leading_inputs(LoopNest const& nest) {
   LoopNest leading;
   leading.extents = nest.extents;

@@ -12,6 +12,8 @@
 #include "cpu/tile/footprint.hpp"
 #include "cpu/tile/gather_plan.hpp"
 #include "cpu/tile/tiling.hpp"
+#include "cpu/tile/tuning.hpp"
+#include "expr/ir/program.hpp"
 
 namespace transom::cpu {
 
@@ -49,6 +51,8 @@ struct ReadPlan {
 
 /// The size of a copy that is as much work: it moves as many bytes, and at least one for each element.
 std::int64_t equivalent_copy_bytes(LoopNest const& nest);
+
+Work work_of(expr::Program const& program, LoopNest const& nest);
 
 /// The nest that tiles should be planned for. Inputs that are mostly broadcast are left out, and one in
 /// another layout than the output's comes first, so that the walk follows it.

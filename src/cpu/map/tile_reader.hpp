@@ -40,13 +40,18 @@ class TileReader {
   void leave_prefetching(std::int64_t element_size) { ahead_.leave(element_size); }
 
   /// Calls `visit(strip, evaluator)` for all of the tile but what it repeats, with the evaluator's inputs
-  /// set to the strip.
+  /// set to the strip. It ends early if that returns true, which needs `upcoming` to be empty.
   template <class Visit>
   void read(Tile const& tile, std::optional<Tile> const& upcoming, Visit const& visit) {
     for (load(tile, upcoming); !walk_.done(); walk_.next()) {
       std::byte const* const ahead = ahead_.advance();
       for (std::size_t index = 0; index < inputs_; ++index) evaluator_.set_input(index, strip_of(index));
-      visit(Strip{walk_.offset(inputs_), walk_.start(), walk_.count(), walk_.stack(), ahead}, evaluator_);
+      Strip const strip{walk_.offset(inputs_), walk_.start(), walk_.count(), walk_.stack(), ahead};
+      if constexpr (std::is_void_v<decltype(visit(strip, evaluator_))>) {
+        visit(strip, evaluator_);
+      } else if (visit(strip, evaluator_)) {
+        return;
+      }
     }
   }
 

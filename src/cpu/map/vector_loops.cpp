@@ -36,14 +36,22 @@ void fill(std::byte* to, std::byte const* element, std::int64_t count) {
   std::int64_t const bytes = count * Size;
 #if TRANSOM_TARGET_HAS_VECTORS
   constexpr std::int64_t width = hn::MaxLanes(FullTag<Byte>());
-  if constexpr (Size <= 8) {
-    if (bytes >= width) {
-      hwy::UnsignedFromSize<Size> bits = 0;
-      std::memcpy(&bits, element, Size);
-      auto const copies = hn::Set(FullTag<decltype(bits)>(), bits);
-      for (std::int64_t at = 0; at < bytes - width; at += width) store<width>(copies, to + at);
-      return store<width>(copies, to + bytes - width);
-    }
+  if (bytes >= width) {
+    auto const copies = [&]() HWY_ATTR {
+      if constexpr (Size == 16) {
+        return hn::LoadDup128(FullTag<Byte>(), reinterpret_cast<Byte const*>(element));
+      } else {
+        hwy::UnsignedFromSize<Size> bits = 0;
+        std::memcpy(&bits, element, Size);
+        return hn::Set(FullTag<decltype(bits)>(), bits);
+      }
+    }();
+    store<width>(copies, to);
+    // The rest are aligned, as far as the elements are.
+    std::int64_t at = width - offset_in_line(to) % width / Size * Size;
+#pragma GCC unroll 4
+    for (; at < bytes - width; at += width) store<width>(copies, to + at);
+    return store<width>(copies, to + bytes - width);
   }
 #endif
   for (std::int64_t at = 0; at < bytes; at += Size) std::memcpy(to + at, element, Size);

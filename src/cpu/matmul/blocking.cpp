@@ -75,8 +75,8 @@ Staging staging_for(expr::Matrices const& stack, std::int64_t rows, std::int64_t
   std::int64_t const size = size_of(type);
   std::int64_t pitch = (down ? rows : columns) * size;
   if (pitch > 4 * line_bytes) pitch = (divide_up(pitch, line_bytes) | 1) * line_bytes;
-  // One more element, for the pair that ends an odd row.
-  return {round_up((down ? columns : rows) * pitch + size, line_bytes), down ? size : pitch,
+  // A pair or a quad may reach beyond the last row.
+  return {round_up((down ? columns : rows) * pitch + 3, line_bytes), down ? size : pitch,
           down ? pitch : size};
 }
 
@@ -126,8 +126,9 @@ Limits limits_for(expr::Matmul const& matmul, Route const& route, bool expands, 
       return {std::max(reread_bytes / size / terms, row_group), 16, terms, unbounded, unbounded};
     }
     case Method::packed: {
-      std::int64_t const terms = std::min(
-          {matmul.k, route.exact_terms, std::min<std::int64_t>(2048 / b_size, size == 4 ? 256 : 512)});
+      std::int64_t const terms =
+          std::min({matmul.k, route.exact_terms,
+                    std::min<std::int64_t>(2048 / b_size, size >= 8 ? 512 : 1024 / size)});
       std::int64_t const columns = std::min<std::int64_t>(packed_bytes / b_size / terms, 1024);
       return {1032, 1024, terms, columns, 4 * row_group};
     }
@@ -184,8 +185,8 @@ Blocking plan_blocking(expr::Matmul const& matmul, Route const& route, MatmulTun
 
   plan.expands = is_complex(route.factor) && route.method != Method::blas;
   Layouts const layouts = layouts_for(route.method, plan.expands);
-  bool const takes_pairs = route.arithmetic == Arithmetic::int16_pairs;
-  bool const stages_a = takes_pairs || !same_bits(matmul.a.type, route.factor) ||
+  std::int64_t const lane_terms = size_of(route.sum) / size_of(route.factor);
+  bool const stages_a = lane_terms > 1 || !same_bits(matmul.a.type, route.factor) ||
                         !has_runs(matmul.a, matmul.m, matmul.k, layouts.a);
   bool const stages_b = plan.expands || !same_bits(matmul.b.type, route.factor) ||
                         !has_runs(matmul.b, matmul.k, matmul.n, layouts.b);
@@ -223,7 +224,7 @@ Blocking plan_blocking(expr::Matmul const& matmul, Route const& route, MatmulTun
                     plan.keeps_sums() ? plan.tile_columns : plan.block_columns, route.sum, layouts.sums);
   }
   if (route.method == Method::packed) {
-    std::int64_t const steps = takes_pairs ? divide_up(plan.block_terms, 2) : scale * plan.block_terms;
+    std::int64_t const steps = scale * divide_up(plan.block_terms, lane_terms);
     plan.panel_bytes = steps * round_up(plan.block_columns * size_of(route.sum), widest_panel_bytes);
   }
   return plan;

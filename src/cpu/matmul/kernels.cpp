@@ -25,6 +25,14 @@ constexpr MatmulKernels all_kernels() {
           PackedKernel<Multiplier>::pack};
 }
 
+template <bool SignedA, bool SignedB>
+MatmulKernels quad_kernels() {
+#if TRANSOM_TARGET_MAY_HAVE_QUADS
+  if (has_quads()) return packed_kernels<QuadMultiplier<SignedA, SignedB>>();
+#endif
+  return {};
+}
+
 MatmulKernels find_matmul_kernels(Arithmetic arithmetic) {
   switch (arithmetic) {
     case Arithmetic::int32:
@@ -40,6 +48,14 @@ MatmulKernels find_matmul_kernels(Arithmetic arithmetic) {
       return all_kernels<std::uint64_t, SplitMultiplier>();
 #endif
 #if TRANSOM_TARGET_HAS_VECTORS
+    case Arithmetic::int8_int8_quads:
+      return quad_kernels<true, true>();
+    case Arithmetic::int8_uint8_quads:
+      return quad_kernels<true, false>();
+    case Arithmetic::uint8_int8_quads:
+      return quad_kernels<false, true>();
+    case Arithmetic::uint8_uint8_quads:
+      return quad_kernels<false, false>();
     case Arithmetic::int16_pairs:
       return packed_kernels<PairMultiplier>();
     case Arithmetic::int32_widened:

@@ -10,6 +10,11 @@ namespace transom::cpu {
 
 /// What a kernel multiplies, and what it sums in. Integer sums wrap.
 enum class Arithmetic {
+  /// Into int32, four products in each lane at once. These say whether `a` and then `b` is signed.
+  int8_int8_quads,
+  int8_uint8_quads,
+  uint8_int8_quads,
+  uint8_uint8_quads,
   int16_pairs,  ///< Into int32, two products in each lane at once.
   int32,
   int32_widened,  ///< int64 elements whose values fit int32.
@@ -27,12 +32,13 @@ inline constexpr std::int64_t row_group = 12;
 /// A row of a packed panel divides this.
 inline constexpr std::int64_t widest_panel_bytes = 256;
 
-/// `int16_pairs` and `int32_widened` have only the last two, and only where the processor has vectors.
+/// Quads, pairs and `int32_widened` have only the last two, and only where the processor has the
+/// instructions.
 struct MatmulKernels {
   BlockMatmul direct = nullptr;  ///< The rows of `out` and `b` are contiguous.
   BlockMatmul dots = nullptr;    ///< The rows of `a` and the columns of `b` are.
-  /// The rows of `out` and `a` are, and `b` is what `pack` returned. Pairs read one element past an odd row
-  /// of `a`, and ignore it.
+  /// The rows of `out` and `a` are, and `b` is what `pack` returned. Pairs and quads read each row of `a` to
+  /// the end of a lane, and ignore the excess.
   BlockMatmul packed = nullptr;
   /// Cuts a block with contiguous rows into panels of columns, each of which `packed` reads from end to end.
   MatrixBlock (*pack)(std::byte* to, MatrixBlock const& b) = nullptr;

@@ -113,7 +113,11 @@ void multiply_tiles(expr::Matmul const& matmul, Blocking const& plan, TileMultip
   }
 }
 
-bool has_vectors() { return matmul_kernels(Arithmetic::int16_pairs).packed != nullptr; }
+Abilities abilities(bool has_blas) {
+  auto const has = [](Arithmetic arithmetic) { return matmul_kernels(arithmetic).packed != nullptr; };
+  return {
+      .vectors = has(Arithmetic::int16_pairs), .blas = has_blas, .quads = has(Arithmetic::int8_int8_quads)};
+}
 
 /// All that is settled once the route is. Its members refer to one another, so it stays where it is made.
 struct MatmulPlan {
@@ -150,13 +154,13 @@ Route multiply(expr::Matmul const& given, ScratchSource const& scratch, MatmulTu
   expr::Matmul const matmul = oriented(given);
   Method const method = choose_method(matmul, tuning);
   ValueBits const bits = find_bits(matmul, bits_worth_finding(matmul, method, tuning), tuning.threads);
-  Route route = choose_route(matmul, method, bits, {.vectors = has_vectors(), .blas = true});
+  Route route = choose_route(matmul, method, bits, abilities(true));
   std::optional<BlasCalls> blas;
   if (route.method == Method::blas) {
     if (blas.emplace().available()) {
       tuning.threads = std::min(tuning.threads, blas->most_threads());
     } else {
-      route = choose_route(matmul, method, bits, {.vectors = has_vectors(), .blas = false});
+      route = choose_route(matmul, method, bits, abilities(false));
     }
   }
 
@@ -175,8 +179,7 @@ Task plan_matmul(expr::Matmul const& given) {
       multiply(given.bound(bind), scratch, tuning);
     };
   }
-  Route const route =
-      choose_route(matmul, method, find_bits(matmul, 0, 1), {.vectors = has_vectors(), .blas = false});
+  Route const route = choose_route(matmul, method, find_bits(matmul, 0, 1), abilities(false));
   return [matmul, plan = std::make_shared<MatmulPlan const>(matmul, route, tuning, nullptr)](
              Bindings const& bind, ScratchSource const& scratch) { plan->run(matmul.bound(bind), scratch); };
 }

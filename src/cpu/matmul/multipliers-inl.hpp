@@ -7,6 +7,7 @@
 #define TRANSOM_CPU_MULTIPLIERS_INL
 #endif
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -15,6 +16,16 @@
 #include "cpu/tile/targets.hpp"
 
 #include <hwy/highway.h>
+
+#if HWY_ARCH_ARM_A64
+#include <sys/auxv.h>
+#elif HWY_ARCH_X86
+#include <cpuid.h>
+#endif
+
+#undef TRANSOM_TARGET_MAY_HAVE_QUADS
+#define TRANSOM_TARGET_MAY_HAVE_QUADS \
+  (HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 || (HWY_ARCH_ARM_A64 && TRANSOM_TARGET_HAS_VECTORS))
 
 HWY_BEFORE_NAMESPACE();
 namespace transom::cpu::HWY_NAMESPACE {
@@ -67,12 +78,70 @@ struct PlainMultiplier {
   using Vector = hn::Vec<Tag>;
   static constexpr std::int64_t terms = 1;  ///< In a lane.
   static constexpr bool uses_spare = false;
+  static constexpr int offset = 0;  ///< Is added to each element of `b` as it is packed.
 
   static HWY_INLINE void step(Vector a, Vector b, Vector& sums, Vector& /*spare*/) {
     sums = multiply_add(a, b, sums);
   }
   static HWY_INLINE Vector finish(Vector sums, Vector /*spare*/) { return sums; }
 };
+
+#if TRANSOM_TARGET_MAY_HAVE_QUADS
+
+inline bool has_quads() {
+#if HWY_ARCH_ARM_A64
+  return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+#elif HWY_TARGET == HWY_AVX3
+  return __builtin_cpu_supports("avx512vnni");
+#else
+  // Older compilers have no name for AVX-VNNI, and a virtual machine takes microseconds to answer.
+  static constinit std::atomic<int> known = -1;
+  if (unsigned a = 0, b = 0, c = 0, d = 0; known < 0)
+    known = __get_cpuid_count(7, 1, &a, &b, &c, &d) != 0 && (a & 16) != 0 ? 1 : 0;
+  return known != 0;
+#endif
+}
+
+/// VNNI multiplies unsigned bytes by signed ones, and Arm's dot products take two of a kind. Where `b` is of
+/// the wrong kind it is moved by 128, and the kernel takes that many times the sum of each row of `a` off
+/// again. The instructions are in assembly, since each would otherwise need one more compilation of every
+/// kernel.
+template <bool SignedA, bool SignedB>
+struct QuadMultiplier : PlainMultiplier<std::uint32_t> {
+  static constexpr std::int64_t terms = 4;
+  static constexpr int offset = (SignedA == SignedB) != (HWY_ARCH_X86 == 1) ? 0 : SignedB ? 128 : -128;
+  using Factor = std::conditional_t<SignedA, std::int8_t, std::uint8_t>;
+
+  static HWY_INLINE void step(Vector a, Vector b, Vector& sums, Vector& /*spare*/) {
+#if HWY_ARCH_ARM_A64
+    if constexpr (SignedA) {
+      asm(".arch_extension dotprod\nsdot %0.4s, %1.16b, %2.16b" : "+w"(sums.raw) : "w"(a.raw), "w"(b.raw));
+    } else {
+      asm(".arch_extension dotprod\nudot %0.4s, %1.16b, %2.16b" : "+w"(sums.raw) : "w"(a.raw), "w"(b.raw));
+    }
+#elif HWY_TARGET == HWY_AVX3
+    asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"((SignedA ? b : a).raw), "v"((SignedA ? a : b).raw));
+#else
+    asm("%{vex%} vpdpbusd %2, %1, %0"
+        : "+x"(sums.raw)
+        : "x"((SignedA ? b : a).raw), "x"((SignedA ? a : b).raw));
+#endif
+  }
+
+  /// What the offset adds to each sum of a row of `a`.
+  static HWY_INLINE Lane excess(std::byte const* row, std::int64_t length) {
+    constexpr std::int64_t vector_size = 4 * hn::MaxLanes(Tag());
+    Vector sums = hn::Zero(Tag());
+    std::int64_t at = 0;
+    for (; at + vector_size <= length; at += vector_size)
+      step(load_vector(Tag(), row + at), hn::Set(Tag(), 0x01010101), sums, sums);
+    Lane sum = hn::GetLane(hn::SumOfLanes(Tag(), sums));
+    for (; at < length; ++at) sum += static_cast<Lane>(load_lane<Factor>(row + at));
+    return sum * static_cast<Lane>(offset);
+  }
+};
+
+#endif
 
 #if TRANSOM_TARGET_HAS_VECTORS
 

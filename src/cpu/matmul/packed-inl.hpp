@@ -43,55 +43,63 @@ struct PackedKernel {
   static constexpr std::int64_t panel_pitch = panel_vectors * vector_size;
   static_assert(row_group % rows == 0 && widest_panel_bytes % panel_pitch == 0);
 
-  /// One vector of a panel. `second` is the next row of `b`, which only pairs take.
-  static HWY_INLINE void pack_vector(std::byte* to, std::byte const* first,
-                                     [[maybe_unused]] std::byte const* second,
-                                     [[maybe_unused]] bool has_second) {
-    if constexpr (Multiplier::terms == 2) {
-      hn::Rebind<std::uint16_t, Tag> const halves;
-      Vector pairs = hn::PromoteTo(Tag(), load_vector(halves, first));
-      if (has_second)
-        pairs = hn::Or(pairs, hn::ShiftLeft<16>(hn::PromoteTo(Tag(), load_vector(halves, second))));
-      store_sums(Tag(), pairs, to, false);
+  static constexpr std::int64_t terms = Multiplier::terms;
+  static constexpr std::int64_t element_size = lane_size / terms;
+
+  /// One vector of a panel, from so many rows of `b`. The terms that a lane has beyond them are 0.
+  static HWY_INLINE void pack_vector(std::byte* to, std::byte const* from,
+                                     [[maybe_unused]] std::int64_t pitch,
+                                     [[maybe_unused]] std::int64_t present) {
+    if constexpr (terms > 1) {
+      hn::Rebind<hwy::UnsignedFromSize<element_size>, Tag> const narrow;
+      Vector packed = hn::Zero(Tag());
+#pragma GCC unroll 4
+      for (std::int64_t term = 0; term < terms; ++term) {
+        if (term >= present) break;
+        Vector const row = hn::PromoteTo(Tag(), load_vector(narrow, from + term * pitch));
+        packed = hn::Or(packed, hn::ShiftLeftSame(hn::Xor(row, hn::Set(Tag(), Multiplier::offset & 128)),
+                                                  8 * element_size * term));
+      }
+      store_sums(Tag(), packed, to, false);
     } else {
-      store_sums(Tag(), load_vector(Tag(), first), to, false);
+      store_sums(Tag(), load_vector(Tag(), from), to, false);
     }
   }
 
   /// The result's rows are steps, and its column stride leads from one panel to the next.
   static MatrixBlock pack(std::byte* to, MatrixBlock const& block) {
-    constexpr std::int64_t element_size = lane_size / Multiplier::terms;
     MatrixBlock const b = block;
     std::int64_t const steps = divide_up(b.rows, Multiplier::terms);
     MatrixBlock const panels = {to, steps, b.columns, panel_pitch, steps * panel_pitch};
     std::int64_t const whole = b.columns / lanes;
     std::int64_t const left_over = b.columns % lanes * element_size;
     for (std::int64_t step = 0; step < steps; ++step) {
-      bool const has_second = Multiplier::terms == 2 && 2 * step + 1 < b.rows;
-      std::byte const* first = b.at(step * Multiplier::terms, 0);
-      std::byte const* second = has_second ? first + b.row_stride : first;
+      std::int64_t const present = std::min(terms, b.rows - step * terms);
+      std::byte const* from = b.at(step * terms, 0);
       auto const place = [&](std::uint64_t vector) {
         return panels.at(step, vector / panel_vectors) + vector % panel_vectors * vector_size;
       };
-      for (std::int64_t vector = 0; vector < whole; ++vector) {
-        pack_vector(place(vector), first, second, has_second);
-        first += lanes * element_size;
-        second += lanes * element_size;
-      }
+      for (std::int64_t vector = 0; vector < whole; ++vector, from += lanes * element_size)
+        pack_vector(place(vector), from, b.row_stride, present);
       if (left_over == 0) continue;
-      alignas(Lane) std::byte padded[2][vector_size]{};
-      std::memcpy(padded[0], first, left_over);
-      if (has_second) std::memcpy(padded[1], second, left_over);
-      pack_vector(place(whole), padded[0], padded[1], has_second);
+      alignas(Lane) std::byte padded[terms * vector_size]{};
+      for (std::int64_t term = 0; term < present; ++term)
+        std::memcpy(padded + term * vector_size, from + term * b.row_stride, left_over);
+      pack_vector(place(whole), padded, vector_size, present);
     }
     return panels;
   }
 
+  /// The rows of `a` that meet each panel, and what their sums start from.
+  struct Rows {
+    std::byte const* data[rows];
+    Lane start[rows];
+  };
+
   /// `rows` rows of `Vectors` vectors.
   template <int Vectors>
-  static HWY_NOINLINE void multiply_panel(std::byte* out, std::int64_t out_pitch,
-                                          std::byte const* const (&a)[rows], std::byte const* b,
-                                          std::int64_t steps, bool add) {
+  static HWY_NOINLINE void multiply_panel(std::byte* out, std::int64_t out_pitch, Rows const& a,
+                                          std::byte const* b, std::int64_t steps, bool add) {
     Vector sums[rows][Vectors];
     Vector spare[rows][Vectors];
 #pragma GCC unroll 6
@@ -99,6 +107,7 @@ struct PackedKernel {
 #pragma GCC unroll 4
       for (int vector = 0; vector < Vectors; ++vector) {
         sums[row][vector] = spare[row][vector] = hn::Zero(Tag());
+        if constexpr (Multiplier::offset != 0) sums[row][vector] = hn::Set(Tag(), a.start[row]);
         __builtin_prefetch(out + row * out_pitch + (vector + 1) * vector_size - 1);
       }
     }
@@ -109,7 +118,7 @@ struct PackedKernel {
         columns[vector] = load_vector(Tag(), b + vector * vector_size);
 #pragma GCC unroll 6
       for (int row = 0; row < rows; ++row) {
-        Vector const factor = load_copies(Tag(), a[row] + at);
+        Vector const factor = load_copies(Tag(), a.data[row] + at);
 #pragma GCC unroll 4
         for (int vector = 0; vector < Vectors; ++vector) {
           Multiplier::step(factor, columns[vector], sums[row][vector], spare[row][vector]);
@@ -130,8 +139,8 @@ struct PackedKernel {
 
   /// Where the output ends before the registers do, the sums pass through a buffer.
   template <int Vectors>
-  static void multiply_part(MatrixBlock const& out, std::byte const* const (&a)[rows], std::byte const* b,
-                            std::int64_t steps, bool add) {
+  static void multiply_part(MatrixBlock const& out, Rows const& a, std::byte const* b, std::int64_t steps,
+                            bool add) {
     if (out.rows == rows && out.columns == Vectors * lanes)
       return multiply_panel<Vectors>(out.data, out.row_stride, a, b, steps, add);
     alignas(vector_size) std::byte sums[rows * panel_pitch];
@@ -152,8 +161,13 @@ struct PackedKernel {
 
   static void multiply(MatrixBlock const& out, MatrixBlock const& a, MatrixBlock const& b, bool add) {
     for (std::int64_t row = 0; row < out.rows; row += rows) {
-      std::byte const* a_rows[rows];  // The last row stands in for any that are missing.
-      for (int index = 0; index < rows; ++index) a_rows[index] = a.at(std::min(row + index, a.rows - 1), 0);
+      Rows a_rows{};
+      for (int index = 0; index < rows; ++index) {
+        a_rows.data[index] =
+            a.at(std::min(row + index, a.rows - 1), 0);  // The last stands in for any that are missing.
+        if constexpr (Multiplier::offset != 0)
+          a_rows.start[index] = -Multiplier::excess(a_rows.data[index], a.columns);
+      }
       for (std::int64_t column = 0; column < out.columns; column += panel_columns) {
         MatrixBlock const part = out.part(row, column, rows, panel_columns);
         std::byte const* const panel = b.at(0, column / panel_columns);

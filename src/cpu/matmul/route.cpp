@@ -32,6 +32,16 @@ std::int64_t terms_within(int sum_bits, ValueBits bits) {
   return spare < 0 ? 0 : std::int64_t{1} << spare;
 }
 
+/// If both operands' values fit a byte. An output of 8 bits depends only on the low 8 of each factor.
+std::optional<Arithmetic> quads_for(expr::Matmul const& matmul, ValueBits bits) {
+  using enum Arithmetic;
+  if (size_of(matmul.out.type) == 1) return uint8_int8_quads;
+  auto const fits = [](Type type, int needed) { return needed <= (is_signed(type) ? 7 : 8); };
+  if (!fits(matmul.a.type, bits.a) || !fits(matmul.b.type, bits.b)) return std::nullopt;
+  if (is_signed(matmul.a.type)) return is_signed(matmul.b.type) ? int8_int8_quads : int8_uint8_quads;
+  return is_signed(matmul.b.type) ? uint8_int8_quads : uint8_uint8_quads;
+}
+
 Route integer_route(expr::Matmul const& matmul, Method method, ValueBits bits, Abilities abilities) {
   std::int64_t const size = size_of(matmul.out.type);
   bool const is_large = method == Method::packed || method == Method::blas;
@@ -39,6 +49,10 @@ Route integer_route(expr::Matmul const& matmul, Method method, ValueBits bits, A
   bool const fit_int16 = std::max(bits.a, bits.b) <= 15;
   Method const own = is_large ? Method::packed : method;
 
+  if (std::optional<Arithmetic> const quads = quads_for(matmul, bits); quads && is_large && abilities.quads) {
+    if (size <= 4) return {own, *quads, Type::int8, Type::int32};
+    return {own, *quads, Type::int8, Type::int32, terms_within(30, bits)};
+  }
   if (size <= 4) {
     // An output of 16 bits depends only on the low 16 of each factor.
     if (has_choice && (size <= 2 || fit_int16))
@@ -65,8 +79,11 @@ bool is_better_as_sum(expr::Matmul const& matmul) {
   if (matmul.k == 1) return false;
   bool const complex = is_complex(matmul.out.type);
   bool const tiny = std::max({matmul.m, matmul.n, matmul.k}) <= thin && matmul.batch_size() >= 32;
-  if (tiny) return complex || std::min(size_of(matmul.a.type), size_of(matmul.b.type)) < 4;
-  return complex && std::min(matmul.m, matmul.n) == 1 && matmul.k >= shortest_dot;
+  bool const is_narrow = std::min(size_of(matmul.a.type), size_of(matmul.b.type)) < 4;
+  if (tiny) return complex || is_narrow;
+  if (is_narrow && is_integer(matmul.out.type) && matmul.m == 1 && matmul.n == 1) return true;
+  return complex && std::min(matmul.m, matmul.n) == 1 && std::max(matmul.m, matmul.n) < 8 &&
+         matmul.k >= shortest_dot;
 }
 
 bool is_better_transposed(expr::Matmul const& matmul) {

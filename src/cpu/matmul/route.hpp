@@ -31,6 +31,7 @@ struct ValueBits {
 struct Abilities {
   bool vectors;
   bool blas;
+  bool quads = false;
 };
 
 struct Route {

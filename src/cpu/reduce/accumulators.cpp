@@ -133,6 +133,16 @@ void Accumulators::count_term(std::int64_t row) {
   combiner_.clear(row_at(0, row), plan_.width);
 }
 
+bool Accumulators::are_settled() const {
+  return std::memchr(levels_, math::unpack<Type::boolean>(combiner_.identity) ? 1 : 0,
+                     plan_.accumulator_rows * row_bytes_) == nullptr;
+}
+
+bool Accumulators::is_settled(Strip const& strip) const {
+  return plan_.kind == RowKind::reduced &&
+         (*row_at(0, strip.row) != std::byte{0}) != math::unpack<Type::boolean>(combiner_.identity);
+}
+
 std::byte* Accumulators::finish() {
   for (std::int64_t row = 0; row < plan_.accumulator_rows; ++row) {
     std::byte* const totals = row_at(0, row);

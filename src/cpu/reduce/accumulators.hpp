@@ -49,6 +49,10 @@ class Accumulators {
   /// The strip's `row` is the number of a row of accumulators.
   void take(Strip const& strip, std::byte const* terms);
 
+  /// For bools: whether no term can change any accumulator, or the one that a reduced strip goes into.
+  [[nodiscard]] bool are_settled() const;
+  [[nodiscard]] bool is_settled(Strip const& strip) const;
+
   /// Returns the results, which are dense over the box's kept axes.
   std::byte* finish();
 

@@ -92,6 +92,26 @@ void reduce_along(std::byte* accumulators, std::byte const* from, std::byte cons
   }
 }
 
+/// One instruction adds up each eight bytes.
+inline void add_bytes_along(std::byte* accumulators, std::byte const* from, std::byte const* ahead,
+                            std::int64_t length, std::int64_t segments) {
+  FullTag<Byte> const tag;
+  constexpr std::int64_t lanes = hn::MaxLanes(tag);
+  if (length < lanes)
+    return reduce_along<Op::add, Byte, std::uint64_t, 1>(accumulators, from, ahead, length, segments);
+  std::int64_t const whole = (length - 1) / lanes * lanes;
+  auto const repeated = hn::FirstN(tag, whole + lanes - length);
+  for (std::int64_t segment = 0; segment < segments; ++segment, from += length, ahead += length) {
+    auto total = hn::SumsOf8(hn::IfThenZeroElse(repeated, load_lanes<Byte>(tag, from, length - lanes)));
+    for (std::int64_t at = 0; at < whole; at += lanes) {
+      __builtin_prefetch(ahead + at, 0, 2);
+      total = hn::Add(total, hn::SumsOf8(load_lanes<Byte>(tag, from, at)));
+    }
+    reduce_lanes<Op::add, std::uint64_t, 1>(FullTag<std::uint64_t>(), total,
+                                            accumulators + segment * sizeof(std::uint64_t));
+  }
+}
+
 /// Adds the vectors at `at` in `Count` rows, as a balanced tree.
 template <class From, int Count, class Tag>
 HWY_INLINE auto add_rows(Tag tag, std::byte const* from, std::byte const* ahead, std::int64_t stride,
@@ -126,6 +146,7 @@ constexpr ReduceLoops loops_for() {
   ReduceLoops loops{loop_of<ReduceAcross<op, From, To>, Parts>(), reduce_along<op, From, To, Parts>,
                     hn::MaxLanes(AlongTag<From, To>()) / Parts};
   if constexpr (op == Op::add) loops.stacked = add_stack<From, To, Parts>;
+  if constexpr (op == Op::add && std::is_same_v<From, Byte>) loops.along = add_bytes_along;
   return loops;
 }
 

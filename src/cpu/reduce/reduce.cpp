@@ -1,6 +1,7 @@
 #include "cpu/reduce/reduce.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <optional>
 #include <span>
@@ -30,7 +31,8 @@ std::span<expr::Instruction const> term_instructions(expr::Reduction const& step
 /// What the threads share.
 struct ReductionPlan {
   ReductionPlan(expr::Reduction const& step, Tuning const& tuning)
-      : program(compile(term_instructions(step))),
+      : settles(step.program.type() == Type::boolean),
+        program(compile(term_instructions(step))),
         combiner(step.reduction, term_instructions(step).back().type, step.program.type()),
         layout(plan_reduce_layout(step.nest, sizes(step.nest), tuning)),
         read(plan_read(layout.nest, layout.tiling.box, layout.rows, tuning.staged, vector_bytes())) {
@@ -53,6 +55,7 @@ struct ReductionPlan {
     return found;
   }
 
+  bool settles;
   LoopProgram program;
   Combiner combiner;
   ReduceLayout layout;
@@ -85,6 +88,7 @@ class alignas(2 * line_bytes) Reducer {
   template <class Finish>
   void reduce(IndexRange positions, std::int64_t tiles, Finish const& finish) {
     std::int64_t done = 0;
+    if (plan_.settles) return settle(positions, tiles, finish);
     for_each_tile(plan_.layout.tiling, positions, [&](Tile const& tile, std::optional<Tile> const& upcoming) {
       if (done == 0) accumulators_.clear();
       reader_.read(tile, upcoming, [&](Strip const& strip, Evaluator const& evaluator) {
@@ -125,6 +129,26 @@ class alignas(2 * line_bytes) Reducer {
   }
 
  private:
+  /// The same for `any` and `all`, which stop reading once they know.
+  template <class Finish>
+  void settle(IndexRange positions, std::int64_t tiles, Finish const& finish) {
+    for (std::int64_t first = positions.begin; first < positions.end; first += tiles) {
+      accumulators_.clear();
+      bool is_settled = false;
+      for (std::int64_t at = first; at < first + tiles && !is_settled; ++at) {
+        std::int64_t strips = 0;
+        reader_.read(*tile_at(plan_.layout.tiling, at), std::nullopt,
+                     [&](Strip const& strip, Evaluator const& evaluator) {
+                       if (!accumulators_.is_settled(strip))
+                         accumulators_.take(strip, evaluator.run(strip.count));
+                       return is_settled = std::has_single_bit(static_cast<std::uint64_t>(++strips)) &&
+                                           accumulators_.are_settled();
+                     });
+      }
+      finish(*tile_at(plan_.layout.tiling, first), accumulators_.finish());
+    }
+  }
+
   static std::int64_t cast_bytes(ReductionPlan const& plan) {
     return plan.cast ? plan.layout.outputs_per_box() * plan.layout.nest.output().element_size : 0;
   }
@@ -171,7 +195,9 @@ void reduce_in_parts(ReductionPlan const& plan, Workers<Reducer>& reducers, Tuni
 Task plan_tuned_reduction(expr::Reduction const& step, Tuning const& tuning) {
   return [plan = ReductionPlan(step, tuning), tuning](Bindings const& bind, ScratchSource const& scratch) {
     LoopNest const nest = bind(plan.layout.nest);
-    Workers<Reducer> reducers(plan, tuning.threads, nest, bind.scalars);
+    auto const threads =
+        static_cast<int>(std::min<std::int64_t>(tuning.threads, plan.layout.boxes * plan.layout.parts));
+    Workers<Reducer> reducers(plan, threads, nest, bind.scalars);
     if (plan.layout.parts == 1) {
       reduce_whole_boxes(plan, reducers, tuning);
     } else {
@@ -183,8 +209,9 @@ Task plan_tuned_reduction(expr::Reduction const& step, Tuning const& tuning) {
 }  // namespace
 
 Task plan_reduction(expr::Reduction const& step) {
-  Tuning tuning = for_program(tune_here(equivalent_copy_bytes(step.nest)));
-  tuning.tasks = reduction_tasks(equivalent_copy_bytes(step.nest));
+  Work const work = work_of(step.program, step.nest);
+  Tuning tuning = for_program(tune_here(work));
+  tuning.tasks = reduction_tasks(work);
   return plan_tuned_reduction(step, tuning);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <csignal>
 #include <cstddef>
@@ -30,9 +31,8 @@ struct SharedLoop {
   std::atomic<bool> failed = false;
   std::exception_ptr error = nullptr;  ///< Written by whoever set `failed`.
 
-  // Guarded by the pool's mutex.
-  int slots_taken = 1;
-  int workers_inside = 0;
+  int slots_taken = 1;  ///< Guarded by the pool's mutex, as is a rise of the next.
+  std::atomic<int> workers_inside = 0;
 
   void work(int slot) noexcept {
     try {
@@ -63,20 +63,43 @@ class SignalsBlocked {
   sigset_t before_{};
 };
 
+/// Waking a thread takes tens of microseconds, and the next loop often comes sooner than that.
+template <class Condition>
+bool spin_until(Condition const& holds) {
+  auto const deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(60);
+  do {
+    for (int turn = 0; turn < 16; ++turn) {
+      if (holds()) return true;
+#if defined(__x86_64__)
+      __builtin_ia32_pause();
+#endif
+    }
+  } while (std::chrono::steady_clock::now() < deadline);
+  return false;
+}
+
 class Pool {
  public:
   void run(SharedLoop& loop) {
-    {
-      std::scoped_lock const lock(mutex_);
-      grow_to(static_cast<std::size_t>(loop.threads) - 1);
+    std::unique_lock lock = take_mutex();
+    grow_to(static_cast<std::size_t>(loop.threads) - 1);
+    if (!stopped_) {
       open_loops_.push_back(&loop);
+      free_slots_ += loop.threads - 1;
     }
-    for (int woken = 1; woken < loop.threads; ++woken) loop_opened_.notify_one();
+    lock.unlock();
+    wake(1);
     loop.work(0);
 
-    std::unique_lock lock(mutex_);
-    std::erase(open_loops_, &loop);
-    worker_left_.wait(lock, [&] { return loop.workers_inside == 0; });
+    lock = take_mutex();
+    close(loop);
+    lock.unlock();
+    auto const is_left = [&] { return loop.workers_inside == 0; };
+    if (spin_until(is_left)) return;
+    lock.lock();
+    ++waiting_callers_;
+    worker_left_.wait(lock, is_left);
+    --waiting_callers_;
   }
 
   /// Ends the workers for good. Later loops run on their callers alone.
@@ -87,12 +110,29 @@ class Pool {
       stopped_ = true;
       workers.swap(workers_);
       open_loops_ = std::vector<SharedLoop*>();
+      free_slots_ = 0;
     }
     loop_opened_.notify_all();
     for (std::thread& worker : workers) worker.join();
   }
 
  private:
+  /// It is held only for moments, so to sleep on it would be a waste.
+  std::unique_lock<std::mutex> take_mutex() {
+    if (!spin_until([&] { return mutex_.try_lock(); })) mutex_.lock();
+    return {mutex_, std::adopt_lock};
+  }
+
+  /// Each that joins a loop wakes more, so that the caller need not.
+  void wake(int most) {
+    for (int wanted = std::min(most, free_slots_ - spinning_); wanted > 0; --wanted)
+      loop_opened_.notify_one();
+  }
+
+  void close(SharedLoop& loop) {
+    if (std::erase(open_loops_, &loop) != 0) free_slots_ -= loop.threads - loop.slots_taken;
+  }
+
   void grow_to(std::size_t count) noexcept {
     if (stopped_ || workers_.size() >= count) return;
     SignalsBlocked const blocked;
@@ -106,23 +146,34 @@ class Pool {
   void serve() {
     pthread_setname_np(pthread_self(), "transom");
     os::IeeeMode const ieee;  // A new thread inherits its creator's mode too.
-    std::unique_lock lock(mutex_);
     while (true) {
-      loop_opened_.wait(lock, [&] { return stopped_ || !open_loops_.empty(); });
+      ++spinning_;
+      bool const has_mutex = spin_until([&] { return free_slots_ != 0 && mutex_.try_lock(); });
+      --spinning_;
+      if (!has_mutex) mutex_.lock();
+      std::unique_lock lock(mutex_, std::adopt_lock);
+      if (!has_mutex) loop_opened_.wait(lock, [&] { return stopped_ || !open_loops_.empty(); });
       if (stopped_) return;
+      if (open_loops_.empty()) continue;
       SharedLoop& loop = *open_loops_.front();
       int const slot = loop.slots_taken++;
-      if (loop.slots_taken == loop.threads) std::erase(open_loops_, &loop);
+      --free_slots_;
+      if (loop.slots_taken == loop.threads || loop.next_index >= loop.count) close(loop);
       ++loop.workers_inside;
       lock.unlock();
+      wake(3);
       loop.work(slot);
+      // The loop may be gone as soon as this is counted.
+      if (--loop.workers_inside != 0 || waiting_callers_ == 0) continue;
       lock.lock();
-      std::erase(open_loops_, &loop);  // Its indices are used up.
-      if (--loop.workers_inside == 0) worker_left_.notify_all();
+      worker_left_.notify_all();
     }
   }
 
-  std::mutex mutex_;
+  std::atomic<int> free_slots_ = 0;  ///< In the open loops.
+  std::atomic<int> spinning_ = 0;
+  std::atomic<int> waiting_callers_ = 0;
+  alignas(2 * line_bytes) std::mutex mutex_;
   std::condition_variable loop_opened_;
   std::condition_variable worker_left_;
   std::vector<SharedLoop*> open_loops_;  ///< Those with room for another worker, oldest first.

@@ -1,4 +1,4 @@
-// One pool of sleeping threads serves the whole process. The caller always works on its own loop and the
+// One pool of threads serves the whole process. The caller always works on its own loop and the
 // pool's threads merely join in, so a loop finishes even if they are all busy, could not be started, or were
 // left behind by `fork`.
 #pragma once

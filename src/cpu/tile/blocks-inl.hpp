@@ -191,9 +191,13 @@ HWY_FLATTEN void gather_strips(BlockGather const& plan, std::byte* to, std::byte
   Strip strip;
   Pace pace(background);
   for (Offsets const place : plan.places) {
-    for (std::int64_t next = 0; next < std::ssize(rows); next += Strip::height) {
-      std::int64_t const top = std::min(next, std::ssize(rows) - Strip::height);
-      strip.transpose(to + place.to + top * Strip::size, columns, from + place.from, rows.data() + top, pace);
+    for (std::int64_t done = 0; done < std::ssize(columns); done += plan.band) {
+      std::int64_t const left = std::min(done, std::ssize(columns) - plan.band);
+      for (std::int64_t next = 0; next < std::ssize(rows); next += Strip::height) {
+        std::int64_t const top = std::min(next, std::ssize(rows) - Strip::height);
+        strip.transpose(to + place.to + top * Strip::size, columns.subspan(left, plan.band),
+                        from + place.from + left * Strip::size, rows.data() + top, pace);
+      }
     }
   }
 }

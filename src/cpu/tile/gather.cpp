@@ -1,5 +1,6 @@
 #include "cpu/tile/gather.hpp"
 
+#include "cpu/map/loops.hpp"
 #include "cpu/tile/elements.hpp"
 #include "cpu/tile/targets.hpp"
 
@@ -37,15 +38,19 @@ namespace transom::cpu {
 namespace {
 
 void gather_elements(ElementGather const& plan, std::byte* to, std::byte const* from, Background background) {
-  with_element_move(plan.element_size, [&plan, to, from, background](auto move) {
+  auto const run = [&plan, to, from, background](auto move) {
     Pace pace(background);
     for (Offsets const outer : plan.places.outer) {
       std::byte* const outer_to = to + outer.to;
       std::byte const* const outer_from = from + outer.from;
 #pragma GCC unroll 4
       for (Offsets const inner : plan.places.inner) move(outer_to + inner.to, outer_from + inner.from);
-      pace.add(std::ssize(plan.places.inner) * plan.element_size);
+      pace.add(std::ssize(plan.places.inner) * plan.element_size * plan.copies);
     }
+  };
+  if (plan.copies == 1) return with_element_move(plan.element_size, run);
+  run([fill = fill_loop(plan.element_size), &plan](std::byte* row, std::byte const* element) {
+    fill(row, element, plan.copies);
   });
 }
 

@@ -15,8 +15,32 @@ namespace {
 ElementGather plan_elements(TileAxes axes, std::int64_t element_size) {
   constexpr std::int64_t inner_bytes = 1024;
   constexpr std::int64_t most_inner_places = 64;
-  return {element_size,
-          split_places(std::move(axes), std::min(inner_bytes / element_size, most_inner_places))};
+  // Going by the source alone would begin more cache lines than the sets that they fall into can hold.
+  auto const first =
+      std::ranges::min_element(axes, {}, [](TileAxis const& axis) { return std::abs(axis.stride.from); });
+  TileAxes line;
+  if (element_size < line_bytes && first != axes.begin() && first->stride.to % (4 * line_bytes) == 0 &&
+      axes[0].stride.to == element_size) {
+    axes[0].piece = std::min(axes[0].extent, 2 * line_bytes / element_size);
+    line = {{axes[0].piece, axes[0].stride}};
+  }
+  std::vector<Offsets> const in_line = list_places(line);
+  OffsetTable places = split_places(
+      std::move(axes), std::min(inner_bytes / element_size, most_inner_places) / std::ssize(in_line));
+  for (Offsets const start : std::exchange(places.inner, {})) {
+    for (Offsets const offset : in_line) places.inner.push_back(start + offset);
+  }
+  return {element_size, std::move(places)};
+}
+
+/// Columns whose pitch is a large power of two share a few sets of the cache, which hold only some of them.
+std::int64_t band_of(std::vector<std::int64_t> const& columns, std::int64_t element_size) {
+  std::array<int, 64> in_set{};
+  for (std::int64_t const column : columns)
+    ++in_set[static_cast<std::uint64_t>(column) / line_bytes % in_set.size()];
+  return std::ranges::max(in_set) > std::max<std::int64_t>(8, std::ssize(columns) / 20)
+             ? std::min(std::ssize(columns), line_bytes / element_size)
+             : std::ssize(columns);
 }
 
 /// Axes that together are contiguous on one side.
@@ -65,13 +89,15 @@ std::optional<BlockGather> plan_blocks(TileAxes rest, std::int64_t element_size,
     axis.stride = -1 * axis.stride;
   }
   sort_by_source(rest);
+  std::vector<std::int64_t> const columns = list_side(row.axes, &Offsets::to);
   return BlockGather{
       .element_size = element_size,
       .load_bytes = element_size < 4 ? access_bytes(row.bytes, narrowest, vector_bytes) : lane_group_bytes,
       .store_bytes = access_bytes(column.bytes, narrowest, vector_bytes),
       .rows = list_side(column.axes, &Offsets::from),
-      .columns = list_side(row.axes, &Offsets::to),
-      .places = list_places(rest, origin)};
+      .columns = columns,
+      .places = list_places(rest, origin),
+      .band = band_of(columns, element_size)};
 }
 
 // A gather's time goes by its loads and stores, those of its tables included, so a cost counts them for a
@@ -114,6 +140,12 @@ GatherPlan plan_gather(Dims const& box, LoopNest::Operand const& source, Dims co
     } else if (box[axis] > 1) {
       axes.push_back({box[axis], stride});
     }
+  }
+  bool const can_fill =
+      element_size <= lane_group_bytes && std::has_single_bit(static_cast<std::uint64_t>(element_size));
+  if (can_fill && !axes.empty() && axes[0].stride.from == 0 && axes[0].stride.to == element_size &&
+      axes[0].extent * element_size >= line_bytes) {
+    return ElementGather{element_size, split_places({axes.begin() + 1, axes.end()}, 1), axes[0].extent};
   }
   if (element_size >= lane_group_bytes || vector_bytes < lane_group_bytes) {
     return plan_elements(std::move(axes), element_size);

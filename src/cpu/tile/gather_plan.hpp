@@ -24,6 +24,7 @@ struct OffsetTable {
 struct ElementGather {
   std::int64_t element_size;
   OffsetTable places;
+  std::int64_t copies = 1;  ///< Of each, one after another, where the source is broadcast.
 };
 
 /// Transposes a matrix at each place, in square blocks held in registers. Its rows are contiguous in the
@@ -35,6 +36,7 @@ struct BlockGather {
   std::vector<std::int64_t> rows;     ///< Where each begins in the source.
   std::vector<std::int64_t> columns;  ///< Where each begins in the destination.
   std::vector<Offsets> places;
+  std::int64_t band;  ///< So many columns are finished before the next are begun.
 };
 
 /// Builds each 16 bytes of the destination by loading the stretches of the source that hold them and picking

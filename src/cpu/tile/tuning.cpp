@@ -22,17 +22,20 @@ constexpr TileSizes zen3{.tile_bytes = 120 << 10, .run_bytes = 4096, .panel_rows
 
 /// Input and output should stay in the last level, which other cores use too. Huge ones are shared by dozens.
 std::int64_t largest_cached_output(Machine const& machine) {
-  return std::min(machine.cache_bytes / 4, std::int64_t{16} << 20);
+  constexpr std::int64_t mebibyte = 1 << 20;
+  return std::clamp(machine.cache_bytes / 4, std::min(machine.cache_bytes / 2 + 1, 8 * mebibyte),
+                    16 * mebibyte);
 }
 
 }  // namespace
 
-Tuning tune(std::int64_t bytes, Machine const& machine) {
-  // Waking a thread takes about as long as copying a small output.
-  auto const threads = static_cast<int>(std::clamp<std::int64_t>(bytes / small_bytes, 1, machine.threads));
+Tuning tune(Work work, Machine const& machine) {
+  std::int64_t const bytes = work.bytes;
+  std::int64_t const time = bytes + work.arithmetic;
+  auto const threads = static_cast<int>(std::clamp<std::int64_t>(time / thread_bytes, 1, machine.threads));
   bool const streaming = bytes > small_bytes && bytes >= largest_cached_output(machine);
   // More tasks than threads make up for one that starts late or is interrupted, but each task has a cost.
-  std::int64_t const tasks_per_thread = std::clamp<std::int64_t>(bytes / threads / (4 * small_bytes), 1, 4);
+  std::int64_t const tasks_per_thread = std::clamp<std::int64_t>(time / threads / (4 * small_bytes), 1, 4);
   return {.threads = threads,
           .tasks = threads == 1 ? 1 : threads * tasks_per_thread,
           .staged = streaming,  // In cache the extra pass costs more than it saves.
@@ -48,18 +51,20 @@ Tuning for_program(Tuning tuning) {
   return tuning;
 }
 
-std::int64_t reduction_tasks(std::int64_t bytes) {
+std::int64_t reduction_tasks(Work work) {
   constexpr std::int64_t most_tasks = 128;
-  return std::clamp<std::int64_t>(2 * bytes / small_bytes, 1, most_tasks);
+  return std::clamp<std::int64_t>((work.bytes + work.arithmetic) / thread_bytes, 1, most_tasks);
 }
 
-Tuning tune_here(std::int64_t bytes) { return tune_here(bytes, bytes <= small_bytes ? 1 : num_threads()); }
+Tuning tune_here(Work work) {
+  return tune_here(work, work.bytes + work.arithmetic < 2 * thread_bytes ? 1 : num_threads());
+}
 
-Tuning tune_here(std::int64_t bytes, int threads) {
-  if (bytes <= small_bytes) return tune(bytes, {.threads = 1, .cache_bytes = 0});
+Tuning tune_here(Work work, int threads) {
+  if (work.bytes <= small_bytes) return tune(work, {.threads = threads, .cache_bytes = 0});
   static constinit std::atomic<std::int64_t> cache_bytes = 0;  // No guard that a fork could leave locked.
   if (cache_bytes == 0) cache_bytes = os::last_level_cache_bytes();
-  return tune(bytes, {threads, cache_bytes});
+  return tune(work, {threads, cache_bytes});
 }
 
 }  // namespace transom::cpu

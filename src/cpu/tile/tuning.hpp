@@ -22,21 +22,31 @@ struct Tuning {
   std::int64_t vector_bytes = 32;  ///< Runs are a multiple of this if that is cheap. Gathers use no more.
 };
 
-/// An output no larger than this is tuned alike on every machine, so there is no need to ask about this one.
+/// An output no larger than this stays in the cache on every machine.
 inline constexpr std::int64_t small_bytes = std::int64_t{512} << 10;
 
-/// For an operation that writes `bytes`.
-Tuning tune(std::int64_t bytes, Machine const& machine);
+/// To hand a thread its share takes about as long as to copy so much.
+inline constexpr std::int64_t thread_bytes = std::int64_t{128} << 10;
+
+/// What an operation has to do.
+struct Work {
+  Work(std::int64_t written, std::int64_t computed = 0) : bytes(written), arithmetic(computed) {}
+
+  std::int64_t bytes;       ///< Of a copy with its traffic.
+  std::int64_t arithmetic;  ///< As the bytes that could be copied in that time.
+};
+
+Tuning tune(Work work, Machine const& machine);
 
 /// Turns the tuning of a copy into that of a program which moves as many bytes.
 Tuning for_program(Tuning tuning);
 
 /// A float sum depends on how it is divided, so a reduction's `tasks` must not depend on the machine.
-std::int64_t reduction_tasks(std::int64_t bytes);
+std::int64_t reduction_tasks(Work work);
 
 /// `tune` for this machine and the current number of threads.
-Tuning tune_here(std::int64_t bytes);
+Tuning tune_here(Work work);
 /// The same for at most so many threads.
-Tuning tune_here(std::int64_t bytes, int threads);
+Tuning tune_here(Work work, int threads);
 
 }  // namespace transom::cpu

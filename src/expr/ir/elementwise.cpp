@@ -413,16 +413,30 @@ Term builtin::round(TermBuilder& graph, Arguments given) {
   return Term::of_node(graph.cast(as_array(graph, result), graph.type(as_array(graph, x))));
 }
 
-Term builtin::isinf(TermBuilder& graph, Arguments given) {
-  Term x = number_or_array(graph, given[0]);
-  if (kind_of(graph, x) < Category::real) return apply_function(graph, Op::not_equal, {x, x});
+namespace {
+
+/// Compares the size of each part with infinity, and joins the answers.
+Term against_infinity(TermBuilder& graph, Term const& given, Op comparison, Op join) {
+  Term x = number_or_array(graph, given);
+  if (kind_of(graph, x) < Category::real)
+    return apply_function(graph, comparison == Op::less ? Op::equal : Op::not_equal, {x, x});
   if (!x.is_number()) x.node = widened(graph, x.node);
   auto const test = [&](Op part) {
     Term const size = apply_function(graph, Op::abs, {apply_function(graph, part, {x})});
-    return apply_function(graph, Op::equal, {size, Term::of_number(std::numeric_limits<double>::infinity())});
+    return apply_function(graph, comparison,
+                          {size, Term::of_number(std::numeric_limits<double>::infinity())});
   };
   if (kind_of(graph, x) == Category::real) return test(Op::real);
-  return apply_function(graph, Op::bit_or, {test(Op::real), test(Op::imag)});
+  return apply_function(graph, join, {test(Op::real), test(Op::imag)});
+}
+
+}  // namespace
+
+Term builtin::isinf(TermBuilder& graph, Arguments given) {
+  return against_infinity(graph, given[0], Op::equal, Op::bit_or);
+}
+Term builtin::isfinite(TermBuilder& graph, Arguments given) {
+  return against_infinity(graph, given[0], Op::less, Op::bit_and);
 }
 
 }  // namespace transom::expr

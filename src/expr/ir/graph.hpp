@@ -60,6 +60,13 @@ struct GraphNode {
   [[nodiscard]] bool is(Op op) const { return kind == Kind::element && instruction.op == op; }
 };
 
+/// Says that a node is the place of the first extreme of `terms`, for a back end that has a better way to it.
+struct Position {
+  int terms;
+  Reduce reduction;
+  AxisSet reduced;
+};
+
 /// Points into the operands that it was made from.
 struct Graph {
   /// Each comes after its arguments. Some may be unused.
@@ -72,6 +79,7 @@ struct Graph {
   bool is_typed_by_value = false;
   /// For each node of the syntax, its own if it is an array, and otherwise -1.
   std::vector<int> of_syntax = {};
+  std::map<int, Position> positions = {};  ///< By node.
 
   [[nodiscard]] GraphNode const& output(std::size_t number) const { return nodes[outputs[number]]; }
 };

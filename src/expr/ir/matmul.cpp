@@ -23,6 +23,14 @@ int outer_product_node(GraphBuilder& graph, int column, int row) {
                                        : graph.apply(Op::add, {term, graph.constant(graph.type(term), {})});
 }
 
+/// A product of bools with a vector reads each once, and can stop at the first pair that is true.
+int any_pair_node(GraphBuilder& graph, int a, int b) {
+  int const pairs = graph.apply(
+      Op::bit_and, {insert_axes(graph, a, graph.rank(a)), insert_axes(graph, b, graph.rank(b) - 2)});
+  AxisSet const inner = AxisSet().set(graph.rank(pairs) - 2);
+  return drop_axes(graph, graph.reduce(Reduce::max, pairs, inner, Type::boolean), inner);
+}
+
 /// A back end widens an integer as it reads it, so a cast that does so is left out. A bool can be any byte,
 /// and is first made 0 or 1.
 int factor(GraphBuilder& graph, int x, Type working) {
@@ -56,6 +64,9 @@ int matrices_node(GraphBuilder& graph, int a, int b, Dims const& shape) {
   if (terms == 0) return graph.constant(type, {}, shape);
   if (terms == 1)
     return graph.cast(outer_product_node(graph, graph.cast(a, working), graph.cast(b, working)), type);
+  bool const is_thin = rows_of(shape) == 1 || columns_of(shape) == 1;
+  if (type == Type::boolean && is_thin && shape.size() < max_rank && size_of(shape) != 0)
+    return any_pair_node(graph, a, b);
   int const left = factor(graph, a, working);
   return graph.cast(graph.multiply(left, factor(graph, b, working), working, shape), type);
 }

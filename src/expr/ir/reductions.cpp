@@ -59,10 +59,9 @@ class Reducing {
       return graph_.reduce(reduction, terms, long_axes, result);
 
     // See math/product.hpp.
-    int const logarithms = graph_.apply(Op::log, {is_complex(wide) ? terms : graph_.apply(Op::abs, {terms})});
-    return graph_.cast(graph_.apply(Op::rescale, {graph_.reduce(reduction, terms, long_axes, wide),
-                                                  graph_.reduce(Reduce::sum, logarithms, long_axes, wide)}),
-                       result);
+    int const product = graph_.reduce(reduction, terms, long_axes, wide);
+    int const logarithm = graph_.reduce(Reduce::sum, log_of_size(terms), long_axes, part_type(wide));
+    return graph_.cast(graph_.apply(Op::rescale, {product, graph_.cast(logarithm, wide)}), result);
   }
 
   /// `any` is the maximum of truths, and `all` the minimum.
@@ -113,7 +112,11 @@ class Reducing {
   int position(Reduce reduction, bool skips_nan) {
     if (given_[1].is_tuple()) graph_.fail_expecting("one axis or None", given_[1]);
     if (count == 0) fail_empty(graph_.site.spelling());
-    if (!skips_nan || !is_inexact(type())) return first_extreme(reduction, x);
+    if (!skips_nan || !is_inexact(type())) {
+      int const place = first_extreme(reduction, x);
+      if (count > 1) graph_.graph().positions.emplace(place, Position{x, reduction, axes_});
+      return place;
+    }
     return where(truth(Reduce::min, is_nan(x)), Integer{-1},
                  first_extreme(reduction, nan_as_loser(reduction)));
   }
@@ -133,6 +136,17 @@ class Reducing {
   int where(int condition, Number const& number, int otherwise) {
     return graph_.apply(Op::where,
                         {condition, constant_of(graph_, graph_.type(otherwise), number), otherwise});
+  }
+
+  /// A modulus could overflow. This may be NaN where it should be infinite.
+  int log_of_size(int a) {
+    int const real = graph_.apply(Op::abs, {part(Op::real, a)});
+    if (!is_complex(graph_.type(a))) return graph_.apply(Op::log, {real});
+    int const imaginary = graph_.apply(Op::abs, {part(Op::imag, a)});
+    int const larger = graph_.apply(Op::maximum, {real, imaginary});
+    int const ratio = graph_.apply(Op::divide, {graph_.apply(Op::minimum, {real, imaginary}), larger});
+    int const rest = with(Op::multiply, graph_.apply(Op::log, {with(Op::add, square(ratio), 1.0)}), 0.5);
+    return graph_.apply(Op::add, {graph_.apply(Op::log, {larger}), rest});
   }
 
   int replace_nan(int a, double number) { return where(is_nan(a), number, a); }

@@ -29,6 +29,15 @@ class FusionPart {
   LoopNest nest_;
 };
 
+/// Finds the first least or greatest element of each line of an array, whose type is no minifloat.
+struct Search {
+  LoopNest nest;  ///< From the first element of each line to an int64.
+  std::int64_t length;
+  std::int64_t stride;
+  Type type;
+  Reduce reduction;
+};
+
 /// Lives for one operation. Its work is done in the order in which it was asked for.
 class Backend {
  public:
@@ -59,6 +68,10 @@ class Backend {
 
   /// Whether it would gain by a fusion with those inner reductions. It is given no other that has any.
   [[nodiscard]] virtual bool holds_spans(Fusion const& /*step*/) const { return false; }
+
+  /// Whether it would rather `search` than reduce keys that hold a rank and a place.
+  [[nodiscard]] virtual bool searches() const { return false; }
+  virtual void search(Search const& /*step*/) {}
 
   /// 0, 1, 2 and so on, into a dense vector of uint32.
   virtual void write_indices(View const& out);

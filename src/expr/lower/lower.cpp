@@ -159,7 +159,11 @@ class Lowering {
   Lowering(Graph const& graph, Steps plan)
       : graph_(graph), plan_(std::move(plan)), memory_(graph.nodes.size()), readers_(graph.nodes.size()) {}
 
-  Steps run(std::span<Strided const> outputs) && {
+  Steps run(std::span<Strided const> outputs, bool may_search) && {
+    for (auto const& [at, position] : graph_.positions) {
+      if (std::optional<Strided> const lines = may_search ? lines_of(position) : std::nullopt)
+        searched_[at] = *lines;
+    }
     std::vector<std::size_t> wanted;
     for (std::size_t at = 0; at < outputs.size(); ++at) {
       if (outputs[at].dtype.size() == 0 || size_of(outputs[at].shape) == 0) continue;
@@ -167,17 +171,53 @@ class Lowering {
       ++readers_[graph_.outputs[at]];
     }
     for (std::size_t at = readers_.size(); at-- > 0;) {
+      if (searched_.contains(static_cast<int>(at))) continue;
       for (int const argument : graph_.nodes[at].arguments) readers_[argument] += readers_[at] != 0 ? 1 : 0;
     }
     std::erase_if(wanted, [&](std::size_t at) { return writes_directly(graph_.outputs[at], outputs[at]); });
     for (int at = 0; at < std::ssize(readers_); ++at) {
-      if (readers_[at] != 0) put_in_memory(at);
+      if (readers_[at] != 0) searched_.contains(at) ? search(at) : put_in_memory(at);
     }
     for (std::size_t const at : wanted) compute(graph_.outputs[at], outputs[at]);
     return std::move(plan_);
   }
 
  private:
+  /// The terms with their reduced axes as one more at the end, if they are a view of an operand that has long
+  /// runs.
+  std::optional<Strided> lines_of(Position const& position) {
+    int source = position.terms;
+    while (graph_.nodes[source].kind == NodeKind::view) source = graph_.nodes[source].arguments[0];
+    Type const type = to_type(graph_.nodes[source].dtype).value();
+    if (graph_.nodes[source].array == nullptr || is_minifloat(type) ||
+        size_of(graph_.nodes[position.terms].shape) == 0)
+      return std::nullopt;
+    put_in_memory(source);
+    std::optional<Strided> lines = as_view(position.terms);
+    joins_.clear();
+    if (!lines) return lines;
+    std::int64_t length = 1;
+    std::int64_t stride = 0;
+    for (std::size_t axis = lines->shape.size(); axis-- > 0;) {
+      if (!position.reduced[axis] || lines->shape[axis] == 1) continue;
+      if (length == 1) stride = lines->strides[axis];
+      if (std::exchange(lines->strides[axis], 0) != stride * length) return std::nullopt;
+      length *= std::exchange(lines->shape[axis], 1);
+    }
+    if (lines->shape.size() == max_rank) return std::nullopt;
+    lines->shape.push_back(length);
+    lines->strides.push_back(stride);
+    return std::ranges::count(lines->strides, size_of(type)) != 0 ? lines : std::nullopt;
+  }
+
+  void search(int at) {
+    Strided const& lines = searched_.at(at);
+    Strided const places =
+        add_temporary(plan_, int64, graph_.nodes[at].shape, {lines.strides.begin(), lines.strides.end() - 1});
+    emit({Step::Kind::search, {lines}, {}, {{0, places, graph_.positions.at(at).reduction}}});
+    remember(at, places);
+  }
+
   /// A reduction or a matmul that is only permuted into an output can write that itself.
   bool writes_directly(int at, Strided target) {
     for (; graph_.nodes[at].kind == NodeKind::view && readers_[at] == 1; at = graph_.nodes[at].arguments[0]) {
@@ -475,15 +515,16 @@ class Lowering {
   Graph const& graph_;
   Steps plan_;
   std::vector<std::optional<Strided>> memory_;
-  std::vector<int> readers_;    ///< Among the outputs and the nodes that they need.
-  std::vector<AxisSet> joins_;  ///< Of the first few nodes.
-  std::set<int> totals_;        ///< The temporaries that reductions write.
+  std::vector<int> readers_;         ///< Among the outputs and the nodes that they need.
+  std::vector<AxisSet> joins_;       ///< Of the first few nodes.
+  std::map<int, Strided> searched_;  ///< The lines of those positions that a search finds.
+  std::set<int> totals_;             ///< The temporaries that reductions write.
 };
 
 }  // namespace
 
-Steps lower(Graph const& graph, Steps plan, std::span<Strided const> outputs) {
-  return Lowering(graph, std::move(plan)).run(outputs);
+Steps lower(Graph const& graph, Steps plan, std::span<Strided const> outputs, bool may_search) {
+  return Lowering(graph, std::move(plan)).run(outputs, may_search);
 }
 
 }  // namespace transom::expr

@@ -152,6 +152,14 @@ class Scheduler {
                                *(step.inputs[0].shape.end() - 1));
       case Step::Kind::indices:
         return backend_.write_indices(out);
+      case Step::Kind::search: {
+        Strided const& lines = step.inputs[0];
+        ConstView const starts(inputs[0].data(), lines.dtype, out.shape(),
+                               {lines.strides.begin(), lines.strides.end() - 1});
+        return backend_.search({make_loop_nest(out, {&starts, 1}), lines.shape[out.rank()],
+                                lines.strides[out.rank()], to_type(lines.dtype).value(),
+                                step.results[0].reduction.value()});
+      }
     }
   }
 
@@ -222,7 +230,7 @@ Steps steps_of(Backend const& backend, Graph const& graph, std::span<View const>
                           ? add_temporary(plan, out.dtype(), out.shape(), out.byte_strides())
                           : Strided::of(out));
   }
-  plan = lower(graph, std::move(plan), targets);
+  plan = lower(graph, std::move(plan), targets, backend.searches());
   std::vector<std::byte*> const no_memory(plan.temporaries.size());
   auto const as_run = [&](Step step) {
     return backend.moves_vectors() ? with_wide_words(std::move(step)) : step;

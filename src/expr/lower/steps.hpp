@@ -34,6 +34,7 @@ struct Step {
     program,  ///< All its arrays have one shape.
     matmul,   ///< Of its two inputs.
     indices,  ///< Writes 0, 1, 2 and so on.
+    search,   ///< Along the last axis of its input, which its result lacks.
   };
 
   struct Result {
@@ -73,7 +74,7 @@ struct Steps {
 [[nodiscard]] Strided add_temporary(Steps& plan, DType dtype, Dims const& shape, Dims const& model = {});
 
 /// Each step has one result. An output that is empty gets none.
-[[nodiscard]] Steps lower(Graph const& graph, Steps plan, std::span<Strided const> outputs);
+[[nodiscard]] Steps lower(Graph const& graph, Steps plan, std::span<Strided const> outputs, bool may_search);
 
 /// Merges steps that walk one array alike, so that it is read once. A reduction joins what uses it only if
 /// the back end `holds_spans` of the step that they would make.

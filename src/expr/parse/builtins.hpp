@@ -44,6 +44,7 @@
   ROW(clip,             both,      "x|a, min|a_min=None, max|a_max=None")                     \
   ROW(round,            both,      "x|a, decimals=0")                                         \
   ROW(isinf,            function,  "x")                                                       \
+  ROW(isfinite,         function,  "x")                                                       \
   ROW(conjugate,        method,    "x")                                                       \
   ROW(any,              both,      TRANSOM_REDUCING)                                          \
   ROW(all,              both,      TRANSOM_REDUCING)                                          \

@@ -82,7 +82,6 @@ constexpr Word every_word[] = {
     // Compositions.
     {"square", function, "x", "x ** 2"},
     {"isnan", function, "x", "x != x"},
-    {"isfinite", function, "x", "logical_not(isnan(x) | isinf(x))"},
     {"logical_not", function, "x", "~astype(x, bool)"},
     {"logical_and", function, "a, b", "astype(a, bool) & astype(b, bool)"},
     {"logical_or", function, "a, b", "astype(a, bool) | astype(b, bool)"},
