@@ -1,14 +1,13 @@
 #include "exec/cpu_fusion.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
-#include "cpu/map/map.hpp"
-#include "cpu/reduce/reduce.hpp"
+#include "cpu/map/read_plan.hpp"
 #include "cpu/threads/thread_pool.hpp"
+#include "exec/box_program.hpp"
 #include "exec/boxes.hpp"
-#include "exec/device/memory.hpp"
-#include "expr/lower/backend.hpp"
 
 namespace transom::exec {
 namespace {
@@ -19,86 +18,91 @@ constexpr std::int64_t terms_in_a_box = 256;
 class BoxedFusion {
  public:
   BoxedFusion(expr::Fusion const& step, Grid grid, cpu::Tuning const& tuning)
-      : program_(step.program),
-        nest_(step.nest),
-        results_(step.results),
-        inner_(step.inner),
+      : nest_(step.nest),
         grid_(std::move(grid)),
-        tuning_(tuning) {}
+        threads_(static_cast<int>(std::min<std::int64_t>(tuning.threads, grid_.size()))) {
+    expr::Fusion box = step;
+    for (expr::Fusion::Result& result : box.results) {
+      if (result.reduction) add_partial_results(step.program, result);
+      targets_.push_back(result.target);
+      for (std::size_t axis = 0; result.reduction && axis < nest_.rank(); ++axis) {
+        if (is_reduced(axis)) result.target.strides[axis] = 0;
+      }
+    }
+    // Boxes differ only where they are the last along an axis.
+    std::vector<Dims> shapes{grid_.box};
+    for (std::size_t axis = 0; axis < nest_.rank(); ++axis) {
+      std::int64_t const rest = nest_.extents[axis] % grid_.box[axis];
+      for (std::size_t at = 0, count = shapes.size(); rest != 0 && at < count; ++at)
+        shapes.emplace_back(Dims(shapes[at]))[axis] = rest;
+    }
+    for (Dims const& shape : shapes) {
+      box.nest.extents = shape;
+      programs_.emplace_back(shape, BoxProgram(box, tuning));
+    }
+  }
 
   void operator()(Bindings const& bind, ScratchSource const& scratch) const {
-    expr::Fusion whole{program_, bind.scalars, bind(nest_), results_, inner_};
-    for (expr::Fusion::Result& result : whole.results) result.target.data = bind(result.target.data);
-    std::vector<expr::Fusion::Result> const finals = whole.results;
-    Dims const counts = partial_counts();
-    for (expr::Fusion::Result& result : whole.results) {
-      if (!result.reduction) continue;
-      result.output_type = program_.instructions[result.value].type;
-      std::int64_t bytes = result.target.element_size = size_of(result.output_type);
-      for (std::size_t axis = 0; axis < counts.size(); ++axis)
-        result.target.strides[axis] = std::exchange(bytes, bytes * counts[axis]);
-      result.target.data = scratch(bytes);
-    }
+    std::vector<std::byte*> origins;
+    for (LoopNest::Operand const& input : std::span(nest_.operands).subspan(1))
+      origins.push_back(bind(input.data));
+    std::size_t const inputs = origins.size();
+    for (std::size_t at = 0; at < targets_.size(); ++at)
+      origins.push_back(at < totals_.size() ? scratch(totals_[at].partial_bytes) : bind(targets_[at].data));
+    std::int64_t const each = programs_[0].second.scratch_bytes();
+    std::byte* memory = scratch(threads_ * each + cpu::line_bytes);
+    memory += cpu::line_bytes - cpu::offset_in_line(memory);
 
-    cpu::parallel_for(grid_.size(), tuning_.threads,
-                      [&](std::int64_t index) { run_box(whole, grid_[index]); });
-
-    for (std::size_t which = 0; which < finals.size() && finals[which].reduction; ++which) {
-      expr::Program as_they_are{{{.op = Op::input, .type = whole.results[which].output_type}}};
-      expr::Fusion::Result result = finals[which];
-      result.value = 0;
-      expr::FusionPart const part(
-          {as_they_are, {}, {counts, {result.target, whole.results[which].target}}, {result}}, result);
-      part.reduces() ? cpu::reduce(part.reduction(), scratch) : cpu::map(part.map());
-    }
+    cpu::parallel_for(grid_.size(), threads_, [&](std::int64_t index, int slot) {
+      Box const box = grid_[index];
+      Box counted = box;
+      for (std::size_t axis = 0; axis < nest_.rank(); ++axis)
+        counted.begin[axis] /= is_reduced(axis) ? grid_.box[axis] : 1;
+      std::vector<std::byte*> corners = origins;
+      for (std::size_t at = 0; at < inputs; ++at) corners[at] += box.offset_in(nest_.input(at));
+      for (std::size_t at = 0; at < targets_.size(); ++at)
+        corners[inputs + at] += (at < totals_.size() ? counted : box).offset_in(targets_[at]);
+      std::ranges::find(programs_, box.extents, &std::pair<Dims, BoxProgram>::first)
+          ->second.run(corners, memory + slot * each, bind.scalars);
+    });
+    for (std::size_t at = 0; at < totals_.size(); ++at)
+      totals_[at].finish.run(std::array{origins[inputs + at], bind(totals_[at].target)}, nullptr, {});
   }
 
  private:
+  /// A reduction among the results, which come first.
+  struct Total {
+    std::int64_t partial_bytes;
+    std::byte* target;
+    BoxProgram finish;
+  };
+
   [[nodiscard]] bool is_reduced(std::size_t axis) const { return nest_.output().strides[axis] == 0; }
 
-  /// There is a partial result for each box along the reduced axes.
-  [[nodiscard]] Dims partial_counts() const {
+  /// Makes it write one result for each box along the reduced axes, and plans what joins those.
+  void add_partial_results(expr::Program const& program, expr::Fusion::Result& result) {
+    expr::Fusion::Result whole = result;
+    whole.value = 0;
+    result.output_type = program.instructions[result.value].type;
     Dims counts = nest_.extents;
+    std::int64_t bytes = result.target.element_size = size_of(result.output_type);
     for (std::size_t axis = 0; axis < counts.size(); ++axis) {
       if (is_reduced(axis)) counts[axis] = grid_.boxes_along(axis);
+      result.target.strides[axis] = std::exchange(bytes, bytes * counts[axis]);
     }
-    return counts;
+    expr::Program const as_they_are{{{.op = Op::input, .type = result.output_type}}};
+    totals_.push_back({bytes,
+                       whole.target.data,
+                       {{as_they_are, {}, {counts, {whole.target, result.target}}, {whole}},
+                        cpu::for_program(cpu::tune_here(0))}});
   }
 
-  void run_box(expr::Fusion step, Box const& box) const {
-    step.nest.extents = box.extents;
-    for (LoopNest::Operand& operand : step.nest.operands) operand.data += box.offset_in(operand);
-    for (expr::Fusion::Result& result : step.results) {
-      for (std::size_t axis = 0; axis < box.begin.size(); ++axis) {
-        std::int64_t& stride = result.target.strides[axis];
-        result.target.data += result.reduction && is_reduced(axis)
-                                  ? box.begin[axis] / grid_.box[axis] * std::exchange(stride, 0)
-                                  : box.begin[axis] * stride;
-      }
-    }
-    Options const options;
-    device::ScratchBlocks scratch(Device::cpu(), options);
-    cpu::Tuning alone = tuning_;
-    alone.tasks = alone.threads = 1;
-    for (expr::Fusion::Result& total : step.inner) {
-      total.target.strides = packed_strides(box.extents, total.target);
-      total.target.data = scratch(bytes_in(box.extents, total.target));
-    }
-    for (auto const* const results : {&step.inner, &step.results}) {
-      for (expr::Fusion::Result const& result : *results) {
-        expr::FusionPart const part(step, result);
-        part.reduces() ? cpu::reduce(part.reduction(), std::ref(scratch), alone)
-                       : cpu::map(part.map(), alone);
-      }
-    }
-  }
-
-  expr::Program program_;
   LoopNest nest_;
-  std::vector<expr::Fusion::Result> results_;
-  std::vector<expr::Fusion::Result> inner_;
   Grid grid_;
-  cpu::Tuning tuning_;
+  int threads_;
+  std::vector<LoopNest::Operand> targets_;
+  std::vector<Total> totals_;
+  std::vector<std::pair<Dims, BoxProgram>> programs_;  ///< For each shape of box, the largest first.
 };
 
 /// With every result among its operands.
@@ -125,28 +129,39 @@ Grid boxes_of(expr::Fusion const& step, LoopNest const& all, std::int64_t box_by
   return boxes_for(all, box_bytes, step.results[0].reduction ? terms_in_a_box : 1, spanned);
 }
 
-}  // namespace
-
-bool cpu_holds_spans(expr::Fusion const& step, std::int64_t box_bytes) {
-  LoopNest const all = whole_nest(step);
-  if (all_bytes_in(all.extents, all) <= 2 * box_bytes) return false;
-  // Short runs would defeat the prefetcher, and a few boxes leave threads idle. The number of those must not
-  // decide, or a sum's bits would depend on it.
-  constexpr std::int64_t fewest_boxes = 16;
-  Grid const grid = boxes_of(step, all, box_bytes);
+/// Short runs would defeat the prefetcher, and a few boxes leave threads idle. The number of those must not
+/// decide, or a sum's bits would depend on it.
+bool are_good(Grid const& grid, LoopNest const& all, std::int64_t box_bytes, std::int64_t shortest_run) {
   auto const has_long_runs = [&](LoopNest::Operand const& operand) {
-    return bytes_in(grid.box, operand) < box_bytes / 16 ||
-           run_in(grid.box, operand).bytes >= box_bytes / 4096;
+    return bytes_in(grid.box, operand) < box_bytes / 16 || run_in(grid.box, operand).bytes >= shortest_run;
   };
+  std::int64_t const fewest_boxes = std::min<std::int64_t>(16, all_bytes_in(all.extents, all) / box_bytes);
   return all_bytes_in(grid.box, all) <= box_bytes && grid.size() >= fewest_boxes &&
          std::ranges::all_of(all.operands, has_long_runs);
 }
 
+/// Small boxes stay in the second level of cache, and are taken wherever their runs are long.
+std::optional<Grid> good_boxes(expr::Fusion const& step, LoopNest const& all, std::int64_t box_bytes) {
+  for (auto const& [bytes, shortest_run] :
+       {std::pair(box_bytes / 4, box_bytes / 256), std::pair(box_bytes, box_bytes / 4096)}) {
+    if (all_bytes_in(all.extents, all) <= (bytes == box_bytes ? 2 * bytes : bytes / 4)) break;
+    if (Grid grid = boxes_of(step, all, bytes); are_good(grid, all, bytes, shortest_run)) return grid;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool cpu_holds_spans(expr::Fusion const& step, std::int64_t box_bytes) {
+  return good_boxes(step, whole_nest(step), box_bytes).has_value();
+}
+
 std::optional<cpu::Task> plan_cpu_fusion(expr::Fusion const& step, std::int64_t box_bytes) {
   LoopNest const all = whole_nest(step);
-  std::int64_t const bytes = all_bytes_in(all.extents, all);
-  if (bytes <= 2 * box_bytes) return std::nullopt;
-  return BoxedFusion(step, boxes_of(step, all, box_bytes), cpu::for_program(cpu::tune_here(bytes / 2)));
+  std::optional<Grid> grid = good_boxes(step, all, box_bytes);
+  if (!grid && all_bytes_in(all.extents, all) <= 2 * box_bytes) return std::nullopt;
+  return BoxedFusion(step, grid ? *grid : boxes_of(step, all, box_bytes),
+                     cpu::for_program(cpu::tune_here(cpu::work_of(step.program, all))));
 }
 
 }  // namespace transom::exec

@@ -57,7 +57,7 @@ struct DirectGather {
   DirectGather(LoopNest whole, Tuning const& tuning)
       : nest(std::move(whole)),
         tiling(plan_tiling(nest, tuning)),
-        plan(plan_gather(tiling.box, nest.input(), nest.output().strides, vector_bytes())) {}
+        plan(plan_gather(tiling.box, nest.input(), nest.output().strides, vector_bytes(), true)) {}
 
   void operator()(Bindings const& bind, ScratchSource const& /*scratch*/) const { run(bind, 0, 0); }
 

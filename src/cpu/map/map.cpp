@@ -188,7 +188,10 @@ std::optional<Task> plan_flat_map(expr::Map const& step, Tuning const& tuning) {
 }  // namespace
 
 Task plan_map(expr::Map const& step) {
-  Tuning const tuning = for_program(tune_here(work_of(step.program, step.nest)));
+  return plan_map(step, for_program(tune_here(work_of(step.program, step.nest))));
+}
+
+Task plan_map(expr::Map const& step, Tuning const& tuning) {
   if (std::optional<Task> flat = plan_flat_map(step, tuning)) return std::move(*flat);
   return plan_tuned_map(step, tuning);
 }

@@ -9,6 +9,7 @@ namespace transom::cpu {
 
 /// Elements may have any alignment. The step's scalars are not looked at.
 Task plan_map(expr::Map const& step);
+Task plan_map(expr::Map const& step, Tuning const& tuning);
 
 /// Plans it and runs it.
 void map(expr::Map const& step);

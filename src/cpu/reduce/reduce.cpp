@@ -192,7 +192,9 @@ void reduce_in_parts(ReductionPlan const& plan, Workers<Reducer>& reducers, Tuni
   });
 }
 
-Task plan_tuned_reduction(expr::Reduction const& step, Tuning const& tuning) {
+}  // namespace
+
+Task plan_reduction(expr::Reduction const& step, Tuning const& tuning) {
   return [plan = ReductionPlan(step, tuning), tuning](Bindings const& bind, ScratchSource const& scratch) {
     LoopNest const nest = bind(plan.layout.nest);
     auto const threads =
@@ -206,17 +208,15 @@ Task plan_tuned_reduction(expr::Reduction const& step, Tuning const& tuning) {
   };
 }
 
-}  // namespace
-
 Task plan_reduction(expr::Reduction const& step) {
   Work const work = work_of(step.program, step.nest);
   Tuning tuning = for_program(tune_here(work));
   tuning.tasks = reduction_tasks(work);
-  return plan_tuned_reduction(step, tuning);
+  return plan_reduction(step, tuning);
 }
 
 void reduce(expr::Reduction const& step, ScratchSource const& scratch, Tuning const& tuning) {
-  plan_tuned_reduction(step, tuning)({.scalars = step.scalars}, scratch);
+  plan_reduction(step, tuning)({.scalars = step.scalars}, scratch);
 }
 
 void reduce(expr::Reduction const& step, ScratchSource const& scratch) {

@@ -10,6 +10,7 @@ namespace transom::cpu {
 /// The order in which values are combined depends on neither the number of threads nor the operands'
 /// addresses. The step's scalars are not looked at.
 Task plan_reduction(expr::Reduction const& step);
+Task plan_reduction(expr::Reduction const& step, Tuning const& tuning);
 
 /// Plans it and runs it.
 void reduce(expr::Reduction const& step, ScratchSource const& scratch);

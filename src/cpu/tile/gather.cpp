@@ -45,12 +45,20 @@ void gather_elements(ElementGather const& plan, std::byte* to, std::byte const* 
       std::byte const* const outer_from = from + outer.from;
 #pragma GCC unroll 4
       for (Offsets const inner : plan.places.inner) move(outer_to + inner.to, outer_from + inner.from);
-      pace.add(std::ssize(plan.places.inner) * plan.element_size * plan.copies);
+      pace.add(std::ssize(plan.places.inner) * plan.element_size * plan.count);
     }
   };
-  if (plan.copies == 1) return with_element_move(plan.element_size, run);
-  run([fill = fill_loop(plan.element_size), &plan](std::byte* row, std::byte const* element) {
-    fill(row, element, plan.copies);
+  if (plan.count == 1) return with_element_move(plan.element_size, run);
+  if (plan.step == 0) {
+    return run([fill = fill_loop(plan.element_size), count = plan.count](
+                   std::byte* row, std::byte const* element) { fill(row, element, count); });
+  }
+  with_element_move(plan.element_size, [&](auto move) {
+    run([move, count = plan.count, size = plan.element_size, step = plan.step](std::byte* row,
+                                                                               std::byte const* element) {
+#pragma GCC unroll 4
+      for (std::int64_t at = 0; at < count; ++at) move(row + at * size, element + at * step);
+    });
   });
 }
 

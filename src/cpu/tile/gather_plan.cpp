@@ -1,6 +1,7 @@
 #include "cpu/tile/gather_plan.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdlib>
 #include <optional>
@@ -15,32 +16,22 @@ namespace {
 ElementGather plan_elements(TileAxes axes, std::int64_t element_size) {
   constexpr std::int64_t inner_bytes = 1024;
   constexpr std::int64_t most_inner_places = 64;
-  // Going by the source alone would begin more cache lines than the sets that they fall into can hold.
-  auto const first =
-      std::ranges::min_element(axes, {}, [](TileAxis const& axis) { return std::abs(axis.stride.from); });
-  TileAxes line;
-  if (element_size < line_bytes && first != axes.begin() && first->stride.to % (4 * line_bytes) == 0 &&
-      axes[0].stride.to == element_size) {
-    axes[0].piece = std::min(axes[0].extent, 2 * line_bytes / element_size);
-    line = {{axes[0].piece, axes[0].stride}};
-  }
-  std::vector<Offsets> const in_line = list_places(line);
-  OffsetTable places = split_places(
-      std::move(axes), std::min(inner_bytes / element_size, most_inner_places) / std::ssize(in_line));
-  for (Offsets const start : std::exchange(places.inner, {})) {
-    for (Offsets const offset : in_line) places.inner.push_back(start + offset);
-  }
-  return {element_size, std::move(places)};
+  return {element_size,
+          split_places(std::move(axes), std::min(inner_bytes / element_size, most_inner_places))};
 }
 
-/// Columns whose pitch is a large power of two share a few sets of the cache, which hold only some of them.
-std::int64_t band_of(std::vector<std::int64_t> const& columns, std::int64_t element_size) {
+/// Each place is a stretch of `count` elements of the first axis, which is contiguous in the destination.
+ElementGather plan_stretches(TileAxes axes, std::int64_t element_size, std::int64_t count) {
+  std::int64_t const step = axes[0].stride.from;
+  axes[0].piece = count;
+  return {element_size, split_places(std::move(axes), 1), count, step};
+}
+
+/// Rows whose pitch is near a large power of two share a few sets of the cache, which hold only some of them.
+bool crowd_the_cache(std::span<std::int64_t const> rows) {
   std::array<int, 64> in_set{};
-  for (std::int64_t const column : columns)
-    ++in_set[static_cast<std::uint64_t>(column) / line_bytes % in_set.size()];
-  return std::ranges::max(in_set) > std::max<std::int64_t>(8, std::ssize(columns) / 20)
-             ? std::min(std::ssize(columns), line_bytes / element_size)
-             : std::ssize(columns);
+  for (std::int64_t const row : rows) ++in_set[static_cast<std::uint64_t>(row) / line_bytes % in_set.size()];
+  return std::ranges::max(in_set) > std::max<std::int64_t>(7, std::ssize(rows) / 20);
 }
 
 /// Axes that together are contiguous on one side.
@@ -97,7 +88,7 @@ std::optional<BlockGather> plan_blocks(TileAxes rest, std::int64_t element_size,
       .rows = list_side(column.axes, &Offsets::from),
       .columns = columns,
       .places = list_places(rest, origin),
-      .band = band_of(columns, element_size)};
+      .band = std::ssize(columns)};
 }
 
 // A gather's time goes by its loads and stores, those of its tables included, so a cost counts them for a
@@ -129,7 +120,7 @@ std::int64_t cost(ShuffleGather const& plan) {
 }  // namespace
 
 GatherPlan plan_gather(Dims const& box, LoopNest::Operand const& source, Dims const& destination_strides,
-                       std::int64_t vector_bytes) {
+                       std::int64_t vector_bytes, bool is_direct) {
   std::int64_t element_size = source.element_size;
   TileAxes axes;
   axes.reserve(box.size());
@@ -143,15 +134,24 @@ GatherPlan plan_gather(Dims const& box, LoopNest::Operand const& source, Dims co
   }
   bool const can_fill =
       element_size <= lane_group_bytes && std::has_single_bit(static_cast<std::uint64_t>(element_size));
-  if (can_fill && !axes.empty() && axes[0].stride.from == 0 && axes[0].stride.to == element_size &&
-      axes[0].extent * element_size >= line_bytes) {
-    return ElementGather{element_size, split_places({axes.begin() + 1, axes.end()}, 1), axes[0].extent};
+  if (!axes.empty() && axes[0].stride.to == element_size && axes[0].extent * element_size >= line_bytes) {
+    if (can_fill && axes[0].stride.from == 0) return plan_stretches(axes, element_size, axes[0].extent);
+    if (is_direct && element_size >= lane_group_bytes && element_size < line_bytes &&
+        axes[0].stride.from != 0) {
+      TileAxis stretch = axes[0];
+      stretch.extent = divide_up(stretch.extent, divide_up(stretch.extent, 128));
+      bool const is_crowded = crowd_the_cache(list_side({&stretch, 1}, &Offsets::from));
+      return plan_stretches(axes, element_size,
+                            is_crowded ? std::min<std::int64_t>(stretch.extent, 7) : stretch.extent);
+    }
   }
   if (element_size >= lane_group_bytes || vector_bytes < lane_group_bytes) {
     return plan_elements(std::move(axes), element_size);
   }
 
   std::optional<BlockGather> blocks = plan_blocks(axes, element_size, vector_bytes);
+  if (is_direct && blocks && element_size > 1 && crowd_the_cache(blocks->columns))
+    blocks->band = std::min<std::int64_t>(blocks->band, element_size == 2 ? 16 : 8);
   // Shuffles cannot win against blocks that are mostly full, nor repay their planning on little work.
   constexpr std::int64_t cost_of_planning = 3000;
   if (blocks && cost(*blocks) < cost_of_planning) return std::move(*blocks);

@@ -20,11 +20,12 @@ struct OffsetTable {
   std::vector<Offsets> inner;
 };
 
-/// Moves one element at each place. For elements that fill a vector by themselves, and the last resort.
+/// Moves whole elements. For elements that fill a vector by themselves, and the last resort.
 struct ElementGather {
   std::int64_t element_size;
   OffsetTable places;
-  std::int64_t copies = 1;  ///< Of each, one after another, where the source is broadcast.
+  std::int64_t count = 1;  ///< At each place. They go side by side.
+  std::int64_t step = 0;   ///< Between those in the source.
 };
 
 /// Transposes a matrix at each place, in square blocks held in registers. Its rows are contiguous in the
@@ -64,8 +65,9 @@ struct ShuffleGather {
 using GatherPlan = std::variant<ElementGather, BlockGather, ShuffleGather>;
 
 /// The cheapest way to copy `box` of `source` to a destination whose strides are positive and rise.
-/// `vector_bytes` is the processor's, and less than 16 if it has no vectors.
+/// `vector_bytes` is the processor's, and less than 16 if it has no vectors. A direct gather is one to the
+/// output itself, which is not padded as a stage is, and from a source that is not being prefetched.
 GatherPlan plan_gather(Dims const& box, LoopNest::Operand const& source, Dims const& destination_strides,
-                       std::int64_t vector_bytes);
+                       std::int64_t vector_bytes, bool is_direct = false);
 
 }  // namespace transom::cpu
