@@ -107,7 +107,9 @@ def check(case: Case, ours: Any, theirs: Any) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--against", choices=("numpy", "torch"), default="numpy")
-    parser.add_argument("--threads", type=int, default=0, help="for Transom and PyTorch (default: all)")
+    parser.add_argument(
+        "--threads", type=int, default=0, help="default: all; NumPy's BLAS takes OMP_NUM_THREADS"
+    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--repeats", type=int, default=1, help="sizes for each operation and dtype")
     parser.add_argument("--megabytes", type=float, default=100, help="the largest size (default: 100)")

@@ -68,6 +68,11 @@ def operands_for(text, dtype, count):
     if text == "a ** b":
         b, d = rng.uniform(-8, 8, (2, count))
         b[::2], d[::2] = np.round(b[::2]), 0
+        if dtype.kind != "c":  # Results of any size magnify the error of a logarithm.
+            a[1::4] = rng.uniform(0.5, 2, len(a[1::4]))
+            b[1::4] = rng.uniform(info.minexp, info.maxexp - 1, len(a[1::4])) / np.maximum(
+                abs(np.log2(a[1::4])), 0.01
+            )
     if dtype.kind == "c":
         return {"a": from_parts(a, c, dtype), "b": from_parts(b, d, dtype)}
     if name in ("log", "log2", "log10", "rsqrt", "arccosh", "a ** b"):
