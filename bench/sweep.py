@@ -142,7 +142,8 @@ def main() -> None:
             print(f"{seconds[0] / seconds[1]:.2f} times: {case}: {seconds[0] * 1e6:.1f} us", flush=True)
 
     print("\n| Family | Cases | Mean speed-up | Slow |\n|---|---|---|---|")
-    for family, found in {**times, "all": [pair for found in times.values() for pair in found]}.items():
+    times["all"] = [pair for found in times.values() for pair in found]
+    for family, found in times.items():
         mean = statistics.geometric_mean(theirs / ours for ours, theirs in found)
         print(f"| {family} | {len(found)} | {mean:.2f} | {sum(is_slow(*pair) for pair in found)} |")
 

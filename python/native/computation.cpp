@@ -261,7 +261,7 @@ nb::object try_evaluate(nb::dict const& known, nb::handle text, nb::handle mappi
                         nb::handle out, std::optional<std::string_view> dtype) {
   nb::object const found =
       nb::borrow(PyUnicode_CheckExact(text.ptr()) ? PyDict_GetItem(known.ptr(), text.ptr()) : nullptr);
-  if (!found.is_valid() || (!mapping.is_none() && (named.size() != 0 || !PyDict_CheckExact(mapping.ptr()))))
+  if (!found.is_valid() || (!mapping.is_none() && (!named.empty() || !PyDict_CheckExact(mapping.ptr()))))
     return nb::none();
   return nb::inst_ptr<Computation>(found)->try_run(mapping.is_none() ? nb::handle(named) : mapping, out,
                                                    dtype);

@@ -23,8 +23,8 @@ std::optional<Scalar> scalar_of(nb::handle number);
 /// It remembers the results of one evaluation for the shapes that it has met, so that it need not type them.
 class Shortcut {
  public:
-  /// `operands` are a dict of just the evaluation's names, or a tuple in their order. None if it declines.
-  nb::object run(exec::Evaluation const& evaluation, nb::handle operands, nb::handle out,
+  /// `given` is a dict of just the evaluation's names, or a tuple in their order. None if it declines.
+  nb::object run(exec::Evaluation const& evaluation, nb::handle given, nb::handle out,
                  std::optional<DType> dtype);
 
  private:

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 from transom._core import Computation, Device, DType, Place, View, view_at
 
-# The library's own dtype, the address, the shape, the strides and the device. If strides count elements and not
-# bytes, last comes how many bytes the storage has from that address on.
+# The library's own dtype, the address, the shape, the strides and the device. If strides count elements
+# and not bytes, last comes how many bytes the storage has from that address on.
 Description = tuple[Any, int, Sequence[int], Sequence[int], Device, int | None]
 
 
@@ -33,7 +33,7 @@ class Library(ABC):
     describe: Callable[[Any, bool], Description | None] | None = None
     """An array that is to be read, or written, if it is plain. Native code reads NumPy's itself."""
     allocate: Any
-    """Gives an array and its address, from a shape, its own dtype and `like`. NumPy has its C interface here."""
+    """From a shape, its own dtype and `like` to an array and its address. For NumPy, its C interface."""
 
     def plain_place(self, like: Any) -> Place:
         """As `place`, for a call that does not change it."""

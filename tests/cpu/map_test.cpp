@@ -223,10 +223,12 @@ void check_exact_powers() {
   for (int base = -100; base <= 100; ++base) {
     std::vector<T> exponents;
     std::vector<T> wanted;
-    for (long double power = 1; exponents.size() < 160 && static_cast<T>(power) == power; power *= base) {
+    long double power = 1;
+    while (exponents.size() < 160 && static_cast<T>(power) == power) {
       if (std::abs(power) > 0x1p53 && !std::has_single_bit<unsigned>(std::abs(base))) break;
       exponents.push_back(static_cast<T>(wanted.size()));
       wanted.push_back(static_cast<T>(power));
+      power *= base;
     }
     std::vector<T> found(wanted.size(), static_cast<T>(base));
     auto* const strip = reinterpret_cast<std::byte*>(found.data());

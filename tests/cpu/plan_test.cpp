@@ -51,8 +51,8 @@ TEST(Tuning, KeepsSmallOutputsOnOneThreadAndInCache) {
 }
 
 TEST(Tuning, AddsThreadsAndThenStreamsAsOutputsGrow) {
-  EXPECT_EQ(tune(512 << 10, eight_cores).threads, 4);
-  EXPECT_EQ(tune({64 << 10, 448 << 10}, eight_cores).threads, 4);
+  EXPECT_EQ(tune(1 << 20, eight_cores).threads, 2);
+  EXPECT_EQ(tune({64 << 10, 496 << 10}, eight_cores).threads, 4);
   EXPECT_FALSE(tune(2 << 20, eight_cores).streaming);
   EXPECT_EQ(tune(1 << 30, eight_cores).threads, 8);
   EXPECT_TRUE(tune(1 << 30, eight_cores).streaming);

@@ -7,8 +7,8 @@ from numpy.testing import assert_array_equal
 import transom
 
 
-def thrice(call):
-    results = [call() for _ in range(3)]
+def thrice(text, **operands):
+    results = [transom.evaluate(text, **operands) for _ in range(3)]
     for result in results[1:]:
         assert_array_equal(result, results[0], strict=True)
     return results[-1]
@@ -32,16 +32,14 @@ def test_one_text_follows_its_operands():
     a = np.arange(12, dtype=np.int32).reshape(3, 4)
     for given in (a, a.T, a[::-1, ::2], a.astype(">i4"), a.astype(np.float16), a[0], a[:0], a[0, 0]):
         for k in (2, 2.5, True, 1j, np.int64(3), np.float32(0.5)):
-            assert_array_equal(
-                thrice(lambda: transom.evaluate("a * k", a=given, k=k)), given * k, strict=True
-            )  # noqa: B023
+            assert_array_equal(thrice("a * k", a=given, k=k), given * k, strict=True)
 
 
 def test_a_scalar_can_change_the_dtype_or_be_refused():
     a = np.arange(4, dtype=np.int8)
     for k in (2, -1, 3):
-        assert_array_equal(thrice(lambda: transom.evaluate("a * 2**k", a=a, k=k)), a * 2**k, strict=True)  # noqa: B023
-    thrice(lambda: transom.evaluate("a + k", a=a, k=1))
+        assert_array_equal(thrice("a * 2**k", a=a, k=k), a * 2**k, strict=True)
+    thrice("a + k", a=a, k=1)
     with pytest.raises((ValueError, OverflowError), match="300"):
         transom.evaluate("a + k", a=a, k=300)
 
@@ -61,6 +59,6 @@ def test_an_output_that_has_become_read_only_is_left_alone():
 
 def test_a_known_text_still_names_a_missing_operand():
     a = np.ones(3)
-    thrice(lambda: transom.evaluate("a + b", a=a, b=a))
+    thrice("a + b", a=a, b=a)
     with pytest.raises((TypeError, ValueError), match="'b'"):
         transom.evaluate("a + b", a=a, c=a)

@@ -145,8 +145,10 @@ void copy_unplanned(LoopNest const& nest, Bindings const& bind) {
 }
 
 Task plan_copy(LoopNest const& nest) {
+  std::int64_t const bytes = nest.size() * nest.output().element_size;
+  bool const has_short_runs = nest.output().element_size < line_bytes;
   if (!is_tiny(nest, most_unplanned_again))
-    return plan_tuned_copy(nest, tune_here(nest.size() * nest.output().element_size));
+    return plan_tuned_copy(nest, tune_here({bytes, has_short_runs ? bytes : 0}));
   return [nest](Bindings const& bind, ScratchSource const& /*scratch*/) { copy_unplanned(nest, bind); };
 }
 

@@ -79,7 +79,8 @@ class VectorPower {
     constexpr double two_thirds_low = is_single ? -0x1p-24 / 3 : 0x1p-53 / 3;
     Pair const third = product(cube, all(two_thirds));
     Vector rest = hn::MulAdd(cube.high, hn::MulAdd(series, zz.high, all(two_thirds_low)), third.low);
-    rest = hn::MulAdd(z_low, hn::MulAdd(zz.high, all(2), all(2)), hn::MulAdd(k, all(ln2_low), rest));
+    rest = hn::MulAdd(z_low, hn::MulAdd(hn::MulAdd(zz.high, zz.high, zz.high), all(2), all(2)),
+                      hn::MulAdd(k, all(ln2_low), rest));
 
     Pair const first = sum(hn::Mul(k, all(ln2_high)), hn::Add(z, z));
     Pair const second = sum(first.high, third.high);

@@ -27,11 +27,16 @@ std::int64_t largest_cached_output(Machine const& machine) {
                     16 * mebibyte);
 }
 
+/// What one core has in its own cache, it moves several times faster than another core could fetch it.
+std::int64_t time_of(Work work) {
+  return (work.bytes <= 2 * small_bytes ? work.bytes / 4 : work.bytes) + work.arithmetic;
+}
+
 }  // namespace
 
 Tuning tune(Work work, Machine const& machine) {
   std::int64_t const bytes = work.bytes;
-  std::int64_t const time = bytes + work.arithmetic;
+  std::int64_t const time = time_of(work);
   auto const threads = static_cast<int>(std::clamp<std::int64_t>(time / thread_bytes, 1, machine.threads));
   bool const streaming = bytes > small_bytes && bytes >= largest_cached_output(machine);
   // More tasks than threads make up for one that starts late or is interrupted, but each task has a cost.
@@ -53,12 +58,10 @@ Tuning for_program(Tuning tuning) {
 
 std::int64_t reduction_tasks(Work work) {
   constexpr std::int64_t most_tasks = 128;
-  return std::clamp<std::int64_t>((work.bytes + work.arithmetic) / thread_bytes, 1, most_tasks);
+  return std::clamp<std::int64_t>(time_of(work) / thread_bytes, 1, most_tasks);
 }
 
-Tuning tune_here(Work work) {
-  return tune_here(work, work.bytes + work.arithmetic < 2 * thread_bytes ? 1 : num_threads());
-}
+Tuning tune_here(Work work) { return tune_here(work, time_of(work) < 2 * thread_bytes ? 1 : num_threads()); }
 
 Tuning tune_here(Work work, int threads) {
   if (work.bytes <= small_bytes) return tune(work, {.threads = threads, .cache_bytes = 0});

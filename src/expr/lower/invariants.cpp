@@ -28,6 +28,7 @@ Step step_for(Step const& step, int value, AxisSet const& repeating) {
 /// Leaves out the instructions and inputs that no result needs.
 Step pruned(Step const& step) {
   std::vector<int> values;
+  values.reserve(step.results.size());
   for (Step::Result const& result : step.results) values.push_back(result.value);
   Step rest{.results = step.results};
   std::vector<int> const now = rest.replay(subprogram(step.program, values), [&](Instruction const& input) {

@@ -81,6 +81,7 @@ TRANSOM_INLINE bool loads_whole(Block<tile, Index> const& block, Share<Index> co
   Walk const& walk = tile.walks[operand];
   TRANSOM_IF (tile.reduction.aligned_to == 0) {
     return takes_any(tile, share);
+    // NOLINTNEXTLINE(readability-else-after-return): the rest must not be compiled.
   } else TRANSOM_IF (tile.walks[operand].feed != Feed::consecutive ||
                      tile.walks[operand].access != Access::aligned) {
     return walk.feed == Feed::consecutive ? share.whole : share.exists;
