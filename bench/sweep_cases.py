@@ -124,8 +124,9 @@ def matmul(rng: random.Random, dtype: str, elements: float) -> Case:
 
 def draw_cases(seed: int, repeats: int, most_bytes: float) -> Iterator[Case]:
     rng = random.Random(seed)
-    kinds: list[tuple[list[str], Callable[[random.Random, str, float], Case]]]
-    kinds = [(EVERY, transpose)] * 16 + [(EVERY, copy)] * 4 + [(EVERY, matmul)] * 6
+    kinds: list[tuple[list[str], Callable[[random.Random, str, float], Case]]] = [
+        (EVERY, draw) for draw, count in ((transpose, 16), (copy, 4), (matmul, 6)) for _ in range(count)
+    ]
     kinds += [(dtypes, elementwise(text)) for dtypes, texts in ELEMENTWISE for text in texts]
     kinds += [(dtypes, reduction(name)) for dtypes, names in REDUCTIONS for name in names.split()] * 2
     for _ in range(repeats):
