@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import threading
 from functools import lru_cache, partial, update_wrapper
 from typing import TYPE_CHECKING, Any
 
@@ -80,7 +79,6 @@ class Fused:
             raise TypeError(f"fuse: expected a function, not a {type(function).__name__}")
         update_wrapper(self, function)
         self.__programs: dict[Hashable, Program] = {}
-        self.__lock = threading.Lock()
 
     def __call__(self, /, *arguments: Any, **named: Any) -> Any:
         if is_compiling():
@@ -107,12 +105,12 @@ class Fused:
         from transom._program import Program
 
         program = Program(self.__wrapped__, (arguments, named), _is_operand)
-        with self.__lock:
-            self.__programs.pop(key, None)
-            if program.conditions is not None:
-                self.__programs[key] = program
-            if len(self.__programs) > _MOST_PROGRAMS:
-                del self.__programs[next(iter(self.__programs))]
+        # Each step is atomic. A lock could be left held in a forked child.
+        self.__programs.pop(key, None)
+        if program.conditions is not None:
+            self.__programs[key] = program
+        for old in list(self.__programs)[:-_MOST_PROGRAMS]:
+            self.__programs.pop(old, None)
         return program
 
     def __get__(self, instance: object, _owner: type | None = None) -> Any:

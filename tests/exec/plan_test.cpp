@@ -186,8 +186,9 @@ TEST_P(Plans, SeveralResultsShareWorkAndMayBeEmpty) {
 }
 
 TEST_P(Plans, TheWorkspaceIsAskedForInOnePiece) {
-  View const out = on_device({0, float32, {100, 200}});
-  View const in = on_device({slot, float32, {100, 200}});
+  int const columns = device() == Device::cpu() ? 20 : 200;  // Too few for the steps to be joined.
+  View const out = on_device({0, float32, {100, columns}});
+  View const in = on_device({slot, float32, {100, columns}});
   EXPECT_EQ(Plan::copy(out, in).workspace_bytes(), 0);
   Plan const plan(Expression("(A - max(A, axis=1, keepdims=True)) * min(A, axis=1, keepdims=True)"), {out},
                   {{"A", in}});

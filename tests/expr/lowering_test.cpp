@@ -154,13 +154,17 @@ TEST(Movement, TakesNoPass) {
 TEST(Fusion, SharesOneRead) {
   for (char const* const text :
        {"q = (x * 2).astype(float8_e4m3fn); q, q.T, max(abs(x))", "x + 1, flip(x).reshape(4, 60).T",
-        "sum(x, 1), min(x.T, 0), any(x, 1), argmin(x, 1)"}) {
+        "sum(x, 1), min(x.T, 0), any(x, 1), argmin(abs(x), 1)"}) {
     std::string const summary = summary_of(text);
     EXPECT_NE(summary.find("x is read 1.00 times"), std::string::npos) << summary;
   }
-  EXPECT_NE(summary_of("mean(x, 0), std(x, 0), min(x, 0), argmax(x, 0)").find("x is read 1.00 times"),
+  EXPECT_NE(summary_of("mean(x, 0), std(x, 0), min(x, 0), argmax(-x, 0)").find("x is read 1.00 times"),
             std::string::npos);
   EXPECT_NE(summary_of("sum(x, 0), sum(x, 1)").find("x is read 2.00 times"), std::string::npos);
+}
+
+TEST(Search, IsHowACpuFindsTheExtremesOfAnOperand) {
+  EXPECT_NE(summary_of("argmin(x.T, 1)").find("1. argmin: reads x"), std::string::npos);
 }
 
 TEST_F(Lowering, OverlapTakesTheLeastScratch) {

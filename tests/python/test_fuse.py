@@ -324,3 +324,17 @@ def test_under_torch_compile_and_on_meta_tensors(torch_device):
     assert [result.shape for result in fused(x.to("meta"), 2.0)] == [(6, 4), ()]
     with pytest.raises(RuntimeError, match="no gradient"):
         fused(x.requires_grad_(), 2.0)
+
+
+def test_no_lock_is_held_while_an_argument_is_hashed():
+    """A child that was forked just then would wait for it for ever."""
+    fused = transom.fuse(lambda x, _setting: x + 1)
+    x = np.ones(2)
+    fresh = iter(range(1000))
+
+    class Setting:
+        def __hash__(self):
+            assert fused(x, str(next(fresh))).tolist() == [2, 2]
+            return 0
+
+    assert fused(x, Setting()).tolist() == [2, 2]

@@ -67,7 +67,7 @@ struct LongSaturation {
   template <class Tag, class Vector>
   static HWY_INLINE auto compute(Tag tag, Vector a) {
     hn::RebindToUnsigned<Tag> const bits;
-    Vector const rounder = hn::Set(tag, 0x1.8p52);
+    Vector const rounder = hn::Set(tag, rounder_of<double>);
     if (HWY_LIKELY(hn::AllTrue(tag, hn::Lt(hn::Abs(a), hn::Set(tag, 0x1p51))))) {
       Vector const whole = hn::Trunc(is_signed(to) ? a : hn::Max(a, hn::Zero(tag)));
       return hn::Sub(hn::BitCast(bits, hn::Add(whole, rounder)), hn::BitCast(bits, rounder));

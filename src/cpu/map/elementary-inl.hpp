@@ -28,11 +28,7 @@ class VectorMathematics {
   using Limits = std::numeric_limits<T>;
 
   static constexpr bool is_single = sizeof(T) == 4;
-  static constexpr int fraction_bits = Limits::digits - 1;
-  static constexpr int bias = Limits::max_exponent - 1;
   static constexpr double largest_exp_argument = is_single ? 88 : 706;
-  /// Adding this leaves a whole number in the low bits.
-  static constexpr double rounder = is_single ? 0x1.8p23 : 0x1.8p52;
 
   static HWY_INLINE Vector all(double value) { return hn::Set(Tag(), static_cast<T>(value)); }
 
@@ -56,16 +52,17 @@ class VectorMathematics {
 
   /// For a whole exponent of a normal number.
   static HWY_INLINE Vector power_of_2(Vector exponent) {
-    return hn::BitCast(
-        Tag(), hn::ShiftLeft<fraction_bits>(hn::BitCast(Bits(), hn::Add(exponent, all(rounder + bias)))));
+    return hn::BitCast(Tag(), hn::ShiftLeft<fraction_bits_of<T>>(
+                                  hn::BitCast(Bits(), hn::Add(exponent, all(rounder_of<T> + bias_of<T>)))));
   }
 
   /// The binary exponent times `high + low`, plus the natural logarithm of the rest times `per_e`. Only that
   /// small last term has much error, so the logarithm of a power of the base is exact.
   static HWY_INLINE Vector logarithm(Vector a, double high, double low, double per_e) {
     auto const biased =
-        hn::ShiftRight<fraction_bits>(hn::BitCast(Bits(), hn::Mul(a, all(std::numbers::sqrt2))));
-    Vector const exponent = hn::Sub(hn::Or(hn::BitCast(Tag(), biased), all(rounder)), all(rounder + bias));
+        hn::ShiftRight<fraction_bits_of<T>>(hn::BitCast(Bits(), hn::Mul(a, all(std::numbers::sqrt2))));
+    Vector const exponent =
+        hn::Sub(hn::Or(hn::BitCast(Tag(), biased), all(rounder_of<T>)), all(rounder_of<T> + bias_of<T>));
     Vector const rest = hn::Log(Tag(), hn::Mul(a, power_of_2(hn::Neg(exponent))));
     return only(is_between(a, Limits::min(), Limits::max() / 8),
                 hn::MulAdd(exponent, all(high), hn::MulAdd(rest, all(per_e), hn::Mul(exponent, all(low)))));
@@ -89,7 +86,7 @@ class VectorMathematics {
 
   /// It scales in two steps, each of which stays in range.
   static HWY_INLINE Vector exp2(Vector a) {
-    Vector const limited = hn::Min(hn::Max(a, all(2 - 2 * bias)), all(2 * bias));
+    Vector const limited = hn::Min(hn::Max(a, all(2 - 2 * bias_of<T>)), all(2 * bias_of<T>));
     Vector const whole = hn::Round(limited);
     Vector const half = hn::Floor(hn::Mul(whole, all(0.5)));
     Vector const rest = hn::Exp(Tag(), hn::Mul(hn::Sub(limited, whole), all(std::numbers::ln2)));

@@ -136,8 +136,7 @@ struct DivisionInFloats {
   static HWY_INLINE auto compute(Tag tag, Vector a, Vector b) {
     Vector const quotient = op == Op::fmod ? hn::Trunc(hn::Div(a, b)) : hn::Floor(hn::Div(a, b));
     Vector const wanted = op == Op::floor_divide ? quotient : hn::NegMulAdd(quotient, b, a);
-    Vector const rounder =
-        hn::Set(tag, sizeof(Lane) == 4 ? 0x1.8p23 : 0x1.8p52);  // Leaves it in the low bits.
+    Vector const rounder = hn::Set(tag, rounder_of<Lane>);
     return hn::BitCast(hn::RebindToUnsigned<Tag>(),
                        hn::IfThenZeroElse(hn::Eq(b, hn::Zero(tag)), hn::Add(wanted, rounder)));
   }

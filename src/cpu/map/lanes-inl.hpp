@@ -7,6 +7,7 @@
 #define TRANSOM_CPU_LANES_INL
 #endif
 
+#include <limits>
 #include <tuple>
 #include <type_traits>
 
@@ -30,6 +31,14 @@ using LaneFor = std::conditional_t<sizeof(T) == 2 && !std::is_integral_v<T>, flo
 
 template <class Lane>
 using FullTag = hn::FixedTag<Lane, std::min<std::size_t>(HWY_MAX_BYTES, line_bytes) / sizeof(Lane)>;
+
+template <class T>
+inline constexpr int fraction_bits_of = std::numeric_limits<T>::digits - 1;
+template <class T>
+inline constexpr int bias_of = std::numeric_limits<T>::max_exponent - 1;
+/// Adding this to a float leaves a whole number in the low bits.
+template <class T>
+inline constexpr double rounder_of = sizeof(T) == 4 ? 0x1.8p23 : 0x1.8p52;
 
 /// Where the processor cannot convert float16, Highway's stand-in neither rounds nor knows of infinities.
 constexpr bool has_lanes(Type type) {

@@ -24,10 +24,6 @@ class VectorPower {
   using Limits = std::numeric_limits<T>;
 
   static constexpr bool is_single = sizeof(T) == 4;
-  static constexpr int fraction_bits = Limits::digits - 1;
-  static constexpr int bias = Limits::max_exponent - 1;
-  /// Adding this leaves a whole number in the low bits.
-  static constexpr double rounder = is_single ? 0x1.8p23 : 0x1.8p52;
   /// The first has so few digits that its product with an exponent is exact.
   static constexpr double ln2_high = is_single ? 0x1.62e4p-1 : 0x1.62e42feep-1;
   static constexpr double ln2_low = is_single ? 0x1.7f7d1cf79abcap-20 : 0x1.a39ef35793c76p-33;
@@ -60,11 +56,12 @@ class VectorPower {
   static HWY_INLINE Pair log(Vector a) {
     auto const bits = hn::BitCast(Bits(), a);
     auto const one = hn::BitCast(Bits(), all(1));
-    auto const biased = hn::ShiftRight<fraction_bits>(
+    auto const biased = hn::ShiftRight<fraction_bits_of<T>>(
         hn::Add(bits, hn::Sub(one, hn::BitCast(Bits(), all(std::numbers::sqrt2 / 2)))));
-    Vector const k = hn::Sub(hn::Or(hn::BitCast(Tag(), biased), all(rounder)), all(rounder + bias));
+    Vector const k =
+        hn::Sub(hn::Or(hn::BitCast(Tag(), biased), all(rounder_of<T>)), all(rounder_of<T> + bias_of<T>));
     Vector const f = hn::Sub(
-        hn::BitCast(Tag(), hn::Add(hn::Sub(bits, hn::ShiftLeft<fraction_bits>(biased)), one)), all(1));
+        hn::BitCast(Tag(), hn::Add(hn::Sub(bits, hn::ShiftLeft<fraction_bits_of<T>>(biased)), one)), all(1));
 
     Vector const scale = hn::Div(all(1), hn::Add(f, all(2)));
     Vector const z = hn::Mul(f, scale);
@@ -89,8 +86,8 @@ class VectorPower {
 
   /// For a result that is a normal number.
   static HWY_INLINE Vector exp(Pair a) {
-    Vector const shifted = hn::MulAdd(a.high, all(std::numbers::log2e), all(rounder + bias));
-    Vector const k = hn::Sub(shifted, all(rounder + bias));
+    Vector const shifted = hn::MulAdd(a.high, all(std::numbers::log2e), all(rounder_of<T> + bias_of<T>));
+    Vector const k = hn::Sub(shifted, all(rounder_of<T> + bias_of<T>));
     Vector const high = hn::NegMulAdd(k, all(ln2_high), a.high);
     Vector const low = hn::NegMulAdd(k, all(ln2_low), a.low);
     Vector const r = hn::Add(high, low);
@@ -102,7 +99,7 @@ class VectorPower {
     Pair const start = sum(all(1), high);
     Vector const rest = hn::MulAdd(hn::Mul(r, r), series, hn::Add(start.low, low));
     return hn::Mul(hn::Add(start.high, rest),
-                   hn::BitCast(Tag(), hn::ShiftLeft<fraction_bits>(hn::BitCast(Bits(), shifted))));
+                   hn::BitCast(Tag(), hn::ShiftLeft<fraction_bits_of<T>>(hn::BitCast(Bits(), shifted))));
   }
 
   static HWY_INLINE Vector any_power(Vector a, Vector b) {

@@ -163,7 +163,8 @@ class Pool {
       lock.unlock();
       wake(3);
       loop.work(slot);
-      // The loop may be gone as soon as this is counted.
+      // The loop may be gone as soon as this is counted. A caller counts itself before it looks, and both
+      // counts are sequentially consistent, so one of the two sees the other.
       if (--loop.workers_inside != 0 || waiting_callers_ == 0) continue;
       lock.lock();
       worker_left_.notify_all();
