@@ -75,15 +75,15 @@ std::string one_a_line(char const* name, Tile const& tile, Item const* items, in
 
 std::string describe(Tile const& tile, Chain const& chain) {
   if (chain.stages == 0) return "{}";
-  return fields({TRANSOM_FIELD(chain, stages), TRANSOM_FIELD(chain, exchange_count),
-                 TRANSOM_FIELD(chain, total_count), TRANSOM_FIELD(chain, broadcast_count),
-                 TRANSOM_FIELD(chain, cluster), TRANSOM_FIELD(chain, sweeps),
-                 TRANSOM_FIELD(chain, dead_passes), TRANSOM_FIELD(chain, cut_passes),
-                 TRANSOM_FIELD(chain, kept_count), TRANSOM_LIST(chain, kept_stage, chain.kept_count),
-                 TRANSOM_FIELD(chain, span_wide), TRANSOM_FIELD(chain, shared_bytes),
-                 one_a_line("exchanges", tile, chain.exchanges, chain.exchange_count),
-                 one_a_line("totals", tile, chain.totals, chain.total_count),
-                 one_a_line("broadcasts", tile, chain.broadcasts, chain.broadcast_count)});
+  return fields(
+      {TRANSOM_FIELD(chain, stages), TRANSOM_FIELD(chain, exchange_count), TRANSOM_FIELD(chain, total_count),
+       TRANSOM_FIELD(chain, broadcast_count), TRANSOM_FIELD(chain, cluster), TRANSOM_FIELD(chain, sweeps),
+       TRANSOM_FIELD(chain, dead_passes), TRANSOM_FIELD(chain, cut_passes), TRANSOM_FIELD(chain, kept_count),
+       TRANSOM_LIST(chain, kept_stage, chain.kept_count), TRANSOM_FIELD(chain, kept_registers),
+       TRANSOM_FIELD(chain, span_wide), TRANSOM_FIELD(chain, shared_bytes),
+       one_a_line("exchanges", tile, chain.exchanges, chain.exchange_count),
+       one_a_line("totals", tile, chain.totals, chain.total_count),
+       one_a_line("broadcasts", tile, chain.broadcasts, chain.broadcast_count)});
 }
 
 }  // namespace
