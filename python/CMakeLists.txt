@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(transom_python NB_DOMAIN transom NB_SUPPRESS_WARNINGS NOMINSIZE
   native/computation.cpp native/dlpack.cpp native/exchange.cpp native/module.cpp native/moves.cpp native/place.cpp
-  native/shortcut.cpp native/view.cpp)
+  native/shortcut.cpp native/view.cpp native/xla.cpp)
 # nanobind's own sources are not held to our warnings.
 get_directory_property(targets BUILDSYSTEM_TARGETS)
 list(REMOVE_ITEM targets transom_python)

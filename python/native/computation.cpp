@@ -10,11 +10,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 #include <stdexcept>
 
-#include <ranges>
 #include "core/dtypes.hpp"
-
 #include "exec/evaluate.hpp"
 #include "exec/summary.hpp"
 #include "expr/ir/interpreter.hpp"
@@ -31,12 +30,7 @@
 namespace transom::python {
 namespace {
 
-bool is_wide(Type type) { return math::size_of(math::part_type(type)) == 8; }
-
-Type narrower(Type wide) {
-  DType const dtype = to_dtype(wide);
-  return to_type({dtype.kind(), dtype.size() / 2}).value_or(wide);
-}
+bool is_wide(Type type) { return expr::in_32_bits(type) != type; }
 
 bool is_wide_input(expr::GraphNode const& node) {
   return node.is(Op::input) && is_wide(node.instruction.type);
@@ -49,7 +43,7 @@ bool has_wide_integer(expr::Graph const& graph) {
     if ((!graph.nodes[at].is(Op::constant) && !graph.nodes[at].is(Op::scalar)) ||
         !math::is_integer(leaf.type) || !is_wide(leaf.type))
       return false;
-    Type const narrow = narrower(leaf.type);
+    Type const narrow = expr::in_32_bits(leaf.type);
     math::Value const back =
         expr::convert(narrow, leaf.type, expr::convert(leaf.type, narrow, leaf.constant));
     return std::memcmp(&back, &leaf.constant, sizeof(std::int64_t)) != 0;
@@ -60,12 +54,17 @@ bool has_wide_integer(expr::Graph const& graph) {
 /// An expression with no operands bound yet. They are given in the order of its names, as views or numbers.
 class Computation {
  public:
-  Computation(char const* operation, expr::Syntax syntax)
-      : operation_(operation), evaluation_(operation, std::move(syntax)) {}
+  Computation(std::string_view operation, expr::Syntax syntax, std::string_view transforms = {})
+      : operation_(operation), evaluation_(operation, std::move(syntax), transforms) {}
 
-  [[nodiscard]] char const* operation() const { return operation_; }
+  [[nodiscard]] std::string_view operation() const { return operation_; }
   [[nodiscard]] std::string const& text() const { return syntax().text; }
   [[nodiscard]] std::vector<std::string> const& names() const { return syntax().names; }
+
+  /// Of one that has no transforms yet.
+  [[nodiscard]] Computation transformed(std::string_view transforms) const {
+    return {operation_, syntax(), transforms};
+  }
 
   /// The shape and the dtype of each, and whether they make a tuple.
   [[nodiscard]] std::pair<nb::list, bool> results(nb::list const& values,
@@ -119,8 +118,21 @@ class Computation {
     return exec::summarize(evaluation_, bind(values), {.dtype = dtype_named(dtype)});
   }
 
-  /// The same with results of 64 bits cast to 32, unless the caller has asked for 64 in some way.
-  [[nodiscard]] Computation in_32_bits(nb::list const& values, std::optional<std::string_view> dtype) const {
+  /// For each operand, whether a result depends on its elements.
+  [[nodiscard]] std::vector<bool> reads(nb::list const& values, std::optional<std::string_view> dtype) const {
+    std::vector<Operand> const operands = bind(values);
+    expr::Graph const graph = typed(operands, dtype);
+    std::vector<bool> const needed = graph.needed_by(graph.outputs);
+    std::vector<bool> found(operands.size());
+    for (std::size_t at = 0; at < needed.size(); ++at) {
+      if (needed[at] && graph.nodes[at].is(Op::input)) found[graph.nodes[at].instruction.index] = true;
+    }
+    return found;
+  }
+
+  /// The results of 64 bits, unless the caller has asked for 64 in some way.
+  [[nodiscard]] std::vector<std::size_t> wide_results(nb::list const& values,
+                                                      std::optional<std::string_view> dtype) const {
     std::vector<Operand> const operands = bind(values);
     expr::Graph const graph = typed(operands, dtype);
     auto const names_wide = [](expr::Syntax::Node const& node) {
@@ -129,18 +141,11 @@ class Computation {
     bool const is_asked = is_wide(to_type(dtype_named(dtype).value_or(boolean)).value_or(Type::boolean)) ||
                           std::ranges::any_of(syntax().nodes, names_wide) ||
                           std::ranges::any_of(graph.nodes, is_wide_input) || has_wide_integer(graph);
-    std::string casts;
-    for (std::size_t at = 0; at < graph.outputs.size(); ++at) {
-      Type const type = graph.output(at).instruction.type;
-      casts += fmt::format(fmt::runtime(graph.is_tuple ? "x[{0}].astype({1})," : "x.astype({1})"), at,
-                           to_string(is_wide(type) && !is_asked ? narrower(type) : type));
+    std::vector<std::size_t> wide;
+    for (std::size_t at = 0; at < graph.outputs.size() && !is_asked; ++at) {
+      if (is_wide(graph.output(at).instruction.type)) wide.push_back(at);
     }
-    expr::Syntax narrowed = syntax();
-    graft(narrowed, casts, {narrowed.result});
-    narrowed.text = syntax().text;
-    for (expr::Syntax::Node& node : std::span(narrowed.nodes).subspan(syntax().nodes.size()))
-      node.mark = node.extent = {};
-    return {operation_, narrowed};
+    return wide;
   }
 
   /// Whether its shapes may depend on more than which extents are 0, 1 or equal.
@@ -251,7 +256,7 @@ class Computation {
     return dtype;
   }
 
-  char const* operation_;
+  std::string_view operation_;
   exec::Evaluation evaluation_;
   Shortcut shortcut_;
 };
@@ -273,11 +278,23 @@ Computation summation(nb::handle axes, bool keepdims) {
 
 }  // namespace
 
+std::string_view operation_named(std::string_view name) {
+  constexpr std::array<std::string_view, 3> others{"matmul", "sum", "transpose"};
+  auto const* const found = std::ranges::find(others, name);
+  return found == others.end() ? "evaluate" : found->data();
+}
+
 void bind_computations(nb::module_& module) {
   module.def("try_evaluate", &try_evaluate, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(),
              nb::arg().none(), nb::arg().none());
   nb::class_<Computation>(module, "Computation")
-      .def_static("parse", [](std::string_view text) { return Computation("evaluate", expr::parse(text)); })
+      .def_static(
+          "parse",
+          [](std::string_view text, std::string_view operation) {
+            return Computation(operation_named(operation), expr::parse(text));
+          },
+          nb::arg(), nb::arg() = "evaluate")
+      .def("transformed", &Computation::transformed)
       .def_static("functions",
                   [] {
                     std::vector<std::string_view> names;
@@ -298,7 +315,8 @@ void bind_computations(nb::module_& module) {
       .def("run", &Computation::run, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(),
            nb::arg())
       .def("try_run", &Computation::try_run, nb::arg(), nb::arg().none(), nb::arg().none())
-      .def("in_32_bits", &Computation::in_32_bits, nb::arg(), nb::arg().none())
+      .def("reads", &Computation::reads, nb::arg(), nb::arg().none())
+      .def("wide_results", &Computation::wide_results, nb::arg(), nb::arg().none())
       .def("is_typed_by_value", &Computation::is_typed_by_value, nb::arg(), nb::arg().none())
       .def("paired_axes", &Computation::paired_axes, nb::arg(), nb::arg().none())
       .def("refuse_names", &Computation::refuse_names);

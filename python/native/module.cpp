@@ -62,6 +62,7 @@ void bind(nb::module_& module) {
   bind_computations(module);
   bind_shortcuts(module);
   bind_exchange(module);
+  bind_xla(module);
   module.attr("version") = transom_version();
   module.def("devices", &usable_devices);
   module.def("choose_device", &choose_device);

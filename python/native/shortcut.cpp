@@ -90,8 +90,8 @@ class Shortcut::Operands {
   /// False if it is neither a plain array nor a number.
   bool add(nb::handle value) {
     if (is_python_number(value)) {
-      std::optional<Scalar> const number = scalar_of(value);
-      if (number) inputs.push_back(*std::construct_at(&numbers_.items[inputs.get().size()], *number));
+      std::optional<Scalar> const number = count_ < expr::max_operands ? scalar_of(value) : std::nullopt;
+      if (number) inputs.push_back(*std::construct_at(&numbers_.items[count_++], *number));
       return number.has_value();
     }
     View const* const view = arrays.add(value, false);
@@ -121,6 +121,7 @@ class Shortcut::Operands {
 
  private:
   exec::LocalItems<Scalar, expr::max_operands> numbers_;
+  std::size_t count_ = 0;
 };
 
 std::shared_ptr<Shortcut::Results const> Shortcut::results_for(exec::Evaluation const& evaluation,

@@ -155,6 +155,7 @@ void bind_views(nb::module_& module) {
 
   nb::class_<Array>(module, "View")
       .def_prop_ro("shape", [](Array const& array) { return to_tuple(array.view.shape()); })
+      .def_prop_ro("strides", [](Array const& array) { return to_tuple(array.view.byte_strides()); })
       .def_prop_ro("dtype",
                    [](Array const& array) { return NamedType(array.type_name, array.view.dtype().size()); })
       .def_ro("owner", &Array::owner)

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
 
 from transom import _core, _direct
 from transom._arguments import KNOWN_TEXTS as _KNOWN_TEXTS
+from transom._arguments import autocast_dtype as _autocast_dtype
+from transom._arguments import keeps_order as _keeps_order
 from transom._arguments import check_unused as _check_unused
 from transom._arguments import dtype_name as _dtype_name
 from transom._arguments import is_compiling as _is_compiling
@@ -112,18 +114,20 @@ def evaluate(
 
     Operands are arrays or numbers, given as keywords or in a mapping. `dtype` casts every array first, but
     never to a lower kind. `out` has the result's shape and dtype, and may overlap the operands. A program
-    such as "q = A * k; q, q.T" returns a tuple, and takes one as `out`.
+    such as "q = A * k; q, q.T" returns a tuple, and takes one as `out`. With `order="K"`, results have the
+    first operand's order in memory, such as `channels_last`. It is differentiable in PyTorch and JAX.
     """
     if is_eager := "torch" not in _modules or not _is_compiling():
         name = None if dtype is None else _quick_dtype_name(dtype)
         if (result := _try_evaluate(_KNOWN_TEXTS, expression, operands, named, out, name)) is not None:
             return result
+    keeps_order = isinstance(named.get("order"), str) and _keeps_order("evaluate", named.pop("order"))
     given = _operands_for(expression, operands, named)
     if is_eager:
         _remember(expression)
     way = _route(*out, *given.values()) if isinstance(out, tuple) else _route(out, *given.values())
     _check_unused(way.names_in(expression), given, named)
-    return way.evaluate(expression, given, out, _dtype_name(dtype))
+    return way.evaluate(expression, given, out, _dtype_name(dtype), keeps_order)
 
 
 def sum(
@@ -157,8 +161,11 @@ def matmul(
 
     `dtype` casts both first, so int8 with `dtype="int32"` gives int32, but never to a lower kind. `device`,
     such as "cuda:0" or "gpu", is where to multiply host arrays: they go there and back in panels. `memory`,
-    in bytes or as "40G", is the most GPU memory that the product takes for itself.
+    in bytes or as "40G", is the most GPU memory that the product takes for itself. With no `dtype` or `out`,
+    it follows `torch.autocast`.
     """
+    if "torch" in _modules and dtype is None and out is None:
+        dtype = _autocast_dtype(a, b)
     if not _is_compiling() and device is None and not memory:
         name = None if dtype is None else _quick_dtype_name(dtype)
         if (result := _direct.MATMUL.try_run((a, b), out, name)) is not None:

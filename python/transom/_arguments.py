@@ -1,5 +1,6 @@
 """What is done with the arguments before a call is routed. Dynamo can trace all of it."""
 
+import importlib
 import sys
 import warnings
 from collections.abc import Mapping
@@ -35,22 +36,52 @@ def remember(expression: str) -> None:
         KNOWN_TEXTS[expression] = computation
 
 
+def tracer_type() -> Any:
+    return getattr(sys.modules.get("jax.core"), "Tracer", ())
+
+
 def route(*arrays: object) -> Any:
-    """_direct, or _torch_operators if PyTorch has to see the call."""
+    """_direct, or the module of a framework that has to see the call."""
     torch = sys.modules.get("torch")
-    if torch is None or not hasattr(torch, "Tensor"):
-        return _direct
     if is_compiling():
         from transom import _torch_operators
 
-        has_tensor = any(isinstance(array, torch.Tensor) for array in arrays)
+        has_tensor = any(isinstance(array, torch.Tensor) for array in arrays)  # type: ignore[union-attr]
         return _torch_operators if has_tensor else _torch_operators.UNTRACED
+    tensor = getattr(torch, "Tensor", ())
+    tracer = tracer_type()
     for array in arrays:
-        if isinstance(array, torch.Tensor) and not library_of(array).is_plain(array):
-            from transom import _torch_operators
-
-            return _torch_operators
+        if isinstance(array, tensor) and not library_of(array).is_plain(array):
+            return importlib.import_module("transom._torch_operators")
+        if isinstance(array, tracer):
+            return importlib.import_module("transom._jax_primitive")
     return _direct
+
+
+def autocast_dtype(a: Any, b: Any) -> Any:
+    """What `torch.matmul` would cast both to, or None."""
+    torch = sys.modules["torch"]
+    if not (isinstance(a, getattr(torch, "Tensor", ())) and torch._C._is_any_autocast_enabled()):
+        return None
+    for value in (a, b):
+        if (
+            not isinstance(value, torch.Tensor)
+            or not value.is_floating_point()
+            or value.dtype == torch.float64
+        ):
+            return None
+    kind = a.device.type
+    return (
+        torch.get_autocast_dtype(kind)
+        if kind in ("cpu", "cuda") and torch.is_autocast_enabled(kind)
+        else None
+    )
+
+
+def keeps_order(operation: str, order: str) -> bool:
+    if order not in ("C", "K"):
+        raise ValueError(f"{operation}: order is {order!r}, not 'C' or 'K'")
+    return order == "K"
 
 
 def dtype_name(dtype: Any) -> str | None:
@@ -104,6 +135,6 @@ def check_unused(names: tuple[str, ...], given: Mapping[str, Any], named: Mappin
             or "dtype" in type(value).__name__.lower()
         ):
             raise TypeError(
-                f"evaluate: '{name}' is not in the expression, and the only options are out and dtype"
+                f"evaluate: '{name}' is not in the expression, and the only options are out, dtype and order"
             )
         warnings.warn(f"evaluate: the expression does not use the keyword '{name}'", stacklevel=3)

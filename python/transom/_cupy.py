@@ -43,6 +43,7 @@ class CuPy(Library):
     own_dtype = staticmethod(to_numpy_dtype)
     describe = staticmethod(_describe)
     allocate = staticmethod(_allocate)
+    permuted = staticmethod(cupy.transpose)
 
     def place(self, like: Any) -> Place:
         device = like.device

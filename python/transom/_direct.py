@@ -6,10 +6,12 @@ from functools import lru_cache
 from typing import Any
 
 from transom import _core
-from transom._core import Computation, Device, Place, View
+from transom._core import Computation, Place, View
 from transom._libraries import library_of
 from transom._library import Library
 from transom._meaning import check_arithmetic, check_byte_order, is_ordinary
+from transom._recipe import Recipe, inverse, leading_order
+from transom._trees import mapped
 
 MATMUL = Computation.matmul()
 
@@ -137,10 +139,12 @@ def _compute(
     numbers: Sequence[str],
     out: Any,
     dtype: str | None,
-    device: Device | None = None,
-    memory: int = 0,
+    where: str | None = None,
+    most: int | str = 0,
 ) -> Any:
     """`operands` are in the order of the computation's names. Those not among `numbers` are arrays."""
+    memory = byte_size(computation.operation, most) if most else 0
+    device = None if where is None else _core.choose_device(where)
     arrays = [value for name, value in operands.items() if name not in numbers]
     operation = computation.operation
     outputs = () if out is None else out if isinstance(out, tuple) and operation == "evaluate" else (out,)
@@ -178,7 +182,35 @@ def _compute(
     return out
 
 
-def evaluate(expression: str, operands: Mapping[str, Any], out: Any, dtype: str | None) -> Any:
+def run(recipe: Recipe, values: Sequence[Any], out: Any = None) -> tuple[Any, ...]:
+    computation = recipe.computation
+    has_options = recipe.device is not None or recipe.memory
+    results = None if has_options else computation.try_run(tuple(values), out, recipe.dtype)
+    if results is None:
+        operands = dict(zip(computation.names, values, strict=True))
+        numbers = [name for name, value in operands.items() if is_number(value)]
+        results = _compute(computation, operands, numbers, out, recipe.dtype, recipe.device, recipe.memory)
+    return results if isinstance(results, tuple) else (results,)
+
+
+def _in_leading_order(expression: str, operands: Mapping[str, Any], dtype: str | None) -> Any:
+    """None if that is C's order."""
+    names = names_in(expression)
+    arrays = {name: value for name, value in operands.items() if name in names and not is_number(value)}
+    call = Call(list(arrays.values()))
+    views = [call.view(value, f"evaluate: {name}", True) for name, value in arrays.items()]
+    order, permuted = leading_order([(view.shape, view.strides) for view in views]), call.leader.permuted
+    if order is None or permuted is None:
+        return None
+    turned = Recipe("evaluate", expression).then("permute", more=order).computation
+    numbers = [name for name in names if name not in arrays]
+    results = _compute(turned, {name: operands[name] for name in names}, numbers, None, dtype)
+    return mapped(lambda item: permuted(item, inverse(order)) if item.ndim == len(order) else item, results)
+
+
+def evaluate(
+    expression: str, operands: Mapping[str, Any], out: Any, dtype: str | None, keeps_order: bool = False
+) -> Any:
     computation, names = parse(expression)
     for name in names:
         if name not in operands:
@@ -186,6 +218,12 @@ def evaluate(expression: str, operands: Mapping[str, Any], out: Any, dtype: str 
     used = {name: operands[name] for name in names}
     if "view" in expression:
         check_byte_order(expression, used)
+    if (
+        keeps_order
+        and out is None
+        and (results := _in_leading_order(expression, operands, dtype)) is not None
+    ):
+        return results
     return _compute(computation, used, [name for name in names if is_number(used[name])], out, dtype)
 
 
@@ -214,6 +252,10 @@ def byte_size(operation: str, memory: int | str) -> int:
 
 
 def matmul(a: object, b: object, out: Any, dtype: str | None, device: str | None, memory: int | str) -> Any:
-    limit = byte_size("matmul", memory)
-    chosen = None if device is None else _core.choose_device(device)
-    return _compute(MATMUL, {"a": a, "b": b}, (), out, dtype, chosen, limit)
+    return _compute(MATMUL, {"a": a, "b": b}, (), out, dtype, device, memory)
+
+
+def uploaded(array: Any, values: Sequence[Any]) -> Any:
+    """A NumPy array that a fused function holds, on the device of the others."""
+    call = Call([value for value in values if not is_number(value)])
+    return array if call.place.device.is_cpu else call.leader.uploaded(array, call.like)

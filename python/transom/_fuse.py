@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 import sys
 from functools import lru_cache, partial, update_wrapper
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, overload
+from weakref import WeakValueDictionary
 
-from transom._arguments import is_compiling
+from transom._arguments import is_compiling, keeps_order, tracer_type
 from transom._surroundings import hold
 from transom._trees import is_branch
 
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from transom._program import Program
 
 _MOST_PROGRAMS = 128
+_SERIALS = itertools.count()
 
 
 class _NestedError(Exception):
@@ -33,12 +36,14 @@ def _role(kind: type) -> str:
     np: Any = sys.modules.get("numpy")
     if np is not None and issubclass(kind, np.generic):  # An integer may be an axis or an extent.
         return "setting" if issubclass(kind, (np.integer, np.bool_, np.character)) else "array"
+    if issubclass(kind, tracer_type()):
+        return "tracer"
     return "array" if hasattr(kind, "__dlpack_device__") or hasattr(kind, "__array__") else "setting"
 
 
 def _is_operand(value: object) -> bool:
     kind: type = type(value)
-    return _role(kind) in ("array", "number")
+    return _role(kind) in ("array", "number", "tracer")
 
 
 def _key(value: Any, operands: list[Any]) -> Hashable:
@@ -56,6 +61,9 @@ def _key(value: Any, operands: list[Any]) -> Hashable:
     if role == "number":
         operands.append(value)
         return kind
+    if role == "tracer":
+        operands.append(value)
+        return role, value.shape, value.dtype, value.weak_type
     if role == "sequence":
         return kind, *[_key(item, operands) for item in value]
     if role == "dict":
@@ -73,18 +81,22 @@ class Fused:
 
     __wrapped__: Callable[..., Any]
     __qualname__: str
+    BY_TOKEN: ClassVar[WeakValueDictionary[str, Fused]] = WeakValueDictionary()
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], order: str) -> None:
         if not callable(function):
             raise TypeError(f"fuse: expected a function, not a {type(function).__name__}")
         update_wrapper(self, function)
         self.__programs: dict[Hashable, Program] = {}
+        self.__keeps_order = keeps_order("fuse", order)
+        self.__token = str(next(_SERIALS))  # Dynamo guards on a string, and could make a number symbolic.
+        Fused.BY_TOKEN[self.__token] = self
 
     def __call__(self, /, *arguments: Any, **named: Any) -> Any:
         if is_compiling():
-            from transom._torch_operators import untraced
+            from transom._torch_fuse import call
 
-            return untraced(self, arguments, named)
+            return call(self, self.__token, arguments, named)
         operands: list[Any] = []
         try:
             program = self.__program(arguments, named, operands)
@@ -99,15 +111,18 @@ class Fused:
 
     def __program(self, arguments: tuple[Any, ...], named: dict[str, Any], operands: list[Any]) -> Program:
         key = (*[_key(value, operands) for value in arguments], _key(named, operands) if named else None)
-        program = self.__programs.get(key)
+        try:
+            program = self.__programs.get(key)
+        except TypeError:  # A size is symbolic, so the trace belongs to one compilation.
+            program, key = None, ()
         if program is not None and hold(program.conditions or ()):
             return program
         from transom._program import Program
 
-        program = Program(self.__wrapped__, (arguments, named), _is_operand)
+        program = Program(self.__wrapped__, (arguments, named), _is_operand, self.__keeps_order)
         # Each step is atomic. A lock could be left held in a forked child.
         self.__programs.pop(key, None)
-        if program.conditions is not None:
+        if program.conditions is not None and key:
             self.__programs[key] = program
         for old in list(self.__programs)[:-_MOST_PROGRAMS]:
             self.__programs.pop(old, None)
@@ -125,10 +140,15 @@ class Fused:
         return self.__qualname__
 
 
-def fuse(function: Callable[..., Any]) -> Fused:
+@overload
+def fuse(function: Callable[..., Any], *, order: str = "C") -> Fused: ...
+@overload
+def fuse(*, order: str) -> Callable[[Callable[..., Any]], Fused]: ...
+def fuse(function: Any = ..., *, order: str = "C") -> Any:
     """Makes one program of a function that is written for NumPy's arrays, and runs it on any library's.
 
     The function is called with stand-ins, once for each set of shapes, dtypes and other arguments. Floats can
-    change without that. What cannot be traced, such as a branch on an element, is an error.
+    change without that. What cannot be traced, such as a branch on an element, is an error. It is
+    differentiable in PyTorch and JAX. `@fuse(order="K")` gives results the first argument's order in memory.
     """
-    return Fused(function)
+    return partial(Fused, order=order) if function is ... else Fused(function, order)

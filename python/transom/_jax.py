@@ -11,9 +11,18 @@ from transom._dlpack import DLPack, imported
 
 def _check_concrete(array: Any, what: str) -> None:
     if isinstance(array, jax.core.Tracer):
-        raise TypeError(f"{what} is a JAX tracer; Transom cannot run under jit, grad or vmap")
+        raise TypeError(f"{what} is a JAX tracer, and this needs an array's elements now")
     if len(array.devices()) != 1:
         raise ValueError(f"{what} is sharded over {len(array.devices())} devices, and a call runs on one")
+
+
+def check_not_narrowed(dtype: DType) -> None:
+    narrowed = jax.dtypes.canonicalize_dtype(dtype.name).name
+    if narrowed != dtype.name:
+        raise TypeError(
+            f"the result is {dtype.name}, which JAX would narrow to {narrowed}; turn on jax_enable_x64, "
+            f"or use evaluate, and end the expression with .astype({narrowed})"
+        )
 
 
 class Jax(DLPack):
@@ -33,15 +42,11 @@ class Jax(DLPack):
     def adapted(
         self, computation: Computation, views: list[View | complex], dtype: str | None
     ) -> Computation:
-        return computation if jax.config.jax_enable_x64 else computation.in_32_bits(views, dtype)
+        wide = [] if jax.config.jax_enable_x64 else computation.wide_results(views, dtype)
+        return computation.transformed(f"narrow :{' '.join(map(str, wide))}") if wide else computation
 
     def empty(self, shape: tuple[int, ...], dtype: DType, like: Any, place: Place) -> View:
-        narrowed = jax.dtypes.canonicalize_dtype(dtype.name).name
-        if narrowed != dtype.name:
-            raise TypeError(
-                f"the result is {dtype.name}, which JAX would narrow to {narrowed}; turn on jax_enable_x64, "
-                f"or use evaluate, and end the expression with .astype({narrowed})"
-            )
+        check_not_narrowed(dtype)
         return super().empty(shape, dtype, like, place)
 
     def uploaded(self, array: Any, like: Any) -> Any:

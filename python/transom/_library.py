@@ -65,6 +65,9 @@ class Library(ABC):
         """With a result that the library can hold."""
         return computation
 
+    permuted: Callable[[Any, Sequence[int]], Any] | None = None
+    """A view of an array with its axes permuted. None if the library's arrays have no layout."""
+
     def as_guest(self) -> "Library":
         """How its arrays are reached when another library leads."""
         return self

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from transom._core import Computation, View
+from transom._recipe import Recipe
 
 _NUMBERS = frozenset((bool, int, float, complex))
 _FUNCTIONS = frozenset(Computation.functions())
@@ -157,6 +158,14 @@ def _difference(a: _Axis, b: _Axis) -> str | None:
         (pair for pair in zip(a.labels, b.labels, strict=False) if repr(pair[0]) != repr(pair[1])), None
     )
     return f"labels differ, first at {first[0]!r} and {first[1]!r}" if first else "labels differ"
+
+
+def check_traced(recipe: Recipe, operands: Mapping[str, Any], views: list[View | complex]) -> None:
+    """For a call that a framework traces."""
+    check_byte_order(recipe.text, operands)
+    kinds: list[type] = [type(value) for value in operands.values()]
+    if not all(map(is_ordinary, kinds)):
+        check_arithmetic(recipe.computation, operands, views, recipe.dtype)
 
 
 def check_arithmetic(

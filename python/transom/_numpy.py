@@ -137,6 +137,7 @@ class NumPy(Library):
     element_type = staticmethod(element_type)
     own_dtype = staticmethod(to_numpy_dtype)
     allocate = np.empty.__self__._ARRAY_API  # type: ignore[attr-defined]
+    permuted = staticmethod(np.transpose)
 
     def place(self, like: Any) -> Place:
         return _HOST

@@ -10,6 +10,7 @@ import numpy as np
 
 from transom import _direct
 from transom._arguments import route
+from transom._extents import Extent
 from transom._surroundings import Surroundings
 from transom._trace import Trace
 from transom._traced import Traced, value_text
@@ -25,7 +26,11 @@ class _Result:
 
 class Program:
     def __init__(
-        self, function: Callable[..., Any], arguments: Any, is_operand: Callable[[Any], bool]
+        self,
+        function: Callable[..., Any],
+        arguments: Any,
+        is_operand: Callable[[Any], bool],
+        keeps_order: bool,
     ) -> None:
         """`arguments` are a tuple and a dict."""
         if "einops" in sys.modules:
@@ -34,6 +39,7 @@ class Program:
         self._settings = [leaf for leaf in leaves_of(arguments) if not is_operand(leaf)]
         surroundings = Surroundings([function, *self._settings])
         trace = Trace(surroundings)
+        self._keeps_order = keeps_order
         self._names: list[str] = []
         results: dict[str, _Result] = {}
 
@@ -46,6 +52,8 @@ class Program:
         def place_of(leaf: Any) -> Any:
             if isinstance(leaf, _UNCHANGING):
                 return leaf
+            if isinstance(leaf, Extent):
+                return int(leaf)
             return results.setdefault(value_text(trace, leaf), _Result(len(results)))
 
         try:
@@ -68,18 +76,16 @@ class Program:
 
     def _operands(self, values: Sequence[Any]) -> dict[str, Any]:
         operands = dict(zip(self._names, values, strict=True), **self._captured)
-        if self._on_host and route(*values) is _direct:
-            call = _direct.Call([value for value in operands.values() if not _direct.is_number(value)])
-            if not call.place.device.is_cpu:
-                operands |= {name: call.leader.uploaded(operands[name], call.like) for name in self._on_host}
-        return operands
+        way = route(*operands.values()) if self._on_host else _direct
+        return operands | {name: way.uploaded(operands[name], [*operands.values()]) for name in self._on_host}
 
     def run(self, values: Sequence[Any]) -> Any:
         given = [*values, *self._captured.values()] if self._captured else values
-        results = self._computation.try_run(tuple([given[at] for at in self._places]), None, None)
+        used = tuple([given[at] for at in self._places])
+        results = None if self._keeps_order else self._computation.try_run(used, None, None)
         if results is None:
             operands = self._operands(values)
-            results = route(*operands.values()).evaluate(self._text, operands, None, None)
+            results = route(*operands.values()).evaluate(self._text, operands, None, None, self._keeps_order)
         if type(self._returned) is _Result:
             return results[0]
         if self._is_flat:

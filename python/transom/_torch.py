@@ -136,6 +136,7 @@ class Torch(Library):
     own_dtype = staticmethod(_own_dtype)
     describe = staticmethod(_describe)
     allocate = staticmethod(_allocate)
+    permuted = staticmethod(torch.permute)
 
     def is_plain(self, array: Any) -> bool:
         return (

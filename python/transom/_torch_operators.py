@@ -13,9 +13,13 @@ import numpy as np
 import torch
 from torch.autograd import forward_ad
 
-from transom import _direct, _meaning, _numpy, _torch, _torch_shapes
+from transom import _direct, _meaning, _numpy, _torch, _torch_programs, _torch_shapes
+from transom._recipe import Recipe, for_sum, inverse
+from transom._torch_programs import is_functionalized
 
 names_in = torch.compiler.assume_constant_result(lambda expression: _direct.names_in(expression))
+
+_sum_fields = torch.compiler.assume_constant_result(lambda *arguments: tuple(for_sum(*arguments)[:3]))
 
 # _direct, for calls on other arrays from a function that is being compiled. Dynamo cannot trace into it.
 UNTRACED = SimpleNamespace(
@@ -23,48 +27,15 @@ UNTRACED = SimpleNamespace(
     | {"names_in": names_in}
 )
 
-untraced = torch.compiler.disable(lambda function, arguments, named: function(*arguments, **named))
 
-
-def _define(
-    name: str,
-    parameters: str,
-    run: Callable[..., Any],
-    fake: Callable[..., Any] | None,
-    into: bool = True,
-    returns: str = "Tensor",
-) -> tuple[Any, Any]:
-    """The operator that returns its result, and the one that writes to `out`. `run` takes `out` first."""
+def _writing_operator(name: str, parameters: str, run: Callable[..., Any]) -> Any:
     run = torch.compiler.disable(run)  # After a graph break, Dynamo would otherwise follow it in.
-    returning = writing = None
-    if fake is not None:
-        returning = torch.library.custom_op(
-            f"transom::{name}",
-            lambda *arguments: run(None, *arguments),
-            mutates_args=(),
-            schema=f"({parameters}) -> {returns}",
-        )
-        returning.register_fake(fake)
-    if into:
 
-        def write(out: Any, *arguments: Any) -> None:
-            run(out, *arguments)
+    def write(out: Any, *arguments: Any) -> None:
+        run(out, *arguments)
 
-        writing = torch.library.custom_op(
-            f"transom::{name}_into",
-            write,
-            mutates_args=("out",),
-            schema=f"(Tensor(a!) out, {parameters}) -> ()",
-        )
-    return returning, writing
-
-
-def _run_evaluate(
-    out: Any, expression: str, kinds: str, tensors: list[Any], numbers: list[Any], dtype: str | None
-) -> Any:
-    values = _torch_shapes.interleave(kinds, tensors, numbers)
-    operands = dict(zip(_direct.names_in(expression), values, strict=True))
-    return _torch_shapes.as_list(_direct.evaluate(expression, operands, out, dtype))
+    schema = f"(Tensor(a!) out, {parameters}) -> ()"
+    return torch.library.custom_op(f"transom::{name}_into", write, mutates_args=("out",), schema=schema)
 
 
 def _run_transpose_inplace(a: Any, axes: list[int]) -> None:
@@ -74,39 +45,18 @@ def _run_transpose_inplace(a: Any, axes: list[int]) -> None:
     _direct.transpose_inplace(a, axes, reshapes=False)
 
 
-_transpose, _transpose_into = _define(
-    "transpose",
-    "Tensor a, int[] axes",
-    lambda out, a, axes: _direct.transpose(a, axes, out),
-    _torch_shapes.transpose,
+_transpose = torch.library.custom_op(
+    "transom::transpose",
+    lambda a, axes: UNTRACED.transpose(a, axes, None),
+    mutates_args=(),
+    schema="(Tensor a, int[] axes) -> Tensor",
 )
-_, _transpose_inplace = _define("transpose_inplace", "int[] axes", _run_transpose_inplace, None)
-_, _copy_into = _define("copy", "Tensor src", _direct.copyto, None)
-_evaluate, _evaluate_into = _define(
-    "evaluate",
-    "str expression, str kinds, Tensor[] tensors, Scalar[] numbers, str? dtype",
-    _run_evaluate,
-    _torch_shapes.evaluate,
-    returns="Tensor[]",
+_transpose.register_fake(lambda a, axes: a.new_empty(_torch_shapes.permuted(a.shape, axes)))
+_transpose_into = _writing_operator(
+    "transpose", "Tensor a, int[] axes", lambda out, a, axes: _direct.transpose(a, axes, out)
 )
-_sum, _ = _define(
-    "sum",
-    "Tensor a, int[]? axes, str? dtype, bool keepdims",
-    lambda _out, *arguments: _direct.sum(*arguments),
-    _torch_shapes.sum,
-    into=False,
-)
-_matmul, _matmul_into = _define(
-    "matmul",
-    "Tensor a, Tensor b, str? dtype, str? device, str memory",
-    lambda out, a, b, dtype, device, memory: _direct.matmul(a, b, out, dtype, device, memory or 0),
-    _torch_shapes.matmul,
-)
-
-
-def _inverse(axes: list[int]) -> list[int]:
-    forwards = [axis % len(axes) for axis in axes]
-    return [forwards.index(axis) for axis in range(len(axes))]
+_transpose_inplace = _writing_operator("transpose_inplace", "int[] axes", _run_transpose_inplace)
+_copy_into = _writing_operator("copy", "Tensor src", _direct.copyto)
 
 
 class _Transpose(torch.autograd.Function):  # type: ignore[misc]
@@ -124,7 +74,7 @@ class _Transpose(torch.autograd.Function):  # type: ignore[misc]
     def backward(ctx: Any, gradient: Any) -> tuple[Any, None]:
         if gradient.layout != torch.strided:  # As from an embedding with `sparse=True`.
             gradient = gradient.to_dense()
-        return transpose(gradient, _inverse(ctx.axes), None), None
+        return transpose(gradient, inverse(ctx.axes), None), None
 
     @staticmethod
     def jvp(ctx: Any, tangent: Any, _axes: None) -> Any:
@@ -139,11 +89,17 @@ class _Transpose(torch.autograd.Function):  # type: ignore[misc]
 _transpose.register_autograd(_Transpose.backward, setup_context=_Transpose.setup_context)
 
 
-def _needs_no_look(value: Any) -> bool:
-    """While compiling, whether the value is of a type that can mean nothing but its elements."""
+def _needs_no_look(value: Any, is_compiling: bool) -> bool:
+    """Whether the value is of a type that can mean nothing but its elements, or while compiling must be so taken."""
     if isinstance(value, (list, tuple)):
-        return all(_needs_no_look(item) for item in value)
-    return isinstance(value, (torch.Tensor, int, float, complex, np.generic)) or type(value) is np.ndarray
+        return all(_needs_no_look(item, is_compiling) for item in value)
+    if not is_compiling:
+        return type(value) in (torch.Tensor, torch.nn.Parameter) or _is_number(value)
+    return isinstance(value, (torch.Tensor, np.generic)) or _is_number(value) or type(value) is np.ndarray
+
+
+def _is_number(value: Any) -> bool:
+    return _direct.is_number(value) or isinstance(value, (torch.SymInt, torch.SymFloat, torch.SymBool))
 
 
 @torch.compiler.disable  # type: ignore[untyped-decorator]
@@ -156,41 +112,13 @@ def _tensor(value: Any, what: str) -> Any:
     """A copy, since a tensor can have neither negative strides nor read-only memory."""
     if isinstance(value, torch.Tensor):
         return value
-    is_traced = torch.compiler.is_compiling() and _needs_no_look(value)
+    is_traced = torch.compiler.is_compiling() and _needs_no_look(value, True)
     return torch.as_tensor(np.array(value if is_traced else _array(value, what)))
 
 
 @torch.compiler.disable  # type: ignore[untyped-decorator]
-def _check_arithmetic(
-    expression: str | None, operands: Mapping[str, Any], values: list[Any], dtype: str | None
-) -> None:
-    _meaning.check_byte_order(expression or "", operands)
-    kinds: list[type] = [type(value) for value in operands.values()]
-    if not all(map(_meaning.is_ordinary, kinds)):
-        computation = _direct.MATMUL if expression is None else _direct.parse(expression)[0]
-        _meaning.check_arithmetic(computation, operands, _torch_shapes.stand_ins(values, int), dtype)
-
-
-def _values(expression: str | None, operands: Mapping[str, Any], dtype: str | None) -> list[Any]:
-    """Tensors and numbers, for an expression or else for `matmul`."""
-    operation = "matmul" if expression is None else "evaluate"
-    values = [
-        value
-        if expression is not None and _direct.is_number(value)
-        else _tensor(value, f"{operation}: {name}")
-        for name, value in operands.items()
-    ]
-    if not (torch.compiler.is_compiling() and _needs_no_look(list(operands.values()))):
-        _check_arithmetic(expression, operands, values, dtype)
-    return values
-
-
-def _is_functionalized() -> bool:
-    """`torch.func.functionalize` takes no `autograd.Function`, and no operator of ours that writes."""
-    if torch.compiler.is_compiling():
-        return False
-    transforms = torch._C._functorch.get_interpreter_stack() or ()
-    return any(transform.key() == torch._C._functorch.TransformType.Functionalize for transform in transforms)
+def _check_meaning(fields: Sequence[Any], operands: Mapping[str, Any], values: list[Any]) -> None:
+    _meaning.check_traced(Recipe(*fields), operands, _torch_shapes.stand_ins(values))
 
 
 def _assign(operation: str, out: Any, result: Any) -> Any:
@@ -202,15 +130,6 @@ def _assign(operation: str, out: Any, result: Any) -> Any:
             f"{operation}: the result has shape {tuple(result.shape)}, but out has shape {tuple(out.shape)}"
         )
     return out.copy_(result)
-
-
-def _call(operation: str, returning: Any, writing: Any, out: Any, *arguments: Any) -> Any:
-    if out is None:
-        return returning(*arguments)
-    if _is_functionalized():
-        return _assign(operation, out, returning(*arguments))
-    writing(out, *arguments)
-    return out
 
 
 def _indices(axes: Any) -> list[int]:
@@ -237,8 +156,7 @@ def _may_have_tangent(tensor: Any) -> bool:
     )
 
 
-def _check(operation: str, inputs: Mapping[str, Any], out: Any) -> None:
-    """For a call that has no gradient."""
+def _check(operation: str, inputs: Mapping[str, Any], out: Any, has_gradient: bool = False) -> None:
     if out is not None and not isinstance(out, torch.Tensor):
         raise TypeError(
             f"{operation}: the output must be a tensor, since an input is traced or is of a subclass"
@@ -247,7 +165,9 @@ def _check(operation: str, inputs: Mapping[str, Any], out: Any) -> None:
     for name, value in {**inputs, "the output": out}.items():
         if not isinstance(value, torch.Tensor):
             continue
-        if (value.requires_grad and torch.is_grad_enabled()) or _may_have_tangent(value):
+        if not has_gradient and (
+            (value.requires_grad and torch.is_grad_enabled()) or _may_have_tangent(value)
+        ):
             raise RuntimeError(
                 f"{operation} has no gradient, but {name} requires one; detach it, or use torch.no_grad()"
             )
@@ -262,9 +182,12 @@ def transpose(a: Any, axes: Sequence[int] | None, out: Any) -> Any:
     order = list(range(a.ndim))[::-1] if axes is None else _indices(axes)
     if out is not None:
         _check("transpose with out=", {"a": a}, out)
-        return _call("transpose", _transpose, _transpose_into, out, a, order)
+        if is_functionalized():
+            return _assign("transpose", out, _transpose(a, order))
+        _transpose_into(out, a, order)
+        return out
     # A compiled operator has no forward derivative, and PyTorch would take that for zero.
-    if _is_functionalized() or (
+    if is_functionalized() or (
         torch.compiler.is_compiling() and (_is_in_forward_mode() or _is_in_a_transform())
     ):
         return a.permute(order).clone(memory_format=torch.contiguous_format)
@@ -279,7 +202,7 @@ def transpose_inplace(a: Any, axes: Sequence[int] | None) -> Any:
     order = list(range(a.ndim))[::-1] if axes is None else _indices(axes)
     shape = _torch_shapes.permuted(a.shape, order)
     holders = _torch.holders_of(a) if shape != list(a.shape) else []
-    if _is_functionalized():
+    if is_functionalized():
         a.copy_(_transpose(a, order).view(a.shape))
     else:
         _transpose_inplace(a, order)
@@ -295,46 +218,61 @@ def contiguous(a: Any) -> Any:
 def copyto(dst: Any, src: Any) -> None:
     _check("copyto", {"src": src}, dst)
     src = _tensor(src, "copyto: src")
-    if _is_functionalized():
+    if is_functionalized():
         _assign("copyto", dst, src.broadcast_to(torch.broadcast_shapes(src.shape, dst.shape)).clone())
     else:
         _copy_into(dst, src)
 
 
-def evaluate(expression: str, operands: Mapping[str, Any], out: Any, dtype: str | None) -> Any:
-    names = names_in(expression)
-    used = {name: operands[name] for name in names if name in operands}
-    outputs = out if isinstance(out, tuple) else (out,)
-    if len(used) < len(names) or not any(isinstance(v, torch.Tensor) for v in (*outputs, *used.values())):
-        return UNTRACED.evaluate(expression, operands, out, dtype)
+def _run(fields: Sequence[Any], operands: Mapping[str, Any], out: Any, leaders: Sequence[str] = ()) -> Any:
+    """`fields` begin a recipe, and `operands` are in the order of its names."""
+    operation = fields[0]
+    outputs = out if isinstance(out, tuple) and operation == "evaluate" else (out,)
     for output in outputs:
-        _check("evaluate", used, output)
-    values = _values(expression, used, dtype)
-    kinds = "".join(["n" if _direct.is_number(value) else "t" for value in values])
-    tensors = [value for value in values if not _direct.is_number(value)]
-    numbers = [value for value in values if _direct.is_number(value)]
-    if isinstance(out, torch.Tensor) and not _is_functionalized():
-        _evaluate_into(out, expression, kinds, tensors, numbers, dtype)
+        _check(operation if out is None else f"{operation} with out=", operands, output, out is None)
+    values = [
+        value if operation == "evaluate" and _is_number(value) else _tensor(value, f"{operation}: {name}")
+        for name, value in operands.items()
+    ]
+    if not _needs_no_look(list(operands.values()), torch.compiler.is_compiling()):
+        _check_meaning(fields, operands, values)
+    if isinstance(out, torch.Tensor) and not is_functionalized():
+        _torch_programs.run(fields, out, (), values)
         return out
-    result = _torch_shapes.from_list(_evaluate(expression, kinds, tensors, numbers, dtype))
+    names = list(operands)
+    places = [names.index(name) for name in leaders if name in names and not _is_number(operands[name])]
+    result = _torch_programs.run(fields, None, places, values)
     if out is None:
         return result
     # PyTorch 2.4 cannot compile an operator that writes to a list.
     results = result if isinstance(result, tuple) else (result,)
     if len(results) != len(outputs):
-        raise ValueError(f"evaluate: there are {len(results)} results, but {len(outputs)} outputs")
+        raise ValueError(f"{operation}: there are {len(results)} results, but {len(outputs)} outputs")
     for at, output in enumerate(outputs):
-        _assign("evaluate", output, results[at])
+        _assign(operation, output, results[at])
     return out
 
 
+def evaluate(
+    expression: str, operands: Mapping[str, Any], out: Any, dtype: str | None, keeps_order: bool = False
+) -> Any:
+    names = names_in(expression)
+    used = {name: operands[name] for name in names if name in operands}
+    outputs = out if isinstance(out, tuple) else (out,)
+    if len(used) < len(names) or not any(isinstance(v, torch.Tensor) for v in (*outputs, *used.values())):
+        return UNTRACED.evaluate(expression, operands, out, dtype, keeps_order)
+    return _run(("evaluate", expression, dtype), used, out, list(operands) if keeps_order else ())
+
+
 def sum(a: Any, axis: int | Sequence[int] | None, dtype: str | None, keepdims: bool) -> Any:
-    _check("sum", {"a": a}, None)
-    return _sum(a, None if axis is None else _indices(axis), dtype, keepdims)
+    axes = None if axis is None else _indices(axis)
+    return _run(_sum_fields(axes, dtype, keepdims), {"a": a}, None)
 
 
 def matmul(a: Any, b: Any, out: Any, dtype: str | None, device: str | None, memory: int | str) -> Any:
-    _check("matmul", {"a": a, "b": b}, out)
-    a, b = _values(None, {"a": a, "b": b}, dtype)
-    limit = str(memory) if memory != 0 else ""
-    return _call("matmul", _matmul, _matmul_into, out, a, b, dtype, device, limit)
+    return _run(("matmul", "a @ b", dtype, device, str(memory) if memory else 0), {"a": a, "b": b}, out)
+
+
+def uploaded(array: Any, values: Sequence[Any]) -> Any:
+    device = next(value.device for value in values if isinstance(value, torch.Tensor))
+    return _tensor(array, "fuse: an array").to(device)

@@ -1,85 +1,243 @@
-"""What each operator would return, for tensors that have no memory and may have symbolic sizes."""
+"""What each operator would return, for tensors that have no memory and may have symbolic sizes.
+
+The engine only knows numbers. So it is asked about other sizes, and a formula is fitted to its answers. A size
+for which none holds is fixed, and PyTorch then compiles again when it changes.
+"""
 
 import itertools
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import math
+import re
+from collections.abc import Callable, Hashable, Sequence
+from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
+import sympy
 import torch
 
-from transom import _direct
-from transom._core import Computation
+from transom._core import DType
+from transom._extents import present
 from transom._library import hollow
+from transom._recipe import Needs, Recipe, needs_of
 from transom._torch import DTYPES
 
 _SYMBOLIC = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}
+_MOST_SYMBOLS = 8
+
+# What must not change with the sizes, and some extents that may.
+Answer = tuple[Hashable, list[int]]
+Question = Callable[[list[Any]], Answer]
 
 
-def interleave(kinds: str, tensors: Sequence[Any], numbers: Sequence[Any]) -> list[Any]:
-    """An operator has no list of both. `kinds` has a "t" or an "n" for each operand."""
-    sources = {"t": iter(tensors), "n": iter(numbers)}
-    return [next(sources[kind]) for kind in kinds]
+def fixed(value: Any) -> Any:
+    """For a symbolic number, the one that it now is. The compiled code then serves only that."""
+    kind = _SYMBOLIC.get(type(value))
+    return value if kind is None else kind(value)
 
 
-def as_list(result: Any) -> list[Any]:
-    """An operator has one type of result. An empty tensor at the end tells a tuple of one from a tensor."""
-    return [*result, result[0].new_empty(0)] if isinstance(result, tuple) else [result]
-
-
-def from_list(tensors: Sequence[Any]) -> Any:
-    return tensors[0] if len(tensors) == 1 else tuple(tensors[:-1])
-
-
-def stand_ins(values: Sequence[Any], size_of: Callable[[Any], int], is_specific: bool = True) -> list[Any]:
-    """Operands for the engine. Asking for a symbolic number's value compiles for that value alone."""
+def stand_ins(values: Sequence[Any], size_of: Callable[[Any], int] = present) -> list[Any]:
+    """Operands for the engine."""
 
     def stand_in(value: Any) -> Any:
         if isinstance(value, torch.Tensor):
             return hollow([size_of(size) for size in value.shape], DTYPES[value.dtype])
         kind = _SYMBOLIC.get(type(value))
-        return value if kind is None else kind(value if is_specific else 1)
+        if kind is None:
+            return value
+        return kind(1 if value.node.hint is None else size_of(value) if kind is int else value.node.hint)
 
     return [stand_in(value) for value in values]
 
 
-class _Sizes:
-    """Gives symbolic sizes numbers, so that the engine's own rules can be applied to them.
-
-    Those rules only ask whether a size is 0, 1 or equal to another. Asking that here leaves guards behind.
-    """
-
-    def __init__(self, tensors: Sequence[Any]) -> None:
-        known = {size for tensor in tensors for size in tensor.shape if isinstance(size, int)}
-        self.by_number: dict[int, Any] = {size: size for size in (0, 1, *known)}
-
-    def number(self, size: Any) -> int:
-        for number, other in self.by_number.items():
-            if size == other:
-                return number
-        number = next(unused for unused in itertools.count(2) if unused not in self.by_number)
-        self.by_number[number] = size
-        return number
+def _sizes_in(values: Sequence[Any]) -> list[Any]:
+    """The symbolic ones."""
+    sizes = (size for value in values if isinstance(value, torch.Tensor) for size in value.shape)
+    return [size for size in sizes if type(size) is torch.SymInt]
 
 
-def _results(computation: Computation, values: Sequence[Any], dtype: str | None) -> list[Any]:
-    tensors = [value for value in values if isinstance(value, torch.Tensor)]
-    sizes = _Sizes(tensors)
-    size_of: Callable[[Any], int] = int if computation.computes_extents else sizes.number
-    is_specific = True
-    with suppress(ValueError):  # It may be one that the true numbers do not cause, as in `1 / (k - 1)`.
-        is_specific = computation.is_typed_by_value(stand_ins(values, size_of, False), dtype)
-    try:
-        kinds, is_tuple = computation.results(stand_ins(values, size_of, is_specific), dtype)
-    except ValueError:
-        computation.results(stand_ins(values, int), dtype)  # For a message with the true sizes.
-        raise
-    results = [
-        tensors[0].new_empty(
-            shape if size_of is int else [sizes.by_number[n] for n in shape], dtype=getattr(torch, kind.name)
+def _symbols_in(sizes: Sequence[Any]) -> dict[Any, Any]:
+    """For each of SymPy's symbols, the size that it is alone."""
+    found = {symbol: size.node.shape_env for size in sizes for symbol in size.node.expr.free_symbols}
+    hints = {
+        symbol: (getattr(env, "backed_var_to_val", None) or env.var_to_val)[symbol]
+        for symbol, env in found.items()
+    }
+    return {
+        symbol: found[symbol].create_symintnode(symbol, hint=int(hints[symbol]))
+        for symbol in sorted(found, key=str)
+    }
+
+
+class _Fit:
+    """`terms` has, for each product of the `free` symbols, its coefficient in each extent."""
+
+    def __init__(
+        self, recipe: Recipe, values: Sequence[Any], question: Question, now: dict[Any, int]
+    ) -> None:
+        self._values, self._question, self._now = values, question, now
+        self.kind, self._extents = question(stand_ins(values))
+        literals = {int(digits) for digits in re.findall(r"\b\d{1,9}\b", recipe.text)}
+        self._landmarks = literals if recipe.computation.computes_extents else None
+        self.free = [symbol for symbol in now if self._is_linear_in(symbol)][:_MOST_SYMBOLS]
+        if (terms := self._polynomials()) is None:
+            self.free, terms = [], {(): list(map(Fraction, self._extents))}
+        self.terms = terms
+        del self._values, self._question
+
+    def _at(self, changed: dict[Any, int]) -> Answer | None:
+        """None where a call would fail."""
+        numbers = {symbol: sympy.Integer(number) for symbol, number in (self._now | changed).items()}
+
+        def size_of(size: Any) -> int:
+            return size if type(size) is int else int(size.node.expr.xreplace(numbers))
+
+        try:
+            return self._question(stand_ins(self._values, size_of))
+        except (ValueError, ZeroDivisionError):
+            return None
+
+    def _is_linear_in(self, symbol: Any) -> bool:
+        size = self._now[symbol]
+        doubled = self._at({symbol: 2 * size})
+        if size < 2 or doubled is None or doubled[0] != self.kind:
+            return False
+        slopes = [Fraction(far - near, size) for near, far in zip(self._extents, doubled[1], strict=True)]
+        others = {size + 1, 3 * size}
+        if self._landmarks is not None:
+            others |= {mark + step for mark in (*self._landmarks, size) for step in (-1, 0, 1, 2)}
+            others |= {*(2**power for power in range(1, 30)), *(size * 3**power for power in range(9))}
+        for other in others:
+            line = [
+                extent + slope * (other - size) for extent, slope in zip(self._extents, slopes, strict=True)
+            ]
+            if other >= 2 and self._at({symbol: other}) not in (None, (self.kind, line)):
+                return False
+        return True
+
+    def _polynomials(self) -> dict[tuple[Any, ...], list[Fraction]] | None:
+        terms = {}
+        for choice in itertools.product((False, True), repeat=len(self.free)):
+            product = tuple(itertools.compress(self.free, choice))
+            answer = self._at({symbol: 2 * self._now[symbol] for symbol in product})
+            if answer is None or answer[0] != self.kind:
+                return None
+            terms[product] = list(map(Fraction, answer[1]))
+        for symbol, product in itertools.product(self.free, terms):
+            if symbol in product:
+                low, high = terms[tuple(other for other in product if other != symbol)], terms[product]
+                high[:] = [(far - near) / self._now[symbol] for near, far in zip(low, high, strict=True)]
+                low[:] = [near - slope * self._now[symbol] for near, slope in zip(low, high, strict=True)]
+        elsewhere = {symbol: self._now[symbol] * (3 + 2 * at) for at, symbol in enumerate(self.free)}
+        return terms if self._at(elsewhere) in (None, (self.kind, _evaluated(terms, elsewhere))) else None
+
+
+def _evaluated(terms: dict[tuple[Any, ...], list[Fraction]], sizes: dict[Any, Any]) -> list[Any]:
+    extents = []
+    for coefficients in zip(*terms.values(), strict=True):
+        divisor = math.lcm(*(coefficient.denominator for coefficient in coefficients))
+        total = sum(
+            math.prod((sizes[symbol] for symbol in product), start=int(coefficient * divisor))
+            for product, coefficient in zip(terms, coefficients, strict=True)
+            if coefficient
         )
-        for shape, kind in kinds
-    ]
-    return as_list(tuple(results) if is_tuple else results[0])
+        extents.append(total if divisor == 1 else total // divisor)
+    return extents
+
+
+def is_symbolic(value: Any) -> bool:
+    if isinstance(value, torch.Tensor):
+        return any(type(size) is not int for size in value.shape)
+    return type(value) in _SYMBOLIC
+
+
+@lru_cache(maxsize=1024)
+def _memo(_key: Hashable) -> list[Any]:
+    return []
+
+
+def _key(recipe: Recipe, values: Sequence[Any], topic: Hashable, has_numbers: bool = False) -> Hashable:
+    def plain(value: Any) -> Hashable:
+        return (value.node.expr, value.node.hint) if type(value) in _SYMBOLIC else (type(value), value)
+
+    def described(value: Any) -> Hashable:
+        if isinstance(value, torch.Tensor):
+            return tuple(map(plain, value.shape)) if has_numbers else value.shape, value.dtype
+        return plain(value) if has_numbers else type(value)
+
+    return recipe, topic, has_numbers, *map(described, values)
+
+
+def _settled(recipe: Recipe, values: Sequence[Any]) -> list[Any]:
+    """Fixes the sizes that broadcast, and each symbolic number that may be an extent and is not made of sizes."""
+    for size in _sizes_in(values):
+        if size < 2:
+            fixed(size)
+    symbols = _symbols_in(_sizes_in(values))
+    is_needed = recipe.computation.is_typed_by_value(stand_ins(values), recipe.dtype)
+
+    def settled(value: Any) -> Any:
+        if type(value) not in _SYMBOLIC or (
+            type(value) is torch.SymInt and is_needed and value.node.expr.free_symbols <= symbols.keys()
+        ):
+            return value
+        return fixed(value) if is_needed else stand_ins([value])[0]
+
+    return list(map(settled, values))
+
+
+def _ask_of_symbols(
+    recipe: Recipe, values: Sequence[Any], topic: Hashable, question: Question
+) -> tuple[Any, list[Any]]:
+    """Each comparison of a symbolic size leaves a guard behind."""
+    values = _settled(recipe, values)
+    for may_unite in (True, False):
+        symbols = _symbols_in(sizes := _sizes_in(values))
+        if not (known := _memo(_key(recipe, values, topic, has_numbers=True))):
+            known.append(
+                _Fit(recipe, values, question, {symbol: present(size) for symbol, size in symbols.items()})
+            )
+        stuck = symbols.keys() - known[0].free
+        if not stuck or not may_unite:
+            break
+        # A size that cannot change alone may have to equal another.
+        bound = [size for size in sizes if size.node.expr.free_symbols & stuck]
+        for size, other in itertools.combinations(bound, 2):
+            if present(size) == present(other):
+                bool(size == other)
+    for symbol in stuck:
+        fixed(symbols[symbol])
+    return known[0].kind, _evaluated(known[0].terms, symbols)
+
+
+def _ask(recipe: Recipe, values: Sequence[Any], topic: Hashable, question: Question) -> tuple[Any, list[Any]]:
+    if any(map(is_symbolic, values)):
+        return _ask_of_symbols(recipe, values, topic, question)
+    if known := _memo(_key(recipe, values, topic)):
+        return known[0]  # type: ignore[no-any-return]
+    operands = stand_ins(values)
+    answer = question(operands)
+    if not recipe.computation.is_typed_by_value(operands, recipe.dtype):
+        known.append(answer)
+    return answer
+
+
+def results(recipe: Recipe, values: Sequence[Any]) -> tuple[list[tuple[list[Any], str]], bool]:
+    """The shape and the dtype of each, and whether they make a tuple."""
+
+    def question(operands: list[Any]) -> Answer:
+        kinds: list[tuple[tuple[int, ...], DType]]
+        kinds, is_tuple = recipe.computation.results(operands, recipe.dtype)
+        ranks = [(len(shape), dtype.name) for shape, dtype in kinds]
+        return (tuple(ranks), is_tuple), [extent for shape, _ in kinds for extent in shape]
+
+    (ranks, is_tuple), extents = _ask(recipe, values, "results", question)
+    rest = iter(extents)
+    return [(list(itertools.islice(rest, rank)), dtype) for rank, dtype in ranks], is_tuple
+
+
+def needs(recipe: Recipe, values: Sequence[Any], varied: tuple[int, ...]) -> Needs:
+    found: Needs = _ask(recipe, values, varied, lambda operands: (needs_of(recipe, operands, varied), []))[0]
+    return found
 
 
 def permuted(shape: Sequence[Any], axes: list[int]) -> list[Any]:
@@ -87,19 +245,3 @@ def permuted(shape: Sequence[Any], axes: list[int]) -> list[Any]:
     if sorted([axis + rank if axis < 0 else axis for axis in axes]) != list(range(rank)):
         raise ValueError(f"transpose: axes {tuple(axes)} are not a permutation of {rank} axes")
     return [shape[axis] for axis in axes]
-
-
-def transpose(a: Any, axes: list[int]) -> Any:
-    return a.new_empty(permuted(a.shape, axes))
-
-
-def evaluate(expression: str, kinds: str, tensors: list[Any], numbers: list[Any], dtype: str | None) -> Any:
-    return _results(_direct.parse(expression)[0], interleave(kinds, tensors, numbers), dtype)
-
-
-def sum(a: Any, axes: list[int] | None, dtype: str | None, keepdims: bool) -> Any:
-    return _results(Computation.sum(axes, keepdims), [a], dtype)[0]
-
-
-def matmul(a: Any, b: Any, dtype: str | None, _device: str | None, _memory: str) -> Any:
-    return _results(_direct.MATMUL, [a, b], dtype)[0]

@@ -5,14 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from transom._arguments import dtype_name
+from transom._arguments import dtype_name, tracer_type
 from transom._core import Computation, DType, View
+from transom._extents import Extent, present
 from transom._library import hollow
 from transom._meaning import check_elements_suffice, is_ordinary
+from transom._recipe import Recipe
 from transom._surroundings import Surroundings
 
 
-def number_text(number: complex) -> str:
+def number_text(number: complex | Extent) -> str:
+    if isinstance(number, Extent):
+        return number.text
     if isinstance(number, complex):
         return f"complex({number_text(number.real)}, {number_text(number.imag)})"
     if isinstance(number, int):
@@ -42,6 +46,7 @@ class Trace:
         self.captured: dict[str, Any] = {}
         self.surroundings = surroundings
         self.is_open = True
+        self._symbolic: dict[str, Any] = {}  # The operands whose sizes PyTorch leaves open.
 
     def _named(self, letter: str, sample: object) -> str:
         name = f"{letter}{len(self.samples)}"
@@ -56,12 +61,36 @@ class Trace:
     def operand(self, value: Any) -> str:
         if type(value) in (float, complex):
             return self._named("k", value)
+        if isinstance(value, tracer_type()) and value.weak_type and value.ndim == 0:
+            # JAX's tracer for a Python number. Any value will do that Python's arithmetic does not refuse.
+            return self._named("k", {"f": 0.7310585, "c": 0.7310585j}.get(value.dtype.kind, 1009))
         check_elements_suffice(value, "fuse: an array")
         kind: type = type(value)
         if not is_ordinary(kind):
             raise TypeError(f"fuse: a {kind.__name__} has operations of its own; pass a plain array")
         dtype = DType(_native_name(value.dtype), value.dtype.itemsize)
-        return self._named("x", hollow(tuple(map(int, value.shape)), dtype))
+        name = self._named("x", hollow(tuple(map(present, value.shape)), dtype))
+        if any(hasattr(size, "node") for size in value.shape):
+            self._symbolic[name] = value
+        return name
+
+    def shape_of(self, name: str) -> tuple[Any, ...]:
+        shape = self._symbolic_shapes(name)[0] if self._symbolic else self.samples[name].shape
+        return tuple(
+            size if type(size) is int else Extent(f"{name}.shape[{axis}]", size)
+            for axis, size in enumerate(shape)
+        )
+
+    def _symbolic_shapes(self, name: str) -> list[Any]:
+        from transom import _torch_shapes
+
+        if name in self._symbolic:
+            return [self._symbolic[name].shape]
+        recipe = Recipe("evaluate", "\n".join([*self.statements, name]))
+        values = [self._symbolic.get(used, self.samples[used]) for used in recipe.computation.names]
+        if self._symbolic.keys().isdisjoint(recipe.computation.names):
+            return [shape for shape, _ in recipe.computation.results(values, None)[0]]
+        return [shape for shape, _ in _torch_shapes.results(recipe, values)[0]]
 
     def constant(self, array: Any) -> str:
         """For a NumPy scalar or an array that is not an argument."""
@@ -95,6 +124,8 @@ class Trace:
         if not is_tuple:
             return self._assigned(expression, hollow(*kinds[0]))
         whole = self._assigned(expression, None)
+        if self._symbolic:
+            self._symbolic_shapes(whole)  # That fixes any size which their number depends on.
         return [self._assigned(f"{whole}[{at}]", hollow(*kind)) for at, kind in enumerate(kinds)]
 
     def described(self, name: str) -> str:

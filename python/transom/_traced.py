@@ -1,5 +1,6 @@
 """The stand-ins that a fused function is called with. What NumPy code does to them goes into a trace."""
 
+import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import numpy as np
 from transom import _numpy_names as names
 from transom._arguments import dtype_name
 from transom._core import View
+from transom._extents import Extent, present
 from transom._numpy import to_numpy_dtype
 from transom._trace import Trace, dtype_text, number_text
 from transom._trees import leaves_of
@@ -47,14 +49,14 @@ class Traced:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return () if self._is_weak else tuple(self._sample.shape)
+        return () if self._is_weak else self._trace.shape_of(self._name)
 
     @property
     def dtype(self) -> np.dtype[Any]:
         return np.dtype(type(self._sample)) if self._is_weak else to_numpy_dtype(self._sample.dtype.name)
 
     ndim = property(lambda self: len(self.shape))
-    size = property(lambda self: int(np.prod(self.shape, dtype=np.int64)))
+    size = property(lambda self: math.prod(self.shape))
     itemsize = property(lambda self: self.dtype.itemsize)
     nbytes = property(lambda self: self.size * self.itemsize)
     T = property(lambda self: _call("transpose", self))
@@ -70,7 +72,7 @@ class Traced:
     def __len__(self) -> int:
         if not self.shape:
             raise TypeError("len() of unsized object")
-        return self.shape[0]
+        return int(self.shape[0])
 
     def __iter__(self) -> Iterator["Traced"]:
         return (self[at] for at in range(len(self)))
@@ -126,6 +128,8 @@ class Traced:
         return _NAMESPACE
 
     def __array_function__(self, function: Any, _types: object, arguments: Any, options: Any) -> Any:
+        if function in (np.shape, np.ndim, np.size) and len(arguments) == 1 and not options:
+            return getattr(self, function.__name__)
         if function in names.QUESTIONS:
             return function(*map(_blank, arguments), **options)
         if function in (np.real, np.imag):  # Of a Python number, they give one.
@@ -157,14 +161,14 @@ class Traced:
 def _blank(value: Any) -> Any:
     """For a function that reads no element."""
     if not isinstance(value, Traced):
-        return value
+        return present(value.size) if isinstance(value, Extent) else value
     return value._sample if value._is_weak else np.broadcast_to(np.zeros((), value.dtype), value.shape)
 
 
 def _is_number(value: object) -> bool:
     if isinstance(value, Traced):
         return value._is_weak
-    return isinstance(value, (int, float, complex)) and not isinstance(value, np.generic)
+    return isinstance(value, (int, float, complex, Extent)) and not isinstance(value, np.generic)
 
 
 def _traced_in(value: object) -> list[Traced]:
@@ -221,11 +225,12 @@ def _index_text(item: Any) -> str:
         return "None" if item is None else "..."
     if isinstance(item, slice):
         return ":".join(
-            "" if at is None else str(operator.index(at)) for at in (item.start, item.stop, item.step)
+            "" if at is None else number_text(at if isinstance(at, Extent) else operator.index(at))
+            for at in (item.start, item.stop, item.step)
         )
-    if isinstance(item, bool) or not isinstance(item, (int, np.integer)):
+    if isinstance(item, bool) or not isinstance(item, (int, np.integer, Extent)):
         raise TypeError(f"fuse: an index is an integer, a slice, None or '...', and not {item!r}")
-    return str(int(item))
+    return number_text(item if isinstance(item, Extent) else int(item))
 
 
 def _emit(trace: Trace, operation: str, expression: str, memory: _Memory) -> Any:

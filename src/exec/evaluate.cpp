@@ -20,9 +20,16 @@ namespace exec {
 
 static_assert(expr::max_operands + expr::max_results <= max_arguments);
 
-Evaluation::Evaluation(std::string_view name, expr::Syntax syntax)
+Evaluation::Evaluation(std::string_view name, expr::Syntax syntax, std::string_view transforms)
     : name_(name), syntax_(std::move(syntax)), key_(expr::key_of(syntax_)) {
   has_matmul_ = std::ranges::count(syntax_.nodes, expr::Syntax::Form::matmul, &expr::Syntax::Node::form) != 0;
+  if (transforms.empty()) return;
+  transforms_ = expr::parse_transforms(transforms);
+  key_ = fmt::format("\xff\xff{};{}", transforms, key_);  // No syntax has a result of that number.
+  for (expr::Transform const& transform : transforms_) {
+    for (std::size_t left = transform.added_operands(); left != 0; --left)
+      syntax_.names.push_back(fmt::format("operand {}", syntax_.names.size()));
+  }
 }
 
 std::shared_ptr<Evaluation const> const& Evaluation::of(Expression const& expression) {
@@ -34,7 +41,8 @@ Evaluation Evaluation::sum(View const& out, ConstView const& in, Axes const& axe
 }
 
 expr::Graph Evaluation::graph(Operands operands, std::optional<DType> dtype) const {
-  return expr::build_graph(syntax_, operands, dtype, name_);
+  return transforms_.empty() ? expr::build_graph(syntax_, operands, dtype, name_)
+                             : expr::derive_graph(syntax_, transforms_, operands, dtype, name_);
 }
 
 void Evaluation::check_output_count(std::size_t results, std::size_t count) const {
@@ -52,8 +60,12 @@ Expression::Result Evaluation::result(Operands operands, std::optional<DType> dt
 Call Evaluation::call(Outputs outputs, Operands operands, Options const& options,
                       Arguments& arguments) const {
   std::size_t const count = outputs.end() - outputs.begin();
-  if (count == 0 || count > expr::max_results)
+  if (count == 0 || count + syntax_.names.size() > max_arguments) {
     check_output_count(graph(operands, options.dtype).outputs.size(), count);
+    fail(ErrorCode::invalid_argument,
+         "{}: a derivative needs a result, and can have at most {} operands and results", name_,
+         max_arguments);
+  }
   for (View const& out : outputs) arguments.push_back(out);
   for (std::string const& wanted : syntax_.names) {
     Operand const* found = nullptr;

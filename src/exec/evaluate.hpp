@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exec/operation.hpp"
-#include "expr/ir/graph.hpp"
+#include "expr/derive/transforms.hpp"
 #include "expr/parse/syntax.hpp"
 #include "transom/expression.hpp"
 #include "transom/sum.hpp"
@@ -12,8 +12,8 @@ namespace transom::exec {
 /// Its inputs are in the order of the syntax's names.
 class Evaluation final : public Operation {
  public:
-  /// `name` is a literal.
-  Evaluation(std::string_view name, expr::Syntax syntax);
+  /// `name` is a literal. `transforms` are for `expr::parse_transforms`.
+  Evaluation(std::string_view name, expr::Syntax syntax, std::string_view transforms = {});
 
   static std::shared_ptr<Evaluation const> const& of(Expression const& expression);
   static Evaluation sum(View const& out, ConstView const& in, Axes const& axes);
@@ -54,6 +54,7 @@ class Evaluation final : public Operation {
 
   std::string_view name_;
   expr::Syntax syntax_;
+  std::vector<expr::Transform> transforms_;
   std::string key_;
   bool has_matmul_ = false;
 };

@@ -41,7 +41,8 @@ struct Argument {
   Scalar const* scalar = nullptr;
 };
 
-inline constexpr std::size_t max_arguments = 64;
+/// A gradient has a cotangent for each result, and a result for each operand.
+inline constexpr std::size_t max_arguments = 128;
 
 struct Call {
   std::span<Argument const> arguments;  ///< The outputs, of which there is at least one, and then the inputs.

@@ -9,6 +9,7 @@
 #include "exec/device/memory.hpp"
 #include "exec/device/stream.hpp"
 #include "exec/evaluate.hpp"
+#include "expr/parse/parser.hpp"
 #include "gpu/reduce/plan.hpp"
 #include "learn/emulator/backend.hpp"
 #include "reference/backend.hpp"
@@ -28,7 +29,9 @@ struct Call {
   std::size_t operand_count;
   transom_operand const* operands;
   transom_dtype const* dtype;
+  char const* transforms;
 
+  [[nodiscard]] exec::Evaluation evaluation() const { return {"evaluate", expr::parse(text), transforms}; }
   [[nodiscard]] Options options() const {
     return {.dtype = dtype ? std::optional(from_c(*dtype)) : std::nullopt};
   }
@@ -115,9 +118,10 @@ TRANSOM_API transom_status bridge_find_gpu() {
 TRANSOM_API transom_status bridge_results(Call const* call, transom_view* results, std::size_t* count) {
   return status_of([&] {
     *count = 0;
-    for (auto const& [shape, dtype] :
-         Expression(call->text).results(to_operands(call->operand_count, call->operands), call->options()))
-      results[(*count)++] = to_c(ConstView(results, dtype, shape));
+    std::vector<Operand> const operands = to_operands(call->operand_count, call->operands);
+    expr::Graph const graph = call->evaluation().graph(operands, call->options().dtype);
+    for (int const output : graph.outputs)
+      results[(*count)++] = to_c(ConstView(results, graph.nodes[output].dtype, graph.nodes[output].shape));
   });
 }
 
@@ -126,12 +130,12 @@ TRANSOM_API transom_status bridge_evaluate(Call const* call, std::size_t output_
                                            transom_view const* out, char const* back_end, unsigned seed,
                                            std::size_t region_count, Region const* regions) {
   return status_of([&] {
-    Expression const expression(call->text);
+    exec::Evaluation const evaluation = call->evaluation();
     std::vector<Operand> operands = to_operands(call->operand_count, call->operands);
     std::vector<View> outputs;
     for (transom_view const& output : std::span(out, output_count)) outputs.push_back(from_c(output));
     auto const run_on = [&](expr::Backend&& backend) {
-      exec::evaluate_with(backend, outputs, expression, operands, call->options());
+      evaluation.run_on(backend, outputs, operands, call->options());
     };
     if (std::string_view(back_end) == "reference") return run_on(reference::Backend());
     if (std::string_view(back_end) == "emulator") return run_on(emulator::Backend(seed));
@@ -145,7 +149,7 @@ TRANSOM_API transom_status bridge_evaluate(Call const* call, std::size_t output_
       if (operand.view() != nullptr) operand = {operand.name(), mirror.of(*operand.view())};
     }
     for (View& output : outputs) output = mirror.of(output);
-    evaluate(outputs, expression, operands, call->options());
+    evaluation.run(outputs, operands, call->options());
     mirror.bring_back();
   });
 }

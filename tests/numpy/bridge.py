@@ -50,6 +50,7 @@ class Call(c.Structure):
         ("operand_count", c.c_size_t),
         ("operands", c.POINTER(Operand)),
         ("dtype", c.POINTER(DType)),
+        ("transforms", c.c_char_p),
     )
 
 
@@ -90,9 +91,11 @@ def to_operand(name, value):
 
 
 def to_call(text, operands, dtype):
+    """`text` may be a pair, whose second item has transforms."""
+    text, transforms = (text, "") if isinstance(text, str) else text
     listed = (Operand * len(operands))(*(to_operand(*item) for item in operands.items()))
     option = None if dtype is None else c.pointer(DType(*kind_and_size(dtype)))
-    return c.byref(Call(text.encode(), len(operands), listed, option))
+    return c.byref(Call(text.encode(), len(operands), listed, option, transforms.encode()))
 
 
 def owner(array):
@@ -106,7 +109,7 @@ def why_no_gpu():
 
 def results(text, operands, dtype=None):
     """The shape and the dtype of each."""
-    views, count = (View * 32)(), c.c_size_t()
+    views, count = (View * 128)(), c.c_size_t()
     check(module().bridge_results(to_call(text, operands, dtype), views, c.byref(count)))
     return [(tuple(v.shape[: v.rank]), FROM_C[v.dtype.kind, v.dtype.size]) for v in views[: count.value]]
 

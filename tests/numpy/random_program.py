@@ -21,7 +21,8 @@ def run_in_numpy(text, operands):
 
 
 class RandomProgram:
-    def __init__(self, seed, size=1):
+    def __init__(self, seed, size=1, dtypes=DTYPES):
+        self.dtypes = dtypes
         self.random, self.numbers = random.Random(seed), np.random.default_rng(seed)
         self.size, self.largest = size, LARGEST * size**2
         self.operands, self.values, self.lines = {}, {}, []
@@ -70,7 +71,9 @@ class RandomProgram:
 
     def operand(self, shape):
         name = f"x{len(self.operands)}"
-        self.operands[name] = self.values[name] = self.laid_out(shape, np.dtype(self.random.choice(DTYPES)))
+        self.operands[name] = self.values[name] = self.laid_out(
+            shape, np.dtype(self.random.choice(self.dtypes))
+        )
         return name
 
     def outputs_like(self, expected):
@@ -168,7 +171,7 @@ class RandomProgram:
 
     def compute(self, name, x):
         if self.random.random() < 0.3:
-            return f"np.clip({name}, 0, 99).astype(np.{self.random.choice(DTYPES)})"
+            return f"np.clip({name}, 0, 99).astype(np.{self.random.choice(self.dtypes)})"
         other = self.partner(name, x)
         if self.random.random() < 0.3:
             other = self.operand([self.random.choice((1, extent)) for extent in x.shape])

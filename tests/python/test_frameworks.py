@@ -138,14 +138,6 @@ class TestJax:
         result = np.asarray(transom.transpose(start(f"jax-{kind}").make(host)))
         assert (result.dtype, result.tobytes()) == (host.dtype, host.T.tobytes())
 
-    def test_a_tracer_is_refused(self, kind):
-        jax = start(f"jax-{kind}")
-        a = jax.make(numbers((2, 2), np.float32))
-        with pytest.raises(TypeError, match="tracer"):
-            jax.module.jit(transom.transpose)(a)
-        with pytest.raises(TypeError, match="B is a JAX tracer"):
-            jax.module.grad(lambda b: transom.evaluate("sum(A + B)", A=a, B=b))(a)
-
     @pytest.mark.parametrize("dtype", ["bool", "int8", "uint8", "int32", "uint32"])
     def test_without_x64_results_are_jaxs_own(self, kind, dtype):
         jax = start(f"jax-{kind}")

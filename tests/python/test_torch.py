@@ -180,9 +180,8 @@ def test_a_parameter_is_transposed_in_place_unless_it_has_a_gradient(torch_devic
 
 
 WITHOUT_GRADIENT = [
-    lambda x, y: transom.evaluate("A + B", A=y, B=x),
-    lambda x, y: transom.sum(x),
-    lambda x, y: transom.matmul(y, x),
+    lambda x, y: transom.evaluate("A + B", A=y, B=x, out=y),
+    lambda x, y: transom.matmul(y, x, out=y),
     lambda x, y: transom.copyto(y, x),
     lambda x, y: transom.copyto(x, y),
     lambda x, y: transom.transpose(x, out=y),
@@ -218,18 +217,18 @@ def test_autograd_learns_of_a_write(torch_device):
 
 def test_the_operators_pass_opcheck(torch_device):
     a, b = whole(4, 6, device=torch_device), whole(6, 4, device=torch_device)
-    square = torch.empty(4, 4, device=torch_device)
+    learned = b.clone().requires_grad_()
     for operator, arguments in [
         (operators.transpose, (a.clone().requires_grad_(), [1, 0])),
         (operators.transpose, (a, [0, 1])),
         (operators.transpose_into, (b.clone(), a, [1, 0])),
         (operators.transpose_inplace_into, (a.clone(), [1, 0])),
         (operators.copy_into, (a.clone(), a[0].clone())),
-        (operators.evaluate, ("A * k + B.T", "tnt", [a, b], [0.5], None)),
-        (operators.evaluate_into, (a.clone(), "B.T + k", "tn", [b], [2], None)),
-        (operators.sum, (a, [0], "float64", True)),
-        (operators.matmul, (a.int(), b.int(), "int64", None, "")),
-        (operators.matmul_into, (square, a, b, None, None, "")),
+        (operators.evaluate, (repr(("evaluate", "A * k + B.T")), "tnt", [a, b], [0.5])),
+        (operators.evaluate, (repr(("evaluate", "A / A.max(), A[1:] @ B")), "tt", [a + 1, learned], [])),
+        (operators.evaluate, (repr(("sum", "sum(a, 0)", "float64")), "t", [learned], [])),
+        (operators.evaluate, (repr(("matmul", "a @ b", "int64")), "tt", [a.int(), b.int()], [])),
+        (operators.evaluate_into, (a.clone(), repr(("evaluate", "B.T + k")), "tn", [b], [2])),
     ]:
         assert set(torch.library.opcheck(operator, arguments).values()) == {"SUCCESS"}
 
@@ -282,13 +281,11 @@ def test_a_compiled_result_has_the_dtype_that_the_true_numbers_give():
             assert_equal(compiled(x, k), traced(x, k))
 
 
-def test_a_compiled_transpose_has_its_gradient_and_the_others_say_they_have_none(torch_device):
+def test_a_compiled_transpose_has_its_gradient(torch_device):
     x, weights = whole(3, 5, device=torch_device, requires_grad=True), whole(5, 3, device=torch_device)
     compiled = torch.compile(lambda x: transom.transpose(x) * weights, fullgraph=True, backend="aot_eager")
     compiled(x).sum().backward()
     assert_equal(x.grad, weights.T)
-    with pytest.raises(RuntimeError, match="has no gradient"):
-        torch.compile(lambda x: transom.sum(x), backend="aot_eager")(x)
 
 
 def test_forward_mode_is_not_dropped_by_the_compiler_or_by_an_inner_transform():
@@ -299,14 +296,13 @@ def test_forward_mode_is_not_dropped_by_the_compiler_or_by_an_inner_transform():
     for transform in transforms:
         compiled = torch.compile(transform(transom.transpose), backend="aot_eager")
         assert_equal(compiled(x), transform(torch.t)(x))
-    with pytest.raises(RuntimeError, match="has no gradient"):
-        torch.compile(lambda x: torch.func.jvp(transom.sum, (x,), (x,)), backend="aot_eager")(x)
+    compiled = torch.compile(lambda x: torch.func.jvp(transom.sum, (x,), (x + 1,)), backend="aot_eager")
+    assert_equal(compiled(x), (x.sum(), (x + 1).sum()))
 
     def inner(v):
         return torch.func.grad(lambda w: (w * transom.evaluate("A * 2", A=v)).sum())(x)
 
-    with pytest.raises(RuntimeError, match="has no gradient"):
-        torch.func.jvp(inner, (x,), (x,))
+    assert_equal(torch.func.jvp(inner, (x,), (x + 1,)), (2 * x, 2 * x + 2))
 
 
 def test_a_meta_tensor_does_not_mix_with_a_real_one():

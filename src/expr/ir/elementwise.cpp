@@ -287,7 +287,19 @@ Category kind_of(GraphBuilder const& graph, Term const& term) {
 }
 
 Term number_or_array(TermBuilder& graph, Term const& term) {
-  return term.is_number() ? term : Term::of_node(as_array(graph, term));
+  return term.is_number() || term.is_weak ? term : Term::of_node(as_array(graph, term));
+}
+
+/// Casts the weak arrays among the values as if they were numbers. True if all are numbers or weak.
+bool settle_weak_arrays(GraphBuilder& graph, std::span<Term> values) {
+  auto const strong =
+      std::ranges::find_if(values, [](Term const& term) { return !term.is_number() && !term.is_weak; });
+  if (strong == values.end()) return std::ranges::any_of(values, &Term::is_weak);
+  for (Term& term : values) {
+    if (term.is_weak)
+      term.node = graph.cast(term.node, promote(graph.type(strong->node), kind_of(graph, term)));
+  }
+  return false;
 }
 
 }  // namespace
@@ -329,9 +341,12 @@ Term apply_function(TermBuilder& graph, Op op, Arguments given) {
   std::vector<Term> terms;
   for (Term const& term : given) terms.push_back(number_or_array(graph, term));
   check_shapes(graph, terms);
-  return Term::of_node(terms.size() == 1   ? unary_node(graph, op, terms[0])
-                       : terms.size() == 2 ? binary_node(graph, op, terms[0], terms[1])
-                                           : where_node(graph, terms[0], terms[1], terms[2]));
+  bool const is_weak = settle_weak_arrays(graph, std::span(terms).subspan(op == Op::where ? 1 : 0));
+  Term result = Term::of_node(terms.size() == 1   ? unary_node(graph, op, terms[0])
+                              : terms.size() == 2 ? binary_node(graph, op, terms[0], terms[1])
+                                                  : where_node(graph, terms[0], terms[1], terms[2]));
+  result.is_weak = is_weak && graph.rank(result.node) == 0;
+  return result;
 }
 
 Term apply_operator(TermBuilder& graph, Op op, Arguments given) {
@@ -362,7 +377,7 @@ Term positive(TermBuilder& graph, Term const& x) {
   int const node = as_array(graph, x);
   if (graph.type(node) == Type::boolean)
     graph.site.fail("'{}' is not defined for bool", graph.site.spelling());
-  return Term::of_node(node);
+  return x.is_weak ? x : Term::of_node(node);
 }
 
 Term builtin::asarray(TermBuilder& graph, Arguments given) {

@@ -63,6 +63,16 @@ std::int64_t size_of(Dims const& shape) {
   return size;
 }
 
+std::vector<bool> Graph::needed_by(std::span<int const> roots) const {
+  std::vector<bool> needed(nodes.size());
+  for (int const root : roots) needed[root] = true;
+  for (std::size_t at = nodes.size(); at-- > 0;) {
+    if (!needed[at]) continue;
+    for (int const argument : nodes[at].arguments) needed[argument] = true;
+  }
+  return needed;
+}
+
 void GraphBuilder::check_size(Dims const& shape, DType dtype) const {
   if (!is_addressable(shape, dtype.size()))
     site.fail("shape {} of {} is too large to address", to_string(shape), to_string(dtype));
@@ -87,6 +97,11 @@ int GraphBuilder::add(GraphNode node) {
 int GraphBuilder::input(ConstView const& array, int name) {
   return add(
       {.dtype = array.dtype(), .shape = array.shape(), .instruction = {.index = name}, .array = &array});
+}
+
+int GraphBuilder::placeholder(DType dtype, Dims const& shape) {
+  int const unique = -1 - static_cast<int>(graph_.nodes.size());
+  return add({.dtype = dtype, .shape = shape, .instruction = {.index = unique}});
 }
 
 int GraphBuilder::constant(Type type, Value value, Dims const& shape) {

@@ -67,6 +67,12 @@ struct Position {
   AxisSet reduced;
 };
 
+/// Says that a node is the sum of the squares of the `terms` less their mean, for its derivative.
+struct Spread {
+  int terms;
+  AxisSet reduced;
+};
+
 /// Points into the operands that it was made from.
 struct Graph {
   /// Each comes after its arguments. Some may be unused.
@@ -80,6 +86,10 @@ struct Graph {
   /// For each node of the syntax, its own if it is an array, and otherwise -1.
   std::vector<int> of_syntax = {};
   std::map<int, Position> positions = {};  ///< By node.
+  std::map<int, Spread> spreads = {};      ///< By node.
+
+  /// For each node, whether it is one of these or is needed to compute one.
+  [[nodiscard]] std::vector<bool> needed_by(std::span<int const> roots) const;
 
   [[nodiscard]] GraphNode const& output(std::size_t number) const { return nodes[outputs[number]]; }
 };
@@ -109,6 +119,8 @@ class GraphBuilder {
   [[nodiscard]] std::int64_t rank(int node) const { return std::ssize(graph_.nodes[node].shape); }
 
   int input(ConstView const& array, int name);
+  /// An array that equals no other, and has no elements to read.
+  int placeholder(DType dtype, Dims const& shape);
   int constant(Type type, Value value, Dims const& shape = {});
   /// `rule` gives `value` for the present operands. Two with one `source` and `variant` have the same rule.
   int scalar(Type type, Value value, ScalarProgram::ValueRule rule, int source, int variant);
@@ -143,8 +155,10 @@ class GraphBuilder {
   /// Fails if an array of this shape could not exist.
   void check_size(Dims const& shape, DType dtype) const;
 
- private:
+  /// Any node, with no check that its parts agree.
   int add(GraphNode node);
+
+ private:
   int compute(Op op, Type result, std::initializer_list<int> arguments);
   int compute_on_host(GraphNode const& node);
 

@@ -95,11 +95,11 @@ class Reducing {
     // With NaNs about, no element is sure to be near the mean, so that is found first.
     Type const result = type();
     int const given = std::exchange(x, graph_.cast(x, promote(result, Type::float64)));
-    int const deviation = graph_.apply(Op::subtract, {x, mean(true)});
+    int const deviation = where(is_nan(given), 0.0, graph_.apply(Op::subtract, {x, mean(true)}));
     x = given;
     squares = square(part(Op::real, deviation));
     if (is_complex(result)) squares = graph_.apply(Op::add, {squares, square(part(Op::imag, deviation))});
-    int const total = reduce(Reduce::sum, where(is_nan(x), 0.0, squares));
+    int const total = reduce(Reduce::sum, squares);
     return where(with(Op::equal, freedom, 0.0), not_a_number, graph_.apply(Op::divide, {total, freedom}));
   }
 
@@ -190,7 +190,10 @@ class Reducing {
     // Squares that overflow stay infinite, but an infinite term gives NaN.
     int const overflows = graph_.apply(Op::bit_and, {with(Op::equal, squares, infinity),
                                                      with(Op::less, graph_.apply(Op::abs, {sum}), infinity)});
-    return where(overflows, infinity, with(Op::maximum, graph_.apply(Op::subtract, {squares, excess}), 0.0));
+    int const spread =
+        where(overflows, infinity, with(Op::maximum, graph_.apply(Op::subtract, {squares, excess}), 0.0));
+    graph_.graph().spreads.emplace(spread, Spread{a, axes_});
+    return spread;
   }
 
   /// Each term's number among those of its result. A table for an axis is read from the cache; one that would

@@ -26,6 +26,7 @@ struct Term {
   std::span<Term const> items = {};
   Brackets brackets = Brackets::round;
   Span span = {};
+  bool is_weak = false;  ///< An array that is promoted as a number would be.
 
   static Term of_node(int node) { return {.kind = Kind::array, .node = node}; }
   static Term of_number(Number number) { return {.kind = Kind::number, .number = number}; }

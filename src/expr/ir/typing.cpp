@@ -21,33 +21,21 @@ constexpr std::array builtins{TRANSOM_BUILTINS(TRANSOM_ROW)};
 /// Gives each node of the syntax its term, in order.
 class Typing {
  public:
-  Typing(Syntax const& syntax, Operands operands, std::optional<DType> dtype)
-      : syntax_(syntax), operands_(operands), dtype_(dtype), graph_(syntax.names.size()) {
+  Typing(TermBuilder& graph, Syntax const& syntax, NamedTerms const& named)
+      : graph_(graph), syntax_(syntax), named_(named) {
     terms_.reserve(syntax.nodes.size());
   }
 
-  Graph graph(std::string_view operation) && {
-    Graph& graph = graph_.graph();
+  std::vector<Term> terms() && {
     std::vector<Term> given;
     for (Syntax::Node const& node : syntax_.nodes) {
-      graph_.site = {operation, syntax_.text, node.mark};
+      graph_.site = {graph_.site.operation, syntax_.text, node.mark};
       given.clear();
       for (int const argument : node.arguments) given.push_back(terms_[argument]);
       terms_.push_back(term_of(node, given));
       terms_.back().span = node.extent;
-      graph.of_syntax.push_back(terms_.back().node);
     }
-    Term const& result = terms_[syntax_.result];
-    graph_.site.span = syntax_.nodes[syntax_.result].mark;
-    graph.is_tuple = result.is_tuple();
-    if (items_of(result).empty() || items_of(result).size() > max_results)
-      graph_.site.fail("an expression can have at most {} results, and needs one", max_results);
-    for (Term const& item : items_of(result)) {
-      if (item.is_tuple())
-        graph_.fail_expecting("an array; to list its items among the results, write * before it", item);
-      graph.outputs.push_back(as_array(graph_, item));
-    }
-    return std::move(graph);
+    return std::move(terms_);
   }
 
  private:
@@ -56,7 +44,7 @@ class Typing {
   Term term_of(Syntax::Node const& node, std::vector<Term>& given) {
     switch (node.form) {
       case Form::operand:
-        return operand_term(find_operand(syntax_.names[node.name]), static_cast<int>(node.name));
+        return named_(node.name);
       case Form::literal:
         return Term::of_number(node.number);
       case Form::none:
@@ -126,47 +114,40 @@ class Typing {
     return tuple;
   }
 
-  Term operand_term(Operand const& operand, int number) {
-    if (Scalar const* const scalar = operand.scalar())
-      return {.kind = Term::Kind::number, .number = to_number(*scalar), .source = number};
-    ConstView const& view = *operand.view();
-    int const input = graph_.input(view, number);
-    if (!dtype_ || *dtype_ == view.dtype()) return Term::of_node(input);
-    if (lowers_kind(view.dtype(), *dtype_)) {
-      graph_.site.fail(
-          "{0} is {1}, and the dtype option, {2}, is of a lower kind; to lose part of each value, cast with "
-          "astype({2})",
-          operand.name(), to_string(view.dtype()), to_string(*dtype_));
-    }
-    std::optional<Type> const wanted = to_type(*dtype_);
-    if (!wanted || !to_type(view.dtype())) {
-      graph_.site.fail("the dtype option is {}, and {} cannot be cast to it", to_string(*dtype_),
-                       to_string(view.dtype()));
-    }
-    return Term::of_node(graph_.cast(input, *wanted));
-  }
-
-  [[nodiscard]] Operand const& find_operand(std::string const& name) const {
-    auto const* const found = std::ranges::find(operands_, name, &Operand::name);
-    if (found == operands_.end()) {
-      if (is_constant(name)) graph_.site.fail("no operand is named '{0}'; the constant is np.{0}", name);
-      if (find_type(name)) graph_.site.fail("no operand is named '{0}'; the dtype is np.{0}", name);
-      std::vector<std::string_view> given;
-      for (Operand const& operand : operands_) given.push_back(operand.name());
-      graph_.site.fail("no operand is named '{}'{}", name, suggestion(name, given));
-    }
-    if (std::ranges::find(found + 1, operands_.end(), name, &Operand::name) != operands_.end()) {
-      graph_.site.fail("two operands are named '{}'", name);
-    }
-    return *found;
-  }
-
+  TermBuilder& graph_;
   Syntax const& syntax_;
-  Operands operands_;
-  std::optional<DType> dtype_;
-  TermBuilder graph_;
+  NamedTerms const& named_;
   std::vector<Term> terms_;
 };
+
+Term cast_operand(TermBuilder& graph, Term const& operand, std::string const& name, DType dtype) {
+  if (operand.is_number() || operand.is_weak || graph[operand.node].dtype == dtype) return operand;
+  DType const own = graph[operand.node].dtype;
+  if (lowers_kind(own, dtype)) {
+    graph.site.fail(
+        "{0} is {1}, and the dtype option, {2}, is of a lower kind; to lose part of each value, cast with "
+        "astype({2})",
+        name, to_string(own), to_string(dtype));
+  }
+  std::optional<Type> const wanted = to_type(dtype);
+  if (!wanted || !to_type(own))
+    graph.site.fail("the dtype option is {}, and {} cannot be cast to it", to_string(dtype), to_string(own));
+  return Term::of_node(graph.cast(operand.node, *wanted));
+}
+
+Operand const& find_operand(Site const& site, Operands operands, std::string const& name) {
+  auto const* const found = std::ranges::find(operands, name, &Operand::name);
+  if (found == operands.end()) {
+    if (is_constant(name)) site.fail("no operand is named '{0}'; the constant is np.{0}", name);
+    if (find_type(name)) site.fail("no operand is named '{0}'; the dtype is np.{0}", name);
+    std::vector<std::string_view> given;
+    for (Operand const& operand : operands) given.push_back(operand.name());
+    site.fail("no operand is named '{}'{}", name, suggestion(name, given));
+  }
+  if (std::ranges::find(found + 1, operands.end(), name, &Operand::name) != operands.end())
+    site.fail("two operands are named '{}'", name);
+  return *found;
+}
 
 }  // namespace
 
@@ -176,13 +157,47 @@ bool lowers_kind(DType from, DType to) {
   return own && wanted && category_of(*wanted) < category_of(*own);
 }
 
+Term operand_term(TermBuilder& graph, Syntax const& syntax, Operands operands, std::size_t number) {
+  Operand const& operand = find_operand(graph.site, operands, syntax.names[number]);
+  if (Scalar const* const scalar = operand.scalar())
+    return {.kind = Term::Kind::number, .number = to_number(*scalar), .source = static_cast<int>(number)};
+  return Term::of_node(graph.input(*operand.view(), static_cast<int>(number)));
+}
+
+std::vector<Term> terms_of(TermBuilder& graph, Syntax const& syntax, NamedTerms const& named) {
+  return Typing(graph, syntax, named).terms();
+}
+
+void add_program(TermBuilder& graph, Syntax const& syntax, NamedTerms const& named,
+                 std::optional<DType> dtype) {
+  if (dtype && !is_valid(*dtype))
+    fail(ErrorCode::invalid_argument, "{}: there is no dtype of {}", graph.site.operation, to_string(*dtype));
+  auto const cast = [&](std::size_t name) {
+    return cast_operand(graph, named(name), syntax.names[name], *dtype);
+  };
+  std::vector<Term> const terms = terms_of(graph, syntax, dtype ? cast : named);
+  for (Term const& term : terms) graph.graph().of_syntax.push_back(term.node);
+  Term const& result = terms[syntax.result];
+  graph.site.span = syntax.nodes[syntax.result].mark;
+  graph.graph().is_tuple = result.is_tuple();
+  if (items_of(result).empty() || items_of(result).size() > max_results)
+    graph.site.fail("an expression can have at most {} results, and needs one", max_results);
+  for (Term const& item : items_of(result)) {
+    if (item.is_tuple())
+      graph.fail_expecting("an array; to list its items among the results, write * before it", item);
+    int const output = as_array(graph, item);
+    graph.graph().outputs.push_back(output);
+  }
+}
+
 Graph build_graph(Syntax const& syntax, Operands operands, std::optional<DType> dtype,
                   std::string_view operation) {
-  if (dtype && !is_valid(*dtype)) {
-    fail(ErrorCode::invalid_argument, "{}: there is no dtype of {}", operation, to_string(*dtype));
-  }
   os::IeeeMode const ieee;
-  return Typing(syntax, operands, dtype).graph(operation);
+  TermBuilder graph(syntax.names.size());
+  graph.site.operation = operation;
+  add_program(
+      graph, syntax, [&](std::size_t name) { return operand_term(graph, syntax, operands, name); }, dtype);
+  return std::move(graph.graph());
 }
 
 }  // namespace transom::expr

@@ -1,0 +1,93 @@
+"""A fused function inside `torch.compile`.
+
+Dynamo cannot follow a trace, so it puts the call in its graph whole, and the compiler's next stage sees the
+operator that it comes to. Dynamo then knows nothing of what the function reads besides its arguments. It guards
+on an attribute of this module instead, which says whether all of that is unchanged.
+"""
+
+import itertools
+import sys
+from typing import Any
+
+import numpy as np
+import torch
+
+from transom._fuse import Fused
+from transom._surroundings import Reading, Surroundings, hold
+from transom._torch_shapes import fixed
+from transom._trees import leaves_of, mapped
+
+_MODULE: Any = sys.modules[__name__]
+_TENSOR = "<a tensor of the graph>"
+
+
+class _Call:
+    """`tree` has the shape of the arguments. Its leaves say which are in the graph, and not among `objects`."""
+
+    def __init__(self, function: Fused, tree: Any, objects: tuple[Any, ...]) -> None:
+        self.function, self.tree, self.objects = function, tree, objects
+        self.surroundings = Surroundings([function.__wrapped__, *objects])
+        self.conditions: list[Reading] | None = None
+        self.returned: Any = None
+
+
+_CALLS: dict[str, _Call] = {}
+_SERIALS = itertools.count()
+
+
+def __getattr__(name: str) -> Any:
+    """What a call returns around its tensors, or None once its trace is out of date."""
+    if name not in _CALLS:
+        raise AttributeError(name)
+    call = _CALLS[name]
+    if call.conditions is None:
+        call.conditions = call.surroundings.conditions()
+    return call.returned if hold(call.conditions or ()) else None
+
+
+@torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
+def _register(token: str, tree: Any, *objects: Any) -> str:
+    """Empty if a change could go unseen."""
+    call = _Call(Fused.BY_TOKEN[token], tree, objects)
+    if call.surroundings.conditions() is None:
+        return ""
+    _CALLS[name := f"call_{next(_SERIALS)}"] = call
+    return name
+
+
+@torch.compiler.disable  # type: ignore[untyped-decorator]
+def _call(function: Fused, arguments: Any, named: Any) -> Any:
+    return function(*arguments, **named)
+
+
+@torch.compiler.allow_in_graph  # type: ignore[untyped-decorator]
+def _call_in_graph(name: str, *leaves: Any) -> Any:
+    call = _CALLS[name]
+    sources = {True: map(fixed, leaves), False: iter(call.objects)}
+    returned = _call(call.function, *mapped(lambda is_in_graph: next(sources[is_in_graph]), call.tree))
+    call.returned = mapped(lambda leaf: _TENSOR if isinstance(leaf, torch.Tensor) else leaf, returned)
+    return tuple([leaf for leaf in leaves_of(returned) if isinstance(leaf, torch.Tensor)])
+
+
+def _fits_in_graph(leaf: Any) -> bool:
+    return leaf is None or isinstance(leaf, (torch.Tensor, int, float, complex, str, torch.dtype))
+
+
+def call(function: Fused, token: str, arguments: Any, named: Any) -> Any:
+    leaves = leaves_of((arguments, named))
+    objects = [leaf for leaf in leaves if not _fits_in_graph(leaf)]
+    if not any(isinstance(leaf, torch.Tensor) for leaf in leaves) or any(
+        isinstance(item, (np.ndarray, np.generic)) for item in objects
+    ):
+        return _call(function, arguments, named)
+    for item in objects:
+        if not isinstance(item, (np.ufunc, np.dtype, type)):
+            id(item)  # Dynamo then guards on which object it is, as it always does for those.
+    if not (name := _register(token, mapped(_fits_in_graph, (arguments, named)), *objects)):
+        return _call(function, arguments, named)
+    tensors = list(_call_in_graph(name, *[leaf for leaf in leaves if _fits_in_graph(leaf)]))
+    if (returned := getattr(_MODULE, name)) is None:
+        return _call(function, arguments, named)
+    return mapped(
+        lambda leaf: tensors.pop(0) if isinstance(leaf, str) and leaf == _TENSOR else leaf, returned
+    )
