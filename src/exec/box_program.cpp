@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cpu/map/map.hpp"
+#include "cpu/map/program.hpp"
 #include "cpu/reduce/reduce.hpp"
 #include "cpu/tile/workspace.hpp"
 #include "exec/boxes.hpp"
@@ -31,8 +32,7 @@ std::vector<Instruction> needed_for(Fusion const& step, int value) {
 
 bool has_room_for_inputs(Fusion const& step) {
   auto const fits = [&](Fusion::Result const& result) {
-    return std::ranges::count(needed_for(step, result.value), Op::input, &Instruction::op) <=
-           expr::max_step_inputs;
+    return std::ranges::count(needed_for(step, result.value), Op::input, &Instruction::op) <= cpu::max_inputs;
   };
   return std::ranges::all_of(step.inner, fits) && std::ranges::all_of(step.results, fits);
 }

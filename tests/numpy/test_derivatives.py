@@ -75,6 +75,8 @@ def check_derivatives(program, seed=0, function=None):
     forward = program.then(f"jvp {lists}", tangents.values()).run()
     for at, tangent in zip(wanted, forward, strict=True):
         size = max(1, np.nanmax(np.abs(ahead[at]), initial=0))
+        if np.abs(ahead[at] - behind[at]).max(initial=0) > 1e-3 * size:
+            continue  # Rounding has broken a tie, and the result has jumped.
         assert_close(tangent, np.asarray((ahead[at] - behind[at]) / (2 * step)), 1e-6 * size, program.text)
 
     backward = program.then(f"vjp {lists}", cotangents)
@@ -241,6 +243,21 @@ def gradient(text, *operands):
 )
 def test_where_there_is_a_choice(text, given, expected):
     assert gradient(text, np.array(given, float)) == expected
+
+
+@pytest.mark.parametrize("way", ["emulator", "varied emulator", "small boxes"])
+def test_a_layer_norm_has_more_inputs_than_a_step_until_its_reductions_are_inner_ones(way):
+    text = "(x - x.mean(1, keepdims=True)) / sqrt(x.var(1, keepdims=True) + 1e-5) * w + b"
+    operands = operands_for(text, "float64", shape=(96, 64))
+    check_derivatives(Program(text, {**operands, "w": operands["w"][0], "b": operands["b"][0]}, way))
+
+
+def test_nothing_is_saved_from_a_sum_that_is_computed_again():
+    """A maximum would then match none of its terms. Here there is room to save only one of the two."""
+    text = "s = sum(a, 1, keepdims=True); sin(max(a / s, 0)) * b * c * d"
+    operands = operands_for(text, "float64")
+    (saved,) = Program(text, operands).then("save 0").run()[1:]
+    assert_close(saved, operands["a"].sum(1, keepdims=True), 1e-15)
 
 
 def test_the_second_derivative_of_a_product_with_zeros():

@@ -11,8 +11,11 @@
 
 namespace transom::cpu {
 
+/// A pass over a box of a fusion reads its inner reductions as inputs too.
+inline constexpr int max_inputs = expr::max_step_inputs + expr::max_step_reductions;
+
 struct LoopProgram {
-  static constexpr int first_register = expr::max_step_inputs;
+  static constexpr int first_register = max_inputs;
 
   struct Chain {
     std::vector<Link> links;

@@ -9,6 +9,7 @@
 #include <span>
 #include <utility>
 #include "core/loop_nest.hpp"
+#include "cpu/map/program.hpp"
 #include "cpu/map/read_plan.hpp"
 #include "cpu/tile/tiling.hpp"
 #include "expr/ir/program.hpp"
@@ -96,7 +97,7 @@ class StripWalk {
   std::int64_t row_ = 0;
   std::int64_t sheet_rows_ = 0;
   std::size_t track_count_ = 0;
-  std::array<Track, expr::max_step_inputs + 1> tracks_;
+  std::array<Track, max_inputs + 1> tracks_;
   Dims repeated_;
   Dims index_;  ///< Of the sheet's first row.
 };
@@ -174,8 +175,8 @@ class StripPrefetcher {
   }
 
   std::size_t count_ = 0;
-  std::size_t left_ = expr::max_step_inputs;
-  std::array<Input, expr::max_step_inputs> inputs_;
+  std::size_t left_ = max_inputs;
+  std::array<Input, max_inputs> inputs_;
   std::int64_t lead_ = 0;  ///< In strips.
   Tile const* upcoming_ = nullptr;
   bool in_upcoming_ = false;

@@ -80,7 +80,7 @@ class TileReader {
   ReadPlan const& plan_;
   std::size_t inputs_;
   Evaluator evaluator_;
-  std::array<Source, expr::max_step_inputs> sources_;
+  std::array<Source, max_inputs> sources_;
   StripWalk walk_;  ///< It tracks the inputs, and then the row strides.
   StripPrefetcher ahead_;
 };

@@ -60,9 +60,10 @@ constexpr std::array<std::string_view, 3> derivatives_of(math::Op op, math::Type
     case logaddexp:  return {"g * exp(a - logaddexp(a, b))", "g * exp(b - logaddexp(a, b))"};
     case copysign:   return {"g * sign(a) * sign(y)"};
     case complex:    return {"g.real", "-g.imag"};
-    case minimum: case maximum:
-                     return {"where(a == y, where(b == y, 0.5 * g, g), 0)",
-                             "where(b == y, where(a == y, 0.5 * g, g), 0)"};
+    case minimum:    return {"where(a < b, g, where(a == b, 0.5 * g, 0))",
+                             "where(b < a, g, where(a == b, 0.5 * g, 0))"};
+    case maximum:    return {"where(a > b, g, where(a == b, 0.5 * g, 0))",
+                             "where(b > a, g, where(a == b, 0.5 * g, 0))"};
     case where:      return {"", "where(a, g, 0)", "where(a, 0, g)"};
     // Leaves, steps, and what works on bits or only inside a reduction.
     case input: case scalar: case constant: case floor: case ceil: case trunc: case rint: case floor_divide:

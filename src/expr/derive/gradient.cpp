@@ -141,6 +141,9 @@ std::vector<int> placeholders_like(GraphBuilder& graph, std::span<int const> nod
   return made;
 }
 
+bool is_reduction(GraphNode const& node) { return node.kind == GraphNode::Kind::reduction; }
+bool is_matmul(GraphNode const& node) { return node.kind == GraphNode::Kind::matmul; }
+
 /// Reductions, and what is computed from one with no more elements than it has.
 std::vector<bool> small_nodes(Graph const& graph) {
   std::vector<bool> small(graph.nodes.size());
@@ -149,9 +152,39 @@ std::vector<bool> small_nodes(Graph const& graph) {
     auto const is_as_small = [&](int argument) {
       return small[argument] && size_of(graph.nodes[argument].shape) >= size_of(node.shape);
     };
-    small[at] = node.kind == GraphNode::Kind::reduction || std::ranges::any_of(node.arguments, is_as_small);
+    small[at] = is_reduction(node) || std::ranges::any_of(node.arguments, is_as_small);
   }
   return small;
+}
+
+/// A program that could be one step should stay so. A variance reads a sample as one more input.
+std::ptrdiff_t room_for_small_results(Graph const& graph, std::vector<bool> const& needed,
+                                      std::size_t results) {
+  auto room = static_cast<std::ptrdiff_t>(max_step_inputs - results);
+  for (int at = 0; at < std::ssize(needed); ++at)
+    room -= needed[at] && (graph.nodes[at].is(Op::input) || graph.spreads.contains(at)) ? 1 : 0;
+  return room >= 0 ? room : max_step_reductions;
+}
+
+/// The candidates that are met on the way down from the `roots`, and which nodes are then left to compute.
+std::pair<std::vector<int>, std::vector<bool>> first_candidates(Graph const& graph,
+                                                                std::span<int const> roots,
+                                                                std::vector<bool> const& is_candidate,
+                                                                std::ptrdiff_t room) {
+  std::vector<int> found;
+  std::vector<bool> is_computed(graph.nodes.size());
+  for (int const root : roots) is_computed[root] = true;
+  for (int at = static_cast<int>(is_computed.size()); at-- > 0;) {
+    if (!is_computed[at]) continue;
+    if (is_candidate[at] && found.size() < max_step_reductions &&
+        (is_matmul(graph.nodes[at]) || room-- > 0)) {
+      found.push_back(at);
+      is_computed[at] = false;
+      continue;
+    }
+    for (int const argument : graph.nodes[at].arguments) is_computed[argument] = true;
+  }
+  return {found, is_computed};
 }
 
 }  // namespace
@@ -181,7 +214,6 @@ std::vector<int> tangents_of(TermBuilder& graph, std::span<int const> outputs, s
 }
 
 std::vector<int> worth_saving(TermBuilder& graph, std::span<int const> inputs, std::vector<int> outputs) {
-  constexpr std::size_t most = 8;
   std::erase_if(outputs, [&](int output) { return !has_derivative(graph[output]); });
   std::vector<int> const gradients = cotangents_of(graph, inputs, outputs, placeholders_like(graph, outputs));
   std::vector<bool> const forward = graph.graph().needed_by(outputs);
@@ -190,19 +222,25 @@ std::vector<int> worth_saving(TermBuilder& graph, std::span<int const> inputs, s
   auto const is_wide = [&](int at) { return in_32_bits(graph.type(at)) != graph.type(at); };
   bool const may_be_wide = std::ranges::any_of(inputs, is_wide);
 
-  std::vector<bool> is_read(forward.size());
-  for (int const gradient : gradients) is_read[gradient] = true;
-  std::vector<int> saved;
-  for (int at = static_cast<int>(forward.size()); at-- > 0 && saved.size() < most;) {
-    if (!is_read[at]) continue;
-    if (forward[at] && (small[at] || graph[at].kind == GraphNode::Kind::matmul) &&
-        (may_be_wide || !is_wide(at))) {
-      saved.push_back(at);
-      continue;
-    }
-    for (int const argument : graph[at].arguments) is_read[argument] = true;
+  std::vector<bool> is_candidate(forward.size());
+  for (int at = 0; at < std::ssize(forward); ++at)
+    is_candidate[at] = forward[at] && (small[at] || is_matmul(graph[at])) && (may_be_wide || !is_wide(at));
+  std::ptrdiff_t const room = room_for_small_results(graph.graph(), forward, outputs.size());
+  // A sum that is computed again may round otherwise. What was saved from it would then not match its
+  // arguments, as a maximum must match one of its terms.
+  while (true) {
+    auto const [saved, is_computed] = first_candidates(graph.graph(), gradients, is_candidate, room);
+    auto const could_differ = [&, &is_computed = is_computed](int node) {
+      std::vector<bool> const sources = graph.graph().needed_by({&node, 1});
+      for (int at = 0; at < node; ++at) {
+        if (sources[at] && is_computed[at] && (is_reduction(graph[at]) || is_matmul(graph[at]))) return true;
+      }
+      return false;
+    };
+    auto const unsafe = std::ranges::find_if(saved, could_differ);
+    if (unsafe == saved.end()) return saved;
+    is_candidate[*unsafe] = false;
   }
-  return saved;
 }
 
 }  // namespace transom::expr

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 
 #include "core/loop_nest.hpp"
 #include "expr/lower/align.hpp"
@@ -58,23 +59,6 @@ void append(Step& step, Step const& more) {
                                 [](Step::Result const& result) { return result.reduction.has_value(); });
 }
 
-bool is_within_limits(Step const& step) {
-  auto const in_elements = [](Strided const& array) {
-    Dims strides = array.strides;
-    for (std::int64_t& stride : strides) stride /= static_cast<std::int64_t>(array.dtype.size());
-    return strides;
-  };
-  int reductions = 0;
-  for (Step::Result const& result : step.results) {
-    if (!result.reduction) continue;
-    if (in_elements(result.target) != in_elements(step.results[0].target)) return false;
-    ++reductions;
-  }
-  return reductions + std::ssize(step.inner) <= max_step_reductions &&
-         std::ssize(step.inputs) + std::ssize(step.results) - reductions <= max_step_inputs &&
-         std::ranges::count(step.program.instructions, Op::scalar, &Instruction::op) <= max_step_scalars;
-}
-
 bool can_fuse(Step const& step) {
   bool can = step.kind == Step::Kind::program && std::ranges::count(step.shape(), 1) == 0;
   for_each_array(step,
@@ -114,9 +98,16 @@ bool must_precede(Step const& earlier, Step const& later) {
 
 class Fuser {
  public:
-  Fuser(std::vector<Step> const& steps, std::function<bool(Step const&)> const& holds_spans)
-      : holds_spans_(holds_spans) {
-    for (Step const& step : steps) count_reads(step, 1);
+  Fuser(Steps& plan, std::function<bool(Step const&)> const& holds_spans)
+      : plan_(plan), holds_spans_(holds_spans) {
+    for (Step const& step : plan.steps) {
+      count_reads(step, 1);
+      for (Step::Result const& result : step.results) {
+        if (result.reduction) totals_.insert(result.target.temporary);
+      }
+      for (Step::Result const& total : step.inner) totals_.insert(total.target.temporary);
+      totals_.erase(Strided::given);
+    }
   }
 
   /// The newest step moves up to a partner, or else takes that down to itself and looks on.
@@ -219,19 +210,48 @@ class Fuser {
              reads_[written] == std::ranges::count(more.inputs, written, &Strided::temporary);
     });
     follow(step, step.inputs[lead]);
-    return is_within_limits(step) && (step.inner.empty() || holds_spans_(step));
+    if (is_within_limits(step)) return step.inner.empty() || holds_spans_(step);
+    auto const is_total = [&](Strided const& array) { return totals_.contains(array.temporary); };
+    auto const stores_total = [&](Step::Result const& result) {
+      return !result.reduction && is_total(result.target);
+    };
+    bool const may_fit = is_within_limits(step, std::ranges::count_if(step.inputs, is_total) +
+                                                    std::ranges::count_if(step.results, stores_total));
+    plan_.was_cut_for_totals |= may_fit;
+    return may_fit && plan_.is_hopeful;
   }
 
+  Steps& plan_;
   std::function<bool(Step const&)> const& holds_spans_;
+  std::set<int> totals_;      ///< The temporaries that reductions write.
   std::map<int, int> reads_;  ///< Of each temporary, by all the steps that there are now.
 };
 
 }  // namespace
 
-void fuse(std::vector<Step>& steps, std::function<bool(Step const&)> const& holds_spans) {
+bool is_within_limits(Step const& step, std::ptrdiff_t spared) {
+  auto const in_elements = [](Strided const& array) {
+    Dims strides = array.strides;
+    for (std::int64_t& stride : strides) stride /= static_cast<std::int64_t>(array.dtype.size());
+    return strides;
+  };
+  int reductions = 0;
+  for (Step::Result const& result : step.results) {
+    if (!result.reduction) continue;
+    if (step.is_fusion() && in_elements(result.target) != in_elements(step.results[0].target)) return false;
+    ++reductions;
+  }
+  std::ptrdiff_t const stores = step.is_fusion() ? std::ssize(step.results) - reductions : 0;
+  return reductions + std::ssize(step.inner) <= max_step_reductions &&
+         std::ssize(step.inputs) - spared + stores <= max_step_inputs &&
+         std::ranges::count(step.program.instructions, Op::scalar, &Instruction::op) <= max_step_scalars;
+}
+
+void fuse(Steps& plan, std::function<bool(Step const&)> const& holds_spans) {
+  std::vector<Step>& steps = plan.steps;
   // A small step may have come before the one that made its reduction an inner one.
   for (bool again = true; again;) {
-    Fuser fuser(steps, holds_spans);
+    Fuser fuser(plan, holds_spans);
     for (Step& step : steps) fuser.add(std::move(step));
     again = fuser.done.size() < steps.size() &&
             std::ranges::any_of(fuser.done, [](Step const& step) { return !step.inner.empty(); });

@@ -30,6 +30,7 @@ struct Obstacle {
   /// That the node needs. With none, it must first be put in memory.
   std::optional<Refinement> refinement = {};
   bool in_c_order = false;
+  bool is_for_totals = false;  ///< There are too many inputs, and some are the results of reductions.
 };
 
 Strided strided_at(Strided const& array, IndexMap const& index, Extents const& extents) {
@@ -61,8 +62,14 @@ std::int64_t terms_of(Strided const& target) {
 class PieceLowering {
  public:
   PieceLowering(Graph const& graph, std::vector<std::optional<Strided>> const& memory,
-                std::vector<AxisSet> const& joins, Piece const& piece)
-      : graph_(graph), memory_(memory), joins_(joins), piece_(piece) {}
+                std::vector<AxisSet> const& joins, Piece const& piece, std::set<int> const& totals,
+                bool is_hopeful)
+      : graph_(graph),
+        memory_(memory),
+        joins_(joins),
+        piece_(piece),
+        totals_(totals),
+        is_hopeful_(is_hopeful) {}
 
   /// The step has no result yet.
   std::variant<Step, Obstacle> run(int root) && {
@@ -114,7 +121,11 @@ class PieceLowering {
   std::optional<Obstacle> number(int at, IndexMap const& index, Use& use) {
     GraphNode const& node = graph_.nodes[at];
     if (memory_[at]) {
-      use.inputs = {use.value = step_.load(strided_at(*memory_[at], index, piece_.extents))};
+      use.value = step_.load(strided_at(*memory_[at], index, piece_.extents));
+      bool const is_total = totals_.contains(memory_[at]->temporary);
+      if (!is_total || !is_hopeful_ || std::ssize(step_.inputs) > max_step_inputs + max_step_reductions)
+        use.inputs = {use.value};
+      has_total_ |= is_total;
       return std::nullopt;
     }
     if (node.kind != NodeKind::element) {
@@ -130,9 +141,8 @@ class PieceLowering {
     if (std::ssize(use.inputs) > max_step_inputs || std::ssize(use.scalars) > max_step_scalars) {
       // Storing the argument that has the most of them makes the most room.
       auto const leaves = std::ssize(use.inputs) > max_step_inputs ? &Use::inputs : &Use::scalars;
-      return Obstacle{std::ranges::max(use.arguments, {}, [&](auto const& one) {
-                        return (one.second->*leaves).size();
-                      }).first};
+      auto const count = [&](auto const& one) { return (one.second->*leaves).size(); };
+      return Obstacle{.node = std::ranges::max(use.arguments, {}, count).first, .is_for_totals = has_total_};
     }
     if (instruction.op == Op::scalar) instruction.constant = {};
     use.value = step_.compute(instruction);
@@ -150,6 +160,9 @@ class PieceLowering {
   std::vector<std::optional<Strided>> const& memory_;
   std::vector<AxisSet> const& joins_;
   Piece const& piece_;
+  std::set<int> const& totals_;
+  bool is_hopeful_;
+  bool has_total_ = false;
   std::map<int, Uses> uses_;
   Step step_;
 };
@@ -218,8 +231,12 @@ class Lowering {
     remember(at, places);
   }
 
-  /// A reduction or a matmul that is only permuted into an output can write that itself.
+  /// A reduction or a matmul that is only permuted into an output can write that itself, and a sum in
+  /// float32 can also round itself to 16 bits.
   bool writes_directly(int at, Strided target) {
+    bool const is_rounded = graph_.nodes[at].is(Op::cast) && readers_[at] == 1 &&
+                            (target.dtype == float16 || target.dtype == bfloat16);
+    if (is_rounded) at = graph_.nodes[at].arguments[0];
     for (; graph_.nodes[at].kind == NodeKind::view && readers_[at] == 1; at = graph_.nodes[at].arguments[0]) {
       GraphNode const& view = graph_.nodes[at];
       Dims const& from = graph_.nodes[view.arguments[0]].shape;
@@ -237,6 +254,9 @@ class Lowering {
     }
     NodeKind const kind = graph_.nodes[at].kind;
     if (readers_[at] != 1 || (kind != NodeKind::reduction && kind != NodeKind::matmul)) return false;
+    if (is_rounded && (kind != NodeKind::reduction || graph_.nodes[at].reduction != Reduce::sum ||
+                       graph_.nodes[at].dtype != float32))
+      return false;
     memory_[at] = target;
     return true;
   }
@@ -338,7 +358,7 @@ class Lowering {
   std::optional<Step> as_one_step(int at) {
     Piece const whole = Piece::whole(graph_.nodes[at].shape, {});
     joins(at);
-    auto lowered = PieceLowering(graph_, memory_, joins_, whole).run(at);
+    auto lowered = PieceLowering(graph_, memory_, joins_, whole, totals_, false).run(at);
     auto* const step = std::get_if<Step>(&lowered);
     return step != nullptr ? std::optional(std::move(*step)) : std::nullopt;
   }
@@ -383,7 +403,7 @@ class Lowering {
     for (int all_cuts = 0; !waiting.empty();) {
       Piece const piece = std::move(waiting.back());
       waiting.pop_back();
-      auto lowered = PieceLowering(graph_, memory_, joins_, piece).run(root);
+      auto lowered = PieceLowering(graph_, memory_, joins_, piece, totals_, plan_.is_hopeful).run(root);
       if (auto* const step = std::get_if<Step>(&lowered)) {
         step->results = {{static_cast<int>(step->program.instructions.size()) - 1,
                           strided_at(target, piece.index, piece.extents)}};
@@ -391,6 +411,7 @@ class Lowering {
         continue;
       }
       Obstacle const& obstacle = std::get<Obstacle>(lowered);
+      plan_.was_cut_for_totals |= obstacle.is_for_totals;
       if (!obstacle.refinement) return obstacle;
       std::vector<Piece> const parts = piece.refined(*obstacle.refinement);
       waiting.insert(waiting.end(), parts.rbegin(), parts.rend());

@@ -230,13 +230,21 @@ Steps steps_of(Backend const& backend, Graph const& graph, std::span<View const>
                           ? add_temporary(plan, out.dtype(), out.shape(), out.byte_strides())
                           : Strided::of(out));
   }
-  plan = lower(graph, std::move(plan), targets, backend.searches());
-  std::vector<std::byte*> const no_memory(plan.temporaries.size());
   auto const as_run = [&](Step step) {
     return backend.moves_vectors() ? with_wide_words(std::move(step)) : step;
   };
-  fuse(plan.steps,
-       [&](Step const& step) { return backend.holds_spans(fusion_of(as_run(step), {}, no_memory)); });
+  auto const fused = [&](bool is_hopeful) {
+    Steps made = lower(graph, {{}, plan.temporaries, is_hopeful}, targets, backend.searches());
+    std::vector<std::byte*> const no_memory(made.temporaries.size());
+    fuse(made, [&](Step const& step) { return backend.holds_spans(fusion_of(as_run(step), {}, no_memory)); });
+    return made;
+  };
+  Steps const careful = fused(false);
+  Steps const hopeful = careful.was_cut_for_totals ? fused(true) : Steps();
+  bool const has_paid =
+      careful.was_cut_for_totals && hopeful.steps.size() < careful.steps.size() &&
+      std::ranges::all_of(hopeful.steps, [](Step const& step) { return is_within_limits(step); });
+  plan = has_paid ? hopeful : careful;
   for (Step& step : std::exchange(plan.steps, {})) {
     std::ranges::move(split_off_invariants(step, plan), std::back_inserter(plan.steps));
     std::optional<Step> rest = backend.moves_vectors() ? put_off_short_axis(step, plan) : std::nullopt;

@@ -68,6 +68,10 @@ struct Step {
 struct Steps {
   std::vector<Step> steps;
   std::vector<std::size_t> temporaries;  ///< The bytes of each.
+  /// Whether a step's arrays are counted without the results of reductions, in the hope that those become
+  /// inner ones. Some steps may then be beyond the limits.
+  bool is_hopeful = false;
+  bool was_cut_for_totals = false;  ///< Whether hope would have made a difference.
 };
 
 /// Lays a new temporary out densely, with its axes in the order of the `model`'s strides, if there are any.
@@ -78,7 +82,10 @@ struct Steps {
 
 /// Merges steps that walk one array alike, so that it is read once. A reduction joins what uses it only if
 /// the back end `holds_spans` of the step that they would make.
-void fuse(std::vector<Step>& steps, std::function<bool(Step const&)> const& holds_spans);
+void fuse(Steps& plan, std::function<bool(Step const&)> const& holds_spans);
+
+/// Whether a back end can run it. So many of its arrays are not counted.
+[[nodiscard]] bool is_within_limits(Step const& step, std::ptrdiff_t spared = 0);
 
 /// Takes costly arithmetic on broadcast inputs alone, such as the root of a row's mean, out of a large step.
 /// Gives the small steps that do it once, into new temporaries.
