@@ -20,7 +20,7 @@ configure = cmake -S . -B $(BUILD) $(first_time) $(CMAKE_ARGS)
 with_python = -DTRANSOM_BUILD_PYTHON=ON -DPython_EXECUTABLE=$$($(python) -c 'import sys; print(sys.executable)')
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 
-.PHONY: all python demo classics test frameworks test-frameworks test-hip bench lint install clean
+.PHONY: all python demo classics test frameworks test-frameworks test-hip bench lint wheels docs install clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -71,6 +71,13 @@ lint:
 	@tools/provide build test lint
 	@$(configure) -DTRANSOM_BUILD_TESTS=ON $(with_python)
 	@$(python) tools/lint.py $(BUILD)
+
+wheels:
+	@tools/build-wheels
+
+docs:
+	@tools/provide docs
+	@NO_MKDOCS_2_WARNING=1 $(python) tools/build_site.py $(BUILD)
 
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)"

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import random_workloads
+from training_workloads import TRAINING
 from workloads import CASES
 
 HERE = Path(__file__).resolve().parent
@@ -121,8 +122,12 @@ def main() -> int:
     parser.add_argument("--device", choices=("cpu", "gpu"), default="cpu")
     parser.add_argument("--cases", default="*", metavar="A,B", help="names, or patterns such as 'softmax-*'")
     parser.add_argument(
-        "--libraries", default=",".join(LIBRARIES), metavar="A,B", help="default: %(default)s"
+        "--libraries",
+        default=",".join(LIBRARIES),
+        metavar="A,B",
+        help="default: %(default)s; transom.jit is Transom under jax.jit",
     )
+    parser.add_argument("--train", action="store_true", help="time four of them forward and backward instead")
     parser.add_argument("--small", action="store_true", help="use small sizes, and check every library")
     parser.add_argument(
         "--tenth", action="store_true", help="use a tenth of each size, replayed from a graph"
@@ -138,12 +143,15 @@ def main() -> int:
     options = parser.parse_args()
     options.cache = options.cache or options.build / "workload-cache"
     patterns, libraries = options.cases.split(","), options.libraries.split(",")
+    known = list(TRAINING if options.train else CASES)
+    if options.train and options.compile_only:
+        parser.error("--compile-only cannot compile a backward pass")
     for pattern in patterns:
-        if not any(fnmatchcase(case, pattern) for case in CASES):
+        if not any(fnmatchcase(case, pattern) for case in known):
             parser.error(f"no case matches '{pattern}'")
-    if unknown := set(libraries) - set(LIBRARIES):
+    if unknown := set(libraries) - {*LIBRARIES, "transom.jit"}:
         parser.error(f"there is no library '{min(unknown)}'")
-    cases = [case for case in CASES if any(fnmatchcase(case, pattern) for pattern in patterns)]
+    cases = [case for case in known if any(fnmatchcase(case, pattern) for pattern in patterns)]
     if options.random:
         cases = [f"{random_workloads.PREFIX}{options.seed + at}" for at in range(options.random)]
         libraries = ["transom"]
@@ -160,7 +168,7 @@ def main() -> int:
     if options.output:
         save(results, options.output)
     print(f"\n{table(results, cases, libraries)}")
-    return any(result["library"] == "transom" and "error" in result for result in results)
+    return any(result["library"].startswith("transom") and "error" in result for result in results)
 
 
 if __name__ == "__main__":

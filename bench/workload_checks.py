@@ -27,6 +27,20 @@ def _is_near(actual: Any, expected: Any) -> bool:
     return bool(np.all(np.abs(a - b) <= step + noise) and np.mean(a != b) < 0.005)
 
 
+def difference_in_gradients(case: str, results: Sequence[Any]) -> str | None:
+    """The cotangent was the result, so they are those of half its square. NumPy takes a difference."""
+    function, operands = workloads.CASES[case][0], workloads.operands(case, small=True)
+    wide = [operand.astype(np.float32) for operand in operands]
+    for at, gradient in enumerate(results[1:]):
+        way = gradient.astype(np.float32)
+        step = 1e-2 / np.abs(way).max()
+        ends = [function(*wide[:at], wide[at] + side * step * way, *wide[at + 1 :]) for side in (1, -1)]
+        slope = np.sum((ends[0] - ends[1]) * results[0].astype(np.float64)) / (2 * step)
+        if not np.isclose(slope, np.sum(way * way, dtype=np.float64), rtol=0.03, atol=0):
+            return f"gradient {at} differs from NumPy's"
+    return None
+
+
 def difference(case: str, results: Sequence[Any], is_strict: bool = True) -> str | None:
     """Of NumPy arrays from the small operands. Other libraries may skip roundings, and narrow an index."""
     wanted = as_tuple(workloads.CASES[case][0](*workloads.operands(case, small=True)))

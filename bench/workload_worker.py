@@ -21,14 +21,17 @@ from typing import Any
 import numpy as np
 
 import random_workloads
+import training_workloads
 import workload_ports
 import workloads
 from through_python import import_transom
-from workload_checks import as_tuple, difference
+from training_workloads import TRAINING
+from workload_checks import as_tuple, difference, difference_in_gradients
 
 BATCH_SECONDS = 5e-3
 CASE_SECONDS = 0.25
 MIN_ROUNDS, MAX_ROUNDS = 3, 9
+UNDER_JIT = ("jax", "transom.jit")
 
 Timer = Callable[[int], float]  # The seconds of one call in a batch of that many.
 
@@ -148,7 +151,7 @@ class InTorch(OnHost):
         return self.adopted(memory.view(getattr(self.torch, array.dtype.name)).view(array.shape))
 
     def to_numpy(self, array: Any) -> Any:
-        memory = array.reshape(-1).view(self.torch.uint8).cpu().numpy()
+        memory = array.detach().reshape(-1).view(self.torch.uint8).cpu().numpy()
         return memory.view(str(array.dtype).removeprefix("torch.")).reshape(array.shape)
 
     def large(self, case: str) -> list[Any]:
@@ -215,14 +218,16 @@ def torch_compiled(case: str, compile_only: bool) -> Any:
 
 
 def function_of(case: str, options: argparse.Namespace) -> Any:
-    if options.library == "transom":
+    if options.library.startswith("transom"):
         if (transom := import_transom(options.build)) is None:
             raise ImportError(f"{options.build} has no Python package; run make python first")
-        return transom.fuse(workloads.CASES[case][0])
-    if options.library == "jax":
+        function = transom.fuse(workloads.CASES[case][0])
+    if options.library == "transom":
+        return function
+    if options.library in UNDER_JIT:
         import jax
 
-        return jax.jit(workload_ports.for_jax(case))
+        return jax.jit(workload_ports.for_jax(case) if options.library == "jax" else function)
     is_eager = options.library == "torch"
     return workload_ports.for_torch(case) if is_eager else torch_compiled(case, options.compile_only)
 
@@ -232,6 +237,11 @@ def measure(case: str, arrays: OnHost, options: argparse.Namespace, found: dict[
     function = function_of(case, options)
     small = [arrays.from_numpy(array) for array in workloads.operands(case, small=True)]
     operands = small if options.small else arrays.large(case)
+    if case in TRAINING:
+        # Any array of the result's shape will do for its cotangent.
+        small, operands = ([*given, function(*given)] for given in (small, operands))
+        trained = training_workloads.in_jax if options.library in UNDER_JIT else training_workloads.in_torch
+        function = trained(case, function)
     arrays.wait()
     started = time.perf_counter()
     with suppress(CompiledError):
@@ -240,21 +250,26 @@ def measure(case: str, arrays: OnHost, options: argparse.Namespace, found: dict[
     if options.compile_only:
         return
     found["bytes"] = sum(array.nbytes for array in (*operands, *results))
+    found["bytes"] += training_workloads.bytes_read_again(case, operands) if case in TRAINING else 0
     del results
     call = partial(function, *operands)
     with ThreadPoolExecutor() as pool:
         copies = plain_copies(found["bytes"] // 2, options, pool)
-        is_replayed = options.tenth and options.device == "gpu" and options.library != "jax"
+        is_replayed = options.tenth and options.device == "gpu" and options.library not in UNDER_JIT
         seconds, *others = sample_in_turn([replayed(call) if is_replayed else arrays.timer(call), *copies])
     found.update(seconds=seconds, copy_seconds=min(others), fraction=min(others) / seconds)
     if options.device == "gpu" and not is_replayed:
         queuing = statistics.median(by_clock(call, 1) for _ in range(9))
         found.update(host_seconds=queuing, is_host_bound=queuing > 0.9 * seconds)
-    if options.library == "transom":
+    if options.library == "transom" and case not in TRAINING:
         found["steps"] = int(function.explain(*operands).split("\n\n")[1].split()[0])
-    if options.library == "transom" or options.small:
+    if options.library.startswith("transom") or options.small:
         on_host = [arrays.to_numpy(result) for result in as_tuple(function(*small))]
-        if wrong := difference(case, on_host, is_strict=options.library == "transom"):
+        if wrong := (
+            difference_in_gradients(case, on_host)
+            if case in TRAINING
+            else difference(case, on_host, is_strict=options.library == "transom")
+        ):
             raise ValueError(f"wrong: {wrong}")
         found["is_checked"] = True
 
@@ -271,10 +286,11 @@ def main() -> None:
     parser.add_argument("--compile-only", action="store_true")
     options = parser.parse_args()
     random_workloads.add(options.cases)
+    training_workloads.add(options.cases)
     on_gpu = options.device == "gpu"
-    needs_torch = on_gpu or options.library != "transom"
-    arrays = InJax(on_gpu) if options.library == "jax" else InTorch(on_gpu) if needs_torch else OnHost()
-    module = "torch" if options.library == "torch.compile" else options.library
+    needs_torch = on_gpu or options.library != "transom" or options.cases[0] in TRAINING
+    arrays = InJax(on_gpu) if options.library in UNDER_JIT else InTorch(on_gpu) if needs_torch else OnHost()
+    module = options.library.partition(".")[0]
     facts = {
         "hardware": arrays.hardware(),
         "version": "" if module == "transom" else metadata.version(module),

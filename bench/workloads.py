@@ -112,6 +112,11 @@ def softmax(x: Array, axis: int = -1) -> Any:
     return (e / np.sum(e, axis=axis, keepdims=True)).astype(x.dtype)
 
 
+def swiglu(x: Array) -> Any:
+    gate, up = np.split(x.astype(f32), 2, axis=1)
+    return (gate / (1 + np.exp(-gate)) * up).astype(x.dtype)
+
+
 def softmax_down_columns(x: Array) -> Any:
     return softmax(x, 0)
 

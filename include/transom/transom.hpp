@@ -1,6 +1,7 @@
 // The whole C++ API. The C ABI is transom.h.
 #pragma once
 
+#include "transom/containers.hpp"
 #include "transom/copy.hpp"
 #include "transom/device.hpp"
 #include "transom/dims.hpp"

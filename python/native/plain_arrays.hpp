@@ -130,7 +130,7 @@ class PlainArrays {
   View const* add_described(nb::handle array, bool is_written) {
     nb::object const parts = reader_->describe(array, is_written);
     if (parts.is_none()) return nullptr;
-    auto const part = [&](int at) { return nb::handle(PyTuple_GET_ITEM(parts.ptr(), at)); };
+    auto const part = [&](int at) { return nb::handle(NB_TUPLE_GET_ITEM(parts.ptr(), at)); };
     element_ = nb::borrow(part(0));
     std::optional<DType> const dtype = reader_->dtype_of(element_);
     if (!dtype) return nullptr;

@@ -77,7 +77,7 @@ bool is_python_number(nb::handle value) {
 std::optional<Scalar> scalar_of(nb::handle number) {
   PyObject* const given = number.ptr();
   if (PyBool_Check(given)) return given == Py_True;
-  if (PyFloat_Check(given)) return PyFloat_AS_DOUBLE(given);
+  if (PyFloat_Check(given)) return PyFloat_AsDouble(given);
   if (PyComplex_Check(given))
     return std::complex(PyComplex_RealAsDouble(given), PyComplex_ImagAsDouble(given));
   if (std::int64_t value = 0; nb::try_cast(number, value)) return value;
@@ -166,16 +166,16 @@ nb::object Shortcut::run(exec::Evaluation const& evaluation, nb::handle given, n
   for (std::size_t at = 0; is_named && at < names_.size(); ++at) {
     nb::handle const value = PyDict_GetItem(given.ptr(), names_[at].ptr());
     if (!value.is_valid()) return nb::none();
-    PyTuple_SET_ITEM(values.ptr(), at, value.inc_ref().ptr());
+    NB_TUPLE_SET_ITEM(values.ptr(), at, value.inc_ref().ptr());
   }
 
   return unless_invalid([&]() -> nb::object {
     Operands operands;
     PlainArrays& arrays = operands.arrays;
-    if (!std::ranges::all_of(std::span(&PyTuple_GET_ITEM(values.ptr(), 0), names_.size()),
-                             [&](PyObject* value) { return operands.add(value); }) ||
-        arrays.reader() == nullptr)
-      return nb::none();
+    for (std::size_t at = 0; at < names_.size(); ++at) {
+      if (!operands.add(NB_TUPLE_GET_ITEM(values.ptr(), at))) return nb::none();
+    }
+    if (arrays.reader() == nullptr) return nb::none();
 
     exec::Arguments arguments;
     nb::object returned = nb::borrow(out);
@@ -191,7 +191,7 @@ nb::object Shortcut::run(exec::Evaluation const& evaluation, nb::handle given, n
         auto [array, view] = arrays.add_new(results->each[at]);
         arguments.push_back(*view);
         if (results->is_tuple) {
-          PyTuple_SET_ITEM(returned.ptr(), at, array.release().ptr());
+          NB_TUPLE_SET_ITEM(returned.ptr(), at, array.release().ptr());
         } else {
           returned = std::move(array);
         }

@@ -136,7 +136,7 @@ nb::tuple to_tuple(Dims const& dims) {
   auto tuple = nb::steal<nb::tuple>(PyTuple_New(static_cast<Py_ssize_t>(dims.size())));
   if (!tuple.is_valid()) throw nb::python_error();
   for (std::size_t axis = 0; axis < dims.size(); ++axis)
-    PyTuple_SET_ITEM(tuple.ptr(), axis, nb::int_(dims[axis]).release().ptr());
+    NB_TUPLE_SET_ITEM(tuple.ptr(), axis, nb::int_(dims[axis]).release().ptr());
   return tuple;
 }
 

@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
 from transom import _core, _direct
 from transom._arguments import KNOWN_TEXTS as _KNOWN_TEXTS
 from transom._arguments import autocast_dtype as _autocast_dtype
-from transom._arguments import keeps_order as _keeps_order
 from transom._arguments import check_unused as _check_unused
 from transom._arguments import dtype_name as _dtype_name
 from transom._arguments import is_compiling as _is_compiling
+from transom._arguments import keeps_order as _keeps_order
 from transom._arguments import operands_for as _operands_for
 from transom._arguments import quick_dtype_name as _quick_dtype_name
 from transom._arguments import remember as _remember

@@ -61,7 +61,8 @@ def route(*arrays: object) -> Any:
 def autocast_dtype(a: Any, b: Any) -> Any:
     """What `torch.matmul` would cast both to, or None."""
     torch = sys.modules["torch"]
-    if not (isinstance(a, getattr(torch, "Tensor", ())) and torch._C._is_any_autocast_enabled()):
+    is_tensor = isinstance(a, getattr(torch, "Tensor", ()))
+    if not (is_tensor and torch._C._is_any_autocast_enabled()):
         return None
     for value in (a, b):
         if (

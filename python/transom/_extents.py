@@ -13,7 +13,7 @@ def present(size: Any) -> int:
 
 
 class Extent:
-    """Whole arithmetic on it goes into the program. Anything else asks PyTorch's `size`, and leaves a guard."""
+    """Integer arithmetic on it goes into the program. Anything else leaves a guard on PyTorch's `size`."""
 
     __slots__ = ("size", "text")
     __hash__ = None  # type: ignore[assignment]
@@ -43,7 +43,7 @@ def _add_operator(name: str, symbol: str | None, is_reflected: bool = False) -> 
     def method(self: Extent, other: Any) -> Any:
         if not isinstance(other, (Extent, int, float, complex)):
             return NotImplemented
-        pair = (other, self) if is_reflected else (self, other)
+        pair: tuple[Any, Any] = (other, self) if is_reflected else (self, other)
         if symbol is None or isinstance(other, (float, complex)):
             return function(*[int(item) if isinstance(item, Extent) else item for item in pair])
         size = function(*[item.size if isinstance(item, Extent) else item for item in pair])

@@ -1,7 +1,7 @@
 """The operations on JAX's tracers: one primitive, which XLA runs through python/native/xla.cpp.
 
-Its derivatives and its form for a batch are other recipes for the same primitive. The public functions have the
-signatures of those in _direct.
+Its derivatives and its form for a batch are other recipes for the same primitive. The public functions have
+the signatures of those in _direct.
 """
 
 import operator
@@ -88,7 +88,7 @@ def _bind(recipe: Recipe, values: Sequence[Any]) -> list[Any]:
 
 
 def _bind_derivative(recipe: Recipe, values: list[Any], reuse: Any, saved: Sequence[Any]) -> list[Any]:
-    """It leaves out the operands that are not read, so that JAX need not keep them. Those may be types alone."""
+    """Operands that are not read are left out, so that JAX need not keep them. They may be types alone."""
     reads = recipe.computation.reads(_stand_ins(values), recipe.dtype)
     absent = [at for at, value in enumerate(values) if not reads[at] and not _direct.is_number(value)]
     for at in absent:
@@ -228,7 +228,7 @@ def _run(recipe: Recipe, operands: Mapping[str, Any], out: Any) -> Any:
 
 
 def transpose(a: Any, axes: Sequence[int] | None, out: Any) -> Any:
-    order = None if axes is None else tuple(map(operator.index, [axes] if np.ndim(axes) == 0 else axes))  # type: ignore[list-item]
+    order = None if axes is None else tuple(map(operator.index, np.ravel(axes)))
     return _run(Recipe("transpose", f"transpose(a, {order})"), {"a": a}, out)
 
 

@@ -1,8 +1,8 @@
 """A fused function inside `torch.compile`.
 
 Dynamo cannot follow a trace, so it puts the call in its graph whole, and the compiler's next stage sees the
-operator that it comes to. Dynamo then knows nothing of what the function reads besides its arguments. It guards
-on an attribute of this module instead, which says whether all of that is unchanged.
+operator that it comes to. Dynamo then knows nothing of what the function reads besides its arguments. It
+guards on an attribute of this module instead, which says whether all of that is unchanged.
 """
 
 import itertools
@@ -22,7 +22,7 @@ _TENSOR = "<a tensor of the graph>"
 
 
 class _Call:
-    """`tree` has the shape of the arguments. Its leaves say which are in the graph, and not among `objects`."""
+    """`tree` is nested as the arguments are, and says of each whether it is in the graph or in `objects`."""
 
     def __init__(self, function: Fused, tree: Any, objects: tuple[Any, ...]) -> None:
         self.function, self.tree, self.objects = function, tree, objects

@@ -90,7 +90,7 @@ _transpose.register_autograd(_Transpose.backward, setup_context=_Transpose.setup
 
 
 def _needs_no_look(value: Any, is_compiling: bool) -> bool:
-    """Whether the value is of a type that can mean nothing but its elements, or while compiling must be so taken."""
+    """Whether the value's type can mean nothing but its elements. While compiling, any tensor's counts."""
     if isinstance(value, (list, tuple)):
         return all(_needs_no_look(item, is_compiling) for item in value)
     if not is_compiling:

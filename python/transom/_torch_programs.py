@@ -1,6 +1,6 @@
 """Any program as one PyTorch operator, with its gradient, its tangents and its form for a batch.
 
-Each of those is another recipe for the same operator, so they can be taken in any order and any number of times.
+Each of those is another recipe for the same operator, so they compose in any order.
 """
 
 import ast

@@ -1,7 +1,7 @@
 """What each operator would return, for tensors that have no memory and may have symbolic sizes.
 
-The engine only knows numbers. So it is asked about other sizes, and a formula is fitted to its answers. A size
-for which none holds is fixed, and PyTorch then compiles again when it changes.
+The engine only knows numbers. So it is asked about other sizes, and a formula is fitted to its answers. A
+size for which none holds is fixed, and PyTorch then compiles again when it changes.
 """
 
 import itertools
@@ -25,7 +25,7 @@ _SYMBOLIC = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}
 _MOST_SYMBOLS = 8
 
 # What must not change with the sizes, and some extents that may.
-Answer = tuple[Hashable, list[int]]
+Answer = tuple[Hashable, list[Any]]
 Question = Callable[[list[Any]], Answer]
 
 
@@ -156,10 +156,10 @@ def _memo(_key: Hashable) -> list[Any]:
 
 
 def _key(recipe: Recipe, values: Sequence[Any], topic: Hashable, has_numbers: bool = False) -> Hashable:
-    def plain(value: Any) -> Hashable:
+    def plain(value: Any) -> Any:
         return (value.node.expr, value.node.hint) if type(value) in _SYMBOLIC else (type(value), value)
 
-    def described(value: Any) -> Hashable:
+    def described(value: Any) -> Any:
         if isinstance(value, torch.Tensor):
             return tuple(map(plain, value.shape)) if has_numbers else value.shape, value.dtype
         return plain(value) if has_numbers else type(value)
@@ -168,7 +168,7 @@ def _key(recipe: Recipe, values: Sequence[Any], topic: Hashable, has_numbers: bo
 
 
 def _settled(recipe: Recipe, values: Sequence[Any]) -> list[Any]:
-    """Fixes the sizes that broadcast, and each symbolic number that may be an extent and is not made of sizes."""
+    """Fixes the sizes that broadcast, and each number that may be an extent and is not made of sizes."""
     for size in _sizes_in(values):
         if size < 2:
             fixed(size)

@@ -14,6 +14,8 @@
 #include <system_error>
 
 namespace transom::os {
+
+constexpr unsigned mount_root = 0x2000;  ///< `STATX_ATTR_MOUNT_ROOT`, which headers before Linux 5.8 lack.
 namespace {
 
 /// What a call such as `getxattr` puts in a buffer.
@@ -66,7 +68,7 @@ std::optional<std::string> take_over(int descriptor, std::filesystem::path const
   if (::statx(AT_FDCWD, old.c_str(), 0, STATX_BASIC_STATS, &theirs) != 0 || ::fstat(descriptor, &mine) != 0)
     return std::generic_category().message(errno);
   if (theirs.stx_nlink > 1) return "it has other hard links, which would keep the old contents";
-  if ((theirs.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) return "it is a mount point";
+  if ((theirs.stx_attributes & mount_root) != 0) return "it is a mount point";
   if ((theirs.stx_attributes & STATX_ATTR_APPEND) != 0) return "it is append-only";
   bool const has_same_owners = mine.st_uid == theirs.stx_uid && mine.st_gid == theirs.stx_gid;
   if (!has_same_owners && ::fchown(descriptor, theirs.stx_uid, theirs.stx_gid) != 0)

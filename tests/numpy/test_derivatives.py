@@ -126,64 +126,28 @@ def operands_for(text, dtype, seed=0, shape=(3, 4)):
     }
 
 
+FUNCTIONS = """abs sqrt exp log tanh exp2 expm1 log2 log10 log1p sin cos tan arcsin arccos arctan sinh cosh
+    arcsinh arctanh sign reciprocal conj square rint"""
+REDUCTIONS = "sum prod min max mean var std nansum nanmean nanvar nanstd nanmax"
+FORMULAS = """arccosh(a + 1) | -a | a.real | a.imag + a | a + b | a - b | a * b | a / b | a ** b | a ** 3
+    | 2 ** a | a ** 0 | a ** -1 | a ** 0.5 | minimum(a, b) | maximum(a, b) | where(a.real > 0.5, a, b)
+    | a * 1j | var(a, ddof=1) | trace(a) | a @ b.T | a[0] @ b.T | a @ b[0] | a[0] @ b[1] | a[:, :1] @ b[:1]
+    | a.reshape(2, 3, 2) @ b[:2] | a[:2] @ b.reshape(3, 4, 1) | a.reshape(2, 1, 2, 3) @ b.reshape(2, 3, 2)
+    | a.view(float64) * 2 | a[:0] @ b.T, a | a[:, :0].sum(1) + a[:, 0] | a * [1.0, 2, 3, 4] * [*b[0]]"""
+REAL_FORMULAS = """cbrt(a) | erf(a) | rsqrt(a) | floor(4 * a) * a | (4 * a) % b | fmod(-4 * a, b)
+    | (4 * a) // b * a | arctan2(a, b) | hypot(a, b) | logaddexp(a, b) | copysign(a - 0.5, b - 0.5)
+    | complex(a, b) | a.view(complex128) ** 2 | clip(a, 0.3, b) | fmax(a, b) | nextafter(a, 2)
+    | (a - 0.5) ** 4 | e = exp(a - max(a, axis=1, keepdims=True)); e / sum(e, axis=1, keepdims=True)
+    | m = max(a, axis=1); log(sum(exp((a - m[:, None]) * 3), axis=1)) + m
+    | s = a[:, :3]; e = exp(s - max(s, axis=1)); e / sum(e, axis=1, keepdims=True)
+    | m = max(a, axis=1, keepdims=True); z = a - m; z - log(sum(exp(z), axis=1, keepdims=True)), m
+    | (a - a.mean(0)) / sqrt(a.var(0) + 1e-5) * b[0], a * (argmax(a, 0) == 1)"""
 EITHER = [
-    *(
-        f"{name}(a)"
-        for name in "abs sqrt exp log tanh exp2 expm1 log2 log10 log1p sin cos tan arcsin arccos".split()
-    ),
-    *(f"{name}(a)" for name in "arctan sinh cosh arcsinh arctanh sign reciprocal conj square rint".split()),
-    *(
-        "arccosh(a + 1)",
-        "-a",
-        "a.real",
-        "a.imag + a",
-        "a + b",
-        "a - b",
-        "a * b",
-        "a / b",
-        "a ** b",
-        "a ** 3",
-        "2 ** a",
-    ),
-    *(
-        "a ** 0",
-        "a ** -1",
-        "a ** 0.5",
-        "minimum(a, b)",
-        "maximum(a, b)",
-        "where(a.real > 0.5, a, b)",
-        "a * 1j",
-    ),
-    *(
-        f"{name}(a, axis=1)"
-        for name in "sum prod min max mean var std nansum nanmean nanvar nanstd nanmax".split()
-    ),
-    *("var(a, ddof=1)", "trace(a)", "a @ b.T", "a[0] @ b.T", "a @ b[0]", "a[0] @ b[1]", "a[:, :1] @ b[:1]"),
-    *(
-        "a.reshape(2, 3, 2) @ b[:2]",
-        "a[:2] @ b.reshape(3, 4, 1)",
-        "a.reshape(2, 1, 2, 3) @ b.reshape(2, 3, 2)",
-    ),
-    *("a.view(float64) * 2", "a[:0] @ b.T, a", "a[:, :0].sum(1) + a[:, 0]", "a * [1.0, 2, 3, 4] * [*b[0]]"),
+    *(f"{name}(a)" for name in FUNCTIONS.split()),
+    *(f"{name}(a, axis=1)" for name in REDUCTIONS.split()),
+    *map(str.strip, FORMULAS.split("|")),
 ]
-REAL = [
-    *(
-        "cbrt(a)",
-        "erf(a)",
-        "rsqrt(a)",
-        "floor(4 * a) * a",
-        "(4 * a) % b",
-        "fmod(-4 * a, b)",
-        "(4 * a) // b * a",
-    ),
-    *("arctan2(a, b)", "hypot(a, b)", "logaddexp(a, b)", "copysign(a - 0.5, b - 0.5)", "complex(a, b)"),
-    *("a.view(complex128) ** 2", "clip(a, 0.3, b)", "fmax(a, b)", "nextafter(a, 2)", "(a - 0.5) ** 4"),
-    "e = exp(a - max(a, axis=1, keepdims=True)); e / sum(e, axis=1, keepdims=True)",
-    "m = max(a, axis=1); log(sum(exp((a - m[:, None]) * 3), axis=1)) + m",
-    "s = a[:, :3]; e = exp(s - max(s, axis=1)); e / sum(e, axis=1, keepdims=True)",
-    "m = max(a, axis=1, keepdims=True); z = a - m; z - log(sum(exp(z), axis=1, keepdims=True)), m",
-    "(a - a.mean(0)) / sqrt(a.var(0) + 1e-5) * b[0], a * (argmax(a, 0) == 1)",
-]
+REAL = [*map(str.strip, REAL_FORMULAS.split("|"))]
 
 
 @pytest.mark.parametrize(

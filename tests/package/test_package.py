@@ -25,6 +25,35 @@ def test_the_c_example_builds_with_pkg_config(library, tmp_path):
     assert run(tmp_path / "c/transpose") == "1 4\n2 5\n3 6\n"
 
 
+STANDARD = """\
+vector (3, 2) 0 3 1 4 2 5
+one axis (6,) 0 1 2 3 4 5
+columns (2, 3) 0 2 4 1 3 5
+span (2,) 4 5
+array (2,) 7 8
+empty (0,)
+view: a container of 6 elements cannot have the shape (2, 4)
+"""
+EIGEN = "product (3, 2) 0 0 5 14 14 50\nrow (1, 3) 3 4 5\ndiagonal (2, 1) 0 4\nevery other (3, 1) 0 2 4\n"
+MDSPAN = "right (2, 3) 0 1 2 3 4 5\nleft (2, 3) 0 2 4 1 3 5\nstrided (2,) 0 4\nno axes () 5\n"
+
+
+@pytest.mark.parametrize(
+    ("kind", "header", "expected"),
+    [("STANDARD", "", ""), ("EIGEN", "Eigen/Core", EIGEN), ("MDSPAN", "cuda/std/mdspan", MDSPAN)],
+)
+def test_containers_are_views(prefix, library, tmp_path, kind, header, expected):
+    toolkit = Path(shutil.which("nvcc") or "/").resolve().parent.parent
+    folders = [Path("/usr/include/eigen3"), toolkit / "include", toolkit / "include/cccl"]
+    if expected and not any((folder / header).exists() for folder in folders):
+        pytest.skip(f"{header} is not installed")
+    flags = ["-std=c++20", *STRICT[:-1], f"-DWITH_{kind}", f"-I{prefix}/include"]
+    flags += [f"-isystem{folder}" for folder in folders if folder != Path("/include")]
+    source, program = Path(__file__).with_name("containers.cpp"), tmp_path / "containers"
+    run(os.environ.get("CXX", "c++"), *flags, source, library, f"-Wl,-rpath,{library.parent}", "-o", program)
+    assert run(program) == STANDARD + expected
+
+
 def test_the_command_runs(prefix):
     assert run(prefix / "bin/transom", "transpose", "-", given="1 2\n3 4\n") == "1 3\n2 4\n"
 

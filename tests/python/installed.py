@@ -21,7 +21,11 @@ def output(*command, given=None):
 def check_self_contained(package):
     for file in (package / "_command", Path(transom._core.__file__)):
         for name, path in re.findall(r"(\S+) => (\S+)", output("ldd", file)):
-            assert SYSTEM_LIBRARIES.match(name) or Path(path).is_relative_to(package), (file, name, path)
+            assert SYSTEM_LIBRARIES.match(name) or Path(path).resolve().is_relative_to(package.parent), (
+                file,
+                name,
+                path,
+            )
 
 
 def main():
@@ -36,6 +40,9 @@ def main():
     assert np.array_equal(transom.transpose(a), a.T)
     assert np.array_equal(transom.evaluate("sum(A * A, axis=0)", A=a), (a * a).sum(0))
     assert np.array_equal(transom.matmul(a[:50], a.T), a[:50] @ a.T)
+
+    squares = transom.fuse(lambda x: (np.max(x, axis=1), (x * x).T))(a)
+    assert all(map(np.array_equal, squares, (a.max(1), (a * a).T)))
 
     command = Path(sysconfig.get_path("scripts")) / "transom"
     assert output(command, "transpose", given="1 2\n3 4\n") == "1 3\n2 4\n"

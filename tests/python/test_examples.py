@@ -17,6 +17,7 @@ def load(name, run_name=None):
     [
         ("images", "numpy", "(8, 3, 224, 224) float16"),
         ("attention", "torch", "(2, 128, 256)"),
+        ("transformer", "torch", "the loss fell from 3 to 0"),
         ("fp8_weights", "torch", "(4096, 1024) torch.float8_e4m3fn"),
     ],
 )
@@ -45,6 +46,54 @@ def test_attention(torch_device):
     result = load("attention")["attend"](x, x, x, heads=4)
     torch.testing.assert_close(result, expected)
     torch.testing.assert_close(*(torch.autograd.grad(y.square().sum(), x) for y in (result, expected)))
+
+
+def test_the_transformers_loss_follows_eager_pytorchs(torch_device):
+    import torch
+
+    def rotary_heads(qkv, cos, sin):
+        q, k, v = qkv.unflatten(2, (3, 4, -1)).permute(2, 0, 3, 1, 4)
+        turn = lambda a, b: torch.cat([a * cos - b * sin, b * cos + a * sin], -1)  # noqa: E731
+        return turn(*q.chunk(2, -1)), turn(*k.chunk(2, -1)), v
+
+    train = load("transformer")["train"]
+    ours, compiled = train(torch_device, 20), train(torch_device, 4, compiled=True)
+    train.__globals__.update(
+        rms_norm=lambda x, weight: torch.nn.functional.rms_norm(x, weight.shape, weight, 1e-6),
+        rotary_heads=rotary_heads,
+        swiglu=lambda x: torch.nn.functional.silu(x.chunk(2, -1)[0]) * x.chunk(2, -1)[1],
+    )
+    eager = train(torch_device, 20)
+    assert ours == pytest.approx(eager, rel=1e-3)
+    assert compiled == pytest.approx(eager[:4], rel=1e-3)
+
+
+def test_fp8_checkpoint(torch_device, tmp_path):
+    import torch
+
+    files = pytest.importorskip("safetensors.torch")
+    weights = {
+        "even": torch.randn(256, 128).bfloat16(),
+        "odd": torch.randn(130, 257) * 50,
+        "zero": torch.zeros(2, 2),
+    }
+    others = {"bias": torch.randn(5), "ids": torch.ones(2, 2, dtype=torch.int32)}
+    source, target = str(tmp_path / "model.safetensors"), str(tmp_path / "fp8.safetensors")
+    files.save_file(weights | others, source)
+    load("fp8_checkpoint")["convert"](source, target, torch_device)
+    made = files.load_file(target)
+    assert len(made) == 14
+    torch.testing.assert_close({name: made[name] for name in others}, others, rtol=0, atol=0)
+    for name, weight in weights.items():
+        largest = torch.nn.functional.max_pool2d(weight.float().abs()[None], 128, ceil_mode=True)[0]
+        scale = largest.clamp_min(1e-30) / 448
+        each = scale.repeat_interleave(128, 0).repeat_interleave(128, 1)[: len(weight), : weight.shape[1]]
+        q = (weight.float() / each).to(torch.float8_e4m3fn).float()
+        found = [
+            made[name + suffix].float()
+            for suffix in ("", "_scale_inv", "_transposed", "_transposed_scale_inv")
+        ]
+        torch.testing.assert_close(found, [q, scale, q.T, scale.T], rtol=0, atol=0)
 
 
 def test_fp8_weights(torch_device):

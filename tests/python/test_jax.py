@@ -196,9 +196,11 @@ def test_shards_share_a_gradient():
         import jax, numpy as np, transom
         from jax.sharding import Mesh, NamedSharding, PartitionSpec as P
         mesh = Mesh(np.array(jax.devices("cpu")), ("i",))
-        x, w = jax.device_put(np.arange(8.0).reshape(4, 2), NamedSharding(mesh, P("i"))), np.ones(2, "float32")
+        x = jax.device_put(np.arange(8.0).reshape(4, 2), NamedSharding(mesh, P("i")))
+        w = np.ones(2, "float32")
         scaled = lambda x, w: transom.evaluate("X * X * W", X=x, W=w)
-        for function in (scaled, jax.shard_map(scaled, mesh=mesh, in_specs=(P("i"), P()), out_specs=P("i"))):
+        mapped = jax.shard_map(scaled, mesh=mesh, in_specs=(P("i"), P()), out_specs=P("i"))
+        for function in (scaled, mapped):
             print(jax.jit(jax.grad(lambda w, x: function(x, w).sum()))(w, x))
     """
     flags = {"XLA_FLAGS": "--xla_force_host_platform_device_count=2", "JAX_PLATFORMS": "cpu"}

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #if defined(__SANITIZE_ADDRESS__)
-#include <sanitizer/common_interface_defs.h>
+#include <sanitizer/asan_interface.h>
 #endif
 
 #if defined(__x86_64__)
@@ -49,6 +49,9 @@ void arrive_from(Fiber& /*from*/, void* /*memo*/) {}
 void prepare_fiber(Fiber& fiber, char* stack, std::size_t bytes, void (*start)()) {
   fiber.stack = stack;
   fiber.stack_size = bytes;
+#if defined(__SANITIZE_ADDRESS__)
+  __asan_unpoison_memory_region(stack, bytes);  // An earlier fiber's last frames never returned.
+#endif
 #if defined(__x86_64__)
   // The registers, where to go on, and a null return address, which leaves the stack aligned as a call does.
   std::array<std::uintptr_t, 8> const frame{0, 0, 0, 0, 0, 0, reinterpret_cast<std::uintptr_t>(start), 0};

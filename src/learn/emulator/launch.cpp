@@ -1,6 +1,7 @@
 #include "learn/emulator/launch.hpp"
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <numeric>
 #include <optional>
@@ -19,6 +20,33 @@ namespace {
 /// The odd part keeps the tops of a thousand stacks from falling into the same few sets of the cache.
 constexpr std::size_t stack_bytes = (160 << 10) + 320;
 
+/// Memory that a thread keeps for its next launch, where each fiber would otherwise fault its pages in again.
+class Stacks {
+ public:
+  explicit Stacks(std::size_t count) {
+    auto const found = spare().lower_bound(count);
+    block_ = spare().extract(
+        found != spare().end()
+            ? found
+            : spare().emplace(count, std::make_unique_for_overwrite<char[]>(count * stack_bytes)));
+  }
+  ~Stacks() { spare().insert(std::move(block_)); }
+  Stacks(Stacks const&) = delete;
+  Stacks& operator=(Stacks const&) = delete;
+
+  char* operator[](std::size_t fiber) const { return &block_.mapped()[fiber * stack_bytes]; }
+
+ private:
+  using Blocks = std::multimap<std::size_t, std::unique_ptr<char[]>>;
+
+  static Blocks& spare() {
+    thread_local Blocks blocks;
+    return blocks;
+  }
+
+  Blocks::node_type block_;
+};
+
 /// One set of fibers, which runs block after block.
 class Multiprocessor {
  public:
@@ -26,13 +54,12 @@ class Multiprocessor {
       : kernel_(kernel),
         warp_size_(grid.warp_size),
         shared_(grid.shared_bytes),
-        stacks_(std::make_unique_for_overwrite<char[]>(grid.threads * stack_bytes)),
+        stacks_(grid.threads),
         fibers_(grid.threads),
         threads_(grid.threads),
         order_(grid.threads) {
     std::iota(order_.begin(), order_.end(), 0U);
-    for (unsigned const at : order_)
-      prepare_fiber(fibers_[at], &stacks_[at * stack_bytes], stack_bytes, &fiber_main);
+    for (unsigned const at : order_) prepare_fiber(fibers_[at], stacks_[at], stack_bytes, &fiber_main);
   }
   ~Multiprocessor() { running = nullptr; }
   Multiprocessor(Multiprocessor const&) = delete;
@@ -149,7 +176,7 @@ class Multiprocessor {
   std::function<void(char*)> const& kernel_;
   unsigned warp_size_;
   std::vector<char> shared_;
-  std::unique_ptr<char[]> stacks_;
+  Stacks stacks_;
   Fiber scheduler_;
   std::vector<Fiber> fibers_;
   std::vector<Thread> threads_;
