@@ -140,7 +140,9 @@ class PlainArrays {
       // Strides count elements, and the storage may be too short for them.
       auto const size = static_cast<std::int64_t>(dtype->size());
       strides = to_byte_strides(strides, *dtype);
-      if (byte_range(shape, {nullptr, size, strides}).end > nb::cast<std::int64_t>(part(5))) return nullptr;
+      if (std::ranges::count(shape, 0) == 0 &&
+          byte_range(shape, {nullptr, size, strides}).end > nb::cast<std::int64_t>(part(5)))
+        return nullptr;
     }
     return put(reinterpret_cast<void*>(nb::cast<std::uintptr_t>(part(1))), *dtype, shape, strides,
                nb::cast<Device>(part(4)));

@@ -182,15 +182,18 @@ def _compute(
     return out
 
 
-def run(recipe: Recipe, values: Sequence[Any], out: Any = None) -> tuple[Any, ...]:
-    computation = recipe.computation
+def try_run(recipe: Recipe, values: Sequence[Any]) -> tuple[Any, ...] | None:
+    """None unless the arrays are plain."""
     has_options = recipe.device is not None or recipe.memory
-    results = None if has_options else computation.try_run(tuple(values), out, recipe.dtype)
-    if results is None:
-        operands = dict(zip(computation.names, values, strict=True))
-        numbers = [name for name, value in operands.items() if is_number(value)]
-        results = _compute(computation, operands, numbers, out, recipe.dtype, recipe.device, recipe.memory)
-    return results if isinstance(results, tuple) else (results,)
+    results = None if has_options else recipe.computation.try_run(tuple(values), None, recipe.dtype)
+    return results if results is None or type(results) is tuple else (results,)
+
+
+def run(recipe: Recipe, values: Sequence[Any], out: Any = None) -> tuple[Any, ...]:
+    operands = dict(zip(recipe.computation.names, values, strict=True))
+    numbers = [name for name, value in operands.items() if is_number(value)]
+    results = _compute(recipe.computation, operands, numbers, out, recipe.dtype, recipe.device, recipe.memory)
+    return results if type(results) is tuple else (results,)
 
 
 def _in_leading_order(expression: str, operands: Mapping[str, Any], dtype: str | None) -> Any:

@@ -107,7 +107,7 @@ def _describe(tensor: Any, is_written: bool) -> Description | None:
         found = dtype, address, tensor.shape, tensor.stride(), _device(tensor.device), room
     except (RuntimeError, ValueError):  # It is sparse or nested, or on another kind of device.
         return None
-    if address in (0, offset):  # It has no memory.
+    if address in (0, offset) and 0 not in found[2]:  # It has no memory.
         return None
     if is_written:
         torch.autograd.graph.increment_version(tensor)

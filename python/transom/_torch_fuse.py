@@ -18,6 +18,7 @@ from transom._torch_shapes import fixed
 from transom._trees import leaves_of, mapped
 
 _MODULE: Any = sys.modules[__name__]
+_TAKES_OBJECTS = bool(torch.__version__ >= "2.13")  # Dynamo must hand them to `_register`.
 _TENSOR = "<a tensor of the graph>"
 
 
@@ -77,7 +78,7 @@ def call(function: Fused, token: str, arguments: Any, named: Any) -> Any:
     leaves = leaves_of((arguments, named))
     objects = [leaf for leaf in leaves if not _fits_in_graph(leaf)]
     if not any(isinstance(leaf, torch.Tensor) for leaf in leaves) or any(
-        isinstance(item, (np.ndarray, np.generic)) for item in objects
+        not _TAKES_OBJECTS or isinstance(item, (np.ndarray, np.generic)) for item in objects
     ):
         return _call(function, arguments, named)
     for item in objects:

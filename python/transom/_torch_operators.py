@@ -21,6 +21,8 @@ names_in = torch.compiler.assume_constant_result(lambda expression: _direct.name
 
 _sum_fields = torch.compiler.assume_constant_result(lambda *arguments: tuple(for_sum(*arguments)[:3]))
 
+_HAS_OLD_INDUCTOR = bool(torch.__version__ < "2.6")
+
 # _direct, for calls on other arrays from a function that is being compiled. Dynamo cannot trace into it.
 UNTRACED = SimpleNamespace(
     **{name: torch.compiler.disable(value) for name, value in vars(_direct).items() if isfunction(value)}
@@ -121,6 +123,11 @@ def _check_meaning(fields: Sequence[Any], operands: Mapping[str, Any], values: l
     _meaning.check_traced(Recipe(*fields), operands, _torch_shapes.stand_ins(values))
 
 
+def _cannot_write() -> bool:
+    """Before PyTorch 2.6, Inductor can lose what an operator of ours writes."""
+    return is_functionalized() or (_HAS_OLD_INDUCTOR and torch.compiler.is_compiling())
+
+
 def _assign(operation: str, out: Any, result: Any) -> Any:
     """In place of an operator that writes."""
     if out.dtype != result.dtype:
@@ -182,7 +189,7 @@ def transpose(a: Any, axes: Sequence[int] | None, out: Any) -> Any:
     order = list(range(a.ndim))[::-1] if axes is None else _indices(axes)
     if out is not None:
         _check("transpose with out=", {"a": a}, out)
-        if is_functionalized():
+        if _cannot_write():
             return _assign("transpose", out, _transpose(a, order))
         _transpose_into(out, a, order)
         return out
@@ -202,7 +209,7 @@ def transpose_inplace(a: Any, axes: Sequence[int] | None) -> Any:
     order = list(range(a.ndim))[::-1] if axes is None else _indices(axes)
     shape = _torch_shapes.permuted(a.shape, order)
     holders = _torch.holders_of(a) if shape != list(a.shape) else []
-    if is_functionalized():
+    if _cannot_write():
         a.copy_(_transpose(a, order).view(a.shape))
     else:
         _transpose_inplace(a, order)
@@ -218,7 +225,7 @@ def contiguous(a: Any) -> Any:
 def copyto(dst: Any, src: Any) -> None:
     _check("copyto", {"src": src}, dst)
     src = _tensor(src, "copyto: src")
-    if is_functionalized():
+    if _cannot_write():
         _assign("copyto", dst, src.broadcast_to(torch.broadcast_shapes(src.shape, dst.shape)).clone())
     else:
         _copy_into(dst, src)
@@ -236,7 +243,7 @@ def _run(fields: Sequence[Any], operands: Mapping[str, Any], out: Any, leaders: 
     ]
     if not _needs_no_look(list(operands.values()), torch.compiler.is_compiling()):
         _check_meaning(fields, operands, values)
-    if isinstance(out, torch.Tensor) and not is_functionalized():
+    if isinstance(out, torch.Tensor) and not _cannot_write():
         _torch_programs.run(fields, out, (), values)
         return out
     names = list(operands)

@@ -44,7 +44,8 @@ _PARAMETERS = "str recipe, str kinds, Tensor[] tensors, Scalar[] numbers"
 
 @torch.library.custom_op("transom::evaluate", mutates_args=(), schema=f"({_PARAMETERS}) -> Tensor[]")  # type: ignore[untyped-decorator]
 def _operator(*arguments: Any) -> list[Any]:
-    return list(_direct.run(*_joined(*arguments)))
+    recipe, values = _joined(*arguments)
+    return list(_direct.try_run(recipe, values) or _direct.run(recipe, values))
 
 
 @torch.library.custom_op(  # type: ignore[untyped-decorator]
@@ -77,6 +78,8 @@ def _varied(values: Sequence[Any]) -> tuple[int, ...]:
 
 
 def _launch(recipe: Recipe, values: Sequence[Any]) -> tuple[Any, ...]:
+    if (results := _direct.try_run(recipe, values)) is not None:
+        return results
     if all(_torch.LIBRARY.is_plain(value) for value in values if isinstance(value, torch.Tensor)):
         return _direct.run(recipe, values)
     return tuple(_operator(*_parted(recipe, values)))
@@ -87,7 +90,7 @@ def _apply(recipe: Recipe, values: Sequence[Any]) -> tuple[Any, ...]:
     if any(map(_is_in_old_batch, values)):
         return _apply_to_old_batch(recipe, values)
     if _is_transformed():
-        return _launch(recipe, values) if is_functionalized() else tuple(_Function.apply(recipe, *values))
+        return _launch(recipe, values) if is_functionalized() else tuple(_Transformed.apply(recipe, *values))
     varied = _varied(values) if torch.is_grad_enabled() else ()
     if not varied or torch.jit.is_tracing():
         return _launch(recipe, values)
@@ -174,7 +177,21 @@ class _Backward:
 
 
 class _Function(torch.autograd.Function):  # type: ignore[misc]
-    """The operator's own gradient serves an exported graph, but not forward mode or `torch.func`."""
+    """It takes much less of the host's time than the operator's own gradient, which serves exported graphs."""
+
+    @staticmethod
+    def forward(ctx: Any, recipe: Recipe, *values: Any) -> tuple[Any, ...]:
+        results = _launch(recipe, values)
+        ctx.kept = _Backward(ctx, recipe, values, results, _varied(values))
+        return results
+
+    @staticmethod
+    def backward(ctx: Any, *cotangents: Any) -> tuple[Any, ...]:
+        return None, *ctx.kept.gradients(ctx, cotangents)
+
+
+class _Transformed(torch.autograd.Function):  # type: ignore[misc]
+    """For forward mode and `torch.func`."""
 
     @staticmethod
     def forward(recipe: Recipe, *values: Any) -> tuple[Any, ...]:
@@ -185,14 +202,11 @@ class _Function(torch.autograd.Function):  # type: ignore[misc]
         recipe, *values = inputs
         varied = tuple([at for at, is_needed in enumerate(ctx.needs_input_grad[1:]) if is_needed])
         ctx.kept = _Backward(ctx, recipe, values, output, varied)
-        if _is_transformed():
-            ctx.numbers = [None if isinstance(value, torch.Tensor) else value for value in values]
-            ctx.inexact = [result.is_floating_point() or result.is_complex() for result in output]
-            ctx.save_for_forward(*[value for value in values if isinstance(value, torch.Tensor)])
+        ctx.numbers = [None if isinstance(value, torch.Tensor) else value for value in values]
+        ctx.inexact = [result.is_floating_point() or result.is_complex() for result in output]
+        ctx.save_for_forward(*[value for value in values if isinstance(value, torch.Tensor)])
 
-    @staticmethod
-    def backward(ctx: Any, *cotangents: Any) -> tuple[Any, ...]:
-        return None, *ctx.kept.gradients(ctx, cotangents)
+    backward = staticmethod(_Function.backward)
 
     @staticmethod
     def jvp(ctx: Any, _recipe: None, *tangents: Any) -> tuple[Any, ...]:

@@ -8,6 +8,7 @@ import itertools
 import math
 import re
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
@@ -144,7 +145,7 @@ def _evaluated(terms: dict[tuple[Any, ...], list[Fraction]], sizes: dict[Any, An
     return extents
 
 
-def is_symbolic(value: Any) -> bool:
+def _is_symbolic(value: Any) -> bool:
     if isinstance(value, torch.Tensor):
         return any(type(size) is not int for size in value.shape)
     return type(value) in _SYMBOLIC
@@ -155,16 +156,20 @@ def _memo(_key: Hashable) -> list[Any]:
     return []
 
 
-def _key(recipe: Recipe, values: Sequence[Any], topic: Hashable, has_numbers: bool = False) -> Hashable:
+def _key(recipe: Recipe, values: Sequence[Any], topic: Hashable) -> Hashable:
+    kinds = [
+        (value.shape, value.dtype) if isinstance(value, torch.Tensor) else type(value) for value in values
+    ]
+    return recipe, topic, *kinds
+
+
+def _symbolic_key(recipe: Recipe, values: Sequence[Any], topic: Hashable) -> Hashable:
     def plain(value: Any) -> Any:
+        if isinstance(value, torch.Tensor):
+            return tuple(map(plain, value.shape)), value.dtype
         return (value.node.expr, value.node.hint) if type(value) in _SYMBOLIC else (type(value), value)
 
-    def described(value: Any) -> Any:
-        if isinstance(value, torch.Tensor):
-            return tuple(map(plain, value.shape)) if has_numbers else value.shape, value.dtype
-        return plain(value) if has_numbers else type(value)
-
-    return recipe, topic, has_numbers, *map(described, values)
+    return (recipe, topic), *map(plain, values)
 
 
 def _settled(recipe: Recipe, values: Sequence[Any]) -> list[Any]:
@@ -192,7 +197,7 @@ def _ask_of_symbols(
     values = _settled(recipe, values)
     for may_unite in (True, False):
         symbols = _symbols_in(sizes := _sizes_in(values))
-        if not (known := _memo(_key(recipe, values, topic, has_numbers=True))):
+        if not (known := _memo(_symbolic_key(recipe, values, topic))):
             known.append(
                 _Fit(recipe, values, question, {symbol: present(size) for symbol, size in symbols.items()})
             )
@@ -210,14 +215,15 @@ def _ask_of_symbols(
 
 
 def _ask(recipe: Recipe, values: Sequence[Any], topic: Hashable, question: Question) -> tuple[Any, list[Any]]:
-    if any(map(is_symbolic, values)):
+    with suppress(TypeError):  # A symbolic size has no hash.
+        if known := _memo(_key(recipe, values, topic)):
+            return known[0]  # type: ignore[no-any-return]
+    if any(map(_is_symbolic, values)):
         return _ask_of_symbols(recipe, values, topic, question)
-    if known := _memo(_key(recipe, values, topic)):
-        return known[0]  # type: ignore[no-any-return]
     operands = stand_ins(values)
     answer = question(operands)
     if not recipe.computation.is_typed_by_value(operands, recipe.dtype):
-        known.append(answer)
+        _memo(_key(recipe, values, topic)).append(answer)
     return answer
 
 

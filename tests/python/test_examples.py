@@ -1,6 +1,8 @@
 """examples/python, as programs and against each library's own way."""
 
+import importlib
 import runpy
+import sys
 
 import numpy as np
 import pytest
@@ -48,7 +50,7 @@ def test_attention(torch_device):
     torch.testing.assert_close(*(torch.autograd.grad(y.square().sum(), x) for y in (result, expected)))
 
 
-def test_the_transformers_loss_follows_eager_pytorchs(torch_device):
+def test_the_transformers_loss_follows_eager_pytorchs(torch_device, monkeypatch):
     import torch
 
     def rotary_heads(qkv, cos, sin):
@@ -56,14 +58,18 @@ def test_the_transformers_loss_follows_eager_pytorchs(torch_device):
         turn = lambda a, b: torch.cat([a * cos - b * sin, b * cos + a * sin], -1)  # noqa: E731
         return turn(*q.chunk(2, -1)), turn(*k.chunk(2, -1)), v
 
-    train = load("transformer")["train"]
+    monkeypatch.syspath_prepend(
+        ROOT / "examples/python"
+    )  # Dynamo finds a function's globals by their module.
+    train = (transformer := importlib.import_module("transformer")).train
     ours, compiled = train(torch_device, 20), train(torch_device, 4, compiled=True)
-    train.__globals__.update(
+    vars(transformer).update(
         rms_norm=lambda x, weight: torch.nn.functional.rms_norm(x, weight.shape, weight, 1e-6),
         rotary_heads=rotary_heads,
         swiglu=lambda x: torch.nn.functional.silu(x.chunk(2, -1)[0]) * x.chunk(2, -1)[1],
     )
     eager = train(torch_device, 20)
+    del sys.modules["transformer"]
     assert ours == pytest.approx(eager, rel=1e-3)
     assert compiled == pytest.approx(eager[:4], rel=1e-3)
 

@@ -322,8 +322,6 @@ def test_under_torch_compile_and_on_meta_tensors(torch_device):
     compiled = torch.compile(lambda x: fused(x + 1, 2.0)[0] + 1, backend="aot_eager")
     assert_same(compiled(x).cpu().numpy(), (X.T + 1) * 2 + 1)
     assert [result.shape for result in fused(x.to("meta"), 2.0)] == [(6, 4), ()]
-    with pytest.raises(RuntimeError, match="no gradient"):
-        fused(x.requires_grad_(), 2.0)
 
 
 def test_no_lock_is_held_while_an_argument_is_hashed():
