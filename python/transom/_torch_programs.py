@@ -177,7 +177,7 @@ class _Backward:
 
 
 class _Function(torch.autograd.Function):  # type: ignore[misc]
-    """It takes much less of the host's time than the operator's own gradient, which serves exported graphs."""
+    """It takes less of the host's time than the operator's own gradient, which serves exported graphs."""
 
     @staticmethod
     def forward(ctx: Any, recipe: Recipe, *values: Any) -> tuple[Any, ...]:
