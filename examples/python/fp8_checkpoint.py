@@ -2,7 +2,7 @@
 
     python fp8_checkpoint.py model.safetensors model-fp8.safetensors
 
-A matrix NAME becomes NAME, NAME_scale_inv, NAME_transposed and NAME_transposed_scale_inv. Its element
+A finite matrix NAME becomes NAME, NAME_scale_inv, NAME_transposed and NAME_transposed_scale_inv. Its element
 (i, j) is `NAME[i, j] * NAME_scale_inv[i // 128, j // 128]`. Other tensors and the metadata stay as they are.
 """
 
@@ -41,6 +41,9 @@ def convert(source: str, target: str, device: str) -> None:
                 tensor.ndim == 2 and tensor.numel() and tensor.is_floating_point() and tensor.itemsize > 1
             )
             if not is_weight:
+                made[name] = tensor
+                continue
+            if not tensor.float().isfinite().all():  # Such as a mask. A block would have no scale.
                 made[name] = tensor
                 continue
             for suffix, part in zip(SUFFIXES, quantize(tensor.to(device)), strict=True):

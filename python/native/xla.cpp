@@ -104,7 +104,8 @@ class XlaGpu final : public Allocator {
   }
 
   void* allocate(std::size_t bytes, Device /*device*/, void* /*stream*/) override {
-    xla::Allocation request{.context = context_, .bytes = bytes, .alignment = 256};
+    // XLA refuses to promise more.
+    xla::Allocation request{.context = context_, .bytes = bytes, .alignment = 16};
     return ask(api_.allocate, request) ? request.data : nullptr;
   }
 

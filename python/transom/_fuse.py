@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import itertools
 import sys
+from contextlib import suppress
 from functools import lru_cache, partial, update_wrapper
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, overload
 from weakref import WeakValueDictionary
 
@@ -132,12 +134,19 @@ class Fused:
         if instance is None:
             return self
         method = partial(self, instance)
+        if is_compiling():
+            return method
         names = {name: value for name, value in vars(self).items() if name in ("__name__", "__doc__")}
         vars(method).update(names, explain=partial(self.explain, instance))
         return method
 
-    def __reduce__(self) -> str:
-        return self.__qualname__
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """By its name if that leads to it. Otherwise a copy of a model gets a copy of its fused method."""
+        name = getattr(self, "__qualname__", "")
+        with suppress(AttributeError):
+            if attrgetter(name)(sys.modules.get(self.__module__)) is self:
+                return name
+        return Fused, (self.__wrapped__, "K" if self.__keeps_order else "C")
 
 
 @overload

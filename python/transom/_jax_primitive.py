@@ -78,9 +78,17 @@ def _varying_axes(array: Any) -> frozenset[Any]:
     return frozenset(kind.mat.varying if hasattr(kind, "mat") else getattr(kind, "vma", ()))
 
 
+def _gathered(array: Any) -> Any:
+    """Where a type says how it is sharded, the transpose of this gives a gradient the same type."""
+    sharding = jax.typeof(array).sharding
+    if all(axis is None for axis in sharding.spec):
+        return array
+    return jax.sharding.reshard(array, sharding.update(spec=jax.sharding.PartitionSpec()))
+
+
 def _bind(recipe: Recipe, values: Sequence[Any]) -> list[Any]:
     numbers = tuple(_Number.of(value) if _direct.is_number(value) else None for value in values)
-    arrays = [values[at] for at in _places(numbers)]
+    arrays = [_gathered(values[at]) for at in _places(numbers)]
     # The transpose of this cast adds up the gradients of an array that all shards share.
     if axes := frozenset().union(*map(_varying_axes, arrays)):
         arrays = [jax.lax.pcast(array, tuple(axes - _varying_axes(array)), to="varying") for array in arrays]

@@ -35,9 +35,7 @@ class Program:
         """`arguments` are a tuple and a dict."""
         if "einops" in sys.modules:
             importlib.import_module("transom._einops")
-        # They are kept alive, since a key may have their addresses.
-        self._settings = [leaf for leaf in leaves_of(arguments) if not is_operand(leaf)]
-        surroundings = Surroundings([function, *self._settings])
+        surroundings = Surroundings(function, [leaf for leaf in leaves_of(arguments) if not is_operand(leaf)])
         trace = Trace(surroundings)
         self._keeps_order = keeps_order
         self._names: list[str] = []

@@ -2,20 +2,26 @@
 
 import dis
 import inspect
+import re
 import sys
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from types import CodeType
+from types import BuiltinMethodType, CodeType, MethodType, MethodWrapperType
 from typing import Any
 
 _LIBRARIES = {*sys.stdlib_module_names, "cupy", "einops", "jax", "ml_dtypes", "numpy", "torch", "transom"}
 # Through which a wrapper or an object leads to the code that a call runs.
-_LINKS = (
-    *("__wrapped__", "__call__", "__func__", "__self__", "__getitem__"),
-    *("func", "args", "keywords", "forward"),
+_LINKS = {"__wrapped__", "__call__", "__func__", "__self__", "func", "args", "keywords", "forward"}
+# The methods that operators, loops and conversions call without naming them.
+_PROTOCOLS = {
+    name for name in {*dir(int), *dir(list), "__complex__", "__next__", "__matmul__"} if "__" in name
+} - {*dir(object), "__class_getitem__", "__getnewargs__"}
+# With these, code can read what it does not name, or the state of a library.
+_REFLECTION = re.compile(
+    r"(get|has)attr|attrgetter|methodcaller|vars|__dict__|globals|eval|exec|__import__|import_module"
+    r"|environb?|getenv|is_\w+_enabled|get_(default|autocast)_\w+"
 )
-# With these, code can read what it does not name.
-_REFLECTION = {"getattr", "attrgetter", "methodcaller", "vars", "__dict__", "globals", "eval", "exec"}
 _MOST_READINGS = 1000
 _MOST_COMPARED_BYTES = 1 << 20  # Comparing more would take as long as tracing.
 
@@ -36,14 +42,26 @@ def _code_in(code: CodeType) -> Iterator[CodeType]:
             yield from _code_in(constant)
 
 
+def _is_library(module: object) -> bool:
+    return str(module).partition(".")[0] in _LIBRARIES
+
+
 def _is_fixed(value: Any) -> bool:
     """A number, a string, a dtype, or a part of a library."""
     if inspect.ismodule(value):
-        return value.__name__.partition(".")[0] in _LIBRARIES
+        return _is_library(value.__name__)
     if inspect.isclass(value) or (inspect.isfunction(value) and not hasattr(value, "__wrapped__")):
-        return str(value.__module__).partition(".")[0] in _LIBRARIES
+        return _is_library(value.__module__)
     np = sys.modules["numpy"]
-    return value is None or isinstance(value, (int, float, complex, str, bytes, np.generic, np.dtype))
+    return value is None or isinstance(
+        value, (int, float, complex, str, bytes, np.generic, np.dtype, np.ufunc)
+    )
+
+
+def _has_hidden_state(value: object) -> bool:
+    """Whether a library's method may find in it what is not watched. What hashes by value does not change."""
+    is_followed = isinstance(value, (list, dict, set, type)) or inspect.ismodule(value)
+    return not is_followed and type(value).__hash__ in (None, object.__hash__)
 
 
 def _is_immutable(array: object) -> bool:
@@ -58,19 +76,22 @@ def _memory_of(array: Any) -> int:
 class Surroundings:
     """Follows closures, globals, containers, and the attributes whose names are in the code that it meets."""
 
-    def __init__(self, roots: Iterable[object]) -> None:
+    def __init__(self, function: object, settings: Iterable[object]) -> None:
         self._readings: list[Reading] = []
         self._seen: dict[int, object] = {}
-        self._names = set(_LINKS)
+        self._names = _LINKS | _PROTOCOLS
         self._objects: list[tuple[object, set[str]]] = []
         self._outer: set[int] = set()
-        self._is_known = True
-        waiting = list(roots)
+        self.is_unknown = False
+        waiting = [function, *settings]
+        for setting in waiting[1:]:  # A key may have its address, which another object can have after it.
+            self._read(_is_alive, weakly(setting))
         while waiting and len(self._readings) <= _MOST_READINGS:
             waiting.extend(self._parts(waiting.pop()))
             if not waiting:
                 waiting.extend(self._attributes())
-        self._is_known &= not waiting and self._names.isdisjoint(_REFLECTION) and hold(self._readings)
+        self.is_unknown |= bool(waiting) or any(map(_REFLECTION.fullmatch, self._names))
+        self.is_unknown |= not hold(self._readings)
 
     def _read(self, function: Callable[..., object], *arguments: object) -> object:
         read = partial(function, *arguments)
@@ -87,7 +108,12 @@ class Surroundings:
             if not _is_immutable(value):
                 self._watch(value)
             return []
-        if isinstance(value, (list, dict, set, bytearray)):
+        if isinstance(value, (MethodType, BuiltinMethodType, MethodWrapperType)):
+            is_librarys = _is_fixed(getattr(value, "__func__", None))
+            self.is_unknown |= (
+                is_librarys and _has_hidden_state(value.__self__) and not _is_fixed(value.__self__)
+            )
+        if isinstance(value, (list, dict, set)):
             self._read(len, value)
         if type(value) not in (tuple, list, dict):
             self._objects.append((value, set()))
@@ -107,12 +133,15 @@ class Surroundings:
         if type(array) is sys.modules["numpy"].ndarray and array.nbytes <= _MOST_COMPARED_BYTES:
             self._read(_is_unchanged, array, _state_of(array))
         else:
-            self._is_known = False
+            self.is_unknown = True
 
     def _variables(self, function: Any) -> list[object]:
         codes = list(_code_in(function.__code__))
         self._names.update(*(code.co_names for code in codes))
-        steps = (step for code in codes for step in dis.get_instructions(code))
+        steps = [step for code in codes for step in dis.get_instructions(code)]
+        self.is_unknown |= any(
+            step.opname == "IMPORT_NAME" and not _is_library(step.argval) for step in steps
+        )
         names = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
         return [
             *(function.__defaults__ or ()),
@@ -125,16 +154,21 @@ class Surroundings:
         for value, done in self._objects:
             for name in self._names - done:
                 done.add(name)
-                shared = getattr(type(value), name, None)
+                is_shared = any(name in vars(kind) for kind in type(value).__mro__)
+                shared = getattr(type(value), name, None) if is_shared else None
                 if isinstance(shared, property):
                     yield shared.fget
                 elif callable(shared) and name not in getattr(value, "__dict__", ()):
-                    if hasattr(shared, "__code__") or hasattr(shared, "__wrapped__"):
+                    if _is_fixed(shared) or not (
+                        hasattr(shared, "__code__") or hasattr(shared, "__wrapped__")
+                    ):
+                        self.is_unknown |= name not in _LINKS and _has_hidden_state(value)
+                    else:
                         yield shared
                 elif hasattr(value, name):
                     found = getattr(value, name)
                     is_method = inspect.ismethod(found) or inspect.isbuiltin(found)  # Made anew each time.
-                    yield found if is_method else self._read(getattr, value, name, None)
+                    yield found if is_method else self._read(_attribute, weakly(value), name)
 
     def is_outer(self, array: object) -> bool:
         """Whether an operand is from outside, or is a view of what is, and was not made in the trace."""
@@ -142,10 +176,24 @@ class Surroundings:
 
     def conditions(self) -> list[Reading] | None:
         """After the trace, what must hold for it to be used again. None if it never can be."""
-        if not self._is_known:
+        if self.is_unknown:
             return None
         # What the function changes itself, such as a count of its calls, is a side effect of tracing.
         return [reading for reading in self._readings if hold([reading])]
+
+
+def weakly(value: object) -> Callable[[], Any]:
+    """So that a trace does not keep a model alive."""
+    is_weak = type(value).__weakrefoffset__ and hasattr(value, "__dict__") and not inspect.isroutine(value)
+    return weakref.ref(value) if is_weak else lambda: value
+
+
+def _is_alive(reference: Callable[[], object]) -> bool:
+    return reference() is not None
+
+
+def _attribute(reference: Callable[[], object], name: str) -> object:
+    return getattr(reference(), name, None)
 
 
 def _state_of(array: Any) -> object:

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from transom._fuse import Fused
-from transom._surroundings import Reading, Surroundings, hold
+from transom._surroundings import Reading, Surroundings, hold, weakly
 from transom._torch_shapes import fixed
 from transom._trees import leaves_of, mapped
 
@@ -25,9 +25,14 @@ _TENSOR = "<a tensor of the graph>"
 class _Call:
     """`tree` is nested as the arguments are, and says of each whether it is in the graph or in `objects`."""
 
-    def __init__(self, function: Fused, tree: Any, objects: tuple[Any, ...]) -> None:
-        self.function, self.tree, self.objects = function, tree, objects
-        self.surroundings = Surroundings([function.__wrapped__, *objects])
+    def __init__(self, token: str, tree: Any, objects: tuple[Any, ...]) -> None:
+        self.token, self.tree = token, tree
+        # Dynamo may have made any other object just for this call.
+        self.objects = [
+            weakly(item) if isinstance(item, torch.nn.Module) else itertools.repeat(item).__next__
+            for item in objects
+        ]
+        self.surroundings: Any = Surroundings(Fused.BY_TOKEN[token].__wrapped__, objects)
         self.conditions: list[Reading] | None = None
         self.returned: Any = None
 
@@ -41,15 +46,15 @@ def __getattr__(name: str) -> Any:
     if name not in _CALLS:
         raise AttributeError(name)
     call = _CALLS[name]
-    if call.conditions is None:
-        call.conditions = call.surroundings.conditions()
+    if call.surroundings is not None:
+        call.conditions, call.surroundings = call.surroundings.conditions(), None
     return call.returned if hold(call.conditions or ()) else None
 
 
 @torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
 def _register(token: str, tree: Any, *objects: Any) -> str:
     """Empty if a change could go unseen."""
-    call = _Call(Fused.BY_TOKEN[token], tree, objects)
+    call = _Call(token, tree, objects)
     if call.surroundings.conditions() is None:
         return ""
     _CALLS[name := f"call_{next(_SERIALS)}"] = call
@@ -64,8 +69,10 @@ def _call(function: Fused, arguments: Any, named: Any) -> Any:
 @torch.compiler.allow_in_graph  # type: ignore[untyped-decorator]
 def _call_in_graph(name: str, *leaves: Any) -> Any:
     call = _CALLS[name]
-    sources = {True: map(fixed, leaves), False: iter(call.objects)}
-    returned = _call(call.function, *mapped(lambda is_in_graph: next(sources[is_in_graph]), call.tree))
+    sources = {True: map(fixed, leaves), False: (reference() for reference in call.objects)}
+    returned = _call(
+        Fused.BY_TOKEN[call.token], *mapped(lambda is_in_graph: next(sources[is_in_graph]), call.tree)
+    )
     call.returned = mapped(lambda leaf: _TENSOR if isinstance(leaf, torch.Tensor) else leaf, returned)
     return tuple([leaf for leaf in leaves_of(returned) if isinstance(leaf, torch.Tensor)])
 

@@ -47,12 +47,12 @@ def _run_transpose_inplace(a: Any, axes: list[int]) -> None:
     _direct.transpose_inplace(a, axes, reshapes=False)
 
 
-_transpose = torch.library.custom_op(
-    "transom::transpose",
-    lambda a, axes: UNTRACED.transpose(a, axes, None),
-    mutates_args=(),
-    schema="(Tensor a, int[] axes) -> Tensor",
-)
+@torch.library.custom_op("transom::transpose", mutates_args=(), schema="(Tensor a, int[] axes) -> Tensor")  # type: ignore[untyped-decorator]
+def _transpose(a: Any, axes: list[int]) -> Any:
+    _torch_programs.refuse_tangents("transpose")
+    return UNTRACED.transpose(a, axes, None)
+
+
 _transpose.register_fake(lambda a, axes: a.new_empty(_torch_shapes.permuted(a.shape, axes)))
 _transpose_into = _writing_operator(
     "transpose", "Tensor a, int[] axes", lambda out, a, axes: _direct.transpose(a, axes, out)

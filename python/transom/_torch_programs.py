@@ -39,12 +39,21 @@ def _joined(
     return _read(recipe), [next(sources[kind]) for kind in kinds]
 
 
+def refuse_tangents(operation: str) -> None:
+    """For an operator's body. PyTorch gives an operator no rule for forward mode, and takes that for zero."""
+    if forward_ad._current_level >= 0 and torch._C._is_fwd_grad_enabled():
+        raise RuntimeError(
+            f"{operation} has no forward derivative in an exported or compiled graph, or under functionalize"
+        )
+
+
 _PARAMETERS = "str recipe, str kinds, Tensor[] tensors, Scalar[] numbers"
 
 
 @torch.library.custom_op("transom::evaluate", mutates_args=(), schema=f"({_PARAMETERS}) -> Tensor[]")  # type: ignore[untyped-decorator]
 def _operator(*arguments: Any) -> list[Any]:
     recipe, values = _joined(*arguments)
+    refuse_tangents(recipe.operation)
     return list(_direct.try_run(recipe, values) or _direct.run(recipe, values))
 
 

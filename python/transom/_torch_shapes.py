@@ -157,7 +157,7 @@ def _memo(_key: Hashable) -> list[Any]:
 
 
 def _key(recipe: Recipe, values: Sequence[Any], topic: Hashable) -> Hashable:
-    kinds = [
+    kinds: list[Any] = [
         (value.shape, value.dtype) if isinstance(value, torch.Tensor) else type(value) for value in values
     ]
     return recipe, topic, *kinds

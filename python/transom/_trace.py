@@ -95,6 +95,8 @@ class Trace:
     def constant(self, array: Any) -> str:
         """For a NumPy scalar or an array that is not an argument."""
         is_outer = self.surroundings.is_outer(array)
+        if getattr(array, "requires_grad", False):
+            is_outer = self.surroundings.is_unknown = True  # However it was reached, it is being trained.
         if isinstance(array, np.generic) and isinstance(array.item(), (int, float, complex)):
             return f"asarray({number_text(array.item())}, {dtype_text(array.dtype)})"
         for name, earlier in self.captured.items():

@@ -84,11 +84,12 @@ def test_fp8_checkpoint(torch_device, tmp_path):
         "zero": torch.zeros(2, 2),
     }
     others = {"bias": torch.randn(5), "ids": torch.ones(2, 2, dtype=torch.int32)}
+    others["mask"] = torch.full((2, 2), -torch.inf).triu(1)
     source, target = str(tmp_path / "model.safetensors"), str(tmp_path / "fp8.safetensors")
     files.save_file(weights | others, source)
     load("fp8_checkpoint")["convert"](source, target, torch_device)
     made = files.load_file(target)
-    assert len(made) == 14
+    assert len(made) == 15
     torch.testing.assert_close({name: made[name] for name in others}, others, rtol=0, atol=0)
     for name, weight in weights.items():
         largest = torch.nn.functional.max_pool2d(weight.float().abs()[None], 128, ceil_mode=True)[0]

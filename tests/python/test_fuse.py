@@ -1,8 +1,13 @@
 """A fused function gives what the plain one gives in NumPy, or an error that names the reason."""
 
 import collections
+import copy
+import gc
 import math
+import os
+import pickle
 import traceback
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import einops
@@ -228,6 +233,71 @@ def test_methods_and_nesting():
     explanation = one.forward.explain(X)
     assert "1 step" in explanation
     assert "every call" not in explanation
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        collections.deque,
+        bytearray,
+        collections.UserList,
+        lambda items: collections.ChainMap(dict(enumerate(items))),
+    ],
+)
+def test_any_container_is_read_again(make):
+    held = make([2])
+    read = held.__getitem__
+    functions = transom.fuse(lambda x: x * held[0]), transom.fuse(lambda x: x * read(0))
+    for held[0] in (2, 3):
+        for function in functions:
+            assert_same(function(X), X * held[0])
+
+
+def test_what_is_read_without_a_name_is_seen(monkeypatch):
+    class Rate:
+        def __float__(self):
+            return self.now
+
+    rate = Rate()
+    converted, traces = counted(lambda x: x * float(rate))
+    optional = transom.fuse(lambda x: x * (rate.later if hasattr(rate, "later") else 2))
+    outside = transom.fuse(lambda x: x * float(os.environ["RATE"]))
+    for rate.now in (2.0, 2.0, 3.0):
+        monkeypatch.setenv("RATE", str(rate.now))
+        if rate.now == 3:
+            rate.later = 3
+        for function in (converted, optional, outside):
+            assert_same(function(X), X * rate.now)
+    assert len(traces) == 2
+
+
+class Holder:
+    def __init__(self):
+        self.scale, self.forward = 2.0, transom.fuse(self.scaled)
+
+    def scaled(self, x):
+        return x * self.scale
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
+def test_a_copy_of_a_model_uses_its_own_attributes(duplicate):
+    first = Holder()
+    first.forward(X)
+    second = duplicate(first)
+    second.scale = 5.0
+    assert_same(second.forward(X), X * 5)
+    assert_same(first.forward(X), X * 2)
+    assert duplicate(Layer.forward) is Layer.forward
+
+
+def test_a_trace_does_not_keep_its_arguments_alive():
+    for scale in range(5):  # Each is likely to have the address of the last.
+        layer = Layer(scale)
+        assert_same(layer.forward(X), X * scale + 2)
+        reference = weakref.ref(layer)
+        del layer
+        gc.collect()
+        assert reference() is None
 
 
 def test_in_place_operators_keep_their_meaning():

@@ -170,6 +170,16 @@ def test_types_are_those_of_a_call_outside_jit(noise):
         jax.jit(lambda x: transom.evaluate("X.astype(float64)", X=x))(x)
 
 
+@pytest.mark.usefixtures("_in_32_bits")
+def test_a_traced_integer_need_not_fit_to_compare_or_divide():
+    def function(x, k):
+        return transom.evaluate("X < k, k == X, X / k, hypot(k, X)", X=x, k=k)
+
+    for k in (256, 456, -56):
+        x = jnp.array([200], "uint8")
+        assert_close(jax.jit(function)(x, k), function(x, k), 0)
+
+
 @pytest.mark.parametrize("k", [True, -(2**63), 2**64 - 1, -0.0, float("inf"), 1 - 2j])
 def test_a_number_arrives_whole(noise, k):
     text, x = "asarray(k), copysign(1, k.real) + X", noise(2)
@@ -202,9 +212,12 @@ def test_shards_share_a_gradient():
         mapped = jax.shard_map(scaled, mesh=mesh, in_specs=(P("i"), P()), out_specs=P("i"))
         for function in (scaled, mapped):
             print(jax.jit(jax.grad(lambda w, x: function(x, w).sum()))(w, x))
+        with jax.set_mesh(jax.make_mesh((2,), ("i",), (jax.sharding.AxisType.Explicit,))):
+            x = jax.device_put(np.asarray(x), P("i"))
+            print(np.asarray(jax.jit(jax.grad(lambda x: scaled(x * 2, w).sum()))(x))[3])
     """
     flags = {"XLA_FLAGS": "--xla_force_host_platform_device_count=2", "JAX_PLATFORMS": "cpu"}
-    assert run_program(program, **flags) == "[56. 84.]\n" * 2
+    assert run_program(program, **flags) == "[56. 84.]\n" * 2 + "[48. 56.]\n"
 
 
 # Our name for each structure and field that is used, and XLA's.

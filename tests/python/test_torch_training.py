@@ -2,7 +2,9 @@
 
 import dataclasses
 import functools
+import gc
 import sys
+import weakref
 
 import einops
 import numpy as np
@@ -14,6 +16,8 @@ import transom
 torch = pytest.importorskip("torch")
 
 from torch._dynamo.testing import CompileCounterWithBackend  # noqa: E402
+from torch.autograd import forward_ad  # noqa: E402
+from torch.fx.experimental.proxy_tensor import make_fx  # noqa: E402
 from torch.testing import assert_close  # noqa: E402
 
 sys.path.append(str(ROOT / "tests" / "numpy"))
@@ -299,6 +303,58 @@ def test_an_exported_model_trains():
     exported = torch.export.export(Model(), (learned(5, 4), learned(4)), dynamic_shapes=sizes, strict=False)
     x, w = learned(7, 4), learned(4)
     assert_close(gradients(exported.module(), x, w), gradients(torch_norm, x, w))
+
+
+@pytest.mark.parametrize(
+    "reach",
+    [
+        lambda w: functools.partial(torch.nn.ParameterList([w]).__getitem__, 0),
+        lambda w: (lambda held: lambda: held["w"])(torch.nn.ParameterDict({"w": w})),
+        lambda w: (lambda held: lambda: next(held.parameters()))(torch.nn.ParameterList([w])),
+    ],
+)
+def test_a_weight_in_a_container_is_trained(reach):
+    w = torch.nn.Parameter(torch.ones(2))
+    weight = reach(w)
+    scaled = transom.fuse(lambda x: x * weight())
+    with torch.no_grad():
+        scaled(torch.ones(2))
+    for expected in (2, 0, -2):
+        loss = scaled(torch.ones(2)).sum()
+        assert loss == expected
+        w.data -= torch.autograd.grad(loss, w)[0]
+
+
+def test_a_bare_operator_refuses_tangents():
+    x = torch.ones(2, 2)
+    for function in (lambda x: transom.evaluate("sin(X)", X=x), lambda x: transom.transpose(x)):
+        graph = make_fx(function)(x)
+        with pytest.raises(RuntimeError, match="no forward derivative"):
+            torch.func.jvp(graph, (x,), (x,))
+        with forward_ad.dual_level(), pytest.raises(RuntimeError, match="no forward derivative"):
+            graph(forward_ad.make_dual(x, x))
+    with pytest.raises(RuntimeError, match="no forward derivative"):
+        torch.func.jvp(torch.func.functionalize(lambda x: transom.matmul(x, x)), (x,), (x,))
+
+
+@pytest.mark.skipif(torch.__version__ < "2.13", reason="an object as an argument breaks its graph")
+def test_a_fused_method_is_compiled_whole_and_let_go():
+    class Model(torch.nn.Module):
+        @transom.fuse
+        def scaled(self, x):
+            return x * self.scale
+
+        def forward(self, x):
+            return self.scaled(x)
+
+    model = Model()
+    model.scale = 2
+    assert torch.compile(model, fullgraph=True, backend="aot_eager")(torch.ones(1)) == 2
+    reference = weakref.ref(model)
+    del model
+    torch.compiler.reset()
+    gc.collect()
+    assert reference() is None
 
 
 def test_a_training_step_in_a_cuda_graph():

@@ -291,13 +291,16 @@ Term number_or_array(TermBuilder& graph, Term const& term) {
 }
 
 /// Casts the weak arrays among the values as if they were numbers. True if all are numbers or weak.
-bool settle_weak_arrays(GraphBuilder& graph, std::span<Term> values) {
+bool settle_weak_arrays(GraphBuilder& graph, Op op, std::span<Term> values) {
   auto const strong =
       std::ranges::find_if(values, [](Term const& term) { return !term.is_number() && !term.is_weak; });
   if (strong == values.end()) return std::ranges::any_of(values, &Term::is_weak);
   for (Term& term : values) {
-    if (term.is_weak)
-      term.node = graph.cast(term.node, promote(graph.type(strong->node), kind_of(graph, term)));
+    if (!term.is_weak) continue;
+    // An integer need not fit the array's type to be compared with it, or to divide it.
+    Type const common = promote(graph.type(strong->node), kind_of(graph, term));
+    if (math::is_comparison(op) && is_integer(common)) continue;
+    term.node = graph.cast(term.node, op == Op::where ? common : working_type(op, common).value_or(common));
   }
   return false;
 }
@@ -341,7 +344,7 @@ Term apply_function(TermBuilder& graph, Op op, Arguments given) {
   std::vector<Term> terms;
   for (Term const& term : given) terms.push_back(number_or_array(graph, term));
   check_shapes(graph, terms);
-  bool const is_weak = settle_weak_arrays(graph, std::span(terms).subspan(op == Op::where ? 1 : 0));
+  bool const is_weak = settle_weak_arrays(graph, op, std::span(terms).subspan(op == Op::where ? 1 : 0));
   Term result = Term::of_node(terms.size() == 1   ? unary_node(graph, op, terms[0])
                               : terms.size() == 2 ? binary_node(graph, op, terms[0], terms[1])
                                                   : where_node(graph, terms[0], terms[1], terms[2]));
