@@ -11,7 +11,7 @@ add_library(transom_console STATIC axes.cpp console.cpp interruption.cpp memory_
 target_include_directories(transom_console PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(transom_console PUBLIC transom_tools)
 
-transom_sources(sources arrays learn)
+transom_sources(sources arrays check learn)
 add_executable(transom_command ${sources}
   architecture.cpp bench_command.cpp devices_command.cpp main.cpp progress_bar.cpp prompt.cpp report.cpp)
 target_link_libraries(transom_command PRIVATE

@@ -40,7 +40,7 @@ nav:
   - Operations: [docs/expressions.md, docs/arithmetic.md, docs/matmul.md, docs/in-place.md]
   - Files: [docs/tables.md, docs/text.md, docs/large-files.md]
   - Speed: [docs/benchmarks.md]
-  - Learning: [docs/guide.md, docs/classics.md, docs/explain.md, docs/hardware.md]
+  - Learning: [docs/guide.md, docs/check.md, docs/classics.md, docs/explain.md, docs/hardware.md]
   - Internals:
       - docs/internals/architecture.md
       - docs/internals/derivatives.md
@@ -50,5 +50,6 @@ nav:
       - docs/internals/matmul.md
       - docs/internals/in-place.md
       - docs/internals/streaming.md
+      - docs/internals/check.md
       - docs/internals/testing.md
   - Project: [CONTRIBUTING.md, CHANGELOG.md]

@@ -16,6 +16,7 @@ void matrix_market(std::string_view input);
 void npy(std::string_view input);
 void npz(std::string_view input);
 void numeric_table(std::string_view input);
+void ptx(std::string_view input);
 void safetensors(std::string_view input);
 void stream(std::string_view input);
 

@@ -35,6 +35,9 @@ target_link_libraries(transom_tools PUBLIC transom_engine PRIVATE ZLIB::ZLIB Fas
 set(rungs ${CMAKE_CURRENT_SOURCE_DIR}/learn/ladders/kernels)
 file(GLOB device_source CONFIGURE_DEPENDS RELATIVE ${rungs} ${rungs}/*.cuh)
 transom_embed_headers(transom_tools ladders ${rungs} ${device_source})
+set(headers ${CMAKE_CURRENT_SOURCE_DIR}/learn/check/compile/headers)
+file(GLOB_RECURSE device_source CONFIGURE_DEPENDS RELATIVE ${headers} ${headers}/*)
+transom_embed_headers(transom_tools check ${headers} ${device_source})
 # The textbook kernels say `#pragma unroll`, which means nothing to the host's compiler.
 target_compile_options(transom_tools PRIVATE -Wno-unknown-pragmas)
 

@@ -75,7 +75,7 @@ CLI::Option* add_arch_option(CLI::App& command, std::optional<std::string>& arch
   return command
       .add_option(
           "--arch", arch,
-          "sm_10 to sm_121, also as 9.0, or gfx900 to gfx1201.\nWith none, the GPU present, else sm_90")
+          "sm_10 to sm_121, gfx900 to gfx1201, or a card such as T4.\nWith none, the GPU present, else sm_90")
       ->type_name("ARCH");
 }
 

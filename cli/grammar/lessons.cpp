@@ -1,4 +1,5 @@
 // The commands that show why a kernel is fast.
+#include "check/command.hpp"
 #include "grammar/grammar.hpp"
 #include "learn/commands.hpp"
 
@@ -66,6 +67,53 @@ void add_explain(Grammar& grammar) {
       "  transom explain --kernel shared --shape 4096x4096");
 }
 
+void add_check(Grammar& grammar) {
+  auto const [command, arguments] = add_command(
+      grammar, "check", "Run your own CUDA or HIP kernel with no GPU, and find what is slow or wrong",
+      run_check, CommandKind::question);
+  auto const add_list = [&app = command](char const* name, auto& list, char const* type, char const* help) {
+    app.add_option(name, list, help)->type_name(type)->allow_extra_args(false);
+  };
+  command.add_option("FILE", arguments.source.file, "A .cu or .hip file, as it is")
+      ->type_name("")
+      ->required();
+  command.add_option("KERNEL", arguments.source.kernel, "A name, or an instantiation such as 'gemm<64,8>'")
+      ->type_name("")
+      ->required();
+  command
+      .add_option("ARG", arguments.words,
+                  "A number, a .npy file, float32[64,64] for noise,\nzeros:int32[8], empty:int32[8], or "
+                  "{a,b} for a struct")
+      ->type_name("");
+  command.add_option("--grid", arguments.grid, "The blocks. With none, 1")->type_name("XxYxZ");
+  command.add_option("--block", arguments.block, "The threads of each")->type_name("XxYxZ")->required();
+  command.add_option("--shared", arguments.shared_bytes, "Dynamic shared memory")
+      ->type_name("BYTES")
+      ->transform(whole_number(0));
+  add_list("-D", arguments.source.defines, "X=1", "Define a macro");
+  add_list("-I", arguments.source.folders, "DIR", "Look for headers there too");
+  add_list("--set", arguments.settings, "NAME=ARG", "Give a __constant__ or __device__ variable a value");
+  CLI::Option* const arch = add_arch_option(command, arguments.arch);
+  add_list("--save", arguments.saves, "INDEX=out.npy", "Run every block, and save that ARG, counting from 0");
+  command.add_flag("--every-block", arguments.every_block, "Do not sample a large grid");
+  command.add_option("--limit", arguments.most_steps, "The steps after which a block is stopped")
+      ->type_name("N")
+      ->transform(whole_number(1, 2'000'000'000));
+  command.add_flag("--annotate", arguments.annotate, "Print the file with the findings as comments")
+      ->excludes("--json");
+  command.add_option("--html", arguments.html, "Also write a page that draws each access")->type_name("FILE");
+  command
+      .add_option("--device", grammar.options.device,
+                  "gpu or cuda[:N]: also run it there, compare and time it")
+      ->type_name("DEVICE")
+      ->excludes(arch);
+  command.footer(
+      "The status is 1 if it finds an error.\n\n"
+      "Example:\n"
+      "  transom check transpose.cu tiled 'zeros:float32[256,256]' 'float32[256,256]' 256 --grid 8x8 --block "
+      "32x8");
+}
+
 }  // namespace
 
 void add_launch_options(CLI::App& command, KernelArguments& kernel) {
@@ -74,6 +122,7 @@ void add_launch_options(CLI::App& command, KernelArguments& kernel) {
 }
 
 void add_lessons(Grammar& grammar) {
+  add_check(grammar);
   add_ladder(grammar);
   add_explain(grammar);
 }

@@ -164,7 +164,7 @@ std::string report_shared(BlockAccess const& access, bool as_json) {
                         access.gpu.warp_size / phases);
   }
   return text + introduce_drawing(access, requests.size(), tally.worst) +
-         draw_banks(access.gpu, requests[tally.worst]);
+         as_text(draw_banks(access.gpu, requests[tally.worst]));
 }
 
 std::string report_global(BlockAccess const& access, bool as_json) {
@@ -186,7 +186,7 @@ std::string report_global(BlockAccess const& access, bool as_json) {
       "The array is taken to start where a sector does.\n",
       access.gpu.name, access.gpu.sector_bytes);
   return text + introduce_drawing(access, requests.size(), tally.worst) +
-         draw_sectors(access.gpu, requests[tally.worst]);
+         as_text(draw_sectors(access.gpu, requests[tally.worst]));
 }
 
 BlockPlace place_of(AccessArguments const& arguments, hardware::Architecture const& gpu) {

@@ -13,33 +13,6 @@
 namespace transom::cli {
 namespace {
 
-constexpr std::size_t most_drawn_rows = 8;
-constexpr int no_lane = -1;
-
-struct DrawnRow {
-  std::string label;
-  std::vector<int> cells;
-};
-
-std::string draw_rows(DrawnRow const& heading, std::vector<DrawnRow> const& rows, std::string_view noun) {
-  std::size_t const shown = std::min(rows.size(), most_drawn_rows);
-  std::size_t const label_width = std::max(heading.label.size(), rows[shown - 1].label.size());
-  std::size_t const cell_width = heading.cells.back() < 100 ? 3 : 4;
-  std::string text;
-  auto const add = [&](DrawnRow const& row) {
-    text += fmt::format("  {:<{}} ", row.label, label_width);
-    for (int const cell : row.cells)
-      text += fmt::format("{:>{}}", cell == no_lane ? "." : std::to_string(cell), cell_width);
-    text += '\n';
-  };
-  add(heading);
-  for (std::size_t row = 0; row < shown; ++row) add(rows[row]);
-  if (shown < rows.size())
-    text += fmt::format(
-        "  and {}\n", how_many(static_cast<std::int64_t>(rows.size() - shown), fmt::format("more {}", noun)));
-  return text;
-}
-
 DrawnRow heading_row(std::string label, int cells, int step) {
   DrawnRow heading{std::move(label), {}};
   for (int cell = 0; cell < cells; ++cell) heading.cells.push_back(cell * step);
@@ -59,7 +32,7 @@ std::map<std::uint64_t, int> touched_units(hardware::Request const& request, std
 
 }  // namespace
 
-std::string draw_banks(hardware::Architecture const& gpu, hardware::Request const& request) {
+Drawing draw_banks(hardware::Architecture const& gpu, hardware::Request const& request) {
   std::vector<DrawnRow> rows;
   for (std::uint64_t const lanes : arch::phases_of(gpu, request).lanes) {
     std::vector<std::size_t> next_row(gpu.banks, rows.size());
@@ -70,10 +43,10 @@ std::string draw_banks(hardware::Architecture const& gpu, hardware::Request cons
       rows[row].cells[word % gpu.banks] = lane;
     }
   }
-  return draw_rows(heading_row("bank", gpu.banks, 1), rows, "wavefront");
+  return {heading_row("bank", gpu.banks, 1), rows, "wavefront"};
 }
 
-std::string draw_sectors(hardware::Architecture const& gpu, hardware::Request const& request) {
+Drawing draw_sectors(hardware::Architecture const& gpu, hardware::Request const& request) {
   int const unit = std::max(request.bytes, gpu.sector_bytes / 32);
   int const cells = gpu.sector_bytes / unit;
   std::vector<DrawnRow> rows;
@@ -82,7 +55,28 @@ std::string draw_sectors(hardware::Architecture const& gpu, hardware::Request co
     if (rows.empty() || rows.back().label != label) rows.push_back({label, std::vector(cells, no_lane)});
     rows.back().cells[piece % cells] = lane;
   }
-  return draw_rows(heading_row("byte", cells, unit), rows, "sector");
+  return {heading_row("byte", cells, unit), rows, "sector"};
+}
+
+std::string as_text(Drawing const& drawing) {
+  constexpr std::size_t most_drawn_rows = 8;
+  auto const& [heading, rows, noun] = drawing;
+  std::size_t const shown = std::min(rows.size(), most_drawn_rows);
+  std::size_t const label_width = std::max(heading.label.size(), rows[shown - 1].label.size());
+  std::size_t const cell_width = heading.cells.back() < 100 ? 3 : 4;
+  std::string text;
+  auto const add = [&](DrawnRow const& row) {
+    text += fmt::format("  {:<{}} ", row.label, label_width);
+    for (int const cell : row.cells)
+      text += fmt::format("{:>{}}", cell == no_lane ? "." : std::to_string(cell), cell_width);
+    text += '\n';
+  };
+  add(heading);
+  for (std::size_t row = 0; row < shown; ++row) add(rows[row]);
+  if (shown < rows.size())
+    text += fmt::format(
+        "  and {}\n", how_many(static_cast<std::int64_t>(rows.size() - shown), fmt::format("more {}", noun)));
+  return text;
 }
 
 }  // namespace transom::cli

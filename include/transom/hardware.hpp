@@ -51,7 +51,8 @@ struct Architecture {
 };
 
 /// Takes compute capabilities 1.0 to 12.x, as "sm_90", "sm_90a" or "9.0", and AMD's gfx9 to gfx12, as
-/// "gfx90a". Any other name throws `invalid_argument`, with a list of those that are known.
+/// "gfx90a". It takes well-known cards too, such as "RTX 4090". Any other name throws `invalid_argument`,
+/// with a list of those that are known.
 TRANSOM_API Architecture architecture(std::string_view name);
 
 /// What one block of a kernel takes.

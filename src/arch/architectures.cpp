@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
+#include <optional>
 #include <span>
+#include <sstream>
 #include "os/fail.hpp"
 
 namespace transom::arch {
@@ -117,9 +119,47 @@ Architecture amd_architecture(int version) {
           .sector_bytes = version < 0x940 ? 64 : 128};
 }
 
+/// In lower case, with nothing between the words. `#` is any digit, and `+` one from 5 up.
+constexpr auto cards = std::to_array<std::pair<std::string_view, std::string_view>>(
+    {// clang-format off
+    {"k20", "sm_35"}, {"k40", "sm_35"}, {"k80", "sm_37"}, {"m40", "sm_52"}, {"m60", "sm_52"}, {"gtx9##", "sm_52"},
+    {"p100", "sm_60"}, {"p4", "sm_61"}, {"p40", "sm_61"}, {"gtx10##", "sm_61"}, {"v100", "sm_70"}, {"titanv", "sm_70"},
+    {"t4", "sm_75"}, {"gtx16##", "sm_75"}, {"rtx20+0", "sm_75"}, {"a100", "sm_80"}, {"a800", "sm_80"}, {"a30", "sm_80"},
+    {"a10", "sm_86"}, {"a40", "sm_86"}, {"rtx30+0", "sm_86"}, {"rtxa####", "sm_86"}, {"a#000", "sm_86"},
+    {"l4", "sm_89"}, {"l40", "sm_89"}, {"rtx40+0", "sm_89"}, {"rtx##00ada", "sm_89"}, {"h100", "sm_90"}, {"h200", "sm_90"},
+    {"h800", "sm_90"}, {"h20", "sm_90"}, {"gh200", "sm_90"}, {"b100", "sm_100"}, {"b200", "sm_100"}, {"gb200", "sm_100"},
+    {"b300", "sm_103"}, {"gb300", "sm_103"}, {"rtx50+0", "sm_120"}, {"rtxpro####", "sm_120"}, {"gb10", "sm_121"},
+    {"mi50", "gfx906"}, {"mi60", "gfx906"}, {"mi100", "gfx908"}, {"mi2##", "gfx90a"}, {"mi300", "gfx942"},
+    {"mi325", "gfx942"}, {"mi35#", "gfx950"}, {"rx6800", "gfx1030"}, {"rx69#0", "gfx1030"}, {"rx7900", "gfx1100"},
+    {"rx9070", "gfx1201"}});
+// clang-format on
+
+/// Takes the words of a name such as "NVIDIA A100-SXM4-80GB" until they make a card's, and perhaps some
+/// letters.
+std::optional<std::string> architecture_of_card(std::string name) {
+  std::ranges::replace_if(name, [](char letter) { return letter == '-' || letter == '_'; }, ' ');
+  std::istringstream words(name);
+  std::string model;
+  for (std::string word; words >> word;) {
+    if (std::ranges::count(std::array{"nvidia", "geforce", "tesla", "amd", "radeon", "instinct"}, word) == 0)
+      model += word;
+    for (auto const& [card, architecture] : cards) {
+      auto const fits = [](char wanted, char given) {
+        return wanted == given ||
+               (given >= (wanted == '#' ? '0' : '5') && given <= '9' && (wanted == '#' || wanted == '+'));
+      };
+      if (std::ranges::mismatch(card, model, fits).in1 == card.end() &&
+          model.find_first_of("0123456789", card.size()) == std::string::npos)
+        return std::string(architecture);
+    }
+  }
+  return std::nullopt;
+}
+
 /// The table's spelling of a name. A suffix only selects instructions, and a generation stands for its first.
 std::string canonical_name(std::string name) {
   for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (std::optional<std::string> const found = architecture_of_card(name)) return *found;
   if (name.starts_with("gfx")) {
     if (name == "gfx10") return "gfx1010";
     if (name == "gfx9" || name == "gfx11" || name == "gfx12") return name + "00";
@@ -190,7 +230,7 @@ Architecture architecture(std::string_view name) {
     names += (names.empty() ? "" : ", ") + known.name;
   }
   fail(ErrorCode::invalid_argument,
-       "'{}' is not a known architecture. Those are {}; sm_90 is also 9.0 or sm_90a", name, names);
+       "'{}' is not a known architecture. Those are {}; sm_90 is also 9.0, sm_90a or H100", name, names);
 }
 
 }  // namespace transom::hardware

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <set>
 
 #include "arch/requests.hpp"
 #include "transom/hardware.hpp"
@@ -28,3 +29,29 @@ GlobalCost global_cost(Architecture const& gpu, Request const& request) {
 }
 
 }  // namespace transom::hardware
+
+namespace transom::arch {
+
+Units units_of(hardware::Architecture const& gpu, hardware::Request const& request, bool is_shared,
+               bool is_atomic) {
+  if (is_shared) {
+    hardware::SharedCost const cost = hardware::shared_cost(gpu, request);
+    return {cost.wavefronts, cost.fewest_wavefronts};
+  }
+  hardware::GlobalCost const cost = hardware::global_cost(gpu, request);
+  if (!is_atomic) return {cost.sectors, cost.fewest_sectors};
+  // Lanes that want the same word take turns, and each turn is a request of its own.
+  int sectors = 0;
+  hardware::Request turn = request;
+  for (std::uint64_t waiting = checked_lanes(gpu, request); waiting != 0; waiting &= ~turn.active) {
+    std::set<std::uint64_t> taken;
+    turn.active = 0;
+    for (std::uint64_t lanes = waiting; lanes != 0; lanes &= lanes - 1) {
+      if (taken.insert(request.addresses[std::countr_zero(lanes)]).second) turn.active |= lanes & -lanes;
+    }
+    sectors += hardware::global_cost(gpu, turn).sectors;
+  }
+  return {sectors, cost.fewest_sectors};
+}
+
+}  // namespace transom::arch

@@ -31,4 +31,13 @@ inline std::uint64_t checked_lanes(hardware::Architecture const& gpu, hardware::
   return request.active & first_lanes(gpu.warp_size);
 }
 
+/// Wavefronts of shared memory, or sectors of global memory.
+struct Units {
+  int taken;
+  int fewest;
+};
+
+Units units_of(hardware::Architecture const& gpu, hardware::Request const& request, bool is_shared,
+               bool is_atomic);
+
 }  // namespace transom::arch

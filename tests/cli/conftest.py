@@ -6,6 +6,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 COMMAND = Path(os.environ.get("TRANSOM_COMMAND", Path(__file__).parents[2] / "build" / "transom")).resolve()
@@ -102,3 +103,26 @@ def silent_pipe():
     yield reader
     os.close(reader)
     os.close(writer)
+
+
+class Report(dict):
+    def line(self, text):
+        return next(number for number, line in enumerate(self.source.splitlines(), 1) if text in line)
+
+
+@pytest.fixture
+def check(transom, monkeypatch):
+    """Gives the JSON for a source, and the saved arrays. NVRTC compiles it, being quicker than nvcc."""
+    monkeypatch.setenv("TRANSOM_NVCC", "none")
+
+    def run(source, kernel, words, arch="sm_90", save=(), status=0):
+        Path("k.cu").write_text(source)
+        saves = [f"--save={index}=saved{index}.npy" for index in save]
+        out, _ = transom.run(
+            "check", "k.cu", kernel, *words.split(), "--arch", arch, "--json", *saves, status=status
+        )
+        report = Report(json.loads(out))
+        report.source, report.arrays = source, [np.load(f"saved{index}.npy") for index in save]
+        return report
+
+    return run

@@ -220,3 +220,21 @@ def test_a_refusal_says_what_is_allowed(transom, line, words):
 def test_an_amd_launch_has_fewer_than_2_to_the_32_threads_along_an_axis(transom):
     assert "fewer than 2^32 threads" in transom.error("launch", 10**10, "--arch", "gfx90a", status=2)
     assert "3906250" in transom("launch", 4 * 10**9, "--arch", "gfx90a").replace(",", "")
+
+
+@pytest.mark.parametrize(
+    ("card", "architecture"),
+    [
+        ("T4", "sm_75"),
+        ("NVIDIA GeForce RTX 4070 Ti", "sm_89"),
+        ("rtx3060", "sm_86"),
+        ("A10G", "sm_86"),
+        ("A100-SXM4-80GB", "sm_80"),
+        ("RTX 5000 Ada", "sm_89"),
+        ("L40S", "sm_89"),
+        ("H200", "sm_90"),
+        ("MI250X", "gfx90a"),
+    ],
+)
+def test_a_card_stands_for_its_architecture(transom, card, architecture):
+    assert transom("devices", "--arch", card) == transom("devices", "--arch", architecture)

@@ -92,6 +92,35 @@ TEST(Fuzz, Expression) {
   expect_promises_kept(expression, seeds, 0, 500);
 }
 
+TEST(Fuzz, Ptx) {
+  std::string const start = R"(.file 1 "a.cu"
+.extern .func vprintf(.param .b64 f, .param .b64 a);
+.global .b8 text[6] = {37, 42, 100, 37, 115, 0};
+.func (.param .b32 r) twice(.param .b32 x) {
+.reg .b32 %r<2>; ld.param.b32 %r1, [x]; add.s32 %r1, %r1, %r1; st.param.b32 [r], %r1; ret; }
+.entry k(.param .u64 p, .param .u32 n) {
+.reg .b32 %r<9>; .reg .b64 %d<9>; .reg .pred %p<3>; .shared .align 16 .b8 s[256]; .local .b8 l[32];
+.loc 1 2 3
+ld.param.u64 %d1, [p]; mov.u32 %r1, %tid.x; mul.wide.u32 %d2, %r1, 16; add.s64 %d3, %d1, %d2;
+)";
+  Inputs seeds;
+  for (char const* const body :
+       {"ld.global.v2.f32 {%r2, %r3}, [%d3+8]; st.shared.u8 [s+3], %r2; bar.sync 0; atom.add.u32 %r4, [%d1], "
+        "1;",
+        "L: sub.u32 %r1, %r1, 7; setp.gt.s32 %p1|%p2, %r1, 0; @%p1 bra L; shfl.sync.up.b32 %r2, %r1, 1, 0, "
+        "-1;",
+        "{ .param .b32 a; .param .b32 b; st.param.b32 [a], %r1; call (b), twice, (a); ld.param.b32 %r2, [b]; "
+        "}",
+        "{ .param .b64 a; .param .b64 b; st.param.b64 [a], text; st.param.b64 [b], %d1; call vprintf, (a, "
+        "b); }",
+        "cp.async.ca.shared.global [s], [%d3], 16, %r1; cp.async.wait_all; vote.sync.any.pred %p1, !%p2, 15;",
+        "cvt.rn.f16x2.f32 %r2, %r1, 0f3F800000; fma.rz.f64 %d4, %d2, 1.5, %d2; bfe.s32 %r3, %r2, 4, %r1;",
+        "mov.b64 {%r2, %r3}, %d3; T: .branchtargets A, B; brx.idx %r1, T; A: bar.red.popc.u32 %r2, 1, 32, "
+        "%p1; B:"})
+    seeds.push_back(start + body + "\n}");
+  expect_promises_kept(ptx, seeds, 0, 3000);
+}
+
 std::string small_npy() { return io::format_npy_header(*io::npy_dtype_of(int16), {2, 3}) + "123456789012"; }
 
 TEST(Fuzz, Npy) { expect_promises_kept(npy, {small_npy()}, 0, 2000); }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "capi/adapters.hpp"
+#include "checked_ptx.hpp"
 #include "exec/cpu_fusion.hpp"
 #include "exec/device/choice.hpp"
 #include "exec/device/memory.hpp"
@@ -42,10 +43,11 @@ namespace {
 /// Copies of the regions on a device, in which arrays overlap and are aligned as they were.
 class MirroredRegions {
  public:
-  MirroredRegions(std::span<Region const> regions, Device device) : regions_(regions), device_(device) {
+  MirroredRegions(std::span<Region const> regions, Device device, std::size_t margin)
+      : regions_(regions), device_(device) {
     for (Region const& region : regions) {
-      std::size_t const skew = reinterpret_cast<std::uintptr_t>(region.data) % 64;
-      copies_.push_back(buffers_.emplace_back(skew + region.bytes, device).data() + skew);
+      std::size_t const skew = margin + reinterpret_cast<std::uintptr_t>(region.data) % 64;
+      copies_.push_back(buffers_.emplace_back(skew + region.bytes + margin, device).data() + skew);
       device::upload(copies_.back(), region.data, region.bytes, device);
     }
   }
@@ -57,6 +59,12 @@ class MirroredRegions {
       if (offset < regions_[index].bytes) data = copies_[index] + offset;
     }
     return {data, view.dtype(), view.shape(), view.byte_strides(), device_};
+  }
+
+  [[nodiscard]] std::vector<std::span<std::byte>> copies() const {
+    std::vector<std::span<std::byte>> all;
+    for (std::byte* const copy : copies_) all.emplace_back(copy, regions_[all.size()].bytes);
+    return all;
   }
 
   void bring_back() const {
@@ -143,13 +151,15 @@ TRANSOM_API transom_status bridge_evaluate(Call const* call, std::size_t output_
     if (std::string_view(back_end) == "small boxes") return run_on(SmallBoxes());
 
     static Device const gpu = device::find_gpu().value_or(device::first_gpu());
+    bool const is_ptx = std::string_view(back_end) == "ptx";
     MirroredRegions const mirror({regions, region_count},
-                                 std::string_view(back_end) == "gpu" ? gpu : Device());
+                                 std::string_view(back_end) == "gpu" ? gpu : Device(),
+                                 is_ptx ? CheckedPtx::margin : 0);
     for (Operand& operand : operands) {
       if (operand.view() != nullptr) operand = {operand.name(), mirror.of(*operand.view())};
     }
     for (View& output : outputs) output = mirror.of(output);
-    evaluation.run(outputs, operands, call->options());
+    is_ptx ? run_on(CheckedPtx(mirror.copies())) : evaluation.run(outputs, operands, call->options());
     mirror.bring_back();
   });
 }

@@ -46,6 +46,7 @@ def test_a_pages_python_prints_what_its_comments_say(page, needs):
 @pytest.mark.parametrize(("page", "needs"), pages_with("console"))
 def test_a_pages_commands_print_what_it_shows(page, needs, tmp_path):
     (tmp_path / "build").symlink_to(BUILD)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     environment = os.environ | {"PATH": f"{BUILD}:{os.environ['PATH']}"}
     for entry in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
         example = Example(*entry.split("\n", 1))

@@ -83,7 +83,9 @@ class Driver {
   virtual void unload(Module module) const noexcept = 0;
   /// Lets it be launched with more shared memory than `shared_bytes_per_block`.
   virtual void allow_shared_bytes(Module module, unsigned bytes) const = 0;
-  virtual void launch(Module module, LaunchShape launch, void const* argument, void* stream) const = 0;
+  /// `arguments` point at the values of its parameters.
+  virtual void launch(Module module, LaunchShape launch, void const* const* arguments,
+                      void* stream) const = 0;
 
   /// The allocations give null if there is no room.
   [[nodiscard]] virtual void* allocate(std::size_t bytes) const = 0;

@@ -20,14 +20,14 @@ Paths& own_python_path() {
   return *folders;
 }
 
+}  // namespace
+
 Paths folders_in(char const* variable) {
   Paths folders;
   std::istringstream list(environment(variable));
   for (std::string folder; std::getline(list, folder, ':');) folders.emplace_back(folder);
   return folders;
 }
-
-}  // namespace
 
 std::string environment(char const* name) {
   char const* const value = ::secure_getenv(name);

@@ -14,6 +14,9 @@ using Paths = std::vector<std::filesystem::path>;
 /// Empty if it is not set, or the program is setuid.
 std::string environment(char const* name);
 
+/// Of a variable such as `$PATH`.
+Paths folders_in(char const* variable);
+
 bool is_file(std::filesystem::path const& path);
 
 /// Last name first, which tends to be the newest version.

@@ -22,7 +22,7 @@ Kernel LoadedKernels::get(std::string const& source, std::function<Module()> con
 }
 
 void LoadedKernels::launch(Kernel const& kernel, LaunchShape launch, void const* argument, void* stream) {
-  driver_.launch(kernel->module, launch, argument, stream);
+  driver_.launch(kernel->module, launch, &argument, stream);
   if (kernel->is_permanent) return;
 
   std::scoped_lock const lock(mutex_);

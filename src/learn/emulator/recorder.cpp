@@ -2,30 +2,11 @@
 
 #include <algorithm>
 #include <memory>
-#include <set>
 
+#include "arch/requests.hpp"
 #include "learn/emulator/launch.hpp"
 
 namespace transom::emulator {
-
-namespace {
-
-/// Lanes that want the same word take turns, and each turn is a request of its own.
-int sectors_of_atomic(hardware::Architecture const& architecture, hardware::Request request) {
-  int sectors = 0;
-  for (std::uint64_t waiting = request.active; waiting != 0; waiting &= ~request.active) {
-    std::set<std::uint64_t> taken;
-    request.active = 0;
-    for (int lane = 0; lane < architecture.warp_size; ++lane) {
-      if ((waiting >> lane & 1) != 0 && taken.insert(request.addresses[lane]).second)
-        request.active |= std::uint64_t{1} << lane;
-    }
-    sectors += hardware::global_cost(architecture, request).sectors;
-  }
-  return sectors;
-}
-
-}  // namespace
 
 bool Recorder::wants_more() const {
   // Blocks at the array's edges do less, so a few heavy ones are a poor sample.
@@ -90,17 +71,14 @@ void Recorder::wait_for_loads() { lane().bytes_in_flight = 0; }
 
 void Recorder::price(hardware::Request const& request, AccessCount& count) const {
   ++count.requests;
-  if (count.site.array == shared_memory) {
-    hardware::SharedCost const cost = hardware::shared_cost(architecture_, request);
-    count.units += cost.wavefronts;
-    count.fewest_units += cost.fewest_wavefronts;
-    count.conflict_ways = std::max(count.conflict_ways, cost.conflict_ways);
-  } else {
-    hardware::GlobalCost const cost = hardware::global_cost(architecture_, request);
-    count.units +=
-        count.site.kind == AccessKind::atomic ? sectors_of_atomic(architecture_, request) : cost.sectors;
-    count.fewest_units += cost.fewest_sectors;
-  }
+  bool const is_shared = count.site.array == shared_memory;
+  auto const [units, fewest] =
+      arch::units_of(architecture_, request, is_shared, count.site.kind == AccessKind::atomic);
+  count.units += units;
+  count.fewest_units += fewest;
+  if (is_shared)
+    count.conflict_ways =
+        std::max(count.conflict_ways, hardware::shared_cost(architecture_, request).conflict_ways);
 }
 
 void Recorder::end_warp() {

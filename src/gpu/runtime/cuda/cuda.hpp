@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <vector>
+
 #include "gpu/runtime/blas.hpp"
 #include "gpu/runtime/compiler.hpp"
 #include "gpu/runtime/cuda/api.hpp"
@@ -23,6 +25,15 @@ std::unique_ptr<Driver> start_driver(std::string const& library_name = "libcuda.
 /// `find_nvrtc()->compile(source, "sm_90")`. Throws `device_unavailable` if none is installed.
 std::unique_ptr<Compiler> find_nvrtc(int newest_major = newest_nvrtc);
 
+/// For a source that is not ours, with options of its own. A target such as "compute_90" gives PTX, and
+/// "sm_90" a cubin. The second string is the log. Throws as `Compiler::compile` does.
+std::pair<std::string, std::string> compile_with_options(std::filesystem::path const& nvrtc,
+                                                         std::string const& source, std::string const& target,
+                                                         std::vector<std::string> const& options);
+
+/// 90 stands for sm_90.
+std::vector<int> nvrtc_targets(std::filesystem::path const& nvrtc);
+
 /// In the current context. Null if the library does not load.
 std::unique_ptr<Blas> start_cublas(std::filesystem::path const& path);
 
@@ -38,5 +49,8 @@ std::filesystem::path locate_nvrtc(int newest_major);
 
 /// Likewise, with `$TRANSOM_CUBLAS`. Empty if there is none, or that is "none".
 std::filesystem::path locate_cublas(int newest_major);
+
+/// On the path, in a toolkit or in a pip installation. Empty if there is none, or no g++ for it to use.
+std::filesystem::path locate_nvcc();
 
 }  // namespace transom::gpu::cuda

@@ -141,8 +141,7 @@ class CudaDriver final : public Driver {
           "giving a kernel its shared memory");
   }
 
-  void launch(Module module, LaunchShape launch, void const* argument, void* stream) const override {
-    void* arguments = const_cast<void*>(argument);  // The driver only reads it.
+  void launch(Module module, LaunchShape launch, void const* const* arguments, void* stream) const override {
     static constexpr LaunchAttribute overlap{launch_may_overlap, {1}};
     LaunchConfig const config{{launch.blocks, launch.blocks_yz[0], launch.blocks_yz[1]},
                               {launch.threads, launch.threads_yz[0], launch.threads_yz[1]},
@@ -150,7 +149,8 @@ class CudaDriver final : public Driver {
                               stream,
                               &overlap,
                               launch.starts_early ? 1U : 0U};
-    check(api_.launch_kernel(&config, module.function, &arguments, nullptr), "launching a kernel");
+    check(api_.launch_kernel(&config, module.function, const_cast<void**>(arguments), nullptr),
+          "launching a kernel");
   }
 
   [[nodiscard]] void* allocate(std::size_t bytes) const override {

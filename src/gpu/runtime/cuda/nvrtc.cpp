@@ -28,6 +28,11 @@ struct LoadedNvrtc {
   NvrtcApi api;
   std::pair<int, int> version;
   std::vector<int> targets;  ///< 90 stands for sm_90.
+
+  /// From 12.9 NVRTC would start the driver, to keep a second copy of our result in the driver's cache.
+  [[nodiscard]] std::vector<char const*> cache_options() const {
+    return std::vector<char const*>(version >= std::pair(12, 9) ? 1 : 0, "--no-cache");
+  }
 };
 
 LoadedNvrtc load(fs::path const& path) {
@@ -86,9 +91,8 @@ class Nvrtc final : public Compiler {
            "NVRTC {}.{} ({}) cannot compile for a GPU as old as {}; its oldest is sm_{}", nvrtc.version.first,
            nvrtc.version.second, path_.string(), target, std::ranges::min(nvrtc.targets));
     }
-    std::vector<char const*> options(language_options.begin(), language_options.end());
-    // From 12.9 NVRTC would start the driver, to keep a second copy of our result in the driver's cache.
-    if (nvrtc.version >= std::pair(12, 9)) options.push_back("--no-cache");
+    std::vector<char const*> options = nvrtc.cache_options();
+    options.insert(options.begin(), language_options.begin(), language_options.end());
     NvrtcApi const& api = nvrtc.api;
     RtcProgram const program(api, source);
     program.compile(nearest == wanted ? target : fmt::format("compute_{}", nearest), options);
@@ -122,6 +126,22 @@ class Nvrtc final : public Compiler {
 };
 
 }  // namespace
+
+std::pair<std::string, std::string> compile_with_options(fs::path const& nvrtc, std::string const& source,
+                                                         std::string const& target,
+                                                         std::vector<std::string> const& options) {
+  LoadedNvrtc const loaded = load(real_file(nvrtc));
+  NvrtcApi const& api = loaded.api;
+  std::vector<char const*> words = loaded.cache_options();
+  for (std::string const& option : options) words.push_back(option.c_str());
+  RtcProgram const program(api, source);
+  program.compile(target, words);
+  return {target.starts_with("sm_") ? program.output(api.cubin_size, api.cubin)
+                                    : program.output(api.ptx_size, api.ptx),
+          program.output(api.log_size, api.log)};
+}
+
+std::vector<int> nvrtc_targets(fs::path const& nvrtc) { return load(real_file(nvrtc)).targets; }
 
 std::unique_ptr<Compiler> find_nvrtc(int newest_major) {
   return std::make_unique<Nvrtc>(locate_nvrtc(newest_major));

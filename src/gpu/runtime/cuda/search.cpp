@@ -22,12 +22,14 @@ struct Wanted {
 constexpr Wanted the_compiler{"nvrtc", "TRANSOM_NVRTC"};
 constexpr Wanted the_blas{"cublas", "TRANSOM_CUBLAS"};
 
-Paths in_toolkits(std::string const& name) {
+Paths toolkits() {
   Paths roots{environment("CUDA_HOME"), environment("CUDA_PATH"), "/usr/local/cuda"};
   for (fs::path const& root : children_named("/usr/local", "cuda-")) roots.push_back(root);
   roots.insert(roots.end(), {"/opt/cuda", environment("CONDA_PREFIX")});
-  return files_under(roots, {"lib64", "lib"}, name);
+  return roots;
 }
+
+Paths in_toolkits(std::string const& name) { return files_under(toolkits(), {"lib64", "lib"}, name); }
 
 Paths in_wheels(std::string const& name) {
   return files_under(python_packages(), {"nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib", "nvidia/cublas/lib"},
@@ -77,6 +79,15 @@ fs::path locate_cublas(int newest_major) {
   std::string const choice = environment(the_blas.variable);
   if (choice.empty()) return search(the_blas, newest_major);
   return choice == "none" ? fs::path() : chosen_by_user(the_blas, choice, newest_major);
+}
+
+fs::path locate_nvcc() {
+  Paths const path = folders_in("PATH");
+  for (Paths const& files : {files_under(path, {""}, "nvcc"), files_under(toolkits(), {"bin"}, "nvcc"),
+                             files_under(python_packages(), {"nvidia/cu13/bin"}, "nvcc")}) {
+    if (!files.empty() && !files_under(path, {""}, "g++").empty()) return files.front();
+  }
+  return {};
 }
 
 }  // namespace transom::gpu::cuda

@@ -99,17 +99,16 @@ class HipDriver final : public Driver {
   /// On AMD a block may have all the shared memory that there is without asking.
   void allow_shared_bytes(Module /*module*/, unsigned /*bytes*/) const override {}
 
-  void launch(Module module, LaunchShape launch, void const* argument, void* stream) const override {
+  void launch(Module module, LaunchShape launch, void const* const* arguments, void* stream) const override {
     if (std::uint64_t const threads = std::uint64_t{launch.blocks} * launch.threads;
         threads > UINT32_MAX && !is_over_cuda(version_)) {
       fail(ErrorCode::invalid_argument,
            "hip: this would take {} threads, and an AMD GPU starts fewer than 2^32 at once; split the arrays",
            threads);
     }
-    void* arguments = const_cast<void*>(argument);  // HIP only reads it.
     api_.check(api_.launch_kernel(module.function, launch.blocks, launch.blocks_yz[0], launch.blocks_yz[1],
                                   launch.threads, launch.threads_yz[0], launch.threads_yz[1],
-                                  launch.shared_bytes, stream, &arguments, nullptr),
+                                  launch.shared_bytes, stream, const_cast<void**>(arguments), nullptr),
                "launching a kernel");
   }
 
