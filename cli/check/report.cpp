@@ -285,6 +285,7 @@ std::string as_json(CheckReport const& report) {
        {"shared_bytes", findings.shared_bytes},
        {"occupancy", findings.occupancy.occupancy},
        {"blocks_run", findings.blocks_run},
+       {"blocks_cut_short", findings.blocks_cut_short},
        {"blocks", findings.blocks},
        {"advice", findings.advice},
        {"output", findings.printed}});

@@ -10,7 +10,7 @@ namespace transom::check {
 namespace {
 
 /// Under a second, in the units of `Record::work`.
-constexpr std::int64_t sample_work = 12'000'000;
+constexpr std::int64_t sample_work = 10'000'000;
 
 /// The corners, and the first block's neighbours, which it is most likely to race with.
 std::vector<std::int64_t> landmarks_of(hardware::Dim3 const& grid) {
