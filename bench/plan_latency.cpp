@@ -55,8 +55,8 @@ class BareGpu final : public exec::GpuLoader {
   void take_loaded(exec::LoadedLaunch launch) override {
     work_.emplace_back([&queue = queue(), launch = std::move(launch), blas = queue().blas()] {
       if (auto const* const call = std::get_if<exec::LoadedCall>(&launch)) {
-        queue.driver().launch(call->kernel->module, call->shape, call->arguments.bytes.data(),
-                              queue.stream());
+        void const* const argument = call->arguments.bytes.data();
+        queue.driver().launch(call->kernel->module, call->shape, &argument, queue.stream());
       } else if (auto const* const gemms = std::get_if<exec::BlasCalls>(&launch)) {
         std::ignore = blas->multiply(gemms->calls[0], queue.stream());
       } else {

@@ -47,6 +47,7 @@ struct MatmulArguments {
   std::string b;
   std::string output = "-";
   std::optional<std::string> memory;
+  std::optional<std::string> modulus;
   TextArguments text;
   KernelArguments kernel;
 };

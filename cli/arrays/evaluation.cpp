@@ -158,11 +158,6 @@ void add_named_values(std::vector<io::NamedValue> const& read, Expression const&
   }
 }
 
-bool has_matmul(Expression const& expression) {
-  return std::ranges::count(expr::parse(expression.text()).nodes, expr::Syntax::Form::matmul,
-                            &expr::Syntax::Node::form) != 0;
-}
-
 bool is_too_large(Job& job, Values const& values, std::size_t result_bytes) {
   // As much again for temporaries and byte-swapped copies. The job has counted the arrays that have an owner.
   double bytes = 2 * static_cast<double>(result_bytes);
@@ -207,7 +202,7 @@ void run_evaluation(Evaluation const& evaluation, SharedOptions const& options) 
 
   Job job(output, options, memory);
   if (rung) job.keep_in_memory("--kernel");
-  if (has_matmul(expression)) job.keep_in_memory("a matrix product");
+  if (expr::parse(expression.text()).may_have_matmul()) job.keep_in_memory("a matrix product");
   Values values{.arrays = {}, .scalars = bindings.scalars};
   read_files(job, inputs, bindings, text, margins, values);
   check_shared_labels(values);

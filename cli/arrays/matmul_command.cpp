@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "arrays/evaluation.hpp"
 #include "exec/device/choice.hpp"
@@ -20,6 +21,16 @@ std::size_t memory_limit(std::optional<std::string> const& text) {
   if (!text) return 0;
   if (auto const bytes = io::parse_byte_size(*text); bytes >= exec::least_streaming_memory) return *bytes;
   throw UsageError(fmt::format("--memory: '{}' is not a size of at least 1M, such as 512M or 40G", *text));
+}
+
+/// 0 stands for 2^64.
+std::optional<std::uint64_t> modulus_of(std::optional<std::string> const& text) {
+  if (!text) return std::nullopt;
+  if (*text == "18446744073709551616") return 0;
+  std::uint64_t modulus = 0;
+  char const* const end = text->data() + text->size();
+  if (std::from_chars(text->data(), end, modulus).ptr == end && modulus >= 2) return modulus;
+  throw UsageError(fmt::format("--modulus: '{}' is not a whole number from 2 to 2^64, in digits", *text));
 }
 
 /// A file that is named twice is read once, which a pipe needs.
@@ -64,6 +75,9 @@ void run_matmul(MatmulArguments const& arguments, SharedOptions const& options) 
   if (rung && arguments.memory)
     throw UsageError("--memory is not for --kernel, whose matrices are on the GPU whole");
 
+  std::optional<std::uint64_t> const modulus = modulus_of(arguments.modulus);
+  if (rung && modulus) throw UsageError("--modulus is not for --kernel");
+
   auto const as_matmul = [&](Computation& matmul, Job& job) {
     job.report().operations = count_operations(matmul);
     if (rung) return;
@@ -72,7 +86,7 @@ void run_matmul(MatmulArguments const& arguments, SharedOptions const& options) 
     if (terms_of(matmul) < 2) job.report().device = Device::cpu();  // With nothing to add, nothing moves.
     Device const device = job.report().device;
     matmul.stays_on_host = true;
-    matmul.run = [&text, memory, device](View const& out, std::span<ConstView const> factors) {
+    matmul.run = [&text, memory, device, modulus](View const& out, std::span<ConstView const> factors) {
       ProgressBar bar("multiplying");
       transom::matmul(
           out, factors.front(), factors.back(),
@@ -80,13 +94,17 @@ void run_matmul(MatmulArguments const& arguments, SharedOptions const& options) 
            .device = device,
            .memory = memory,
            .progress = [](void* context, double done) { static_cast<ProgressBar*>(context)->show(done); },
-           .progress_context = &bar});
+           .progress_context = &bar,
+           .modulus = modulus});
     };
   };
-  auto const result_for = [](std::span<ConstView const> factors, Options const& how) {
-    return exec::Evaluation::matmul().result({{"a", factors.front()}, {"b", factors.back()}}, how.dtype);
+  auto const result_for = [&](std::span<ConstView const> factors, Options const& how) {
+    return exec::Evaluation::matmul(modulus).result({{"a", factors.front()}, {"b", factors.back()}},
+                                                    how.dtype);
   };
-  run_evaluation({Expression("A @ B"),
+  run_evaluation({Expression(!modulus        ? "A @ B"
+                             : *modulus == 0 ? "matmul(A, B, modulus=2 ** 64)"
+                                             : fmt::format("matmul(A, B, modulus={})", *modulus)),
                   factors_in(arguments.a, arguments.b),
                   arguments.text,
                   std::nullopt,

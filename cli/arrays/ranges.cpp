@@ -53,7 +53,8 @@ class OverflowCheck {
     bounds_[index] = std::min(*bound, 2 * limit);
     if (*bound < 0.99 * limit && dtype == int64) return;
     // Terms so large that they cancel could hide a multiple of 2^64 in their rounding.
-    bool const is_unknowable = node.form == Form::matmul && *bound * terms_of(node) > 0x1p112;
+    bool const is_unknowable =
+        node.form == Form::matmul ? *bound * terms_of(node) > 0x1p112 : node.is_product() && *bound > 0x1p90;
     if (!is_unknowable && !wraps(index)) return;
     fail(ErrorCode::invalid_argument,
          "'{0}' {1} in {2}, and text has no dtype to wrap in; give --dtype float64 to round it, or --dtype "
@@ -78,11 +79,42 @@ class OverflowCheck {
     return static_cast<double>(left[left.size() - 1]);
   }
 
+  [[nodiscard]] bool has_modulus(Subexpressions::Node const& product) const {
+    std::size_t const at =
+        product.form == Form::matmul || product.builtin == expr::Builtin::matrix_power ? 2 : 3;
+    return at < product.arguments.size() && parts_.syntax().nodes[product.arguments[at]].form != Form::none;
+  }
+
+  /// Adds the same node with `text` applied to each array that it takes.
+  static int add_in_floats(expr::Syntax& probe, Subexpressions::Node node, std::string_view text) {
+    if (node.form == Form::call && node.builtin == expr::Builtin::einsum) {
+      node.arguments[1] = add_in_floats(probe, probe.nodes[node.arguments[1]], text);
+      return probe.add(node);
+    }
+    bool const takes_one = node.form == Form::reduction ||
+                           (node.form == Form::call && node.builtin == expr::Builtin::matrix_power);
+    for (int& argument : std::span(node.arguments)
+                             .first(takes_one           ? 1
+                                    : node.is_product() ? 2
+                                                        : node.arguments.size()))
+      argument = graft(probe, text, {argument});
+    if (node.form == Form::symbol && node.op == Op::shift_left)
+      return graft(probe, "x * 2.0 ** y", {node.arguments[0], node.arguments[1]});
+    return probe.add(node);
+  }
+
   /// Nothing for an operation that cannot leave the range.
   std::optional<double> growth(Subexpressions::Node const& node) {
     auto const a = [&] { return bound_of(node.arguments[0]); };
     auto const b = [&] { return bound_of(node.arguments[1]); };
+    if (node.is_product() && has_modulus(node)) return std::nullopt;
     if (node.form == Form::matmul) return a() * b() * terms_of(node);
+    if (node.is_product()) {
+      expr::Syntax probe = parts_.syntax();
+      graft(probe, "max(where(isnan(x), np.inf, x))",
+            {add_in_floats(probe, node, "abs(astype(x, float64))")});
+      return number_from(job_, probe, parts_.operands());
+    }
     if (node.form == Form::reduction && traits_of(node.reduction).widening != math::Widen::none) {
       double terms = 1;
       for (std::int64_t const extent : parts_.shape(node.arguments[0])) terms *= static_cast<double>(extent);
@@ -120,16 +152,8 @@ class OverflowCheck {
 
   bool wraps(int index) {
     expr::Syntax probe = parts_.syntax();
-    auto real = probe.nodes[index];
-    for (int& argument :
-         std::span(real.arguments).first(real.form == Form::reduction ? 1 : real.arguments.size()))
-      argument = graft(probe, "x.astype(float64)", {argument});
-    if (real.form == Form::symbol && real.op == Op::shift_left) {
-      graft(probe, "x * 2.0 ** y", {real.arguments[0], real.arguments[1]});
-    } else {
-      probe.add(real);
-    }
-    graft(probe, "max(abs(x - y.astype(float64)) > 2.0 ** 63)", {probe.result, index});
+    int const real = add_in_floats(probe, probe.nodes[index], "x.astype(float64)");
+    graft(probe, "max(abs(x - y.astype(float64)) > 2.0 ** 63)", {real, index});
     return number_from(job_, probe, parts_.operands()) != 0;
   }
 

@@ -45,6 +45,7 @@ GpuRun run_on_gpu(Device device, check::Compiled const& compiled, check::Argumen
     addresses.push_back(reinterpret_cast<std::uintptr_t>(buffers.back().data()));
   }
   std::vector<std::string> parameters;
+  parameters.reserve(arguments.parameters.size());
   for (check::Parameter const& parameter : arguments.parameters)
     parameters.push_back(bound(parameter, addresses));
   std::vector<void const*> pointers(parameters.size());

@@ -23,8 +23,9 @@ char const* name_of(check::AccessKind kind) {
 char const* unit_of(check::Space space) { return space == check::Space::shared ? "wavefront" : "sector"; }
 
 char const* name_of(check::Fault fault) {
-  return std::array{"race", "out_of_bounds", "misaligned", "uninitialized", "barrier", "early_exit"}.at(
-      static_cast<int>(fault));
+  return std::array{"race",    "out_of_bounds", "misaligned", "uninitialized",
+                    "barrier", "early_exit",    "constant"}
+      .at(static_cast<int>(fault));
 }
 
 std::string in_words(check::Fault fault) {
@@ -34,7 +35,7 @@ std::string in_words(check::Fault fault) {
 }
 
 /// A terminal would obey a control character.
-std::string printable(std::string text, char kept = '\t') {
+std::string printable(std::string text, unsigned char kept = '\t') {
   std::erase(text, '\r');
   std::ranges::replace_if(
       text,

@@ -178,6 +178,8 @@ void add_matmul(Grammar& grammar) {
           "--memory", arguments.memory,
           "Use at most this much of a GPU's memory, such as 40G.\nLarger matrices go through it in panels")
       ->type_name("SIZE");
+  command.add_option("--modulus", arguments.modulus, "Multiply integers exactly modulo this, from 2 to 2^64")
+      ->type_name("N");
   add_kernel_options(command, arguments.kernel, "matmul");
   add_text_options(command, arguments.text);
   command.footer(

@@ -37,6 +37,8 @@ struct Options {
   /// Told now and then, on the calling thread, how much of a product in panels is done, from 0 to 1.
   void (*progress)(void* context, double fraction) = nullptr;
   void* progress_context = nullptr;
+  /// For `matmul` alone: the integer product modulo this, exactly. 0 stands for 2^64.
+  std::optional<std::uint64_t> modulus = std::nullopt;
 };
 
 }  // namespace transom

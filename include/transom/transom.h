@@ -101,9 +101,10 @@ typedef struct transom_options {
   /* Null, or told on the calling thread how much of a product in panels is done, from 0 to 1. */
   void (*progress)(void* context, double fraction);
   void* progress_context;
+  uint64_t const* modulus; /* Null, or for a matmul alone, what to multiply modulo. 0 stands for 2^64. */
 } transom_options;
 
-#define TRANSOM_OPTIONS_INIT {sizeof(transom_options), NULL, NULL, NULL, NULL, 0, NULL, NULL}
+#define TRANSOM_OPTIONS_INIT {sizeof(transom_options), NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL}
 
 /* Copies `in` to `out`, whatever their layouts. `in` broadcasts, and may overlap `out`. On a GPU the work is
  * only queued. `options` may be null. */

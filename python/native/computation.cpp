@@ -279,7 +279,8 @@ Computation summation(nb::handle axes, bool keepdims) {
 }  // namespace
 
 std::string_view operation_named(std::string_view name) {
-  constexpr std::array<std::string_view, 3> others{"matmul", "sum", "transpose"};
+  constexpr std::array<std::string_view, 6> others{"einsum",    "matmul", "matrix_power",
+                                                   "tensordot", "sum",    "transpose"};
   auto const* const found = std::ranges::find(others, name);
   return found == others.end() ? "evaluate" : found->data();
 }

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
 
 from transom import _core, _direct
 from transom._arguments import KNOWN_TEXTS as _KNOWN_TEXTS
-from transom._arguments import autocast_dtype as _autocast_dtype
 from transom._arguments import check_unused as _check_unused
 from transom._arguments import dtype_name as _dtype_name
 from transom._arguments import is_compiling as _is_compiling
@@ -24,6 +23,7 @@ from transom._arguments import remember as _remember
 from transom._arguments import route as _route
 from transom._core import try_evaluate as _try_evaluate
 from transom._fuse import fuse
+from transom._products import einsum, matmul, matrix_power, tensordot
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -35,12 +35,15 @@ __all__ = [
     "contiguous",
     "copyto",
     "devices",
+    "einsum",
     "evaluate",
     "fuse",
     "matmul",
+    "matrix_power",
     "num_threads",
     "set_num_threads",
     "sum",
+    "tensordot",
     "transpose",
     "transpose_inplace",
 ]
@@ -146,32 +149,6 @@ def sum(
         if (result := _direct.summation(axis, bool(keepdims)).try_run((a,), None, name)) is not None:
             return result
     return _route(a).sum(a, axis, _dtype_name(dtype), bool(keepdims))
-
-
-def matmul(
-    a: _Array | ArrayLike,
-    b: _Array | ArrayLike,
-    *,
-    out: Any = None,
-    dtype: Any = None,
-    device: Any = None,
-    memory: int | str | None = None,
-) -> Any:
-    """The matrix product `a @ b`. Integers are exact modulo 2^bits: they wrap in the dtype, as in NumPy.
-
-    `dtype` casts both first, so int8 with `dtype="int32"` gives int32, but never to a lower kind. `device`,
-    such as "cuda:0" or "gpu", is where to multiply host arrays: they go there and back in panels. `memory`,
-    in bytes or as "40G", is the most GPU memory that the product takes for itself. With no `dtype` or `out`,
-    it follows `torch.autocast`.
-    """
-    if "torch" in _modules and dtype is None and out is None:
-        dtype = _autocast_dtype(a, b)
-    if not _is_compiling() and device is None and not memory:
-        name = None if dtype is None else _quick_dtype_name(dtype)
-        if (result := _direct.MATMUL.try_run((a, b), out, name)) is not None:
-            return result
-    where = None if device is None else str(device)
-    return _route(a, b, out).matmul(a, b, out, _dtype_name(dtype), where, memory or 0)
 
 
 @dataclass(frozen=True)

@@ -58,13 +58,13 @@ def route(*arrays: object) -> Any:
     return _direct
 
 
-def autocast_dtype(a: Any, b: Any) -> Any:
-    """What `torch.matmul` would cast both to, or None."""
+def autocast_dtype(a: Any, *others: Any) -> Any:
+    """What `torch.matmul` would cast them to, or None."""
     torch = sys.modules["torch"]
     is_tensor = isinstance(a, getattr(torch, "Tensor", ()))
     if not (is_tensor and torch._C._is_any_autocast_enabled()):
         return None
-    for value in (a, b):
+    for value in (a, *others):
         if (
             not isinstance(value, torch.Tensor)
             or not value.is_floating_point()

@@ -254,8 +254,11 @@ def byte_size(operation: str, memory: int | str) -> int:
     return limit
 
 
-def matmul(a: object, b: object, out: Any, dtype: str | None, device: str | None, memory: int | str) -> Any:
-    return _compute(MATMUL, {"a": a, "b": b}, (), out, dtype, device, memory)
+def multiply(fields: Sequence[Any], operands: Mapping[str, Any], out: Any) -> Any:
+    """`fields` begin a recipe, and `operands` are in the order of its names."""
+    recipe = Recipe(*fields)
+    computation = MATMUL if recipe.text == "a @ b" else recipe.computation
+    return _compute(computation, operands, (), out, recipe.dtype, recipe.device, recipe.memory)
 
 
 def uploaded(array: Any, values: Sequence[Any]) -> Any:

@@ -267,12 +267,13 @@ def sum(a: Any, axis: int | Sequence[int] | None, dtype: str | None, keepdims: b
     return _run(for_sum(axes, dtype, keepdims), {"a": a}, None)
 
 
-def matmul(a: Any, b: Any, out: Any, dtype: str | None, device: str | None, memory: int | str) -> Any:
-    if device is not None or memory:
+def multiply(fields: Sequence[Any], operands: Mapping[str, Any], out: Any) -> Any:
+    recipe = Recipe(*fields)
+    if recipe.device is not None or recipe.memory:
         raise TypeError(
-            "matmul: device and memory are not supported while JAX traces, since XLA decides both"
+            f"{recipe.operation}: device and memory are not supported while JAX traces; XLA decides both"
         )
-    return _run(Recipe("matmul", "a @ b", dtype), {"a": a, "b": b}, out)
+    return _run(recipe, operands, out)
 
 
 def uploaded(array: Any, _values: Sequence[Any]) -> Any:

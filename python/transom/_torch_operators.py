@@ -276,8 +276,8 @@ def sum(a: Any, axis: int | Sequence[int] | None, dtype: str | None, keepdims: b
     return _run(_sum_fields(axes, dtype, keepdims), {"a": a}, None)
 
 
-def matmul(a: Any, b: Any, out: Any, dtype: str | None, device: str | None, memory: int | str) -> Any:
-    return _run(("matmul", "a @ b", dtype, device, str(memory) if memory else 0), {"a": a, "b": b}, out)
+def multiply(fields: Sequence[Any], operands: Mapping[str, Any], out: Any) -> Any:
+    return _run((*fields[:4], str(fields[4]) if fields[4] else 0), operands, out)
 
 
 def uploaded(array: Any, values: Sequence[Any]) -> Any:

@@ -11,12 +11,19 @@ from typing import Any, NoReturn
 import numpy as np
 
 from transom import _numpy_names as names
+from transom import _products
 from transom._arguments import dtype_name
 from transom._core import View
 from transom._extents import Extent, present
 from transom._numpy import to_numpy_dtype
 from transom._trace import Trace, dtype_text, number_text
 from transom._trees import leaves_of
+
+_PRODUCTS: dict[Any, Any] = {
+    np.einsum: _products.einsum,
+    np.tensordot: _products.tensordot,
+    np.linalg.matrix_power: _products.matrix_power,
+}
 
 
 @dataclass
@@ -137,6 +144,8 @@ class Traced:
         if function is np.broadcast_arrays and not options:
             shape = np.broadcast_shapes(*map(np.shape, arguments))
             return tuple(np.broadcast_to(array, shape) for array in arguments)
+        if function in _PRODUCTS:
+            return _PRODUCTS[function](*arguments, **options)
         if function not in names.FUNCTIONS:
             raise TypeError(f"fuse: {function.__module__}.{function.__name__} is not supported")
         return _call(names.FUNCTIONS[function], *arguments, **options)
@@ -276,6 +285,15 @@ def _call(name: str, *arguments: Any, **options: Any) -> Any:
     if may_be_view and not options.get("copy"):
         memory = traced[0]._memory
     return _emit(trace, name, f"{name}({', '.join(texts)})", memory)
+
+
+def product(operation: str, call: str, operands: dict[str, Any], out: Any, dtype: Any) -> Any:
+    """For _products, which writes the call."""
+    trace = _traced_in(operands)[0]._trace
+    cast = "" if dtype is None else f", {dtype_text(dtype)}"
+    texts = {name: f"asarray({value_text(trace, value)}{cast})" for name, value in operands.items()}
+    result = _emit(trace, operation, f"{operation}({call.format(**texts)})", _Memory(is_own=len(texts) > 1))
+    return result if out is None else _written(out, result)
 
 
 def _operate(name: str, in_python: Callable[..., Any], *operands: Any) -> Any:

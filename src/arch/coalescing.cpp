@@ -34,14 +34,17 @@ namespace transom::arch {
 
 Units units_of(hardware::Architecture const& gpu, hardware::Request const& request, bool is_shared,
                bool is_atomic) {
-  if (is_shared) {
-    hardware::SharedCost const cost = hardware::shared_cost(gpu, request);
-    return {cost.wavefronts, cost.fewest_wavefronts};
-  }
-  hardware::GlobalCost const cost = hardware::global_cost(gpu, request);
-  if (!is_atomic) return {cost.sectors, cost.fewest_sectors};
+  auto const plain = [&](hardware::Request const& one) -> Units {
+    if (is_shared) {
+      hardware::SharedCost const cost = hardware::shared_cost(gpu, one);
+      return {cost.wavefronts, cost.fewest_wavefronts};
+    }
+    hardware::GlobalCost const cost = hardware::global_cost(gpu, one);
+    return {cost.sectors, cost.fewest_sectors};
+  };
+  if (!is_atomic) return plain(request);
   // Lanes that want the same word take turns, and each turn is a request of its own.
-  int sectors = 0;
+  int units = 0;
   hardware::Request turn = request;
   for (std::uint64_t waiting = checked_lanes(gpu, request); waiting != 0; waiting &= ~turn.active) {
     std::set<std::uint64_t> taken;
@@ -49,9 +52,9 @@ Units units_of(hardware::Architecture const& gpu, hardware::Request const& reque
     for (std::uint64_t lanes = waiting; lanes != 0; lanes &= lanes - 1) {
       if (taken.insert(request.addresses[std::countr_zero(lanes)]).second) turn.active |= lanes & -lanes;
     }
-    sectors += hardware::global_cost(gpu, turn).sectors;
+    units += plain(turn).taken;
   }
-  return {sectors, cost.fewest_sectors};
+  return {units, plain(request).fewest};
 }
 
 }  // namespace transom::arch

@@ -133,6 +133,7 @@ Options AdaptedOptions::get() {
                   .progress_context = given_.progress_context};
   if (given_.device != nullptr) options.device = from_c(*given_.device);
   if (given_.dtype != nullptr) options.dtype = from_c(*given_.dtype);
+  if (given_.modulus != nullptr) options.modulus = *given_.modulus;
   if (given_.allocator != nullptr) options.allocator = this;
   return options;
 }

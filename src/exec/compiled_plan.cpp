@@ -173,6 +173,13 @@ class GpuCompiler final : public GpuLoader {
 }  // namespace
 
 CallSite::CallSite(Operation const& operation, Call const& call) : call_(call) {
+  // A matmul has moved it into its syntax by now.
+  if (call.options.modulus) {
+    fail(ErrorCode::invalid_argument,
+         "{}: the modulus option is only for matmul and Plan::matmul; in an expression, write matmul(a, b, "
+         "modulus=p)",
+         operation.name());
+  }
   try {
     context_ = call.device().kind() == Device::Kind::cpu
                    ? num_threads()

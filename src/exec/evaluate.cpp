@@ -22,7 +22,7 @@ static_assert(expr::max_operands + expr::max_results <= max_arguments);
 
 Evaluation::Evaluation(std::string_view name, expr::Syntax syntax, std::string_view transforms)
     : name_(name), syntax_(std::move(syntax)), key_(expr::key_of(syntax_)) {
-  has_matmul_ = std::ranges::count(syntax_.nodes, expr::Syntax::Form::matmul, &expr::Syntax::Node::form) != 0;
+  has_matmul_ = syntax_.may_have_matmul();
   if (transforms.empty()) return;
   transforms_ = expr::parse_transforms(transforms);
   key_ = fmt::format("\xff\xff{};{}", transforms, key_);  // No syntax has a result of that number.
@@ -188,7 +188,9 @@ void sum(View const& out, ConstView const& in, Axes const& axes, Options const& 
 }
 
 void matmul(View const& out, ConstView const& a, ConstView const& b, Options const& options) {
-  dispatch(exec::Evaluation::matmul(), {std::array<exec::Argument, 3>{out, a, b}, 1, options});
+  Options rest = options;
+  rest.modulus.reset();
+  dispatch(exec::Evaluation::matmul(options.modulus), {std::array<exec::Argument, 3>{out, a, b}, 1, rest});
 }
 
 void prepare(Device device) {

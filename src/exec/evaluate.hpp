@@ -17,7 +17,9 @@ class Evaluation final : public Operation {
 
   static std::shared_ptr<Evaluation const> const& of(Expression const& expression);
   static Evaluation sum(View const& out, ConstView const& in, Axes const& axes);
-  static Evaluation matmul() { return {"matmul", expr::matmul_call()}; }
+  static Evaluation matmul(std::optional<std::uint64_t> modulus = {}) {
+    return {"matmul", expr::matmul_call(modulus)};
+  }
 
   [[nodiscard]] expr::Syntax const& syntax() const { return syntax_; }
   [[nodiscard]] expr::Graph graph(Operands operands, std::optional<DType> dtype) const;

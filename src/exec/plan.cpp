@@ -120,7 +120,9 @@ Plan Plan::sum(View const& out, ConstView const& in, Axes const& axes, Options c
 }
 
 Plan Plan::matmul(View const& out, ConstView const& a, ConstView const& b, Options const& options) {
-  return State::of(exec::Evaluation::matmul(), options, out, a, b);
+  Options rest = options;
+  rest.modulus.reset();
+  return State::of(exec::Evaluation::matmul(options.modulus), rest, out, a, b);
 }
 
 Plan Plan::transpose_inplace(View const& array, Axes const& axes, Options const& options) {

@@ -119,6 +119,29 @@ def test_counts_are_of_machine_instructions(check, compiler):
     assert costs(check(source, "k", "float32[128] --block 32"))["shared", "load"] == (1, 4, 4)
 
 
+@pytest.mark.parametrize(
+    ("body", "advice"),
+    [
+        ("out[t / 2] = 1;", "50% of argument 0 is never written"),
+        ("for (int j = 0; j < 16; ++j) sum += in[t / 16 * 64 + j * 2]; out[t] = sum;", "load a tile"),
+        ("out[t] = in[in[t] * 10];", "is scattered over argument 1"),
+        (
+            "__shared__ float s; if (t == 0) s = 0; __syncthreads(); atomicAdd(&s, in[t]); __syncthreads(); out[t] = s;",
+            "take turns",
+        ),
+        (
+            "__shared__ int s[2048]; s[t] = in[t]; s[t * 8 + 256] = t; __syncthreads(); out[t] = s[t ^ 1];",
+            "`s[i + i / 32]`",
+        ),
+        ("out[t] = in[t] + in[t + 1] + in[t + 2];", "Nothing stands out"),
+        ("out[t] = table[t];", "Constant memory"),
+    ],
+)
+def test_the_advice(check, body, advice):
+    source = f"__constant__ int table[128];\n__global__ void k(int* out, int* in) {{ int t = threadIdx.x, sum = 0; {body} }}"
+    assert advice in check(source, "k", "empty:int32[128] int32[1024] --block 128")["advice"]
+
+
 def test_divergence_and_reconvergence(check):
     source = """__global__ void k(int* out) {
       int x = threadIdx.x;

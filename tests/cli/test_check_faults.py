@@ -46,6 +46,18 @@ BUGS = {
         "if (t < 32) s[t] = a[i]; __syncthreads();\n int v = s[63 - t]; //!\n b[i] = v + 1;",
     ),
     "a sum into nothing": ("uninitialized", "atomicAdd(s + t, 1); //!"),
+    "no first value": (
+        "uninitialized",
+        "int sum;\n#pragma unroll 1\n for (int j = 0; j < n; ++j) sum += a[j]; //!\n b[i] = sum;",
+    ),
+    "by way of shared memory": (
+        "uninitialized",
+        "if (t < 63) s[t] = a[i]; __syncthreads();\n if (t == 0) s[0] += s[63]; //!\n __syncthreads(); b[i] = s[0];",
+    ),
+    "in a tree's branch": (
+        "barrier",
+        "s[t] = a[i]; __syncthreads();\n if (t < 32) { s[t] += s[t + 32];\n __syncthreads(); //!\n b[i] = s[31 - t]; }",
+    ),
     "an output": ("uninitialized", "b[i] += 1; //!"),
     "a lane that has left": (
         "uninitialized",

@@ -63,6 +63,7 @@ class MirroredRegions {
 
   [[nodiscard]] std::vector<std::span<std::byte>> copies() const {
     std::vector<std::span<std::byte>> all;
+    all.reserve(copies_.size());
     for (std::byte* const copy : copies_) all.emplace_back(copy, regions_[all.size()].bytes);
     return all;
   }

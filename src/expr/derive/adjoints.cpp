@@ -5,6 +5,7 @@
 
 #include "expr/ir/elementwise.hpp"
 #include "expr/ir/movement.hpp"
+#include "expr/ir/products.hpp"
 #include "expr/ir/reductions.hpp"
 #include "expr/ir/typing.hpp"
 #include "expr/parse/parser.hpp"

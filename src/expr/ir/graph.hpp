@@ -110,6 +110,8 @@ class GraphBuilder {
 
   /// Where the errors of the nodes that follow point.
   Site site;
+  /// Whether the inputs' strides may choose between ways to the same results.
+  bool follows_layouts = false;
 
   [[nodiscard]] Graph& graph() { return graph_; }
   [[nodiscard]] GraphNode const& operator[](int node) const { return graph_.nodes[node]; }

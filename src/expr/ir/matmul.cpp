@@ -1,9 +1,10 @@
 // Brings `a @ b` to a matmul of two stacks of matrices, or to something simpler.
 #include <limits>
 
+#include "expr/ir/elementwise.hpp"
 #include "expr/ir/movement.hpp"
+#include "expr/ir/products.hpp"
 #include "expr/ir/promotion.hpp"
-#include "expr/ir/reductions.hpp"
 #include "os/counted.hpp"
 
 namespace transom::expr {
@@ -73,7 +74,7 @@ int matrices_node(GraphBuilder& graph, int a, int b, Dims const& shape) {
 
 }  // namespace
 
-int matmul_node(GraphBuilder& graph, int a, int b) {
+int matmul_node(GraphBuilder& graph, int a, int b, Modulus modulus) {
   Dims const given[2] = {graph.shape(a), graph.shape(b)};
   auto const refuse = [&](std::string_view reason) {
     graph.site.fail("shapes {} and {} cannot be multiplied as matrices: {}", to_string(given[0]),
@@ -95,8 +96,38 @@ int matmul_node(GraphBuilder& graph, int a, int b) {
   Dims shape = broadcast_shape(batch_of(left), batch_of(right));
   shape.push_back(rows_of(left));
   shape.push_back(columns_of(right));
-  return drop_axes(graph, matrices_node(graph, a, b, shape),
+  std::optional<Type> const type =
+      modulus ? std::optional(residue_type(graph, std::array{a, b}, *modulus)) : std::nullopt;
+  return drop_axes(graph,
+                   type ? graph.cast(modular_matrices_node(graph, a, b, shape, *modulus), *type)
+                        : matrices_node(graph, a, b, shape),
                    AxisSet().set(shape.size() - 2, is_row).set(shape.size() - 1, is_column));
+}
+
+Term builtin::matrix_power(TermBuilder& graph, Arguments given) {
+  int square = as_array(graph, given[0]);
+  Dims const shape = graph.shape(square);
+  if (shape.size() < 2 || rows_of(shape) != columns_of(shape))
+    graph.site.fail("only square matrices have powers, and the shape is {}", to_string(shape));
+  constexpr std::string_view wanted = "a power, which is an integer from 0 up";
+  Number const power = graph.fixed_number(given[1], wanted);
+  if (category_of(power) != Category::integer || to_integer(power) < 0)
+    graph.fail_expecting(wanted, given[1]);
+  Modulus const modulus = modulus_of(graph, given[2]);
+  Type const own = is_minifloat(graph.type(square)) ? Type::float32 : graph.type(square);
+  Type const type = modulus ? residue_type(graph, {&square, 1}, *modulus) : own;
+
+  std::optional<int> result;
+  for (Integer left = to_integer(power); left != 0; left /= 2) {
+    if (left % 2 != 0) result = result ? matmul_node(graph, *result, square, modulus) : square;
+    if (left != 1) square = matmul_node(graph, square, square, modulus);
+  }
+  if (!result && size_of(shape) != 0) {
+    int const places = graph.indices(rows_of(shape));
+    result = graph.broadcast(graph.apply(Op::equal, {places, insert_axes(graph, places, 1)}), shape);
+  }
+  if (modulus && to_integer(power) == 1) result = residue_node(graph, square, *modulus);
+  return Term::of_node(graph.cast(result.value_or(square), type));
 }
 
 }  // namespace transom::expr

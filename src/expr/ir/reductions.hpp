@@ -1,4 +1,4 @@
-// How reductions and matmuls are typed.
+// How reductions are typed.
 #pragma once
 
 #include "expr/ir/terms.hpp"
@@ -7,7 +7,5 @@ namespace transom::expr {
 
 /// A row of the table of reductions, with the arguments that the syntax lists.
 Term reduction_term(TermBuilder& graph, Reduce reduction, Arguments given);
-
-int matmul_node(GraphBuilder& graph, int a, int b);
 
 }  // namespace transom::expr

@@ -5,6 +5,7 @@
 #include "core/dtypes.hpp"
 #include "expr/ir/elementwise.hpp"
 #include "expr/ir/movement.hpp"
+#include "expr/ir/products.hpp"
 #include "expr/ir/reductions.hpp"
 #include "expr/parse/vocabulary.hpp"
 #include "os/counted.hpp"
@@ -81,7 +82,8 @@ class Typing {
         return reduction_term(graph_, node.reduction, given);
       case Form::matmul: {
         int const left = as_array(graph_, given[0]);
-        return Term::of_node(matmul_node(graph_, left, as_array(graph_, given[1])));
+        return Term::of_node(matmul_node(graph_, left, as_array(graph_, given[1]),
+                                         given.size() == 2 ? Modulus() : modulus_of(graph_, given[2])));
       }
       case Form::call:
         return builtins[static_cast<std::size_t>(node.builtin)](graph_, given);
@@ -195,6 +197,7 @@ Graph build_graph(Syntax const& syntax, Operands operands, std::optional<DType> 
   os::IeeeMode const ieee;
   TermBuilder graph(syntax.names.size());
   graph.site.operation = operation;
+  graph.follows_layouts = true;  // Not for a derivative, whose saved arrays must not depend on them.
   add_program(
       graph, syntax, [&](std::size_t name) { return operand_term(graph, syntax, operands, name); }, dtype);
   return std::move(graph.graph());

@@ -57,6 +57,36 @@ std::int64_t terms_of(Strided const& target) {
   return terms;
 }
 
+/// Where the argument of a view goes if the view goes to `target`. Nothing unless it only permutes.
+std::optional<Dims> strides_before_view(GraphNode const& view, Dims const& from, Strided const& target) {
+  if (size_of(from) != size_of(view.shape)) return std::nullopt;
+  Dims strides = from;
+  for (std::size_t axis = 0; axis < from.size(); ++axis) {
+    AxisMap const& map = view.axes[axis];
+    if (from[axis] != 1 && (map.axis == no_axis || map.step != 1 || view.shape[map.axis] != from[axis] ||
+                            std::ranges::count(view.axes, map.axis, &AxisMap::axis) != 1))
+      return std::nullopt;
+    strides[axis] = from[axis] == 1 ? 0 : target.strides[map.axis];
+  }
+  return strides;
+}
+
+/// The same for a reshape. Nothing unless it only splits axes, into parts that are evenly spaced in the
+/// target.
+std::optional<Dims> strides_before_split(Dims const& from, Strided const& target) {
+  Dims strides = from;
+  for (std::size_t axis = from.size(), part = target.shape.size(); axis-- > 0;) {
+    std::int64_t covered = 1;
+    for (strides[axis] = 0; covered < from[axis]; covered *= target.shape[part]) {
+      if (target.shape[--part] == 1) continue;
+      if (covered == 1) strides[axis] = target.strides[part];
+      if (target.strides[part] != strides[axis] * covered) return std::nullopt;
+    }
+    if (covered != from[axis]) return std::nullopt;
+  }
+  return strides;
+}
+
 /// The program of one piece of a node: down the graph to find the indices at which each node is wanted, and
 /// up again to number the values.
 class PieceLowering {
@@ -231,26 +261,22 @@ class Lowering {
     remember(at, places);
   }
 
-  /// A reduction or a matmul that is only permuted into an output can write that itself, and a sum in
-  /// float32 can also round itself to 16 bits.
+  /// A reduction or a matmul that is only permuted or split into an output can write that itself, and a sum
+  /// in float32 can also round itself to 16 bits.
   bool writes_directly(int at, Strided target) {
     bool const is_rounded = graph_.nodes[at].is(Op::cast) && readers_[at] == 1 &&
                             (target.dtype == float16 || target.dtype == bfloat16);
     if (is_rounded) at = graph_.nodes[at].arguments[0];
-    for (; graph_.nodes[at].kind == NodeKind::view && readers_[at] == 1; at = graph_.nodes[at].arguments[0]) {
-      GraphNode const& view = graph_.nodes[at];
-      Dims const& from = graph_.nodes[view.arguments[0]].shape;
-      if (size_of(from) != size_of(view.shape)) return false;
-      Dims strides = from;
-      for (std::size_t axis = 0; axis < from.size(); ++axis) {
-        AxisMap const& map = view.axes[axis];
-        if (from[axis] != 1 && (map.axis == no_axis || map.step != 1 || view.shape[map.axis] != from[axis] ||
-                                std::ranges::count(view.axes, map.axis, &AxisMap::axis) != 1))
-          return false;
-        strides[axis] = from[axis] == 1 ? 0 : target.strides[map.axis];
-      }
+    for (; readers_[at] == 1; at = graph_.nodes[at].arguments[0]) {
+      GraphNode const& move = graph_.nodes[at];
+      if (move.kind != NodeKind::view && move.kind != NodeKind::reshape) break;
+      Dims const& from = graph_.nodes[move.arguments[0]].shape;
+      std::optional<Dims> const strides = move.kind == NodeKind::view
+                                              ? strides_before_view(move, from, target)
+                                              : strides_before_split(from, target);
+      if (!strides) return false;
       target.shape = from;
-      target.strides = strides;
+      target.strides = *strides;
     }
     NodeKind const kind = graph_.nodes[at].kind;
     if (readers_[at] != 1 || (kind != NodeKind::reduction && kind != NodeKind::matmul)) return false;

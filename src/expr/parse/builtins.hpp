@@ -5,7 +5,7 @@
 #include "math/annotations.hpp"
 
 // Parameters are written as in Python. `*axes` takes a tuple or, in a method, any number of arguments, and
-// `a|b` has two names.
+// `**operands` takes any number in a function too. `a|b` has two names.
 #define TRANSOM_REDUCING "x|a, axis=None, *, keepdims=False"
 #define TRANSOM_ADDING TRANSOM_REDUCING ", dtype=None"
 #define TRANSOM_VARYING TRANSOM_ADDING ", ddof|correction=0"
@@ -46,6 +46,9 @@
   ROW(isinf,            function,  "x")                                                       \
   ROW(isfinite,         function,  "x")                                                       \
   ROW(conjugate,        method,    "x")                                                       \
+  ROW(einsum,           function,  "subscripts, **operands, *, dtype=None, modulus=None, optimize=True") \
+  ROW(tensordot,        function,  "a, b, axes=2, *, modulus=None")                           \
+  ROW(matrix_power,     function,  "x|a, n, *, modulus=None")                                 \
   ROW(any,              both,      TRANSOM_REDUCING)                                          \
   ROW(all,              both,      TRANSOM_REDUCING)                                          \
   ROW(mean,             both,      TRANSOM_ADDING)                                            \

@@ -132,8 +132,10 @@ Token Lexer::scan(std::size_t from) const {
     return token(Token::Kind::name, std::ranges::find_if_not(rest, is_word_character) - rest.begin());
   }
   if (rest[0] == '\'' || rest[0] == '"') {
-    // Only a dtype or a mode is ever quoted.
-    auto const* const close = std::find_if_not(rest.begin() + 1, rest.end(), is_word_character);
+    // Only a dtype, a mode or subscripts are ever quoted.
+    auto const* const close = std::find_if_not(rest.begin() + 1, rest.end(), [](char letter) {
+      return is_word_character(letter) || std::string_view(" ,.->").find(letter) != std::string_view::npos;
+    });
     if (close != rest.end() && *close == rest[0]) return token(Token::Kind::string, close + 1 - rest.begin());
   }
   if (std::ranges::count(long_symbols, rest.substr(0, 2)) != 0) return token(Token::Kind::symbol, 2);

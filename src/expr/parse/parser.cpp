@@ -90,6 +90,7 @@ class Parser {
     std::vector<Parameter> parameters = parameters_of(word);
     std::vector<int> arguments = std::vector(parameters.size(), absent);
     std::size_t positional = 0;
+    bool has_taken_comma = false;  ///< After the last of several arguments that make one tuple.
   };
 
   /// Where the user wrote the call that a definition is standing in for.
@@ -293,10 +294,15 @@ class Parser {
   /// Takes `np.` and the like.
   bool take_module() {
     bool any = false;
-    auto const is_module = [&] { return any ? lexer_.at("fft") : lexer_.at("np") || lexer_.at("ml_dtypes"); };
+    auto const is_module = [&] {
+      return any ? lexer_.at("fft") || lexer_.at("linalg") : lexer_.at("np") || lexer_.at("ml_dtypes");
+    };
     for (; is_module() && lexer_.then("."); any = true) {
+      bool const is_linalg = lexer_.at("linalg");  // Its `trace` and the like are other functions.
       lexer_.take();
       lexer_.take();
+      if (is_linalg && !lexer_.at("matrix_power"))
+        lexer_.here().fail("of np.linalg, there is only matrix_power");
     }
     return any;
   }
@@ -363,7 +369,11 @@ class Parser {
     while (!lexer_.at(")") && lexer_.next().kind != Token::Kind::end) {
       std::size_t const at = next_parameter(made);
       made.arguments[at] = nested(open, [&] { return argument(made, at); });
-      if (!lexer_.take_if(",") && !lexer_.at(")")) close(open, "an operator, ',' or ')'");
+      if (made.has_taken_comma) {
+        made.has_taken_comma = false;
+      } else if (!lexer_.take_if(",") && !lexer_.at(")")) {
+        close(open, "an operator, ',' or ')'");
+      }
     }
     if (lexer_.at(")")) fill_presets(made, name);
     close(open);
@@ -404,16 +414,19 @@ class Parser {
                        name == "dtype" ? "; to cast, write x.astype(...)" : suggestion(name, known));
   }
 
-  int argument(Call const& call, std::size_t at) {
+  int argument(Call& call, std::size_t at) {
     if (call.parameters[at].name == "dtype" && at_dtype()) return dtype();
-    if (!call.parameters[at].takes_many || !call.is_method || call.positional != at + 1) return expression();
+    bool const gathers = call.parameters[at].gathers;
+    if (!gathers && (!call.parameters[at].takes_many || !call.is_method || call.positional != at + 1))
+      return expression();
     std::size_t const begin = lexer_.next().span.begin;
     std::vector<int> all;
     do {
       if (all.size() == max_items) lexer_.here().fail("a tuple can have at most {} items", max_items);
       all.push_back(item());
-    } while (lexer_.take_if(",") && !lexer_.at(")"));
-    if (all.size() == 1 && syntax_.nodes[all[0]].form != Form::spread) return all[0];
+      call.has_taken_comma = lexer_.take_if(",");
+    } while (call.has_taken_comma && !lexer_.at(")") && !(gathers && lexer_.then("=")));
+    if (!gathers && all.size() == 1 && syntax_.nodes[all[0]].form != Form::spread) return all[0];
     return add_bare_tuple(begin, std::move(all));
   }
 

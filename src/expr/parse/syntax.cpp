@@ -1,5 +1,6 @@
 #include "expr/parse/syntax.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace transom::expr {
@@ -10,6 +11,8 @@ int Syntax::add(Node node) {
   nodes.push_back(std::move(node));
   return result = static_cast<int>(nodes.size()) - 1;
 }
+
+bool Syntax::may_have_matmul() const { return std::ranges::any_of(nodes, &Node::is_product); }
 
 std::string key_of(Syntax const& syntax) {
   std::string key;
@@ -45,13 +48,14 @@ Syntax sum_call(std::optional<Dims> const& axes, bool keepdims) {
   return syntax;
 }
 
-Syntax matmul_call() {
-  return {.text = {},
-          .names = {"a", "b"},
-          .nodes = {{.form = Form::operand, .name = 0},
-                    {.form = Form::operand, .name = 1},
-                    {.form = Form::matmul, .arguments = {0, 1}}},
-          .result = 2};
+Syntax matmul_call(std::optional<std::uint64_t> modulus) {
+  Syntax syntax{.text = {}, .names = {"a", "b"}};
+  syntax.nodes.reserve(4);
+  std::vector arguments{syntax.add({.form = Form::operand, .name = 0}),
+                        syntax.add({.form = Form::operand, .name = 1})};
+  if (modulus) arguments.push_back(syntax.add({.form = Form::literal, .number = Integer{*modulus - 1} + 1}));
+  syntax.add({.form = Form::matmul, .arguments = std::move(arguments)});
+  return syntax;
 }
 
 }  // namespace transom::expr

@@ -44,7 +44,7 @@ struct Syntax {
     function,   ///< `op` as a function of NumPy's.
     cast,       ///< Of an array and a dtype.
     reduction,  ///< `reduction` of an array, its axes, `keepdims` and, but for `min` and `max`, a dtype.
-    matmul,     ///< `a @ b`.
+    matmul,     ///< `a @ b`, and as a function also a modulus.
     call,       ///< `builtin`, with an argument for each parameter.
   };
 
@@ -61,6 +61,12 @@ struct Syntax {
     Type type = Type::boolean;
     std::string word = {};
     Brackets brackets = Brackets::round;
+
+    [[nodiscard]] bool is_product() const {
+      return form == Form::matmul ||
+             (form == Form::call && (builtin == Builtin::einsum || builtin == Builtin::tensordot ||
+                                     builtin == Builtin::matrix_power));
+    }
   };
 
   std::string text;
@@ -71,6 +77,8 @@ struct Syntax {
   int result = 0;
   /// For the first results, the name that each was written as or assigned to. It is empty if there is none.
   std::vector<std::string> result_names = {};
+
+  [[nodiscard]] bool may_have_matmul() const;
 
   /// Appends a node, which becomes the result.
   int add(Node node);
@@ -83,7 +91,7 @@ struct Syntax {
 /// `sum(x, axis=axes, keepdims=keepdims)`. No axes means all.
 [[nodiscard]] Syntax sum_call(std::optional<Dims> const& axes, bool keepdims);
 
-/// `a @ b`.
-[[nodiscard]] Syntax matmul_call();
+/// `a @ b`. A modulus of 0 stands for 2^64.
+[[nodiscard]] Syntax matmul_call(std::optional<std::uint64_t> modulus = {});
 
 }  // namespace transom::expr

@@ -29,7 +29,7 @@ constexpr Word reduction(std::string_view name, Reduce which) {
 
 constexpr Word every_word[] = {
     {"astype", both, "x, dtype", {}, Form::cast},
-    {"matmul", function, "x1, x2", {}, Form::matmul},
+    {"matmul", function, "x1, x2, *, modulus=None", {}, Form::matmul},
     {"real", attribute, "x", {}, Form::symbol, Op::real},
     {"imag", attribute, "x", {}, Form::symbol, Op::imag},
     {"T", attribute, "x", "transpose(x)"},
@@ -195,9 +195,10 @@ std::vector<Parameter> parameters_of(Word const& word) {
     std::string_view preset = take_until(rest, ", ");
     std::string_view other_name = take_until(preset, "=");
     bool const takes_many = other_name.starts_with('*');
-    other_name.remove_prefix(takes_many ? 1 : 0);
+    bool const gathers = other_name.starts_with("**");
+    other_name.remove_prefix(gathers ? 2 : takes_many ? 1 : 0);
     std::string_view const name = take_until(other_name, "|");
-    if (!name.empty()) all.push_back({name, other_name, preset, is_positional, takes_many});
+    if (!name.empty()) all.push_back({name, other_name, preset, is_positional, takes_many, gathers});
     is_positional &= !name.empty();
   }
   return all;

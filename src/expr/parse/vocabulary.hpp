@@ -31,6 +31,7 @@ struct Parameter {
   std::string_view preset;  ///< An expression; empty if an argument is required.
   bool is_positional;
   bool takes_many;
+  bool gathers;  ///< Even in a function, and always into a tuple.
 };
 
 [[nodiscard]] std::vector<Parameter> parameters_of(Word const& word);

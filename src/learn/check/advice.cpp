@@ -11,16 +11,18 @@
 namespace transom::check {
 namespace {
 
-/// Of the most usual step from one lane's address to the next that differs.
-std::int64_t usual_stride(hardware::Request const& request) {
+/// The step that most lanes have from the address of the one before, if there is one. Without it, they follow
+/// data.
+std::optional<std::int64_t> usual_stride(hardware::Request const& request) {
   std::map<std::int64_t, int> seen{{0, 0}};
   std::optional<Word> last;
   for_each_lane(request.active, [&](int lane) {
-    if (last && *last != request.addresses[lane])
-      ++seen[std::abs(static_cast<std::int64_t>(request.addresses[lane] - *last))];
+    if (last) ++seen[std::abs(static_cast<std::int64_t>(request.addresses[lane] - *last))];
     last = request.addresses[lane];
   });
-  return std::ranges::max_element(seen, {}, [](auto const& one) { return one.second; })->first;
+  auto const [stride, count] =
+      *std::ranges::max_element(seen, {}, [](auto const& one) { return one.second; });
+  return 2 * count + 1 >= std::popcount(request.active) ? std::optional(stride) : std::nullopt;
 }
 
 /// From the first lane's address to where the lanes first leave their stride, as for the next row of a tile.
@@ -53,14 +55,15 @@ class Padder {
     }
   }
 
-  [[nodiscard]] std::optional<std::string> advice(LineAccess const& access) const {
+  [[nodiscard]] std::optional<std::string> advice(LineAccess const& access, bool is_matrix) const {
     int const bank_row = gpu_.banks * 4;
-    std::int64_t const stride = usual_stride(access.worst);
-    // Nothing says how the array is declared, but lanes that are far apart are likely to be in different
-    // rows.
+    std::int64_t const stride = usual_stride(access.worst).value_or(0);
+    // Lanes that are far apart are likely to be in different rows.
     std::int64_t const far = stride >= bank_row / 2 ? stride : first_leap(access.worst, stride);
     bool const has_rows = far >= bank_row / 2 && far % widest_ == 0;
-    std::int64_t const row = has_rows ? far : bank_row;
+    bool const is_flat_better =
+        !is_matrix && excess(bank_row, widest_) <= excess(std::max<std::int64_t>(far, 1), widest_);
+    std::int64_t const row = has_rows && !is_flat_better ? far : bank_row;
     int best = 0;
     double const before = excess(row, 0);
     double least = before;
@@ -73,7 +76,7 @@ class Padder {
     std::string const gain =
         least == 0 ? "That ends its bank conflicts"
                    : fmt::format("That removes {:.0f}% of its bank conflicts", 100 * (1 - least / before));
-    if (!has_rows) {
+    if (!has_rows || !is_matrix) {
       return fmt::format("Pad {} with {} after every {} elements, as in `{}[i + i / {}{}]`. {}.",
                          access.array, best / element, row / element, access.array, row / element,
                          best == element ? "" : fmt::format(" * {}", best / element), gain);
@@ -107,19 +110,22 @@ class Padder {
   int element_ = 16;
 };
 
+/// One more sector for a run that is not aligned is found in the cache, and so does not count.
 double waste_of(LineAccess const& access) {
-  return access.cost.units - (access.space == Space::local ? 0 : access.cost.fewest);
+  auto const [requests, units, fewest] = access.cost;
+  return access.space == Space::local ? units : units > 1.3 * fewest ? units - fewest : 0;
 }
 
 std::string about_global_memory(LineAccess const& access, hardware::Architecture const& gpu) {
   hardware::Request const& request = access.worst;
-  std::int64_t const stride = usual_stride(request);
+  std::int64_t const stride = usual_stride(request).value_or(0);
   int const line = access.line.number;
-  if (access.kind == AccessKind::atomic) {
+  if (stride == 0) {
     return fmt::format(
-        "The atomics on line {} take turns. Combine values within the block first, in shared memory or with "
-        "shuffles.",
-        line);
+        "On line {}, a warp takes one word from each sector of {} that it moves. Have the block load a tile "
+        "into "
+        "shared memory together, and use it from there.",
+        line, access.array);
   }
   if (stride == request.bytes) {
     return fmt::format(
@@ -161,6 +167,10 @@ std::string advise(Findings const& findings, Kernel const& kernel, Record const&
   if (findings.stopped)
     return fmt::format("Find out why it stops on line {}.", findings.stopped->first.number);
 
+  for (auto const& [array, share] : findings.unwritten)
+    return fmt::format("{:.3g}% of {} is never written. Is the grid too small, or an index wrong?",
+                       100 * share, array);
+
   double const all =
       std::transform_reduce(findings.accesses.begin(), findings.accesses.end(), 0.0, std::plus(),
                             [](LineAccess const& access) { return access.cost.units; });
@@ -168,6 +178,19 @@ std::string advise(Findings const& findings, Kernel const& kernel, Record const&
       std::transform_reduce(findings.accesses.begin(), findings.accesses.end(), 0.0, std::plus(), waste_of);
   if (wasted > 0.1 * all) {
     LineAccess const& worst = *std::ranges::max_element(findings.accesses, {}, waste_of);
+    if (worst.kind == AccessKind::atomic) {
+      return fmt::format(
+          "The atomics on line {} take turns. Have fewer lanes meet at one address: combine their values "
+          "first, "
+          "or give them copies of their own.",
+          worst.line.number);
+    }
+    if (worst.space != Space::local && !usual_stride(worst.worst)) {
+      return fmt::format(
+          "Line {} is scattered over {}, with no stride to mend. Only another order of the data or of the "
+          "work would help.",
+          worst.line.number, worst.array);
+    }
     if (worst.space == Space::global) return about_global_memory(worst, launch.gpu);
     if (worst.space == Space::local)
       return fmt::format(
@@ -175,7 +198,7 @@ std::string advise(Findings const& findings, Kernel const& kernel, Record const&
           "it in registers.",
           worst.line.number);
     return Padder(kernel, record, launch.gpu, worst.array)
-        .advice(worst)
+        .advice(worst, is_in_source(findings, R"(__shared__[^;]*\]\s*\[)", 20))
         .value_or(fmt::format("No padding ends the bank conflicts on line {}. Let neighbouring lanes use "
                               "neighbouring words of {}.",
                               worst.line.number, worst.array));
@@ -184,9 +207,16 @@ std::string advise(Findings const& findings, Kernel const& kernel, Record const&
   auto const branch =
       std::ranges::max_element(findings.branches, {}, [](auto const& one) { return one.second.divergent; });
   if (branch != findings.branches.end() && branch->second.divergent > 0.25 * branch->second.executed &&
-      branch->second.divergent > 0.05 * all)
+      branch->second.divergent > std::max(0.05 * all, 2.0 * static_cast<double>(findings.blocks) *
+                                                          launch.threads() / launch.gpu.warp_size))
     return fmt::format("Warps diverge on line {}. Give the same work to neighbouring threads.",
                        branch->first.number);
+  for (LineFault const& remark : findings.remarks) {
+    if (remark.fault == Fault::constant)
+      return fmt::format(
+          "Constant memory suits one address for a whole warp. Read line {}'s from global or shared memory.",
+          remark.line.number);
+  }
   return "Nothing stands out: its accesses take nearly the fewest sectors and wavefronts that they can.";
 }
 

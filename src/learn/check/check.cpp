@@ -1,6 +1,8 @@
 #include "learn/check/check.hpp"
 
 #include <random>
+#include <regex>
+#include <sstream>
 
 #include "math/arithmetic.hpp"
 #include "os/fail.hpp"
@@ -75,7 +77,7 @@ void add_faults(Kernel const& kernel, Record const& record, Findings& findings) 
   std::set<Line> explained;
   std::set<std::tuple<Fault, Line, std::optional<Line>>> seen;
   for (auto const& [key, witness] : record.faults) {
-    auto const& [fault, own, other] = key;
+    auto [fault, own, other] = key;
     if (fault == Fault::race && (is_peek(own, other) || is_peek(other, own))) continue;
     LineFault found{fault, kernel.instructions[own].line, std::nullopt, witness};
     if (other >= 0) found.other = kernel.instructions[other].line;
@@ -83,15 +85,38 @@ void add_faults(Kernel const& kernel, Record const& record, Findings& findings) 
     if (fault == Fault::barrier) explained.insert(found.line);
     if ((fault == Fault::uninitialized || fault == Fault::early_exit) && explained.contains(found.line))
       continue;
+    // The PTX of a branch around all the rest of a kernel is that of a return.
+    if (fault == Fault::early_exit && !is_in_source(findings, R"(\breturn\s*;)")) {
+      found.fault = fault = Fault::barrier;
+      found.witness.what = "never reaches this barrier, which is in a branch or a loop that it skips";
+    }
     bool const is_pair = fault == Fault::race || fault == Fault::barrier;
     if (is_pair && found.other && seen.contains({fault, *found.other, found.line})) continue;
     if (seen.emplace(fault, found.line, is_pair ? found.other : std::nullopt).second)
-      (fault == Fault::early_exit ? findings.remarks : findings.errors).push_back(found);
+      (fault >= Fault::early_exit ? findings.remarks : findings.errors).push_back(found);
   }
   std::ranges::stable_sort(findings.errors, {}, &LineFault::line);
 }
 
 }  // namespace
+
+bool is_in_source(Findings const& findings, std::string const& pattern, int more) {
+  std::regex const wanted(pattern);
+  for (int file = 0; file < std::ssize(findings.files); ++file) {
+    if (std::error_code absent; !std::filesystem::is_regular_file(findings.files[file], absent)) return true;
+    auto const first = findings.lines.lower_bound({file, 1});
+    auto const end = findings.lines.lower_bound({file + 1, 0});
+    if (first == end) continue;
+    std::istringstream text(read_source(findings.files[file]));
+    std::string line;
+    for (int number = 1; number <= std::prev(end)->number && std::getline(text, line); ++number) {
+      if (number >= first->number - more &&
+          std::regex_search(line.substr(0, std::min<std::size_t>(line.find("//"), 1000)), wanted))
+        return true;
+    }
+  }
+  return false;
+}
 
 Check::Check(Compiled const& compiled, Arguments const& arguments, Launch launch, std::int64_t memory_budget)
     : compiled_(compiled), launch_(std::move(launch)), memory_(memory_budget) {
@@ -167,8 +192,8 @@ Word Check::place(ptx::Variable const& variable, Arguments const& arguments) {
   std::vector<ptx::Variable> const& parameters = compiled_.entry->parameters;
   for (std::size_t at = 0; at < parameters.size(); ++at) {
     if (&parameters[at] != &variable) continue;
-    std::vector<Word> addresses;
-    for (Object const* const array : arrays_) addresses.push_back(array->base);
+    std::vector<Word> addresses(arrays_.size());
+    std::ranges::transform(arrays_, addresses.begin(), &Object::base);
     start = bound(arguments.parameters.at(at), addresses);
     object.name = fmt::format("parameter {}", at);
   }
@@ -250,6 +275,13 @@ Findings Check::run(bool every_block, std::function<void(double)> const& progres
   findings.shared_bytes = shared_bytes();
   findings.occupancy =
       hardware::occupancy(launch_.gpu, {launch_.threads(), compiled_.registers.value_or(0), shared_bytes()});
+  for (Object const* const array : arrays_) {
+    bool const is_whole = findings.blocks_run - findings.blocks_cut_short == findings.blocks;
+    std::int64_t const missing = is_whole && !array->fill ? array->bytes - Memory::defined_bytes(*array) : 0;
+    if (missing != 0)
+      findings.unwritten.emplace_back(array->name,
+                                      static_cast<double>(missing) / static_cast<double>(array->bytes));
+  }
   findings.advice = advise(findings, kernel_, record_, launch_, compiled_);
   return findings;
 }

@@ -41,6 +41,8 @@ struct Findings {
   std::int64_t shared_bytes = 0;
   hardware::Occupancy occupancy;
   std::string advice;
+  std::vector<std::pair<std::string, double>>
+      unwritten;  ///< The share of each `empty:` array, if it is known.
 };
 
 class Check {
@@ -73,6 +75,10 @@ class Check {
   Kernel kernel_;
   Record record_;
 };
+
+/// Whether the pattern is in the text of the kernel's lines, or of those up to `more` before. True if that is
+/// unknown.
+[[nodiscard]] bool is_in_source(Findings const& findings, std::string const& pattern, int more = 0);
 
 /// The one change that would help most.
 [[nodiscard]] std::string advise(Findings const& findings, Kernel const& kernel, Record const& record,

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <sstream>
 
 #include "gpu/runtime/embedded_headers.hpp"
 #include "gpu/runtime/library_search.hpp"
@@ -168,8 +169,8 @@ class Compilation {
       }
       std::filesystem::path const optional = folder_.path / fmt::format("optional{}.h", optional_headers_++);
       bool const is_for_devices =
-          std::ranges::any_of(std::array{"cuda_fp", "cuda_bf", "cuda_pipeline", "cooperative_groups", "cuda/",
-                                         "cub/", "mma.h", "hip/"},
+          std::ranges::any_of(std::array{"curand_kernel", "cuda_fp", "cuda_bf", "cuda_pipeline",
+                                         "cooperative_groups", "cuda/", "cub/", "mma.h", "hip/"},
                               [&](char const* start) { return named.substr(1).starts_with(start); });
       write_file(optional, toolchain_->takes_host_code() || is_for_devices
                                ? fmt::format("#if __has_include({0})\n#include {0}\n#endif\n", named)
@@ -194,7 +195,14 @@ class Compilation {
     };
     Output output;
     if (toolchain_->takes_host_code()) output = attempt(in_quotes(absolute(source_.file)));
-    if (!output.code) output = attempt(without_host_code_);
+    if (!output.code) {
+      std::istringstream first_log(output.log);
+      output = attempt(without_host_code_);
+      for (std::string line; std::getline(first_log, line);) {
+        if (line.find("fatal error") != line.npos)
+          output.log = line + "\nWithout that header and the host code:\n" + output.log;
+      }
+    }
     if (output.code) return Compiled(std::move(*output.code));
     if (known != nullptr) {
       fail(ErrorCode::invalid_argument,

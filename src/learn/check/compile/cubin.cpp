@@ -2,7 +2,6 @@
 #include <elf.h>
 
 #include <array>
-#include <cstring>
 
 #include "learn/check/compile/compile.hpp"
 
@@ -18,7 +17,7 @@ struct ByteReader {
   template <class T>
   T take() {
     T value{};
-    if (rest.size() >= sizeof value) std::memcpy(&value, rest.data(), sizeof value);
+    if (rest.size() >= sizeof value) rest.copy(reinterpret_cast<char*>(&value), sizeof value);
     skip(sizeof value);
     return value;
   }

@@ -89,7 +89,8 @@ class Declarations {
       if (word == ";") {
         bool const is_needed =
             in_class || has_any(head, types) || (!is_function() && std::ranges::count(head, "const") != 0);
-        return is_needed ? void() : remove_unless_marked(first, head);
+        static Marks const host_libraries{"torch", "at", "c10", "pybind11", "cv"};
+        return is_needed && !has_any(head, host_libraries) ? void() : remove_unless_marked(first, head);
       }
       if (word == "{" && depth < 64 && (last == "extern" || std::ranges::count(head, "namespace") != 0))
         return scope(false, depth + 1);

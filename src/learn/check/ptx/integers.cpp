@@ -100,6 +100,16 @@ Compute bit_field(Opcode& opcode, Format type) {
       return bits == 0 ? 0 : Format{type.kind, bits}.extended(field);
     });
   }
+  if (name == "bmsk" || name == "szext") {
+    auto const count = [wraps = opcode.take_one({"wrap", "clamp"}) == 0](Word given) {
+      return static_cast<int>(wraps ? given & 31 : std::min<Word>(unsigned32(given), 32));
+    };
+    if (name == "bmsk")
+      return lanewise([=](Word start, Word length) { return low_bits(count(length)) << count(start); });
+    return lanewise([=](Word a, Word length) {
+      return count(length) == 0 ? 0 : Format{type.kind, count(length)}.extended(a);
+    });
+  }
   if (name != "bfi") return {};
   return lanewise([](Word field, Word into, Word start, Word length) {
     Word const mask = (start & 0xff) < 64 ? low_bits(static_cast<int>(length & 0xff)) << (start & 63) : 0;

@@ -198,6 +198,8 @@ class Linker final : private Names {
     ptx::Variable const* const variable = local(operand.name);
     if (variable == nullptr) {
       if (operand.name == "WARP_SZ") return {number(linking_.warp_size), 0};
+      if (operand.name.starts_with("%envreg"))
+        fail(ErrorCode::invalid_argument, "for a cooperative launch, as in grid.sync()");
       std::optional<Slot> const special = special_register(operand.name);
       return {special ? *special : number(module_address(operand.name) + operand.bits), 0};
     }

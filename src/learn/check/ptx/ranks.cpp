@@ -11,6 +11,7 @@ namespace {
 
 std::vector<Edge*> edges_of(Instruction& instruction) {
   std::vector<Edge*> edges;
+  edges.reserve(instruction.targets.size() + 1);
   for (Edge& target : instruction.targets) edges.push_back(&target);
   if (instruction.goes_on()) edges.push_back(&instruction.next);
   return edges;

@@ -266,14 +266,13 @@ class Reader {
                                         : Operand::Kind::integer};
     digits.remove_prefix(has_prefix ? 2 : 0);
     digits.remove_suffix(digits.ends_with('U') ? 1 : 0);
-    char const* const end = digits.data() + digits.size();
     int const base = form == 'b' ? 2 : has_prefix ? 16 : digits.starts_with('0') ? 8 : 10;
-    std::from_chars_result read = std::from_chars(digits.data(), end, found.bits, base);
+    std::from_chars_result read = std::from_chars(digits.begin(), digits.end(), found.bits, base);
     if (double real = 0; !has_prefix && digits.find('.') != digits.npos) {
-      read = std::from_chars(digits.data(), end, real);
+      read = std::from_chars(digits.begin(), digits.end(), real);
       found = {.kind = Operand::Kind::float64, .bits = std::bit_cast<std::uint64_t>(real)};
     }
-    if (read.ec != std::errc{} || read.ptr != end) tokens_.refuse("a number");
+    if (read.ec != std::errc{} || read.ptr != digits.end()) tokens_.refuse("a number");
     tokens_.take();
     std::uint64_t const sign = std::uint64_t{1} << (found.kind == Operand::Kind::float32 ? 31 : 63);
     if (is_negative) found.bits = found.kind == Operand::Kind::integer ? -found.bits : found.bits ^ sign;

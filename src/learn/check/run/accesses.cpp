@@ -10,10 +10,6 @@ namespace {
 /// An access takes about as long as so many other instructions.
 constexpr int access_work = 16;
 
-std::string place_text(Object const& object, Word address) {
-  return fmt::format("byte {} of {}", static_cast<std::int64_t>(address - object.base), object.name);
-}
-
 }  // namespace
 
 Word combined(Combine how, Format type, Word old, Word given, Word replacement) {
@@ -63,6 +59,7 @@ void Block::access(Mask lanes) {
   for (int which = 0; which <= (is_copy ? 1 : 0); ++which)
     check_defined(instruction.sources[which], lanes, "becomes an address");
 
+  if (instruction.space == Space::constant) check_broadcast(lanes);
   std::array<hardware::Request, 3> requests;  // In the order of the spaces.
   std::array<Object const*, 3> objects{};
   auto const add = [&](int lane, Place const& place) {
@@ -88,6 +85,16 @@ void Block::access(Mask lanes) {
   for (std::size_t space = 0; space < requests.size() && instruction.machine_bytes != 0; ++space) {
     if (requests[space].active != 0) price(*objects[space], requests[space]);
   }
+}
+
+void Block::check_broadcast(Mask lanes) {
+  Word const* const addresses = row(now().sources[0]);
+  for_each_lane(lanes, [&](int lane) {
+    if (addresses[lane] == addresses[std::countr_zero(lanes)]) return;
+    report(Fault::constant, at_, -1, thread_of(lane), [] {
+      return "reads another address of constant memory than its neighbours, so the lanes take turns";
+    });
+  });
 }
 
 Block::Place Block::locate(int lane, int which, Space space, int bytes) {
@@ -131,7 +138,13 @@ void Block::load(int lane, Place const& place) {
     row(result)[lane] = instruction.type.is_signed() ? instruction.type.extended(bits) : bits;
     // A word with any defined byte may be a struct with padding, or a part of a vector that is ignored.
     bool const is_defined = place.page == nullptr || place.page->is_any_defined(at, bytes);
-    set_poison(*frame_, result, Mask{1} << lane, {is_defined ? 0 : ~Mask{0}, at_});
+    Poison poison;
+    if (!is_defined) {
+      auto const stored = place.page->origins.find(at);
+      poison = {~Mask{0}, stored == place.page->origins.end() ? at_ : stored->second};
+      if (stored == place.page->origins.end()) undefined_loads_[at_] = {thread_of(lane), place};
+    }
+    set_poison(*frame_, result, Mask{1} << lane, poison);
     at += bytes;
   }
   if (place.page != nullptr && instruction.action == Action::load) note_read(lane, place, instruction.bytes);
@@ -145,6 +158,7 @@ void Block::store(int lane, Place const& place) {
     Word const bits = row(source)[lane] & low_bits(8 * bytes);
     bool const is_defined = (poison_of(source, *frame_).lanes >> lane & 1) == 0;
     if (!is_defined && is_global) check_defined(source, Mask{1} << lane, "is stored");
+    if (!is_defined && !is_global) place.page->origins[at] = poison_of(source, *frame_).origin;
     note_write(lane, place, at, bytes, place.page->read(at, bytes) == bits);
     place.page->write(at, bytes, bits, is_defined || is_global);
     at += bytes;
@@ -298,8 +312,9 @@ void Block::price(Object const& object, hardware::Request& request) {
     examples.worst = request;
   }
   cost.requests += parts;
-  cost.units += parts * units * (width / request.bytes);
-  cost.fewest += parts * fewest * (width / request.bytes);
+  int const times = parts * (width / request.bytes);
+  cost.units += times * units;
+  cost.fewest += times * fewest;
 }
 
 }  // namespace transom::check

@@ -24,6 +24,10 @@ void fill_rows(std::vector<Word>& rows, int width, std::size_t first, hardware::
 
 }  // namespace
 
+std::string place_text(Object const& object, Word address) {
+  return fmt::format("byte {} of {}", static_cast<std::int64_t>(address - object.base), object.name);
+}
+
 std::string index_text(hardware::Dim3 const& index, hardware::Dim3 const& sizes) {
   if (sizes.z != 1) return fmt::format("({}, {}, {})", index.x, index.y, index.z);
   return sizes.y != 1 ? fmt::format("({}, {})", index.x, index.y) : std::to_string(index.x);
@@ -74,6 +78,7 @@ std::shared_ptr<Block::Frame> Block::new_frame(Function const& function, Word st
                                  delete old;
                                });
   fill_row(frame->rows, width_, frame_address_row, start);
+  std::ranges::fill(std::span(frame->poison).subspan(first_register_row), Poison{~Mask{0}});
   return frame;
 }
 
@@ -93,7 +98,7 @@ void Block::begin(std::int64_t number) {
   first_taken_ = last_taken_ = memory_.taken();
   for (Warp& warp : warps_) {
     warp.live = low_bits(std::min(live_threads_ - warp.number * width_, width_));
-    std::ranges::fill(warp.first_frame->poison, Poison{});
+    std::ranges::fill(std::span(warp.first_frame->poison).subspan(first_register_row), Poison{~Mask{0}});
     warp.yielded.clear();
     warp.meeting.clear();
     warp.ready = {{warp.live, 0, 0, warp.first_frame}};
@@ -204,6 +209,8 @@ void Block::compute(Mask lanes) {
       if (is_clean) poison.lanes &= ~(Mask{1} << lane);
     });
   }
+  // The compiler's own moves have no line worth naming.
+  if (poison.lanes != 0 && poison.origin < 0 && !instruction.text.starts_with("mov")) poison.origin = at_;
   for (std::size_t at = 0; Slot const result : instruction.results) {
     rows.results[at++] = row(result);
     set_poison(*frame_, result, lanes, poison);
@@ -214,10 +221,18 @@ void Block::compute(Mask lanes) {
 void Block::check_defined(Slot slot, Mask lanes, std::string_view use) {
   Poison const poison = poison_of(slot, *frame_);
   if ((poison.lanes & lanes) == 0) return;
-  report(Fault::uninitialized, poison.origin, at_, thread_of(std::countr_zero(poison.lanes & lanes)), [&] {
-    bool const is_shuffle = kernel_.instructions[poison.origin].action == Action::shuffle;
-    return fmt::format("reads {}, and the value {}",
-                       is_shuffle ? "a lane that takes no part" : "memory that nothing has written", use);
+  int const origin = poison.origin < 0 ? at_ : poison.origin;
+  auto const load = undefined_loads_.find(origin);
+  bool const is_loaded = load != undefined_loads_.end();
+  int const thread = is_loaded ? load->second.first : thread_of(std::countr_zero(poison.lanes & lanes));
+  report(Fault::uninitialized, origin, at_, thread, [&] {
+    std::string const what = is_loaded
+                                 ? place_text(*load->second.second.object, load->second.second.address) +
+                                       ", which nothing has written"
+                             : kernel_.instructions[origin].action == Action::shuffle
+                                 ? "a lane that takes no part"
+                                 : "a variable that has not been given a value";
+    return fmt::format("reads {}, and such a value {}", what, use);
   });
 }
 

@@ -24,6 +24,9 @@ inline hardware::Dim3 unflattened(std::int64_t number, hardware::Dim3 const& siz
 /// "5", or "(5, 2)" with as many axes as `sizes` has.
 std::string index_text(hardware::Dim3 const& index, hardware::Dim3 const& sizes);
 
+/// "byte 8 of tile".
+std::string place_text(Object const& object, Word address);
+
 /// What an atomic or a warp's reduction makes of two values. Only a compare-and-swap has a third.
 [[nodiscard]] Word combined(Combine how, Format type, Word old, Word given, Word replacement);
 
@@ -45,7 +48,7 @@ class Block {
   /// The lanes of a register that hold no defined value, and the instruction that they got it from.
   struct Poison {
     Mask lanes = 0;
-    int origin = 0;
+    int origin = -1;  ///< None for a register that nothing has set.
   };
 
   /// Of one call by some lanes.
@@ -138,6 +141,7 @@ class Block {
   void note_read(int lane, Place const& place, int bytes);
   void note_write(int lane, Place const& place, int at, int bytes, bool is_same);
   void report_race(int lane, Place const& place, Touch earlier, std::string_view does);
+  void check_broadcast(Mask lanes);
   void price(Object const& object, hardware::Request& request);
   [[nodiscard]] Touch touch(int lane, Place const& place) const;
 
@@ -196,6 +200,7 @@ class Block {
   std::vector<Thread> threads_;
   std::array<Barrier, 16> barriers_;
   std::map<int, std::vector<bool>> reachable_;
+  std::map<int, std::pair<int, Place>> undefined_loads_;  ///< The latest of each instruction, and its thread.
 
   hardware::Dim3 index_;
   int live_threads_ = 0;

@@ -30,7 +30,7 @@ Object& Memory::add(Object object, std::int64_t offset) {
     fail(ErrorCode::invalid_argument, "{} has {} bytes, and the limit is {}", object.name, object.bytes,
          most);
   std::size_t const tables = object.bytes / Page::bytes / table_pages + 2;
-  charge(static_cast<std::int64_t>(tables * sizeof(object.tables)));
+  charge(static_cast<std::int64_t>(tables * 3 * sizeof(void*)));
   object.tables.resize(tables);
   Object& added = objects_.emplace_back(std::move(object));
   if (added.space == Space::global) {
@@ -89,6 +89,14 @@ void Memory::read(Object const& object, std::int64_t offset, std::span<std::byte
   }
 }
 
+std::int64_t Memory::defined_bytes(Object const& object) {
+  std::int64_t count = 0;
+  for_each_page(object, [&](Page const& page) {
+    for (std::uint64_t const bits : page.defined) count += std::popcount(bits);
+  });
+  return count;
+}
+
 std::int64_t Memory::global_bytes_moved() const {
   std::int64_t moved = 0;
   for (Object const* const object : std::span(large_).subspan(1)) {
@@ -106,6 +114,7 @@ void Memory::begin_block() {
     for_each_page(object, [](Page& page) {
       page.data = {};
       page.defined = {};
+      page.origins.clear();
       std::ranges::fill(page.cells, Cell{});
     });
   }

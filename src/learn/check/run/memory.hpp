@@ -32,6 +32,8 @@ struct Page {
   std::array<std::uint64_t, bytes / 64> defined = {};  ///< A bit for each byte.
   int cell_shift = 2;  ///< A cell has 4 bytes until something narrower is accessed.
   std::vector<Cell> cells = {};
+  std::map<int, int> origins =
+      {};  ///< Where an undefined value was stored, the instruction that it came from.
 
   [[nodiscard]] Word read(int at, int size) const {
     Word value = 0;
@@ -103,6 +105,7 @@ class Memory {
 
   /// It makes no page, so a large array can be read in pieces. `offset` is a multiple of a page.
   static void read(Object const& object, std::int64_t offset, std::span<std::byte> to);
+  [[nodiscard]] static std::int64_t defined_bytes(Object const& object);
   /// Those that were read plus those that were written.
   [[nodiscard]] std::int64_t global_bytes_moved() const;
 

@@ -84,10 +84,10 @@ void Block::print(Mask lanes) {
       } else if (letter.find_first_of("fFeEgGaA") == 0) {
         out += formatted(conversion + letter, std::bit_cast<double>(next(8)));
       } else if (length.empty() || length[0] == 'h' || letter == "c") {
-        out += formatted(conversion + (length == "h" || length == "hh" ? length : "") + letter,
+        out += formatted(conversion.append(length == "h" || length == "hh" ? length : "") + letter,
                          static_cast<int>(next(4)));
       } else {
-        out += formatted(conversion + 'l' + letter, next(8));
+        out += formatted(conversion.append("l") + letter, next(8));
       }
     }
   });

@@ -8,8 +8,8 @@
 
 namespace transom::check {
 
-/// The last is legal on today's GPUs, and so only a remark.
-enum class Fault { race, out_of_bounds, misaligned, uninitialized, barrier, early_exit };
+/// The last two are legal, and so only remarks.
+enum class Fault { race, out_of_bounds, misaligned, uninitialized, barrier, early_exit, constant };
 
 struct Witness {
   hardware::Dim3 block;

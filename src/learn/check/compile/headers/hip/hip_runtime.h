@@ -38,6 +38,14 @@ struct hipLaunchParm {};
 #ifdef TRANSOM_WAVE_SIZE
 #define warpSize TRANSOM_WAVE_SIZE
 #define __AMDGCN_WAVEFRONT_SIZE TRANSOM_WAVE_SIZE
+#define __shfl_sync(mask, ...) __shfl(__VA_ARGS__)
+#define __shfl_up_sync(mask, ...) __shfl_up(__VA_ARGS__)
+#define __shfl_down_sync(mask, ...) __shfl_down(__VA_ARGS__)
+#define __shfl_xor_sync(mask, ...) __shfl_xor(__VA_ARGS__)
+#define __ballot_sync(mask, truth) __ballot(truth)
+#define __any_sync(mask, truth) __any(truth)
+#define __all_sync(mask, truth) __all(truth)
+#define __activemask() __ballot(true)
 #define TRANSOM_SHUFFLE(how) \
   asm volatile("shfl.wave." how ".b32 %0, %0, %1, %2;" : "+r"(word) : "r"(amount), "r"(control))
 #else

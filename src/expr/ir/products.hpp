@@ -1,0 +1,27 @@
+// How matmuls are typed, with a modulus or without. Contractions are made of these.
+#pragma once
+
+#include "expr/ir/terms.hpp"
+
+namespace transom::expr {
+
+/// From 2 to 2^64.
+using Modulus = std::optional<Integer>;
+
+/// Nothing for `None`.
+[[nodiscard]] Modulus modulus_of(TermBuilder& graph, Term const& term);
+
+/// With a modulus, its dtype is `residue_type`.
+int matmul_node(GraphBuilder& graph, int a, int b, Modulus modulus = {});
+
+/// What the operands promote to if that holds every residue, and otherwise the narrowest that does. It fails
+/// unless they are integers or bools.
+[[nodiscard]] Type residue_type(GraphBuilder const& graph, std::span<int const> operands, Integer modulus);
+
+/// Of two stacks of matrices whose product has that shape, as a uint64.
+int modular_matrices_node(GraphBuilder& graph, int a, int b, Dims const& shape, Integer modulus);
+
+/// From 0 up to the modulus, as a uint64.
+int residue_node(GraphBuilder& graph, int x, Integer modulus);
+
+}  // namespace transom::expr
