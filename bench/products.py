@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `einsum` in turn with NumPy's and PyTorch's, or a matmul with a modulus in turn with python-flint's."""
+"""Times `einsum` in turn with NumPy's and PyTorch's, or a matmul with a modulus with python-flint's."""
 
 import argparse
 import importlib
@@ -67,7 +67,7 @@ class Bench:
         self.transom = import_transom(options.build)
         self.is_gpu = options.device == "gpu"
         self.torch: Any = importlib.import_module("torch") if importlib.util.find_spec("torch") else None
-        self.wait: Call = self.torch.cuda.synchronize if self.is_gpu else lambda: None
+        self.wait: Call = importlib.import_module("torch.cuda").synchronize if self.is_gpu else lambda: None
         self.random = np.random.default_rng(0)
 
     def placed(self, array: Any) -> Any:

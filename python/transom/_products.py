@@ -26,7 +26,7 @@ def _integer(operation: str, name: str, value: Any) -> str:
 
 def _nested(operation: str, name: str, value: Any) -> str:
     """An integer, or lists of them."""
-    if isinstance(value, (list, tuple, range)) or getattr(value, "ndim", 0):
+    if isinstance(value, (list, tuple, range)) or getattr(value, "ndim", None):
         return "[" + ", ".join([_nested(operation, name, item) for item in value]) + "]"
     return _integer(operation, name, value)
 

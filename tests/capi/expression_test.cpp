@@ -54,6 +54,19 @@ TEST(CExpression, EvaluatesArraysInDifferentLayouts) {
   EXPECT_NE(outcome(transom_matmul(&a, &a, &b, &options)).find("astype(bool)"), std::string::npos);
 }
 
+TEST(CExpression, MultipliesModuloANumber) {
+  Six const data{3, 4};
+  Six out{};
+  transom_view const row = matrix(data, 1, 2);
+  transom_view const column = matrix(data, 2, 1);
+  transom_view const result = matrix(out, 1, 1);
+  std::uint64_t const modulus = 7;
+  transom_options options = TRANSOM_OPTIONS_INIT;
+  options.modulus = &modulus;
+  ASSERT_EQ(transom_matmul(&result, &row, &column, &options), TRANSOM_OK);
+  EXPECT_EQ(out[0], 4);
+}
+
 TEST(CExpression, TakesEveryKindOfNumber) {
   Six const data{3, 4};
   transom_view const view = matrix(data, 1, 2);

@@ -112,3 +112,23 @@ def test_a_dtype_of_a_lower_kind_takes_only_values_that_it_holds(transom):
     np.save("b.npy", [[1.5]])
     assert transom("matmul", "a.npy", "a.npy", "--dtype", "int64") == "9\n"
     assert "b.npy holds 1.5" in transom.error("matmul", "a.npy", "b.npy", "--dtype", "int64")
+
+
+@pytest.mark.parametrize("modulus", [998244353, 2**64 - 59, 2**64])
+def test_a_modulus(transom, device, modulus):
+    a, b = save_integers("a.npy", "int64", 64, 90), save_integers("b.npy", "uint64", 90, 70)
+    transom.run(
+        "matmul", "a.npy", "b.npy", "-o", "c.npy", "--modulus", modulus, "--verify", "--device", device
+    )
+    assert np.load("c.npy").tolist() == (a.astype(object) @ b.astype(object) % modulus).tolist()
+
+
+def test_products_of_text_never_wrap(transom):
+    Path("f.txt").write_text("1 1\n1 0\n")
+    Path("g.txt").write_text(f"{2**62} 1\n1 0\n")
+    assert transom("matmul", "g.txt", "g.txt", "--modulus=10") == "7 4\n4 1\n"
+    assert transom("eval", "matrix_power(F, 90)[0, 1]", "F=f.txt") == "2880067194370816120\n"
+    assert transom("eval", "einsum('ij,jk->k', F, G, modulus=10)", "F=f.txt", "G=g.txt").split() == ["9", "2"]
+    for text in ("matrix_power(F, 100)", "einsum('ij,jk->k', F, G)", "tensordot(G, G)"):
+        assert "fit in int64" in transom.error("eval", f"{text} + F[0, 0] * G[1, 1]", "F=f.txt", "G=g.txt")
+    assert "from 2 to 2^64" in transom.error("matmul", "f.txt", "f.txt", "--modulus=1", status=2)

@@ -11,6 +11,7 @@
 #include "support/guarded_buffer.hpp"
 #include "support/throws.hpp"
 #include "transom/copy.hpp"
+#include "transom/plan.hpp"
 
 namespace transom {
 namespace {
@@ -18,6 +19,25 @@ namespace {
 using Four = std::array<std::int32_t, 4>;
 constexpr Six left_factor{1, 2, 3, 4, 5, 6};
 constexpr Six right_factor{10, 11, 20, 21, 30, 31};
+
+TEST(Matmul, TakesAModulusThatOtherOperationsRefuse) {
+  Four out{};
+  View const result = view(out.data(), {2, 2});
+  ConstView const a = view(left_factor.data(), {2, 3});
+  ConstView const b = view(right_factor.data(), {3, 2});
+  matmul(result, a, b, {.modulus = 100});
+  EXPECT_EQ(out, (Four{40, 46, 20, 35}));
+  Plan::matmul(result, a, b, {.modulus = 7}).run(result, a, b);
+  EXPECT_EQ(out, (Four{0, 6, 5, 6}));
+  EXPECT_THROW(matmul(result, a, b, {.modulus = 1}), Error);
+  copy(result, result.transposed());
+  EXPECT_THROW(copy(result, result.transposed(), {.modulus = 7}), Error);
+
+  std::int32_t const minus_one = -1;
+  std::uint64_t wide = 0;
+  matmul(view(&wide, {}), view(&minus_one, {1}), view(left_factor.data(), {1}), {.modulus = 0});
+  EXPECT_EQ(wide, UINT64_MAX);
+}
 
 TEST(Matmul, MultipliesInAnyLayout) {
   Four out{};

@@ -56,6 +56,10 @@ PAIRS = {
         lambda x, w: jnp.sum(x * w, -1, keepdims=True),
     ),
     "matmul": (transom.matmul, jnp.matmul),
+    "einsum": (
+        lambda a, b: transom.einsum("...j,j,...k->jk...", a, b, a),
+        lambda a, b: jnp.einsum("...j,j,...k->jk...", a, b, a),
+    ),
     "evaluate": (
         lambda x, w: transom.evaluate("tanh(X @ X.T) * k, abs(X[::-1, 1:]) + W[1:]", X=x, W=w, k=0.5),
         lambda x, w: (jnp.tanh(x @ x.T) * 0.5, abs(x[::-1, 1:]) + w[1:]),

@@ -69,6 +69,7 @@ READERS = [
     lambda x: transom.contiguous(x.T),
     lambda x: transom.evaluate("A + 1", A=x),
     lambda x: transom.matmul(x, x.T),
+    lambda x: transom.einsum("ij,kj->ki", x, x),
 ]
 
 

@@ -325,6 +325,27 @@ def test_a_weight_in_a_container_is_trained(reach):
         w.data -= torch.autograd.grad(loss, w)[0]
 
 
+def test_products_compile_whole_with_dynamic_shapes():
+    def products(library, a, b):
+        return (
+            library.einsum("bhqd,bhkd->bqhk", a, b).sum()
+            + library.tensordot(a, b, ([3, 1], [3, 1])).sin().sum()
+        )
+
+    counter = CompileCounterWithBackend("aot_eager")
+    compiled = torch.compile(
+        lambda a, b: products(transom, a, b), fullgraph=True, dynamic=True, backend=counter
+    )
+    for length in (20, 33):
+        a, b = learned(2, 3, length, 16), learned(2, 3, 7, 16)
+        assert_close(gradients(compiled, a, b), gradients(functools.partial(products, torch), a, b))
+    ones = torch.ones(2, 2, dtype=torch.int32)
+    power = torch.compile(
+        lambda a: transom.matrix_power(a, 6, modulus=7), fullgraph=True, backend="aot_eager"
+    )
+    assert_close(power(ones), ones * 4)
+
+
 def test_a_bare_operator_refuses_tangents():
     x = torch.ones(2, 2)
     for function in (lambda x: transom.evaluate("sin(X)", X=x), lambda x: transom.transpose(x)):

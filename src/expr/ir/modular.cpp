@@ -178,12 +178,16 @@ class Residues {
   Integer modulus_;
 };
 
-/// The products for all moduli are kept at once, so a large result is made some rows at a time.
-std::int64_t panel_rows(Dims const& shape, std::int64_t moduli) {
-  constexpr std::int64_t most_products = 1 << 26;
+/// The products for all moduli are kept at once, so a large result is made some rows at a time. A GPU packs
+/// the right factor again for each panel, and a CPU pays for each new page.
+std::int64_t panel_rows(Graph const& graph, Dims const& shape, std::int64_t moduli) {
+  bool const is_on_gpu = std::ranges::any_of(graph.nodes, [](GraphNode const& node) {
+    return node.array != nullptr && node.array->device() != Device::cpu();
+  });
+  std::int64_t const most_products = is_on_gpu ? 1 << 29 : 1 << 24;
   constexpr std::int64_t most_panels = 16;
   std::int64_t const rows = shape[shape.size() - 2];
-  std::int64_t const wanted = std::max<std::int64_t>(most_products / moduli / (size_of(shape) / rows), 1024);
+  std::int64_t const wanted = std::max<std::int64_t>(most_products / moduli / (size_of(shape) / rows), 512);
   return math::divide_up(rows, std::min(math::divide_up(rows, wanted), most_panels));
 }
 
@@ -245,7 +249,7 @@ int modular_matrices_node(GraphBuilder& graph, int a, int b, Dims const& shape, 
   Residues residues(graph, small_moduli(largest), modulus);
   int const columns = residues.split(right, false);
   std::int64_t const rows = shape[shape.size() - 2];
-  std::int64_t const step = panel_rows(shape, residues.count());
+  std::int64_t const step = panel_rows(graph.graph(), shape, residues.count());
   std::vector<int> panels;
   for (std::int64_t first = 0; first < rows; first += step) {
     Reduced const part{graph.slice(left.node, graph.rank(a) - 2, first, std::min(step, rows - first)),
