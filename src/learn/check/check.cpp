@@ -258,7 +258,7 @@ Findings Check::run(bool every_block, std::function<void(double)> const& progres
     run_blocks(every_block, progress, findings);
   } catch (Unsupported const& unsupported) {
     Instruction const& instruction = kernel_.instructions[unsupported.instruction];
-    fail(ErrorCode::invalid_argument, "{}, line {}: the instruction {} is not supported",
+    fail(ErrorCode::invalid_argument, "in {}, line {}: the instruction {} is not supported",
          kernel_.files.at(instruction.line.file), instruction.line.number, instruction.text);
   }
   findings.files = kernel_.files;

@@ -1,6 +1,7 @@
 #include "learn/check/run/block.hpp"
 
 #include <climits>
+#include <utility>
 
 #include "math/arithmetic.hpp"
 #include "os/fail.hpp"

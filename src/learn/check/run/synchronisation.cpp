@@ -1,6 +1,8 @@
 // Where threads wait for each other: a block's barriers, and the operations among a warp's lanes.
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "learn/check/run/block.hpp"
 
 namespace transom::check {
