@@ -26,7 +26,7 @@ std::size_t memory_limit(std::optional<std::string> const& text) {
 /// 0 stands for 2^64.
 std::optional<std::uint64_t> modulus_of(std::optional<std::string> const& text) {
   if (!text) return std::nullopt;
-  if (*text == "18446744073709551616") return 0;
+  if (*text == "18446744073709551616" || *text == "2^64") return 0;
   std::uint64_t modulus = 0;
   char const* const end = text->data() + text->size();
   if (std::from_chars(text->data(), end, modulus).ptr == end && modulus >= 2) return modulus;

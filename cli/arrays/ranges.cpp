@@ -79,12 +79,6 @@ class OverflowCheck {
     return static_cast<double>(left[left.size() - 1]);
   }
 
-  [[nodiscard]] bool has_modulus(Subexpressions::Node const& product) const {
-    std::size_t const at =
-        product.form == Form::matmul || product.builtin == expr::Builtin::matrix_power ? 2 : 3;
-    return at < product.arguments.size() && parts_.syntax().nodes[product.arguments[at]].form != Form::none;
-  }
-
   /// Adds the same node with `text` applied to each array that it takes.
   static int add_in_floats(expr::Syntax& probe, Subexpressions::Node node, std::string_view text) {
     if (node.form == Form::call && node.builtin == expr::Builtin::einsum) {
@@ -107,7 +101,7 @@ class OverflowCheck {
   std::optional<double> growth(Subexpressions::Node const& node) {
     auto const a = [&] { return bound_of(node.arguments[0]); };
     auto const b = [&] { return bound_of(node.arguments[1]); };
-    if (node.is_product() && has_modulus(node)) return std::nullopt;
+    if (parts_.syntax().has_modulus(node)) return std::nullopt;
     if (node.form == Form::matmul) return a() * b() * terms_of(node);
     if (node.is_product()) {
       expr::Syntax probe = parts_.syntax();

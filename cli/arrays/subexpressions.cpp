@@ -32,6 +32,6 @@ Subexpressions::Subexpressions(Expression const& expression, std::vector<Operand
                                std::optional<DType> dtype)
     : syntax_(expr::parse(expression.text())),
       operands_(std::move(operands)),
-      graph_(expr::build_graph(syntax_, operands_, dtype, "evaluate")) {}
+      graph_(expr::build_graph(syntax_, operands_, dtype, "evaluate", expr::Purpose::pairing)) {}
 
 }  // namespace transom::cli

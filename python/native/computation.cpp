@@ -175,8 +175,11 @@ class Computation {
   /// With each two axes that meet, whether either has been rearranged.
   [[nodiscard]] nb::list paired_axes(nb::list const& values, std::optional<std::string_view> dtype) const {
     std::vector<Operand> const operands = bind(values);
+    std::ignore = typed(operands, dtype);  // For the kind of its errors.
     nb::list all;
-    for (auto const& [a, b] : pair_axes(typed(operands, dtype)).pairs)
+    for (auto const& [a, b] : pair_axes(expr::build_graph(syntax(), operands, dtype_named(dtype), operation_,
+                                                          expr::Purpose::pairing))
+                                  .pairs)
       all.append(nb::make_tuple(a.axis, b.axis, a.is_rearranged || b.is_rearranged));
     return all;
   }

@@ -21,7 +21,7 @@ def check_not_narrowed(dtype: DType) -> None:
     if narrowed != dtype.name:
         raise TypeError(
             f"the result is {dtype.name}, which JAX would narrow to {narrowed}; turn on jax_enable_x64, "
-            f"or use evaluate, and end the expression with .astype({narrowed})"
+            f"or if its values fit, use evaluate and end the expression with .astype({narrowed})"
         )
 
 

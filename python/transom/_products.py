@@ -16,7 +16,7 @@ _parsed = lru_cache(maxsize=256)(Computation.parse)
 
 
 def _integer(operation: str, name: str, value: Any) -> str:
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
+    if isinstance(value, bool) or not (isinstance(value, int) or hasattr(value, "__index__")):
         raise TypeError(f"{operation}: {name} must be an integer, not a {type(value).__name__}")
     number = operator.index(value)
     if abs(number) > 2**64:
@@ -26,7 +26,9 @@ def _integer(operation: str, name: str, value: Any) -> str:
 
 def _nested(operation: str, name: str, value: Any) -> str:
     """An integer, or lists of them."""
-    if isinstance(value, (list, tuple, range)) or getattr(value, "ndim", None):
+    if isinstance(value, (list, tuple, range)) or (
+        not isinstance(value, int) and getattr(value, "ndim", None)
+    ):
         return "[" + ", ".join([_nested(operation, name, item) for item in value]) + "]"
     return _integer(operation, name, value)
 

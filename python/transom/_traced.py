@@ -290,6 +290,12 @@ def _call(name: str, *arguments: Any, **options: Any) -> Any:
 def product(operation: str, call: str, operands: dict[str, Any], out: Any, dtype: Any) -> Any:
     """For _products, which writes the call."""
     trace = _traced_in(operands)[0]._trace
+    if dtype is not None and "modulus" in call:
+        for value in operands.values():
+            if not np.can_cast(own := _asarray(value).dtype, dtype_name(dtype)):
+                raise TypeError(
+                    f"fuse: {operation}: that dtype cannot hold every {own}, which would change residues"
+                )
     cast = "" if dtype is None else f", {dtype_text(dtype)}"
     texts = {name: f"asarray({value_text(trace, value)}{cast})" for name, value in operands.items()}
     result = _emit(trace, operation, f"{operation}({call.format(**texts)})", _Memory(is_own=len(texts) > 1))

@@ -132,3 +132,15 @@ def test_products_of_text_never_wrap(transom):
     for text in ("matrix_power(F, 100)", "einsum('ij,jk->k', F, G)", "tensordot(G, G)"):
         assert "fit in int64" in transom.error("eval", f"{text} + F[0, 0] * G[1, 1]", "F=f.txt", "G=g.txt")
     assert "from 2 to 2^64" in transom.error("matmul", "f.txt", "f.txt", "--modulus=1", status=2)
+
+
+@pytest.mark.parametrize("modulus", ["None", "2 ** 61 - 1"])
+def test_labels_follow_a_contraction(transom, modulus):
+    names = [f"c{at}" for at in range(40)]
+    table = "".join(f"r{at}," + ",".join("1" * 40) + "\n" for at in range(30))
+    Path("t.csv").write_text("," + ",".join(names) + "\n" + table)
+    Path("u.csv").write_text("," + ",".join(names[::-1]) + "\n" + table)
+    assert transom("eval", f"tensordot(A, A, modulus={modulus})", "A=t.csv") == "1200\n"
+    gram = transom("eval", f"einsum('ij,ik->jk', A, A, modulus={modulus})", "A=t.csv").splitlines()
+    assert (gram[0], gram[1]) == ("," + ",".join(names), "c0" + ",30" * 40)
+    assert "c39" in transom.error("eval", f"tensordot(A, B, modulus={modulus})", "A=t.csv", "B=u.csv")

@@ -119,6 +119,24 @@ def test_the_order_is_cheap_unless_it_is_given():
         assert actual[0] == pytest.approx(expected, rel=1e-6, abs=0)
 
 
+def test_a_long_chain_starts_from_its_vector():
+    """The product of the first two matrices would overflow."""
+    operands = {
+        "a": np.full((100, 100), 1e20, "f4"),
+        "b": np.full((100, 100), 1e-24, "f4"),
+        "v": np.ones(100, "f4"),
+    }
+    text = "einsum('ab,bc,cd,de,ef,fg,gh,hi,ij,j', a, a, b, a, b, a, b, b, a, v)"
+    np.testing.assert_allclose(bridge.evaluate("cpu", text, operands), 1e22, 1e-4)
+
+
+def test_dtypes():
+    operands = {"a": np.full(700, 300, "f2"), "b": np.full(2, 2**-10, "f2")}
+    assert bridge.evaluate("cpu", "einsum('i,j->j', a, b)", operands).tolist() == [205.125] * 2
+    operands = {dtype: np.ones(2, dtype) for dtype in ("i1", "u2", "f4")}
+    assert bridge.evaluate("cpu", "einsum('i,i,i', i1, u2, f4)", operands).dtype == "f4"
+
+
 @pytest.mark.parametrize("axes", [0, 1, 2, (0, 2), ([2, 0], [-2, 2]), ([], [])])
 def test_tensordot(axes):
     a, b = np.arange(36).reshape(4, 3, 3), np.arange(36.0).reshape(3, 3, 4)

@@ -53,6 +53,12 @@ def test_in_a_fused_function():
         (lambda: transom.matmul(A, B, modulus=0), ValueError, "from 2 to"),
         (lambda: transom.matmul(A, B, modulus=7.0), TypeError, "modulus must be an integer"),
         (lambda: transom.matmul(A, B, modulus=2**64 + 1), ValueError, "beyond"),
+        (lambda: transom.matmul(A, B, modulus=7, dtype="uint64"), ValueError, "would change residues"),
+        (
+            lambda: transom.fuse(lambda a: transom.matmul(a, B, modulus=7, dtype="int8"))(A),
+            TypeError,
+            "would change residues",
+        ),
         (lambda: transom.tensordot(A, B, "1"), TypeError, "an axis must be an integer"),
     ],
 )

@@ -341,9 +341,10 @@ def test_products_compile_whole_with_dynamic_shapes():
         assert_close(gradients(compiled, a, b), gradients(functools.partial(products, torch), a, b))
     ones = torch.ones(2, 2, dtype=torch.int32)
     power = torch.compile(
-        lambda a: transom.matrix_power(a, 6, modulus=7), fullgraph=True, backend="aot_eager"
+        lambda a, n: transom.matrix_power(a, n, modulus=n + 1), fullgraph=True, backend="aot_eager"
     )
-    assert_close(power(ones), ones * 4)
+    for n in (6, 4, 10):
+        assert_close(power(ones, n), ones * pow(2, n - 1, n + 1))
 
 
 def test_a_bare_operator_refuses_tangents():

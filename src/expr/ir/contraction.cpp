@@ -31,7 +31,7 @@ Labels operator+(Labels labels, Labels const& more) {
 Dims likely_strides(GraphBuilder const& graph, int x) {
   GraphNode const& node = graph[x];
   Dims strides = node.shape;
-  if (node.array != nullptr && graph.follows_layouts) {
+  if (node.array != nullptr && graph.purpose == Purpose::running) {
     for (std::size_t axis = 0; axis < strides.size(); ++axis)
       strides[axis] = node.array->byte_strides()[axis] / static_cast<std::int64_t>(node.dtype.size());
   } else if (node.kind == GraphNode::Kind::view) {
@@ -204,7 +204,10 @@ int arranged(GraphBuilder& graph, Labelled const& x, Labels const& order) {
 Labelled Contraction::summed(GraphBuilder& graph, Labelled x, LabelSet const& kept) const {
   Labels const gone = only(x.labels, ~kept);
   if (gone.empty()) return x;
-  if (!modulus) return sum_of_terms(graph, x, kept, graph.type(x.node));
+  // The other factor may yet bring a sum back into the range of 16 bits.
+  if (!modulus)
+    return sum_of_terms(graph, x, kept,
+                        math::is_half(graph.type(x.node)) ? Type::float32 : graph.type(x.node));
   Dims shape;
   for (int const label : gone) shape.push_back(extents[label]);
   return pair(graph, x, {graph.constant(Type::boolean, math::pack(true), shape), gone}, kept, nullptr);
@@ -223,8 +226,9 @@ Labelled Contraction::pair(GraphBuilder& graph, Labelled a, Labelled b, LabelSet
     graph.site.fail("a product can have at most {} long axes", max_rank - 3);
 
   auto const [rows, columns, terms, cost] = planner.best_matmul();
-  if (!modulus && (terms.empty() || planner.cost_of_fused_sum() < cost)) {
-    Type const type = graph.type(a.node);
+  if (!modulus &&
+      (terms.empty() || planner.cost_of_fused_sum() < cost || graph.purpose == Purpose::pairing)) {
+    Type const type = promote(graph.type(a.node), graph.type(b.node));
     Type const working = math::is_half(type) ? Type::float32 : type;
     int const left = graph.cast(arranged(graph, a, all), working);
     int const right = graph.cast(arranged(graph, b, all), working);
@@ -260,8 +264,9 @@ Path cheap_path(std::vector<LabelSet> operands, LabelSet const& result, LabelExt
       for (std::size_t i = 0; i < j; ++i) {
         double const made =
             volume_of(product_of([&](std::size_t at) { return at == i || at == j; }), extents);
-        best =
-            std::min(best, {made - volume_of(operands[i], extents) - volume_of(operands[j], extents), i, j});
+        best = std::min(best, {volume_of(operands[i] | operands[j], extents) / matmul_rate + made -
+                                   volume_of(operands[i], extents) - volume_of(operands[j], extents),
+                               i, j});
       }
     }
     std::vector const step = path.emplace_back(std::vector{std::get<1>(best), std::get<2>(best)});
@@ -286,8 +291,8 @@ Path cheap_path(std::vector<LabelSet> operands, LabelSet const& result, LabelExt
       if (best.part == 0 || cost < best.cost) best = {best.labels, cost, part};
     }
   }
-  std::vector<unsigned> left;
-  for (std::size_t at = 0; at < operands.size(); ++at) left.push_back(1U << at);
+  std::vector<unsigned> left(operands.size());
+  for (std::size_t at = 0; at < left.size(); ++at) left[at] = 1U << at;
   auto const add_steps = [&](auto const& again, unsigned whole) -> void {
     unsigned const part = subsets[whole].part;
     if (part == 0) return;

@@ -43,7 +43,7 @@ struct Contraction {
   LabelExtents extents = {};
   Modulus modulus = {};
 
-  /// The arrays have one dtype, or with a modulus any integers. No label is in one of them twice, or has an
+  /// No label is in one of them twice, or has an
   /// extent below 2. If there is an `order`, the result will be stored with its labels so.
   [[nodiscard]] Labelled pair(GraphBuilder& graph, Labelled a, Labelled b, LabelSet const& kept,
                               Labels const* order) const;

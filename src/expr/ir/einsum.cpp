@@ -81,21 +81,23 @@ LabelExtents extents_of(GraphBuilder const& graph, std::vector<Labelled> const& 
   return extents;
 }
 
-/// Casts the operands, unless there is a modulus.
-Type settle_type(GraphBuilder& graph, std::vector<Labelled>& operands, Modulus modulus) {
-  std::vector<int> nodes;
-  Type type = Type::boolean;
-  for (Labelled const& operand : operands) type = promote(type, graph.type(nodes.emplace_back(operand.node)));
+Type result_type_of(GraphBuilder const& graph, std::vector<Labelled> const& operands, Modulus modulus) {
+  std::vector<int> nodes(operands.size());
+  std::ranges::transform(operands, nodes.begin(), &Labelled::node);
   if (modulus) return residue_type(graph, nodes, *modulus);
-  if (is_minifloat(type)) type = Type::float32;
-  for (Labelled& operand : operands) operand.node = graph.cast(operand.node, type);
-  return type;
+  // Floats first, as in NumPy: two integers can promote to more than either needs of a float.
+  std::ranges::partition(nodes, [&](int node) { return is_inexact(graph.type(node)); });
+  Type type = Type::boolean;
+  for (int const node : nodes) type = promote(type, graph.type(node));
+  return is_minifloat(type) ? Type::float32 : type;
 }
 
 int contract(GraphBuilder& graph, std::vector<Labelled> operands, Labels const& result, Modulus modulus,
              std::optional<Path> path) {
+  Type const type = result_type_of(graph, operands, modulus);
+  if (graph.purpose == Purpose::pairing) modulus.reset();
+  for (Labelled& operand : operands) operand.node = modulus ? operand.node : graph.cast(operand.node, type);
   Contraction const contraction{extents_of(graph, operands), modulus};
-  Type const type = settle_type(graph, operands, modulus);
   if (result.size() > max_rank) graph.site.fail("an array can have at most {} axes", max_rank);
   Dims shape;
   for (int const label : result) shape.push_back(contraction.extents[label]);
@@ -103,12 +105,14 @@ int contract(GraphBuilder& graph, std::vector<Labelled> operands, Labels const& 
   if (std::ranges::count(contraction.extents, 0) != 0) return graph.constant(type, {}, shape);
 
   std::vector<LabelSet> sets;
+  sets.reserve(operands.size());
   for (Labelled& operand : operands) sets.push_back(set_of((operand = simplified(graph, operand)).labels));
   Labels order = result;
   std::erase_if(order, [&](int label) { return contraction.extents[label] == 1; });
   if (modulus && operands.size() == 1) operands[0].node = residue_node(graph, operands[0].node, *modulus);
   for (std::vector<std::size_t> step : path ? *path : cheap_path(sets, set_of(order), contraction.extents)) {
     std::vector<Labelled> taken;
+    taken.reserve(step.size());
     for (std::size_t const at : step) taken.push_back(operands[at]);
     std::ranges::sort(step, std::greater());
     for (std::size_t const at : step) operands.erase(operands.begin() + static_cast<std::ptrdiff_t>(at));
@@ -186,6 +190,7 @@ Term builtin::einsum(TermBuilder& graph, Arguments given) {
     std::string_view const text = rest.substr(0, rest.find(','));
     rest.remove_prefix(std::min(text.size() + 1, rest.size()));
     int const node = builtin::asarray(graph, std::array{operand, given[2]}).node;
+    if (!given[3].is_none()) check_cast_keeps_residues(graph, as_array(graph, operand), node);
     Subscripts const subscripts(site, text);
     std::int64_t const unnamed = graph.rank(node) - std::ssize(subscripts.named);
     if (unnamed < 0 || (unnamed > 0 && !subscripts.ellipsis))

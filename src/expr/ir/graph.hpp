@@ -103,6 +103,13 @@ struct Graph {
 
 [[nodiscard]] std::int64_t size_of(Dims const& shape);
 
+/// It chooses between ways to the same results.
+enum class Purpose {
+  running,     ///< The way may follow the inputs' strides.
+  derivative,  ///< It may not, since what is saved must have the same shapes for any.
+  pairing,     ///< Only shapes, dtypes and which axes meet are right. A product rearranges nothing.
+};
+
 /// Each function that makes a node returns its index.
 class GraphBuilder {
  public:
@@ -110,8 +117,7 @@ class GraphBuilder {
 
   /// Where the errors of the nodes that follow point.
   Site site;
-  /// Whether the inputs' strides may choose between ways to the same results.
-  bool follows_layouts = false;
+  Purpose purpose = Purpose::derivative;
 
   [[nodiscard]] Graph& graph() { return graph_; }
   [[nodiscard]] GraphNode const& operator[](int node) const { return graph_.nodes[node]; }

@@ -220,6 +220,12 @@ Type residue_type(GraphBuilder const& graph, std::span<int const> operands, Inte
       types, [&](Type type) { return holds(type) && (is_signed(common) || !is_signed(type)); });
 }
 
+void check_cast_keeps_residues(GraphBuilder const& graph, int given, int cast) {
+  if (promote(graph.type(given), graph.type(cast)) == graph.type(cast)) return;
+  graph.site.fail("the dtype {} cannot hold every {}, which would change residues; cast the result instead",
+                  to_string(graph.type(cast)), to_string(graph.type(given)));
+}
+
 int residue_node(GraphBuilder& graph, int x, Integer modulus) {
   if (graph.type(x) != Type::boolean && modulus <= range_of(graph.type(x)).most)
     return graph.cast(with_number(graph, Op::remainder, x, modulus), Type::uint64);
@@ -233,8 +239,10 @@ int modular_matrices_node(GraphBuilder& graph, int a, int b, Dims const& shape, 
   constexpr std::int64_t most_terms = std::int64_t{1} << 30;
   std::int64_t const terms = graph.shape(a)[graph.rank(a) - 1];
   if (terms == 0 || size_of(shape) == 0) return graph.constant(Type::uint64, {}, shape);
-  if (terms > most_terms || shape.size() == max_rank)
-    graph.site.fail("with a modulus, a sum can have 2^30 terms, and an array {} axes", max_rank - 1);
+  if (terms > most_terms) graph.site.fail("with a modulus, a sum can have 2^30 terms, not {}", terms);
+  if (shape.size() == max_rank) graph.site.fail("with a modulus, a product can have {} axes", max_rank - 1);
+  if (graph.purpose == Purpose::pairing)
+    return matmul_node(graph, graph.cast(a, Type::uint64), graph.cast(b, Type::uint64));
   Reduced const left = centred(graph, a, modulus);
   Reduced const right = centred(graph, b, modulus);
   auto const exact_product = [&](int x, int y, long double largest) {

@@ -18,6 +18,9 @@ int matmul_node(GraphBuilder& graph, int a, int b, Modulus modulus = {});
 /// unless they are integers or bools.
 [[nodiscard]] Type residue_type(GraphBuilder const& graph, std::span<int const> operands, Integer modulus);
 
+/// For a dtype option beside a modulus. It fails if the cast could change a value.
+void check_cast_keeps_residues(GraphBuilder const& graph, int given, int cast);
+
 /// Of two stacks of matrices whose product has that shape, as a uint64.
 int modular_matrices_node(GraphBuilder& graph, int a, int b, Dims const& shape, Integer modulus);
 

@@ -175,7 +175,12 @@ void add_program(TermBuilder& graph, Syntax const& syntax, NamedTerms const& nam
   if (dtype && !is_valid(*dtype))
     fail(ErrorCode::invalid_argument, "{}: there is no dtype of {}", graph.site.operation, to_string(*dtype));
   auto const cast = [&](std::size_t name) {
-    return cast_operand(graph, named(name), syntax.names[name], *dtype);
+    Term const given = named(name);
+    Term const made = cast_operand(graph, given, syntax.names[name], *dtype);
+    if (!given.is_number() &&
+        std::ranges::any_of(syntax.nodes, std::bind_front(&Syntax::has_modulus, &syntax)))
+      check_cast_keeps_residues(graph, given.node, made.node);
+    return made;
   };
   std::vector<Term> const terms = terms_of(graph, syntax, dtype ? cast : named);
   for (Term const& term : terms) graph.graph().of_syntax.push_back(term.node);
@@ -193,11 +198,11 @@ void add_program(TermBuilder& graph, Syntax const& syntax, NamedTerms const& nam
 }
 
 Graph build_graph(Syntax const& syntax, Operands operands, std::optional<DType> dtype,
-                  std::string_view operation) {
+                  std::string_view operation, Purpose purpose) {
   os::IeeeMode const ieee;
   TermBuilder graph(syntax.names.size());
   graph.site.operation = operation;
-  graph.follows_layouts = true;  // Not for a derivative, whose saved arrays must not depend on them.
+  graph.purpose = purpose;
   add_program(
       graph, syntax, [&](std::size_t name) { return operand_term(graph, syntax, operands, name); }, dtype);
   return std::move(graph.graph());

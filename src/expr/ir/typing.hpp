@@ -30,6 +30,6 @@ void add_program(TermBuilder& graph, Syntax const& syntax, NamedTerms const& nam
 /// Binds the names to the operands, whose views are cast to `dtype` if there is one, and checks every type
 /// and shape. `operation` begins the message of an error.
 [[nodiscard]] Graph build_graph(Syntax const& syntax, Operands operands, std::optional<DType> dtype,
-                                std::string_view operation);
+                                std::string_view operation, Purpose purpose = Purpose::running);
 
 }  // namespace transom::expr

@@ -14,6 +14,11 @@ int Syntax::add(Node node) {
 
 bool Syntax::may_have_matmul() const { return std::ranges::any_of(nodes, &Node::is_product); }
 
+bool Syntax::has_modulus(Node const& node) const {
+  std::size_t const at = node.form == Form::matmul || node.builtin == Builtin::matrix_power ? 2 : 3;
+  return node.is_product() && at < node.arguments.size() && nodes[node.arguments[at]].form != Form::none;
+}
+
 std::string key_of(Syntax const& syntax) {
   std::string key;
   key.reserve(32 * syntax.nodes.size());

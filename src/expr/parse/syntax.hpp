@@ -79,6 +79,7 @@ struct Syntax {
   std::vector<std::string> result_names = {};
 
   [[nodiscard]] bool may_have_matmul() const;
+  [[nodiscard]] bool has_modulus(Node const& node) const;
 
   /// Appends a node, which becomes the result.
   int add(Node node);
