@@ -292,7 +292,7 @@ def product(operation: str, call: str, operands: dict[str, Any], out: Any, dtype
     trace = _traced_in(operands)[0]._trace
     if dtype is not None and "modulus" in call:
         for value in operands.values():
-            if not np.can_cast(own := _asarray(value).dtype, dtype_name(dtype)):
+            if not np.can_cast(own := _asarray(value).dtype, str(dtype_name(dtype))):
                 raise TypeError(
                     f"fuse: {operation}: that dtype cannot hold every {own}, which would change residues"
                 )
