@@ -19,6 +19,20 @@ void run_compiled(std::byte* to, std::byte const* a, std::byte const* b, std::by
   run_scalars<op, type, target>(to, a, b, c, count);
 }
 
+/// A strip of squares has no branch to take.
+template <Type type>
+void run_complex_power(std::byte* to, std::byte const* a, std::byte const* b, std::byte const* c,
+                       std::int64_t count) {
+  int others = 0;
+  for (std::int64_t at = 0; at < count; ++at) {
+    auto const base = scalar_at<type>(a, at);
+    auto const exponent = scalar_at<type>(b, at);
+    others |= int{exponent.real != 2} | int{exponent.imag != 0} | (int{base.real == 0} & int{base.imag == 0});
+  }
+  others == 0 ? run_scalars<Op::multiply, type>(to, a, a, c, count)
+              : run_scalars<Op::power, type>(to, a, b, c, count);
+}
+
 constexpr bool is_machine_type(Type type) {
   return type != Type::boolean && !is_half(type) && !is_minifloat(type);
 }
@@ -28,6 +42,8 @@ constexpr Loop::Function choose_compiled() {
   constexpr bool has_parts = op == Op::real || op == Op::imag || op == Op::conj;
   if constexpr (!TRANSOM_TARGET_HAS_VECTORS || !is_machine_type(type) || !is_defined(op, type)) {
     return nullptr;
+  } else if constexpr (op == Op::power && is_complex(type)) {
+    return run_complex_power<type>;
   } else if constexpr ((has_parts && is_complex(type)) || (op == Op::sign && is_integer(type)) ||
                        (op == Op::complex && type == Type::float64)) {
     return run_compiled<op, type, type>;

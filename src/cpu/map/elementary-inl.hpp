@@ -144,11 +144,28 @@ class VectorMathematics {
 
   static HWY_INLINE Vector arctanh(Vector a) { return only(is_below(a, 1), hn::Atanh(Tag(), a)); }
 
-  /// A step of Newton's method restores the digits that the logarithm lost. An infinity gives NaN.
-  static HWY_INLINE Vector cbrt(Vector a) {
-    Vector const root = hn::CopySign(hn::Exp(Tag(), hn::Mul(hn::Log(Tag(), hn::Abs(a)), all(1.0 / 3))), a);
+  /// A third of the bits, as an integer, gives the root's inverse to 4%. Steps of fourth order improve that
+  /// with no division, and one of Newton's restores the last digits.
+  static HWY_INLINE Vector cbrt(Vector given) {
+    auto const is_subnormal = is_below(given, Limits::min());
+    Vector const a = hn::IfThenElse(is_subnormal, hn::Mul(given, all(0x1p54)), given);
+    Vector const x = hn::Abs(a);
+    auto third = hn::ShiftRight<2>(hn::BitCast(Bits(), x));
+    third = hn::Add(third, hn::ShiftRight<2>(third));
+    third = hn::Add(third, hn::ShiftRight<4>(third));
+    third = hn::Add(third, hn::ShiftRight<8>(third));
+    third = hn::Add(third, hn::ShiftRight<16>(third));
+    constexpr auto start =
+        static_cast<hn::TFromD<Bits>>((4 * (bias_of<T> - 0.0497) / 3) * (1ULL << fraction_bits_of<T>));
+    Vector inverse = hn::BitCast(Tag(), hn::Sub(hn::Set(Bits(), start), third));
+    for (int step = 0; step < (is_single ? 1 : 2); ++step) {
+      Vector const error = hn::NegMulAdd(hn::Mul(x, inverse), hn::Mul(inverse, inverse), all(1));
+      inverse = hn::MulAdd(hn::Mul(inverse, error), polynomial(error, 14.0 / 81, 2.0 / 9, 1.0 / 3), inverse);
+    }
+    Vector const root = hn::Mul(hn::Mul(a, inverse), inverse);
     Vector const better = hn::MulAdd(hn::Sub(hn::Div(a, hn::Mul(root, root)), root), all(1.0 / 3), root);
-    return hn::IfThenElse(hn::Eq(a, all(0)), a, only(is_below(a, Limits::infinity()), better));
+    Vector const scaled = hn::IfThenElse(is_subnormal, hn::Mul(better, all(0x1p-18)), better);
+    return hn::IfThenElse(hn::Eq(a, all(0)), a, only(is_below(a, Limits::infinity()), scaled));
   }
 
   /// The polynomials interpolate at Chebyshev's nodes: `erf(x) / x - 1` in `x * x` below 1, and from there

@@ -82,8 +82,10 @@ bool is_better_as_sum(expr::Matmul const& matmul) {
   bool const is_narrow = std::min(size_of(matmul.a.type), size_of(matmul.b.type)) < 4;
   if (tiny) return complex || is_narrow;
   if (is_narrow && is_integer(matmul.out.type) && matmul.m == 1 && matmul.n == 1) return true;
-  return complex && std::min(matmul.m, matmul.n) == 1 && std::max(matmul.m, matmul.n) < 8 &&
-         matmul.k >= shortest_dot;
+  if (!complex || std::min(matmul.m, matmul.n) != 1) return false;
+  if (std::max(matmul.m, matmul.n) < 8) return matmul.k >= shortest_dot;
+  // OpenBLAS's gemv would be quicker yet, but reads beyond its arrays.
+  return matmul.m == 1 ? runs_along_rows(matmul.b) : !runs_along_rows(matmul.a);
 }
 
 bool is_better_transposed(expr::Matmul const& matmul) {
