@@ -81,11 +81,8 @@ def matmul(
     `torch.autocast`.
     """
     is_plain = modulus is None and dtype is None and device is None and not memory
-    if (
-        is_plain
-        and "torch" not in sys.modules
-        and (result := _direct.MATMUL.try_run((a, b), out, None)) is not None
-    ):
+    is_plain &= "torch" not in sys.modules or (not is_compiling() and autocast_dtype(a, b) is None)
+    if is_plain and (result := _direct.MATMUL.try_run((a, b), out, None)) is not None:
         return result
     return _multiply("matmul", "{a}, {b}", {"a": a, "b": b}, modulus, out, dtype, device, memory)
 

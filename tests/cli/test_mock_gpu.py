@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -61,3 +62,13 @@ def test_eval_takes_its_operands_to_the_gpu_and_checks_what_comes_back(transom, 
     assert transom("eval", "B", *arguments, **options) == "1 2\n3 4\n"  # A plain copy needs no kernel.
     error = transom.error("eval", "A + B.T", *arguments, "--verify", "-o", old_output, **options)
     assert "the result from cuda:1 differs from the reference loop's" in error
+
+
+def test_check_compares_its_arrays_with_the_gpus(transom, mocked):
+    Path("k.cu").write_text("__global__ void k(float* out, float const* in) { out[threadIdx.x] = 2; }")
+    words = ["check", "k.cu", "k", "zeros:float32[40]", "float32[9]", "--device=cuda:0", "--json"]
+    report = json.loads(transom(*words, "--block=32", env=mocked))
+    assert [(one["array"], one["count"]) for one in report["gpu"]["differences"]] == [("argument 0", 32)]
+    out, errors = transom.run(*words, "--block=64", env=mocked, status=1)
+    assert "gpu" not in json.loads(out)
+    assert "could fault" in errors

@@ -115,3 +115,11 @@ def test_errors_are_within_their_bounds(back_end, dtype, scale):
     errors = {text: worst_error(back_end, text, dtype, round(20_000 * scale)) for text in bounds}
     print(f"\n{back_end} {dtype}:", ", ".join(f"{text} {error:.2f}" for text, error in errors.items()))
     assert all(errors[text] <= bound for text, bound in bounds.items()), errors
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_cube_roots_of_cubes_are_exact_at_every_scale(dtype):
+    info = np.finfo(dtype)
+    exponents = np.arange((info.minexp - info.nmant) // 3 + 1, info.maxexp // 3 - 8)
+    roots = np.ldexp(np.arange(-255, 256, dtype=dtype)[:, None], exponents).astype(dtype)
+    assert np.array_equal(bridge.evaluate("cpu", "cbrt(a)", {"a": roots * roots * roots}), roots)

@@ -60,8 +60,9 @@ struct Test {
       return hn::IfThenElseZero(hn::RebindMask(tag, test(0, strips...)), hn::Set(tag, 1));
     } else {
       std::uint64_t all = 0;
+      constexpr std::int64_t count = hn::MaxLanes(Tag());
 #pragma GCC unroll 8
-      for (std::int64_t at = 0; at < std::int64_t{hn::MaxLanes(tag)}; at += lanes) {
+      for (std::int64_t at = 0; at < count; at += lanes) {
         Byte bits[8];
         hn::StoreMaskBits(Wide(), test(at, strips...), bits);
         hwy::UnsignedFromSize<divide_up(lanes, 8)> word = 0;

@@ -102,6 +102,12 @@ inline bool has_quads() {
 #endif
 }
 
+#if HWY_ARCH_ARM_A64
+asm(".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+    ".equ .Lnumber_v\\n, \\n\n"
+    ".endr");
+#endif
+
 /// VNNI multiplies unsigned bytes by signed ones, and Arm's dot products take two of a kind. Where `b` is of
 /// the wrong kind it is moved by 128, and the kernel takes that many times the sum of each row of `a` off
 /// again. The instructions are in assembly, since each would otherwise need one more compilation of every
@@ -114,11 +120,10 @@ struct QuadMultiplier : PlainMultiplier<std::uint32_t> {
 
   static HWY_INLINE void step(Vector a, Vector b, Vector& sums, Vector& /*spare*/) {
 #if HWY_ARCH_ARM_A64
-    if constexpr (SignedA) {
-      asm(".arch_extension dotprod\nsdot %0.4s, %1.16b, %2.16b" : "+w"(sums.raw) : "w"(a.raw), "w"(b.raw));
-    } else {
-      asm(".arch_extension dotprod\nudot %0.4s, %1.16b, %2.16b" : "+w"(sums.raw) : "w"(a.raw), "w"(b.raw));
-    }
+    // `sdot` or `udot`, by its bits: GNU's assembler takes their names only for Armv8.2.
+    asm(".inst %c3 | (.Lnumber_%2 << 16) | (.Lnumber_%1 << 5) | .Lnumber_%0"
+        : "+w"(sums.raw)
+        : "w"(a.raw), "w"(b.raw), "i"(SignedA ? 0x4e809400 : 0x6e809400));
 #elif HWY_TARGET == HWY_AVX3
     asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"((SignedA ? b : a).raw), "v"((SignedA ? a : b).raw));
 #else

@@ -109,7 +109,7 @@ class Searcher {
   }
 
   template <class Part>
-  static HWY_INLINE auto extreme_lane(Part part, hn::Vec<Part> values) {
+  static HWY_INLINE auto extreme_lane(Part /*part*/, hn::Vec<Part> values) {
     if constexpr (hn::MaxLanes(Part()) == 1) {
       return hn::GetLane(values);
     } else {
