@@ -1,12 +1,37 @@
 #include "check/on_gpu.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <cmath>
+#include <cstdio>
 
 #include "exec/device/memory.hpp"
 #include "exec/device/stream.hpp"
 
 namespace transom::cli {
 namespace {
+
+/// The driver writes a kernel's `printf` on standard output, where the report is to go.
+class Silence {
+ public:
+  Silence() {
+    int const nowhere = ::open("/dev/null", O_WRONLY | O_CLOEXEC);
+    send_to(nowhere);
+  }
+  Silence(Silence const&) = delete;
+  Silence& operator=(Silence const&) = delete;
+  ~Silence() { send_to(kept_); }
+
+ private:
+  static void send_to(int file) {
+    static_cast<void>(std::fflush(stdout));
+    ::dup2(file, STDOUT_FILENO);
+    ::close(file);
+  }
+
+  int kept_ = ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+};
 
 Difference difference_of(check::Array const& array, std::span<std::byte const> ours,
                          std::span<std::byte const> theirs) {
@@ -38,6 +63,7 @@ Difference difference_of(check::Array const& array, std::span<std::byte const> o
 
 GpuRun run_on_gpu(Device device, check::Compiled const& compiled, check::Arguments const& arguments,
                   check::Launch const& launch, check::Check const& check) {
+  Silence const silence;
   std::vector<device::Buffer> buffers;
   std::vector<check::Word> addresses;
   for (check::Array const& array : arguments.arrays) {

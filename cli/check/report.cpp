@@ -74,13 +74,15 @@ std::map<Line, std::vector<Mark>> marks_of(Findings const& findings) {
   }
   if (findings.stopped) marks[findings.stopped->first].push_back({wrong, "stopped here"});
   for (check::LineAccess const& access : findings.accesses) {
-    auto const [requests, units, fewest] = access.cost;
+    auto const [requests, units, fewest, repeats] = access.cost;
+    std::string const turns = repeats == 0 ? "" : fmt::format(", in {:.3g} turns", 1 + repeats / units);
     std::string const each = fmt::format("{:.3g}", units / requests);
     std::string const least = fmt::format("{:.3g}", fewest / requests);
     marks[access.line].push_back(
-        {units > 1.1 * fewest || access.space == check::Space::local ? slow : fine,
-         fmt::format("{} {}: {} {}{}{}", name_of(access.space), name_of(access.kind), each,
-                     unit_of(access.space), each == "1" ? "" : "s", each == least ? "" : ", fewest " + least),
+        {units + repeats > 1.1 * fewest || access.space == check::Space::local ? slow : fine,
+         fmt::format("{} {}: {} {}{}{}{}", name_of(access.space), name_of(access.kind), each,
+                     unit_of(access.space), each == "1" ? "" : "s", each == least ? "" : ", fewest " + least,
+                     turns),
          &access});
   }
   for (auto const& [line, count] : findings.branches) {

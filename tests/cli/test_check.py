@@ -119,6 +119,32 @@ def test_counts_are_of_machine_instructions(check, compiler):
     assert costs(check(source, "k", "float32[128] --block 32"))["shared", "load"] == (1, 4, 4)
 
 
+def test_loads_that_are_merged_across_the_rounds_of_a_loop(check):
+    """Each of 16 warps reads 64 words as 16 vectors, whether the compiler or the assembler unrolls the loop."""
+    source = """__global__ void k(float* out, int n) {
+      __shared__ float s[512], v[512];
+      s[threadIdx.x] = v[threadIdx.x] = out[threadIdx.x];
+      __syncthreads();
+      float sums[8] = {};
+      for (unsigned i = 0; i < 8; ++i) {
+        float const factor = v[i * 64 + threadIdx.x % 64];
+        for (unsigned j = 0; j < 8; ++j) sums[j] += s[(threadIdx.x / 64 * 8 + j) * 8 + i] * factor;  // merged
+      }
+      __syncthreads();
+      for (int j = 0; j < 8; ++j) out[512 * j + threadIdx.x] = sums[j];
+    }"""
+    report = check(source, "k", "float32[4096] 4 --block 512")
+    (loads,) = (one for one in report["accesses"] if one["line"] == report.line("merged"))
+    assert (loads["requests"], loads["wavefronts"]) == (16 * 16, 16 * 32)
+
+
+def test_atomics_on_one_address_move_one_sector_and_take_turns(check):
+    source = "__global__ void k(float* a, float* b) { atomicAdd(a, b[threadIdx.x]); }"
+    report = check(source, "k", "zeros:float32[1] float32[64] --block 64")
+    assert costs(report)["global", "atomic"] == (2, 2, 2)
+    assert "take turns" in report["advice"]
+
+
 @pytest.mark.parametrize(
     ("body", "advice"),
     [
@@ -339,3 +365,7 @@ def test_the_same_launch_on_a_gpu(transom, check, gpus):
     report = json.loads(transom("check", "t.cu", "tiled<float>", *SQUARE.split(), "--device=gpu", "--json"))
     assert report["gpu"]["differences"] == []
     assert report["gpu"]["copy_fraction"] > 0
+    check('#include <cstdio>\n__global__ void k() { printf("once"); }', "k", "--block 1")
+    assert (
+        json.loads(transom("check", "t.cu", "k", "--block=1", "--device=gpu", "--json"))["output"] == "once"
+    )

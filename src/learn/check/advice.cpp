@@ -112,7 +112,8 @@ class Padder {
 
 /// One more sector for a run that is not aligned is found in the cache, and so does not count.
 double waste_of(LineAccess const& access) {
-  auto const [requests, units, fewest] = access.cost;
+  double const units = access.cost.units + access.cost.repeats;
+  double const fewest = access.cost.fewest;
   return access.space == Space::local ? units : units > 1.3 * fewest ? units - fewest : 0;
 }
 
@@ -173,7 +174,7 @@ std::string advise(Findings const& findings, Kernel const& kernel, Record const&
 
   double const all =
       std::transform_reduce(findings.accesses.begin(), findings.accesses.end(), 0.0, std::plus(),
-                            [](LineAccess const& access) { return access.cost.units; });
+                            [](LineAccess const& access) { return access.cost.units + access.cost.repeats; });
   double const wasted =
       std::transform_reduce(findings.accesses.begin(), findings.accesses.end(), 0.0, std::plus(), waste_of);
   if (wasted > 0.1 * all) {

@@ -34,7 +34,7 @@ void extrapolate(Counts& counts, Counts before, double factor) {
     total = certain + (total - certain) * factor;
   };
   for (auto& [site, cost] : counts.accesses) {
-    for (auto const field : {&Cost::requests, &Cost::units, &Cost::fewest})
+    for (auto const field : {&Cost::requests, &Cost::units, &Cost::fewest, &Cost::repeats})
       scale(cost.*field, before.accesses[site].*field);
   }
   for (auto& [at, count] : counts.branches) {
@@ -57,7 +57,8 @@ std::vector<LineAccess> accesses_by_line(Kernel const& kernel, Record const& rec
                             : examples.worst.is_store            ? AccessKind::store
                                                                  : AccessKind::load;
     auto& [sum, worst] = sums[{instruction.line, kind, site.second}];
-    sum = {sum.requests + cost.requests, sum.units + cost.units, sum.fewest + cost.fewest};
+    sum = {sum.requests + cost.requests, sum.units + cost.units, sum.fewest + cost.fewest,
+           sum.repeats + cost.repeats};
     if (worst == nullptr || examples.most_excess > worst->most_excess) worst = &examples;
   }
   std::vector<LineAccess> accesses;
@@ -134,7 +135,7 @@ Check::Check(Compiled const& compiled, Arguments const& arguments, Launch launch
   };
   kernel_ = link(compiled.module, *compiled.entry,
                  {[&](ptx::Variable const& variable) { return place(variable, arguments); }, initialise,
-                  compiled.machine_bytes, launch_.gpu.warp_size});
+                  compiled.machine_accesses, launch_.gpu.warp_size});
   if (shared_bytes() > launch_.gpu.max_shared_bytes_per_block) {
     fail(ErrorCode::invalid_argument, "a block needs {} bytes of shared memory, and {} has {}",
          shared_bytes(), launch_.gpu.name, launch_.gpu.max_shared_bytes_per_block);

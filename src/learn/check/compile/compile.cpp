@@ -251,7 +251,7 @@ class Compilation {
     compiled.registers = number_before(output.log, " registers");
     compiled.shared_bytes = number_before(output.log, " bytes smem");
     compiled.spilled_bytes = number_before(output.log, " bytes spill stores");
-    if (target_ >= 70) compiled.machine_bytes = machine_bytes_in(compiled.cubin);
+    if (target_ >= 70) compiled.machine_accesses = machine_accesses_in(compiled.cubin);
   }
 
   Source const& source_;

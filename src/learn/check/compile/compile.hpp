@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "learn/check/ptx/kernel.hpp"
 #include "learn/check/ptx/syntax.hpp"
 #include "transom/hardware.hpp"
 
@@ -29,7 +30,7 @@ struct Compiled {
   std::optional<int> registers = {};
   std::optional<int> shared_bytes = {};
   int spilled_bytes = 0;
-  std::map<int, int> machine_bytes = {};  ///< As in `Linking`.
+  std::map<int, MachineAccesses> machine_accesses = {};  ///< As in `Linking`.
 
   explicit Compiled(std::string text)
       : ptx(std::make_unique<std::string>(std::move(text))), module(ptx::parse(*ptx)) {}
@@ -38,9 +39,8 @@ struct Compiled {
 /// Throws `invalid_argument` with the compiler's messages, and `device_unavailable` if there is no compiler.
 [[nodiscard]] Compiled compile(Source const& source, hardware::Architecture const& gpu);
 
-/// For each line of the PTX that became loads or stores in a cubin of one kernel, the bytes of the widest.
-/// The assembler merges neighbouring accesses, and drops some. Empty if that cannot be told.
-[[nodiscard]] std::map<int, int> machine_bytes_in(std::string_view cubin);
+/// What each line of the PTX became in a cubin of one kernel. Empty if that cannot be told.
+[[nodiscard]] std::map<int, MachineAccesses> machine_accesses_in(std::string_view cubin);
 
 /// A name that is not C++'s stays as it is.
 [[nodiscard]] std::string demangled(std::string_view name);

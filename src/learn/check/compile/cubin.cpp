@@ -93,22 +93,23 @@ std::map<std::int64_t, int> lines_of(ByteReader program) {
 
 }  // namespace
 
-std::map<int, int> machine_bytes_in(std::string_view cubin) {
+std::map<int, MachineAccesses> machine_accesses_in(std::string_view cubin) {
   std::vector const code = sections_named(cubin, ".text.");
   std::vector const programs = sections_named(cubin, ".nv_debug_line_sass");
   if (code.size() != 1 || programs.size() != 1) return {};
   std::map const lines = lines_of({programs[0]});
-  std::map<int, int> widest;
+  std::map<int, MachineAccesses> accesses;
   for (std::size_t address = 0; address < code[0].size(); address += 16) {
     // Since Volta, loads and stores of each memory have these opcodes, and their size in bits 73 to 75.
     auto const [low, high] = from(code[0], address).take<std::array<std::uint64_t, 2>>();
     auto const after = lines.upper_bound(static_cast<std::int64_t>(address));
     if ((low & 0x1ff) < 0x180 || (low & 0x1ff) > 0x188 || (low & 0x1ff) == 0x182 || after == lines.begin())
       continue;
-    int& bytes = widest[std::prev(after)->second];
-    bytes = std::max(bytes, std::array{1, 1, 2, 2, 4, 8, 16, 16}[high >> 9 & 7]);
+    int const bytes = std::array{1, 1, 2, 2, 4, 8, 16, 16}[high >> 9 & 7];
+    MachineAccesses& made = accesses[std::prev(after)->second];
+    made = {made.count + 1, made.bytes + bytes, std::max(made.widest, bytes)};
   }
-  return widest;
+  return accesses;
 }
 
 }  // namespace transom::check

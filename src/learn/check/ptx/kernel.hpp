@@ -146,7 +146,8 @@ struct Instruction {
   int bytes = 0;                     ///< Of a lane's access.
   /// Of the machine instruction that stands for an access. It is 0 where another has taken over its work.
   int machine_bytes = 0;
-  bool is_atomic = false;  ///< Even as a load or a store.
+  double machine_share = 1;  ///< Less if the machine instruction serves several rounds of a loop.
+  bool is_atomic = false;    ///< Even as a load or a store.
   bool is_volatile = false;
   bool releases = false;
   bool is_aligned = false;  ///< A barrier that all threads must reach at this very instruction.
@@ -183,13 +184,19 @@ struct Kernel {
   std::vector<std::string> files;   ///< At least one.
 };
 
+/// The loads or stores that one line of the PTX became.
+struct MachineAccesses {
+  int count = 0;
+  int bytes = 0;
+  int widest = 0;
+};
+
 struct Linking {
   /// Places a variable that is not in a frame, and gives its address. It is asked once for each.
   std::function<Word(ptx::Variable const&)> place;
   /// Writes a number of a variable's initial value.
   std::function<void(Word address, Word bits, int bytes)> initialise;
-  /// For each line of the PTX that became loads or stores, the widest. Empty if that is unknown.
-  std::map<int, int> machine_bytes = {};
+  std::map<int, MachineAccesses> machine_accesses = {};  ///< By line. Empty if they are unknown.
   int warp_size = 32;
 };
 

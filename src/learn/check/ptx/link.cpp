@@ -1,5 +1,6 @@
 // Gives each name its register, its place in a frame or its address.
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <span>
 
@@ -93,7 +94,12 @@ class Linker final : private Names {
       added.next.to = static_cast<int>(kernel_.instructions.size());
       added.ptx_line = statement.line;
       added.line = line_;
-      added.machine_bytes = machine_bytes_of(added);
+    }
+    for (auto run = kernel_.instructions.begin() + made_.first; run != kernel_.instructions.end();) {
+      auto const end = std::find_if(run + 1, kernel_.instructions.end(),
+                                    [](Instruction const& one) { return one.action == Action::branch; });
+      match_machine({run, end});
+      run = end;
     }
     kernel_.instructions.push_back({.action = Action::leave, .line = line_});
     made_.end = static_cast<int>(kernel_.instructions.size());
@@ -101,12 +107,26 @@ class Linker final : private Names {
     kernel_.functions.push_back(made_);
   }
 
-  [[nodiscard]] int machine_bytes_of(Instruction const& access) const {
-    bool const is_plain = access.action == Action::load || access.action == Action::store;
-    if (access.space == Space::parameter || access.space == Space::constant) return 0;
-    if (!is_plain || linking_.machine_bytes.empty() || access.bytes > 16) return access.bytes;
-    auto const found = linking_.machine_bytes.find(access.ptx_line);
-    return found == linking_.machine_bytes.end() ? 0 : found->second;
+  /// The assembler merges accesses, also across the rounds of a loop that it unrolls. How many copies it has
+  /// made of the instructions between two branches shows in the bytes that they move.
+  void match_machine(std::span<Instruction> run) const {
+    std::vector<std::pair<Instruction*, int>> counts;
+    double own_bytes = 0;
+    double machine_bytes = 0;
+    for (Instruction& access : run) {
+      if (access.space == Space::parameter || access.space == Space::constant) continue;
+      access.machine_bytes = access.bytes;
+      bool const is_plain = access.action == Action::load || access.action == Action::store;
+      if (!is_plain || linking_.machine_accesses.empty() || access.bytes > 16) continue;
+      auto const found = linking_.machine_accesses.find(access.ptx_line);
+      auto const made = found == linking_.machine_accesses.end() ? MachineAccesses{} : found->second;
+      access.machine_bytes = made.widest;
+      own_bytes += access.bytes;
+      machine_bytes += made.bytes;
+      if (made.widest > access.bytes) counts.emplace_back(&access, made.count);
+    }
+    for (auto const& [access, count] : counts)
+      access->machine_share = count / std::max<double>(std::round(machine_bytes / own_bytes), count);
   }
 
   /// The innermost that is in one of the module's files.

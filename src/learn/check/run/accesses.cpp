@@ -299,21 +299,25 @@ void Block::price(Object const& object, hardware::Request& request) {
     address &= ~Word(width - 1);
     if (object.space == Space::local) address = (address / 4 * width_ + lane) * 4 + address % 4;
   });
-  auto const [units, fewest] = arch::units_of(launch_.gpu, request, object.space == Space::shared, is_atomic);
+  bool const is_shared = object.space == Space::shared;
+  auto const [units, fewest] = arch::units_of(launch_.gpu, request, is_shared, is_atomic);
+  int const moved =
+      is_atomic && !is_shared ? arch::units_of(launch_.gpu, request, false, false).taken : units;
   int const parts = std::max(instruction.bytes / width, 1);
   Cost& cost = record_.counts.accesses[{at_, object.space}];
   Examples& examples = record_.examples[{at_, object.space}];
-  auto const seen = static_cast<Word>(cost.requests) / parts;
-  if (object.space == Space::shared && (seen < 8 || std::has_single_bit(seen - 5)))
-    examples.spread.push_back(request);
+  auto const seen = static_cast<Word>(cost.requests / instruction.machine_share) / parts;
+  if (is_shared && (seen < 8 || std::has_single_bit(seen - 5))) examples.spread.push_back(request);
   if (units - fewest > examples.most_excess) {
     examples.object = &object;
     examples.most_excess = units - fewest;
     examples.worst = request;
   }
-  cost.requests += parts;
-  int const times = parts * (width / request.bytes);
-  cost.units += times * units;
+  cost.requests += parts * instruction.machine_share;
+  int const words = width / request.bytes;
+  double const times = parts * words * instruction.machine_share;
+  cost.units += times * moved;
+  cost.repeats += times * (units - moved);
   cost.fewest += times * fewest;
 }
 

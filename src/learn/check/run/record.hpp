@@ -22,6 +22,7 @@ struct Cost {
   double requests = 0;
   double units = 0;
   double fewest = 0;
+  double repeats = 0;  ///< How often L2 goes back to a sector, as atomics on one address take turns.
 };
 
 /// The requests that advice and pictures are made from.
