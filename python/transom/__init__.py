@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import sys
 from dataclasses import dataclass
-from sys import modules as _modules
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
 
 from transom import _core, _direct
@@ -120,7 +119,7 @@ def evaluate(
     such as "q = A * k; q, q.T" returns a tuple, and takes one as `out`. With `order="K"`, results have the
     first operand's order in memory, such as `channels_last`. It is differentiable in PyTorch and JAX.
     """
-    if is_eager := "torch" not in _modules or not _is_compiling():
+    if is_eager := not _is_compiling():
         name = None if dtype is None else _quick_dtype_name(dtype)
         if (result := _try_evaluate(_KNOWN_TEXTS, expression, operands, named, out, name)) is not None:
             return result

@@ -15,11 +15,23 @@ _NUMPYS_OPTIONS = ("axis", "axes", "keepdims", "where", "initial", "casting", "o
 _SIZED_NAMES = ("bfloat", "int", "uint", "float", "complex")
 
 
+_torch: Any = None
+
+
+def has_torch() -> bool:
+    """Dynamo calls this whole. It can import something as it walks `sys.modules`, and then fails."""
+    global _torch
+    _torch = sys.modules.get("torch")
+    return _torch is not None
+
+
+has_torch._dynamo_marked_constant = True  # type: ignore[attr-defined]
+
+
 def is_compiling() -> bool:
     """Whether Dynamo is tracing this, and so must meet no native call."""
-    torch = sys.modules.get("torch")
     try:
-        return torch is not None and torch.compiler.is_dynamo_compiling()
+        return has_torch() and _torch.compiler.is_dynamo_compiling()
     except AttributeError:  # One that is too old for this may still be imported beside NumPy's arrays.
         return False
 
@@ -42,13 +54,12 @@ def tracer_type() -> Any:
 
 def route(*arrays: object) -> Any:
     """_direct, or the module of a framework that has to see the call."""
-    torch = sys.modules.get("torch")
     if is_compiling():
         from transom import _torch_operators
 
-        has_tensor = any(isinstance(array, torch.Tensor) for array in arrays)  # type: ignore[union-attr]
+        has_tensor = any(isinstance(array, _torch.Tensor) for array in arrays)
         return _torch_operators if has_tensor else _torch_operators.UNTRACED
-    tensor = getattr(torch, "Tensor", ())
+    tensor = getattr(_torch, "Tensor", ())
     tracer = tracer_type()
     for array in arrays:
         if isinstance(array, tensor) and not library_of(array).is_plain(array):
@@ -60,7 +71,7 @@ def route(*arrays: object) -> Any:
 
 def autocast_dtype(a: Any, *others: Any) -> Any:
     """What `torch.matmul` would cast them to, or None."""
-    torch = sys.modules["torch"]
+    torch = _torch if has_torch() else None
     is_tensor = isinstance(a, getattr(torch, "Tensor", ()))
     if not (is_tensor and torch._C._is_any_autocast_enabled()):
         return None
@@ -88,7 +99,7 @@ def keeps_order(operation: str, order: str) -> bool:
 def dtype_name(dtype: Any) -> str | None:
     if dtype is None:
         return None
-    if isinstance(dtype, getattr(sys.modules.get("torch"), "dtype", ())):
+    if has_torch() and isinstance(dtype, getattr(_torch, "dtype", ())):
         return str(dtype).removeprefix("torch.")
     if isinstance(dtype, str) and dtype.startswith(_SIZED_NAMES) and dtype[-1].isdigit():
         return dtype

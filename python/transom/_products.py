@@ -8,7 +8,7 @@ from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 from transom import _direct
-from transom._arguments import autocast_dtype, dtype_name, is_compiling, quick_dtype_name, route
+from transom._arguments import autocast_dtype, dtype_name, has_torch, is_compiling, quick_dtype_name, route
 from transom._core import Computation
 
 _LETTERS = ascii_uppercase + ascii_lowercase
@@ -47,7 +47,7 @@ def _multiply(
     arrays = tuple(operands.values())
     if modulus is not None:
         call += ", modulus=" + _integer(operation, "modulus", modulus)
-    elif "torch" in sys.modules and dtype is None and out is None and len(arrays) > 1:
+    elif dtype is None and out is None and len(arrays) > 1:
         dtype = autocast_dtype(*arrays)
     text = "a @ b" if call == "{a}, {b}" else f"{operation}({call.replace('{', '').replace('}', '')})"
     if not is_compiling() and device is None and not memory:
@@ -81,7 +81,7 @@ def matmul(
     `torch.autocast`.
     """
     is_plain = modulus is None and dtype is None and device is None and not memory
-    is_plain &= "torch" not in sys.modules or (not is_compiling() and autocast_dtype(a, b) is None)
+    is_plain &= not has_torch() or (not is_compiling() and autocast_dtype(a, b) is None)
     if is_plain and (result := _direct.MATMUL.try_run((a, b), out, None)) is not None:
         return result
     return _multiply("matmul", "{a}, {b}", {"a": a, "b": b}, modulus, out, dtype, device, memory)

@@ -1,5 +1,7 @@
 """PyTorch's own machinery: autograd, the compiler, the dispatcher and the data loader."""
 
+import sys
+
 import numpy as np
 import pytest
 from built import run_program
@@ -280,6 +282,22 @@ def test_a_compiled_result_has_the_dtype_that_the_true_numbers_give():
         compiled = torch.compile(traced, fullgraph=True, backend="aot_eager", dynamic=True)
         for k in (3, 6):
             assert_equal(compiled(x, k), traced(x, k))
+
+
+def test_dynamo_never_walks_the_table_of_modules(monkeypatch):
+    """PyTorch 2.11 imports as it does so, and then fails."""
+    fused = transom.fuse(lambda x: x + 1)
+
+    def calls(x):
+        y = transom.evaluate("A + A.T", A=transom.transpose(fused(x)), dtype=torch.float32)
+        return transom.einsum("ij,jk", transom.matmul(y, y), y)
+
+    builder, seen = torch._dynamo.variables.builder.VariableBuilder, []
+    wrap = builder._wrap
+    monkeypatch.setattr(builder, "_wrap", lambda self, value: seen.append(value) or wrap(self, value))
+    torch.compile(calls, backend="eager", fullgraph=True)(torch.ones(3, 3))
+    assert seen
+    assert not any(value is sys.modules for value in seen)
 
 
 def test_a_compiled_transpose_has_its_gradient(torch_device):
