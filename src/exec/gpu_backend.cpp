@@ -95,6 +95,11 @@ void GpuLoader::multiply(expr::Matmul const& matmul) {
   take_loaded(std::move(work));
 }
 
+bool GpuLoader::takes_moduli() const {
+  return scratch_limit_ >= gpu::least_residue_scratch && forced_matmul_method() != "portable" &&
+         queue_.compiler_limits().tensor_cores != arch::TensorCores::none;
+}
+
 gpu::MatmulPlan GpuLoader::plan(expr::Matmul const& matmul) {
   // Floats use no tensor cores of ours.
   bool const integers = is_integer(matmul.out.type);

@@ -37,6 +37,7 @@ class GpuLoader : public gpu::Planner {
   GpuLoader(gpu::Queue const& queue, Options const& options);
 
   void multiply(expr::Matmul const& matmul) override;
+  [[nodiscard]] bool takes_moduli() const override;
 
  protected:
   virtual void take_loaded(LoadedLaunch launch) = 0;

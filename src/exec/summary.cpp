@@ -78,6 +78,7 @@ class Narrator final : public expr::Backend {
     expr::MatmulAsSum const sum(matmul);
     tell("matmul", sum.step().nest, {sum.step().nest.output()});
   }
+  [[nodiscard]] bool takes_moduli() const override { return kernels_ && kernels_->takes_moduli(); }
   [[nodiscard]] bool searches() const override { return !kernels_; }
   void search(expr::Search const& step) override {
     LoopNest nest = step.nest;

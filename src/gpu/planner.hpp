@@ -25,8 +25,9 @@ struct Memset {
 };
 
 /// All but the first two have a `kernel_call`.
-using Launch = std::variant<Memcpy, Memset, DirectPlan, PiecesPlan, TilePlan, ProgramLaunch, IndicesLaunch,
-                            SquareTileSwap, ElementSwap, PortableLaunch, SplitLaunch, TensorLaunch>;
+using Launch =
+    std::variant<Memcpy, Memset, DirectPlan, PiecesPlan, TilePlan, ProgramLaunch, IndicesLaunch,
+                 SquareTileSwap, ElementSwap, PortableLaunch, SplitLaunch, TensorLaunch, JoinLaunch>;
 
 class Planner : public expr::DeviceBackend, private MatmulLauncher {
  public:
@@ -46,6 +47,7 @@ class Planner : public expr::DeviceBackend, private MatmulLauncher {
   [[nodiscard]] bool holds_spans(expr::Fusion const& step) const override;
   void write_indices(View const& out) override;
   void multiply(expr::Matmul const& matmul) override;
+  [[nodiscard]] bool takes_moduli() const override { return gpu_.tensor_cores != arch::TensorCores::none; }
   void transpose_squares(Squares const& squares) override;
 
  protected:
@@ -69,6 +71,7 @@ class Planner : public expr::DeviceBackend, private MatmulLauncher {
   void launch(PortableLaunch const& work) override { take(work, nullptr); }
   void launch(SplitLaunch const& work) override { take(work, nullptr); }
   void launch(TensorLaunch const& work) override { take(work, nullptr); }
+  void launch(JoinLaunch const& work) override { take(work, nullptr); }
 
   arch::GpuLimits gpu_;
   /// By layout. A transpose in place makes the same few copies at hundreds of offsets.

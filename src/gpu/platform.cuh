@@ -70,6 +70,16 @@ TRANSOM_INLINE unsigned pick_bytes(unsigned low, unsigned high, unsigned selecto
   return __byte_perm(low, high, selector);
 }
 
+/// `sum` plus the products of four pairs of unsigned bytes.
+TRANSOM_INLINE unsigned dot_bytes(unsigned a, unsigned b, unsigned sum) {
+#if __CUDA_ARCH__ >= 610
+  asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+#else
+  for (int at = 0; at < 32; at += 8) sum += (a >> at & 0xFF) * (b >> at & 0xFF);
+#endif
+  return sum;
+}
+
 /// An atomic `|=`. Most callers find their bits set already, and only read.
 TRANSOM_INLINE void set_bits(unsigned* bits, unsigned more) {
   if ((more & ~*static_cast<unsigned volatile*>(bits)) != 0) atomicOr(bits, more);

@@ -33,7 +33,7 @@ SingleMatmul single_matmul(expr::Matmul const& matmul, OperandErrorBounds const&
     return Matrix{matmul.matrix(stack, index), stack.type, rows, columns, stack.row_stride,
                   stack.column_stride};
   };
-  auto const& [batch, m, n, k, out, a, b] = matmul;
+  auto const& [batch, m, n, k, out, a, b, modulo] = matmul;
   return {matrix(out, m, n),
           {matrix(a, m, k), error_bounds.a ? std::optional(matrix(*error_bounds.a, m, k)) : std::nullopt},
           {matrix(b, k, n), error_bounds.b ? std::optional(matrix(*error_bounds.b, k, n)) : std::nullopt}};

@@ -108,7 +108,7 @@ void RecordingBackend::reduce(expr::Reduction const& step) {
 }
 
 void RecordingBackend::multiply(expr::Matmul const& matmul) {
-  auto const& [batch, m, n, k, out, a, b] = matmul;
+  auto const& [batch, m, n, k, out, a, b, modulo] = matmul;
   EXPECT_GE(k, 2);
   EXPECT_LE(std::abs(out.column_stride), std::abs(out.row_stride));
   expr::MatmulAsSum const sum(matmul);

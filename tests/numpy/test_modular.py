@@ -59,7 +59,7 @@ def terms_where_the_method_changes(modulus):
     for small in range(256, 100, -1):
         if all(math.gcd(small, other) == 1 for other in taken):
             taken.append(small)
-            capacities += [math.prod(taken) * 100 // 201, math.prod(taken) // 2]
+            capacities += [math.prod(taken) * 100 // 204, math.prod(taken) // 2]
     limits = {capacity // (modulus // 2) ** 2 for capacity in capacities} | {2**17 - 1}
     return sorted(terms + step for terms in limits for step in (0, 1) if 1 <= terms <= 10**6)
 
@@ -73,8 +73,61 @@ def test_every_entry_at_an_extreme(modulus):
         assert product("cpu", rows, rows.T, modulus).tolist() == expected.tolist(), terms
 
 
+@pytest.fixture(params=["emulator", "gpu", "gpu-mma"])
+def tensor_cores(request, monkeypatch):
+    way, _, method = request.param.partition("-")
+    if way == "gpu" and (reason := bridge.why_no_gpu()):
+        pytest.skip(f"no GPU: {reason}")
+    monkeypatch.setenv("TRANSOM_GPU_PRODUCT", method)
+    return way
+
+
+def test_random_operands_on_tensor_cores(tensor_cores, scale):
+    for seed in range(int(scale * 12)):
+        random = np.random.default_rng(seed)
+        modulus = MODULI[9:][seed * 5 % 14]
+        batch, (m, n, k) = [(), (2,)][seed % 4 == 3], random.integers((32, 32, 2), (50, 70, 40))
+        dtypes = [*INTEGERS[-4:], *INTEGERS[-2:], "i1", "u2"]
+        a, b = (
+            any_integers(random, (*batch, m, k), dtypes[seed % 8]),
+            any_integers(random, (k, n), dtypes[2 + seed // 2 % 2]),
+        )
+        a, b = (np.asfortranarray(a), b) if seed % 3 else (b.T, a.swapaxes(-1, -2))
+        assert product(tensor_cores, a, b, modulus).tolist() == (exact(a) @ exact(b) % modulus).tolist(), seed
+
+
+@pytest.mark.parametrize(
+    ("modulus", "dtype"),
+    [(2**31 - 1, "u4"), (2**40, "i8"), (2**63 + 1, "u8"), (2**64 - 59, "u8"), (2**64 - 59, "i8")],
+)
+def test_extremes_on_tensor_cores(tensor_cores, modulus, dtype):
+    """Their kernels take unreduced factors too, so a dtype's own range sets where the method changes."""
+    least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
+    half = modulus // 2
+    values = [
+        least,
+        most,
+        most // 2,
+        most // 2 + 1,
+        half,
+        half - 1,
+        min(half + 1, most),
+        min(modulus - 1, most),
+    ]
+    extremes = np.array(values * 4, dtype)
+    lengths = {
+        *terms_where_the_method_changes(modulus),
+        *terms_where_the_method_changes(2 * min(most + 1, 2**63)),
+    }
+    for terms in sorted({*lengths, 2, 2**16, 2**16 + 1, 10**6}):
+        if terms > 1 and (tensor_cores == "gpu" or terms < 130):
+            rows = np.broadcast_to(extremes[:, None], (32, terms))
+            expected = np.outer(exact(extremes), exact(extremes)) * terms % modulus
+            assert product(tensor_cores, rows, rows.T, modulus).tolist() == expected.tolist(), terms
+
+
 @pytest.mark.parametrize("modulus", [2**49 + 1, 2**63 + 1, 2**64 - 1, 2**64])
-def test_results_near_0_and_near_half_the_modulus(modulus):
+def test_results_near_0_and_near_half_the_modulus(back_end, modulus):
     wanted = [
         (centre + step) % modulus
         for centre in (0, modulus // 4, modulus // 2, -modulus // 4)
@@ -82,7 +135,8 @@ def test_results_near_0_and_near_half_the_modulus(modulus):
     ]
     big = modulus // 2 - 12345
     rows = np.array([[big, (value - big * big) % modulus] for value in wanted], "u8")
-    assert product("cpu", rows, np.array([big, 1], "u8"), modulus).tolist() == wanted
+    found = product(back_end, rows, np.array([[big] * 40, [1] * 40], "u8"), modulus)
+    assert found.T.tolist() == [wanted] * 40
 
 
 @pytest.mark.parametrize("way", ["cpu", "emulator", "ptx", "gpu"])

@@ -203,6 +203,10 @@ Graph derive_graph(Syntax const& syntax, std::span<Transform const> transforms, 
       builder.site.fail("the derivative needs the elements of an operand that was not kept for it");
   }
   std::erase_if(graph.positions, [&](auto const& position) { return !needed[position.first]; });
+  // What was saved for a gradient may stand for a part of one, whose factors are then not kept.
+  if (std::ranges::any_of(graph.nodes,
+                          [](GraphNode const& node) { return node.is(Op::input) && node.array == nullptr; }))
+    graph.modular_products.clear();
   return std::move(graph);
 }
 

@@ -73,6 +73,18 @@ struct Spread {
   AxisSet reduced;
 };
 
+struct Modulo {
+  std::uint64_t modulus = 0;  ///< With none, sums wrap.
+  /// Bounds the product of two elements. A uint64 counts as an int64 of the same residue.
+  double largest_term = 0;
+};
+
+/// Says that a node is the matmul of two stored stacks with a modulus, for a back end that has that.
+struct ModularProduct {
+  std::vector<int> factors;
+  Modulo modulo;
+};
+
 /// Points into the operands that it was made from.
 struct Graph {
   /// Each comes after its arguments. Some may be unused.
@@ -85,8 +97,9 @@ struct Graph {
   bool is_typed_by_value = false;
   /// For each node of the syntax, its own if it is an array, and otherwise -1.
   std::vector<int> of_syntax = {};
-  std::map<int, Position> positions = {};  ///< By node.
-  std::map<int, Spread> spreads = {};      ///< By node.
+  std::map<int, Position> positions = {};               ///< By node.
+  std::map<int, Spread> spreads = {};                   ///< By node.
+  std::map<int, ModularProduct> modular_products = {};  ///< By node.
 
   /// For each node, whether it is one of these or is needed to compute one.
   [[nodiscard]] std::vector<bool> needed_by(std::span<int const> roots) const;

@@ -96,12 +96,10 @@ int matmul_node(GraphBuilder& graph, int a, int b, Modulus modulus) {
   Dims shape = broadcast_shape(batch_of(left), batch_of(right));
   shape.push_back(rows_of(left));
   shape.push_back(columns_of(right));
-  std::optional<Type> const type =
-      modulus ? std::optional(residue_type(graph, std::array{a, b}, *modulus)) : std::nullopt;
-  return drop_axes(graph,
-                   type ? graph.cast(modular_matrices_node(graph, a, b, shape, *modulus), *type)
-                        : matrices_node(graph, a, b, shape),
-                   AxisSet().set(shape.size() - 2, is_row).set(shape.size() - 1, is_column));
+  return drop_axes(
+      graph,
+      modulus ? modular_matrices_node(graph, a, b, shape, *modulus) : matrices_node(graph, a, b, shape),
+      AxisSet().set(shape.size() - 2, is_row).set(shape.size() - 1, is_column));
 }
 
 Term builtin::matrix_power(TermBuilder& graph, Arguments given) {

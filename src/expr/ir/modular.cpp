@@ -6,6 +6,7 @@
 // the Chinese remainder theorem. This is Ozaki's scheme II (arXiv:2504.08009).
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "core/permutation.hpp"
 #include "expr/ir/elementwise.hpp"
@@ -48,18 +49,6 @@ Reduced centred(GraphBuilder& graph, int x, Integer modulus) {
   return {graph.cast(x, narrowest_signed((modulus - 1) / 2)), modulus / 2};
 }
 
-/// The fewest whose product is safely over twice `largest`: the largest that are coprime and suit an int8.
-std::vector<int> small_moduli(long double largest) {
-  std::vector<int> moduli;
-  long double product = 1;
-  for (int next = 256; product < 2.01L * largest; --next) {
-    if (std::ranges::any_of(moduli, [&](int taken) { return std::gcd(taken, next) != 1; })) continue;
-    moduli.push_back(next);
-    product *= next;
-  }
-  return moduli;
-}
-
 /// Arrays have an axis for the small moduli just before their last, so that a row's residues are made
 /// together.
 class Residues {
@@ -71,12 +60,7 @@ class Residues {
 
   /// A stack of int8 matrices. Those of the left factor carry the inverses that joining needs.
   int split(Reduced const& x, bool is_left) {
-    auto const factor = [&](int own) {
-      Integer const others = product_without(own, own);
-      int inverse = 1;
-      while (is_left && inverse * others % own != 1) ++inverse;
-      return Integer{inverse};
-    };
+    auto const factor = [&](int own) { return Integer{is_left ? inverse_of_others(moduli_, own) : 1}; };
     auto const spread = [&](int part) {
       return graph_.cast(insert_axes(graph_, graph_.stored(part), graph_.rank(part) - 1), Type::float64);
     };
@@ -106,7 +90,7 @@ class Residues {
     multiples = with_number(graph_, Op::add, multiples, Integer{1} << (fraction_bits - 1));
     multiples = with_number(graph_, Op::shift_right, multiples, Integer{fraction_bits});
     auto const digits = [&](int shift, Integer mask) {
-      auto const of = [&](int own) { return product_without(own, modulus_) >> shift & mask; };
+      auto const of = [&](int own) { return product_without(moduli_, own, modulus_) >> shift & mask; };
       return graph_.apply(Op::subtract,
                           {weighted_sum(of), with_number(graph_, Op::multiply, multiples, of(0))});
     };
@@ -115,12 +99,6 @@ class Residues {
   }
 
  private:
-  [[nodiscard]] Integer product_without(int own, Integer modulus) const {
-    Integer product = 1;
-    for (int const other : moduli_) product = other == own ? product : product * other % modulus;
-    return product;
-  }
-
   /// A column with `value(modulus)` for each.
   template <class Value>
   int table(Type type, Value const& value) {
@@ -191,7 +169,75 @@ std::int64_t panel_rows(Graph const& graph, Dims const& shape, std::int64_t modu
   return math::divide_up(rows, std::min(math::divide_up(rows, wanted), most_panels));
 }
 
+int exact_product(GraphBuilder& graph, int a, int b, long double largest) {
+  Type const sum = largest <= INT32_MAX ? Type::int32 : Type::int64;
+  return matmul_node(graph, graph.cast(a, sum), graph.cast(b, sum));
+}
+
+int product_by_residues(GraphBuilder& graph, Reduced const& left, Reduced const& right, Dims const& shape,
+                        long double largest, Integer modulus) {
+  std::size_t const row_axis = graph.rank(left.node) - 2;
+  std::int64_t const terms = graph.shape(left.node)[row_axis + 1];
+  Residues residues(graph, small_moduli(largest), modulus);
+  int const columns = residues.split(right, false);
+  std::int64_t const rows = shape[shape.size() - 2];
+  std::int64_t const step = panel_rows(graph.graph(), shape, residues.count());
+  std::vector<int> panels;
+  for (std::int64_t first = 0; first < rows; first += step) {
+    Reduced const part{graph.slice(left.node, row_axis, first, std::min(step, rows - first)), left.bound};
+    int const panel =
+        residues.join(exact_product(graph, residues.split(part, true), columns, 0x1p14L * terms));
+    panels.push_back(step == rows ? panel : graph.stored(panel));
+  }
+  return graph.concatenate(panels, shape.size() - 2);
+}
+
+/// For a back end's own kernels. They reduce any integer, so a factor is centred only if that saves a
+/// product.
+ModularProduct whole_product(GraphBuilder& graph, std::array<int, 2> const& given,
+                             std::array<Reduced, 2> factors, std::int64_t terms, Integer modulus) {
+  auto const largest_term = [&] {
+    return static_cast<double>(factors[0].bound) * static_cast<double>(factors[1].bound);
+  };
+  auto const count = [&] { return small_moduli(largest_term() * static_cast<double>(terms)).size(); };
+  std::size_t const fewest = count();
+  std::vector<int> nodes;
+  for (std::size_t side = 0; side < 2; ++side) {
+    int const x =
+        graph.type(given[side]) == Type::boolean ? graph.cast(given[side], Type::uint8) : given[side];
+    Integer const bound = std::min(range_of(graph.type(x)).most + 1, two_to_the_64 / 2);
+    Reduced const small = std::exchange(factors[side], {x, given[side] == x ? bound : 1});
+    if (count() > fewest) factors[side] = small;
+    nodes.push_back(graph.stored(factors[side].node));
+  }
+  return {nodes, {static_cast<std::uint64_t>(modulus), largest_term()}};
+}
+
 }  // namespace
+
+std::vector<int> small_moduli(long double largest) {
+  std::vector<int> moduli;
+  long double product = 1;
+  for (int next = 256; product < 2.04L * largest; --next) {
+    if (std::ranges::any_of(moduli, [&](int taken) { return std::gcd(taken, next) != 1; })) continue;
+    moduli.push_back(next);
+    product *= next;
+  }
+  return moduli;
+}
+
+Integer product_without(std::span<int const> moduli, int own, Integer modulus) {
+  Integer product = 1;
+  for (int const other : moduli) product = other == own ? product : product * other % modulus;
+  return product;
+}
+
+int inverse_of_others(std::span<int const> moduli, int own) {
+  auto const others = static_cast<int>(product_without(moduli, own, own));
+  int inverse = 1;
+  while (inverse * others % own != 1) ++inverse;
+  return inverse;
+}
 
 Modulus modulus_of(TermBuilder& graph, Term const& term) {
   if (term.is_none()) return std::nullopt;
@@ -238,34 +284,26 @@ int residue_node(GraphBuilder& graph, int x, Integer modulus) {
 int modular_matrices_node(GraphBuilder& graph, int a, int b, Dims const& shape, Integer modulus) {
   constexpr std::int64_t most_terms = std::int64_t{1} << 30;
   std::int64_t const terms = graph.shape(a)[graph.rank(a) - 1];
-  if (terms == 0 || size_of(shape) == 0) return graph.constant(Type::uint64, {}, shape);
+  Type const type = residue_type(graph, std::array{a, b}, modulus);
+  if (terms == 0 || size_of(shape) == 0) return graph.constant(type, {}, shape);
   if (terms > most_terms) graph.site.fail("with a modulus, a sum can have 2^30 terms, not {}", terms);
   if (shape.size() == max_rank) graph.site.fail("with a modulus, a product can have {} axes", max_rank - 1);
-  if (graph.purpose == Purpose::pairing)
-    return matmul_node(graph, graph.cast(a, Type::uint64), graph.cast(b, Type::uint64));
+  if (graph.purpose == Purpose::pairing || modulus == two_to_the_64)
+    return graph.cast(matmul_node(graph, graph.cast(a, Type::uint64), graph.cast(b, Type::uint64)), type);
   Reduced const left = centred(graph, a, modulus);
   Reduced const right = centred(graph, b, modulus);
-  auto const exact_product = [&](int x, int y, long double largest) {
-    Type const sum = largest <= INT32_MAX ? Type::int32 : Type::int64;
-    return matmul_node(graph, graph.cast(x, sum), graph.cast(y, sum));
-  };
   long double const largest =
       static_cast<long double>(left.bound) * static_cast<long double>(right.bound) * terms;
   if (largest < 0x1.ffffp62L)
-    return residue_node(graph, exact_product(left.node, right.node, largest), modulus);
+    return graph.cast(residue_node(graph, exact_product(graph, left.node, right.node, largest), modulus),
+                      type);
 
-  Residues residues(graph, small_moduli(largest), modulus);
-  int const columns = residues.split(right, false);
-  std::int64_t const rows = shape[shape.size() - 2];
-  std::int64_t const step = panel_rows(graph.graph(), shape, residues.count());
-  std::vector<int> panels;
-  for (std::int64_t first = 0; first < rows; first += step) {
-    Reduced const part{graph.slice(left.node, graph.rank(a) - 2, first, std::min(step, rows - first)),
-                       left.bound};
-    int const panel = residues.join(exact_product(residues.split(part, true), columns, 0x1p14L * terms));
-    panels.push_back(step == rows ? panel : graph.stored(panel));
-  }
-  return graph.concatenate(panels, shape.size() - 2);
+  // Its factors must come before the node. Tensor cores would be mostly idle on a smaller result.
+  ModularProduct whole = whole_product(graph, {a, b}, {left, right}, terms, modulus);
+  int const product = graph.cast(product_by_residues(graph, left, right, shape, largest, modulus), type);
+  if (terms > 1 && shape[shape.size() - 2] * shape[shape.size() - 1] >= 1024)
+    graph.graph().modular_products.emplace(product, std::move(whole));
+  return product;
 }
 
 }  // namespace transom::expr

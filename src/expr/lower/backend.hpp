@@ -63,6 +63,9 @@ class Backend {
   virtual void reduce(Reduction const& step) = 0;
   virtual void multiply(Matmul const& matmul) = 0;
 
+  /// Whether it multiplies with a modulus. If not, it is given plain matmuls and arithmetic instead.
+  [[nodiscard]] virtual bool takes_moduli() const { return false; }
+
   /// Unless the back end knows better, each result takes a pass of its own.
   virtual void fuse(Fusion const& step);
 

@@ -202,9 +202,10 @@ class Lowering {
   Lowering(Graph const& graph, Steps plan)
       : graph_(graph), plan_(std::move(plan)), memory_(graph.nodes.size()), readers_(graph.nodes.size()) {}
 
-  Steps run(std::span<Strided const> outputs, bool may_search) && {
+  Steps run(std::span<Strided const> outputs, Backend const& backend) && {
+    if (!graph_.modular_products.empty() && backend.takes_moduli()) products_ = graph_.modular_products;
     for (auto const& [at, position] : graph_.positions) {
-      if (std::optional<Strided> const lines = may_search ? lines_of(position) : std::nullopt)
+      if (std::optional<Strided> const lines = backend.searches() ? lines_of(position) : std::nullopt)
         searched_[at] = *lines;
     }
     std::vector<std::size_t> wanted;
@@ -215,7 +216,10 @@ class Lowering {
     }
     for (std::size_t at = readers_.size(); at-- > 0;) {
       if (searched_.contains(static_cast<int>(at))) continue;
-      for (int const argument : graph_.nodes[at].arguments) readers_[argument] += readers_[at] != 0 ? 1 : 0;
+      auto const product = products_.find(static_cast<int>(at));
+      for (int const argument :
+           product != products_.end() ? product->second.factors : graph_.nodes[at].arguments)
+        readers_[argument] += readers_[at] != 0 ? 1 : 0;
     }
     std::erase_if(wanted, [&](std::size_t at) { return writes_directly(graph_.outputs[at], outputs[at]); });
     for (int at = 0; at < std::ssize(readers_); ++at) {
@@ -226,6 +230,19 @@ class Lowering {
   }
 
  private:
+  [[nodiscard]] NodeKind kind_of(int at) const {
+    return products_.contains(at) ? NodeKind::matmul : graph_.nodes[at].kind;
+  }
+
+  void multiply(int at, Strided const& target) {
+    auto const [factors, modulo] =
+        products_.contains(at) ? products_.at(at) : ModularProduct{graph_.nodes[at].arguments, {}};
+    emit({.kind = Step::Kind::matmul,
+          .inputs = {*memory_[factors[0]], *memory_[factors[1]]},
+          .results = {{0, target}},
+          .modulo = modulo});
+  }
+
   /// The terms with their reduced axes as one more at the end, if they are a view of an operand that has long
   /// runs.
   std::optional<Strided> lines_of(Position const& position) {
@@ -269,7 +286,7 @@ class Lowering {
     if (is_rounded) at = graph_.nodes[at].arguments[0];
     for (; readers_[at] == 1; at = graph_.nodes[at].arguments[0]) {
       GraphNode const& move = graph_.nodes[at];
-      if (move.kind != NodeKind::view && move.kind != NodeKind::reshape) break;
+      if (kind_of(at) != NodeKind::view && kind_of(at) != NodeKind::reshape) break;
       Dims const& from = graph_.nodes[move.arguments[0]].shape;
       std::optional<Dims> const strides = move.kind == NodeKind::view
                                               ? strides_before_view(move, from, target)
@@ -278,7 +295,7 @@ class Lowering {
       target.shape = from;
       target.strides = *strides;
     }
-    NodeKind const kind = graph_.nodes[at].kind;
+    NodeKind const kind = kind_of(at);
     if (readers_[at] != 1 || (kind != NodeKind::reduction && kind != NodeKind::matmul)) return false;
     if (is_rounded && (kind != NodeKind::reduction || graph_.nodes[at].reduction != Reduce::sum ||
                        graph_.nodes[at].dtype != float32))
@@ -294,7 +311,7 @@ class Lowering {
       return memory_[at] ? *memory_[at] : add_temporary(plan_, node.dtype, node.shape, model);
     };
     std::optional<Strided> made;
-    switch (node.kind) {
+    switch (kind_of(at)) {
       case NodeKind::element:
         if (node.array != nullptr) made = Strided::of(*node.array);
         break;
@@ -313,10 +330,7 @@ class Lowering {
         break;
       case NodeKind::matmul:
         made = target({});
-        emit({Step::Kind::matmul,
-              {*memory_[node.arguments[0]], *memory_[node.arguments[1]]},
-              {},
-              {{0, *made}}});
+        multiply(at, *made);
         break;
       case NodeKind::concatenate:
         for (int const argument : node.arguments) store_if_small(argument);
@@ -562,16 +576,17 @@ class Lowering {
   Graph const& graph_;
   Steps plan_;
   std::vector<std::optional<Strided>> memory_;
-  std::vector<int> readers_;         ///< Among the outputs and the nodes that they need.
-  std::vector<AxisSet> joins_;       ///< Of the first few nodes.
-  std::map<int, Strided> searched_;  ///< The lines of those positions that a search finds.
-  std::set<int> totals_;             ///< The temporaries that reductions write.
+  std::vector<int> readers_;                ///< Among the outputs and the nodes that they need.
+  std::vector<AxisSet> joins_;              ///< Of the first few nodes.
+  std::map<int, Strided> searched_;         ///< The lines of those positions that a search finds.
+  std::map<int, ModularProduct> products_;  ///< Those that the back end takes whole.
+  std::set<int> totals_;                    ///< The temporaries that reductions write.
 };
 
 }  // namespace
 
-Steps lower(Graph const& graph, Steps plan, std::span<Strided const> outputs, bool may_search) {
-  return Lowering(graph, std::move(plan)).run(outputs, may_search);
+Steps lower(Graph const& graph, Steps plan, std::span<Strided const> outputs, Backend const& backend) {
+  return Lowering(graph, std::move(plan)).run(outputs, backend);
 }
 
 }  // namespace transom::expr

@@ -53,7 +53,7 @@ Matrices matrices_of(ConstView const& view) {
 }
 
 MatmulAsSum::MatmulAsSum(Matmul const& matmul) : output_type_(matmul.out.type) {
-  auto const& [batch, m, n, k, out, a, b] = matmul;
+  auto const& [batch, m, n, k, out, a, b, modulo] = matmul;
   Type const sum = matmul.sum_type();
   auto const add_factor = [&](int index, Type type) {
     auto& instructions = program_.instructions;
@@ -77,7 +77,7 @@ namespace {
 using math::divide_up;
 
 Matmul panel_at(Matmul matmul, Panel const& size, Panel const& corner) {
-  auto& [batch, m, n, k, out, a, b] = matmul;
+  auto& [batch, m, n, k, out, a, b, modulo] = matmul;
   out.data += corner.m * out.row_stride + corner.n * out.column_stride;
   a.data += corner.m * a.row_stride + corner.k * a.column_stride;
   b.data += corner.k * b.row_stride + corner.n * b.column_stride;

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include "expr/ir/program.hpp"
+#include "expr/ir/graph.hpp"
 #include "expr/lower/bindings.hpp"
 #include "math/value.hpp"
 #include "transom/view.hpp"
@@ -29,7 +29,7 @@ struct Matrices {
 /// size, and the output shares no byte with an input.
 ///
 /// - Integers: an input's type can be narrower than the output's, and of either sign. Its values are extended
-///   as its own type says, and the sums wrap in the output's.
+///   as its own type says, and the sums wrap in the output's. With a modulus, they have any integer types.
 /// - Floats: all three have one type, and each has a layout that BLAS takes: one stride is the element's
 ///   size, and the other is at least what that spans. 16-bit floats are summed in float32 and rounded once,
 ///   so on a GPU a panel with only a part of K has an output of float32.
@@ -44,6 +44,7 @@ struct Matmul {
   Matrices out;
   Matrices a;
   Matrices b;
+  Modulo modulo = {};
 
   [[nodiscard]] std::int64_t batch_size() const {
     std::int64_t size = 1;
@@ -56,7 +57,7 @@ struct Matmul {
 
   /// The output's transpose, as `b` transposed times `a` transposed.
   [[nodiscard]] Matmul transposed() const {
-    return {batch, n, m, k, out.transposed(), b.transposed(), a.transposed()};
+    return {batch, n, m, k, out.transposed(), b.transposed(), a.transposed(), modulo};
   }
 
   [[nodiscard]] Matmul bound(Bindings const& bind) const {

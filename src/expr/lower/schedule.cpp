@@ -149,7 +149,7 @@ class Scheduler {
         return run_step(step, out, inputs);
       case Step::Kind::matmul:
         return schedule_matmul(backend_, temporaries_, out, inputs[0], inputs[1],
-                               *(step.inputs[0].shape.end() - 1));
+                               *(step.inputs[0].shape.end() - 1), step.modulo);
       case Step::Kind::indices:
         return backend_.write_indices(out);
       case Step::Kind::search: {
@@ -234,7 +234,7 @@ Steps steps_of(Backend const& backend, Graph const& graph, std::span<View const>
     return backend.moves_vectors() ? with_wide_words(std::move(step)) : step;
   };
   auto const fused = [&](bool is_hopeful) {
-    Steps made = lower(graph, {{}, plan.temporaries, is_hopeful}, targets, backend.searches());
+    Steps made = lower(graph, {{}, plan.temporaries, is_hopeful}, targets, backend);
     std::vector<std::byte*> const no_memory(made.temporaries.size());
     fuse(made, [&](Step const& step) { return backend.holds_spans(fusion_of(as_run(step), {}, no_memory)); });
     return made;

@@ -21,6 +21,6 @@ void schedule_copy(Backend& backend, View const& out, ConstView const& in);
 /// Brings a matmul into the form that back ends take. `out` has at least two axes. The inputs broadcast to
 /// its batch, and to `k` on their inner axis.
 void schedule_matmul(Backend& backend, Temporaries& temporaries, View const& out, ConstView const& a,
-                     ConstView const& b, std::int64_t k);
+                     ConstView const& b, std::int64_t k, Modulo modulo);
 
 }  // namespace transom::expr

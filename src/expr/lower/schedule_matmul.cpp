@@ -46,7 +46,7 @@ bool lengthen(std::int64_t& length, std::int64_t extent, std::int64_t& out_strid
 }
 
 void add_batch_axis(Matmul& matmul, BatchAxis const& axis) {
-  auto& [batch, m, n, k, out, a, b] = matmul;
+  auto& [batch, m, n, k, out, a, b, modulo] = matmul;
   if (axis.b == 0 && lengthen(m, axis.extent, out.row_stride, axis.out, a.row_stride, axis.a)) return;
   if (axis.a == 0 && lengthen(n, axis.extent, out.column_stride, axis.out, b.column_stride, axis.b)) return;
   if (std::size_t const last = batch.size() - 1;
@@ -98,8 +98,9 @@ bool output_may_overlap(Matmul const& matmul) {
 }  // namespace
 
 void schedule_matmul(Backend& backend, Temporaries& temporaries, View const& out, ConstView const& a,
-                     ConstView const& b, std::int64_t k) {
+                     ConstView const& b, std::int64_t k, Modulo modulo) {
   Matmul matmul = matmul_of(out, a, b, k);
+  matmul.modulo = modulo;
   std::vector<void*> taken;
   auto const dense_like = [&](View const& view) {
     View dense = temporaries.take(view.dtype(), view.shape());

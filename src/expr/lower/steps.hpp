@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "expr/ir/graph.hpp"
+#include "expr/lower/backend.hpp"
 
 namespace transom::expr {
 
@@ -48,6 +49,7 @@ struct Step {
   Program program = {};
   std::vector<Result> results = {};
   std::vector<Result> inner = {};  ///< As in `Fusion`.
+  Modulo modulo = {};              ///< Of a matmul.
 
   /// Each gives the number of an instruction, which may be one that the program had.
   int load(Strided const& array);
@@ -78,7 +80,8 @@ struct Steps {
 [[nodiscard]] Strided add_temporary(Steps& plan, DType dtype, Dims const& shape, Dims const& model = {});
 
 /// Each step has one result. An output that is empty gets none.
-[[nodiscard]] Steps lower(Graph const& graph, Steps plan, std::span<Strided const> outputs, bool may_search);
+[[nodiscard]] Steps lower(Graph const& graph, Steps plan, std::span<Strided const> outputs,
+                          Backend const& backend);
 
 /// Merges steps that walk one array alike, so that it is read once. A reduction joins what uses it only if
 /// the back end `holds_spans` of the step that they would make.

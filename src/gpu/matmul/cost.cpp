@@ -34,16 +34,25 @@ double tiled_time(Tuning const& tuning, MatmulPlan const& plan, Type sum, double
   return std::max({busy, memory, waiting}) + 0.15 * std::min(busy, memory);
 }
 
-double tensor_time(expr::Matmul const& matmul, MatmulPlan const& plan, double waves) {
-  int pairs = 0;
-  for (int i = 0; i < size_of(matmul.a.type); ++i) {
-    pairs += std::min(size_of(matmul.b.type), size_of(matmul.out.type) - i);
-  }
-  double const blocks = pairs * static_cast<double>(plan.k_per_split) / plane_side;
-  // A result of 64 bits is flushed five times, and a narrow one in parts of sectors.
-  int const word = size_of(matmul.out.type);
-  double const storing = word == 8 ? 60 : word == 4 ? 6 : 9;
-  return waves * (plan.method == MatmulMethod::wgmma ? 0.65 * blocks + storing : 0.7 * blocks + storing / 2);
+double waves_of(expr::Matmul const& matmul, MatmulPlan const& plan, arch::GpuLimits const& gpu) {
+  return static_cast<double>(divide_up<std::int64_t>(
+      output_tiles(matmul, plan) * plan.k_splits * plan.cluster, gpu.multiprocessors));
+}
+
+/// Of one item.
+double tensor_time(MatmulPlan const& plan, int products, double storing) {
+  double const blocks = products * static_cast<double>(plan.k_per_split) / plane_side;
+  return plan.method == MatmulMethod::wgmma ? 0.65 * blocks + storing : 0.7 * blocks + storing / 2;
+}
+
+double bytes_of(expr::Panel const& panel, expr::Matrices const& stack, std::int64_t rows,
+                std::int64_t columns) {
+  return static_cast<double>(matrices_in(panel, stack) * rows) * static_cast<double>(columns) *
+         size_of(stack.type);
+}
+
+double input_bytes(expr::Matmul const& matmul, expr::Panel const& panel) {
+  return bytes_of(panel, matmul.a, panel.m, panel.k) + bytes_of(panel, matmul.b, panel.k, panel.n);
 }
 
 }  // namespace
@@ -61,25 +70,37 @@ std::int64_t output_tiles(expr::Matmul const& matmul, MatmulPlan const& plan) {
          divide_up(plan.panel.n, sides.columns);
 }
 
-double matmul_microseconds(expr::Matmul const& matmul, MatmulPlan const& plan, arch::GpuLimits const& gpu) {
+double matmul_microseconds(expr::Matmul const& matmul, ResiduePlan const& plan, MatmulMethod method,
+                           arch::GpuLimits const& gpu) {
+  MatmulPlan const products = tensor_plan(plan, method);
+  double const moved = input_bytes(matmul, plan.panel) +
+                       bytes_of(plan.panel, matmul.out, plan.panel.m, plan.panel.n) +
+                       static_cast<double>(scratch_of(matmul, plan).bytes);
+  double const time = 4 * tuning_for(gpu).launch_microseconds +
+                      moved / tuning_for(gpu).bytes_per_microsecond +
+                      waves_of(matmul, products, gpu) * tensor_time(products, 1, 2);
+  return time * static_cast<double>(panel_count(matmul, plan.panel));
+}
+
+double matmul_microseconds(expr::Matmul const& matmul, MatmulPlan const& plan, arch::GpuLimits const& gpu,
+                           std::optional<int> pairs) {
   double const memory_rate = tuning_for(gpu).bytes_per_microsecond;
   double const launch_time = tuning_for(gpu).launch_microseconds;
   expr::Panel const& panel = plan.panel;
-  auto const bytes = [&](expr::Matrices const& stack, std::int64_t rows, std::int64_t columns) {
-    return static_cast<double>(matrices_in(panel, stack) * rows) * static_cast<double>(columns) *
-           size_of(stack.type);
-  };
-  double const inputs = bytes(matmul.a, panel.m, panel.k) + bytes(matmul.b, panel.k, panel.n);
-  double const memory = (inputs + bytes(matmul.out, panel.m, panel.n)) / memory_rate;
-  auto const waves = static_cast<double>(divide_up<std::int64_t>(
-      output_tiles(matmul, plan) * plan.k_splits * plan.cluster, gpu.multiprocessors));
+  double const inputs = input_bytes(matmul, panel);
+  double const memory = (inputs + bytes_of(panel, matmul.out, panel.m, panel.n)) / memory_rate;
+  double const waves = waves_of(matmul, plan, gpu);
 
   MatmulScratch const scratch = scratch_of(matmul, plan);
   double time = launch_time;
   if (uses_planes(plan.method)) {
     double const splitting =
         4 * launch_time + (inputs + static_cast<double>(scratch.bytes - scratch.a_planes)) / memory_rate;
-    time += splitting + std::max(memory, tensor_time(matmul, plan, waves));
+    int const word = size_of(matmul.out.type);
+    int const products = pairs.value_or(limb_pairs(size_of(matmul.a.type), size_of(matmul.b.type), word));
+    // A result of 64 bits is flushed five times, and a narrow one in parts of sectors.
+    double const storing = word == 8 ? 60 : word == 4 ? 6 : 9;
+    time += splitting + (products == 0 ? 0 : std::max(memory, waves * tensor_time(plan, products, storing)));
   } else {
     time += tiled_time(tuning_for(gpu), plan, sum_type_of(matmul), waves, memory);
   }

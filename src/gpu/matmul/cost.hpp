@@ -16,7 +16,10 @@ struct BlockSides {
 /// Of one panel's output.
 [[nodiscard]] std::int64_t output_tiles(expr::Matmul const& matmul, MatmulPlan const& plan);
 
+/// Limbs take so many products of planes, or else as many as values of full range do.
 [[nodiscard]] double matmul_microseconds(expr::Matmul const& matmul, MatmulPlan const& plan,
-                                         arch::GpuLimits const& gpu);
+                                         arch::GpuLimits const& gpu, std::optional<int> pairs = {});
+[[nodiscard]] double matmul_microseconds(expr::Matmul const& matmul, ResiduePlan const& plan,
+                                         MatmulMethod method, arch::GpuLimits const& gpu);
 
 }  // namespace transom::gpu

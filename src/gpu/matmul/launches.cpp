@@ -1,9 +1,9 @@
 #include "gpu/matmul/launches.hpp"
-#include <fmt/format.h>
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include "core/dtypes.hpp"
+#include "expr/ir/products.hpp"
 #include "gpu/matmul/cost.hpp"
 #include "math/value.hpp"
 
@@ -80,9 +80,11 @@ PortableLaunch portable_launch(Matmul const& panel, MatmulPlan const& plan, Type
   return work;
 }
 
+LimbType limb_type(Type type) { return {size_of(type), is_signed(type) ? 1 : 0}; }
+
 /// The columns of `factor` are K.
-SplitLaunch split_launch(Matmul const& panel, Matrices const& factor, Int64 rows, std::byte* memory,
-                         unsigned* summary) {
+SplitLaunch split_launch(Matmul const& panel, Matrices const& factor, Int64 rows, int count,
+                         std::byte* memory, unsigned* summary) {
   int const word = size_of(factor.type);
   Stack const in = stack_for(panel, factor);
   Batch const batch = batch_for(panel, factor);
@@ -93,7 +95,7 @@ SplitLaunch split_launch(Matmul const& panel, Matrices const& factor, Int64 rows
   Int64 matrices = 1;
   for (int digit = 0; digit < batch_digits; ++digit) {
     if (batch.extents[digit].divisor > 1)
-      planes.stack.batch_strides[digit] = matrices * word * planes.plane_stride;
+      planes.stack.batch_strides[digit] = matrices * count * planes.plane_stride;
     matrices *= batch.extents[digit].divisor;
   }
 
@@ -102,14 +104,24 @@ SplitLaunch split_launch(Matmul const& panel, Matrices const& factor, Int64 rows
   bool const in_vectors = along_k ? has_vectors(in, panel.k, word, vector)
                                   : has_vectors(stack_for(panel, factor.transposed()), rows, word, vector);
   auto const row_groups = divide_up<Int64>(rows, Int64{32} * split_thread_rows(word));
-  return {{word, along_k ? 1 : 0, in_vectors ? vector : 1},
-          {in, planes, batch, rows, panel.k, FastDivmod::by(row_groups), FastDivmod::by(term_blocks)},
-          static_cast<unsigned>(matrices * row_groups * term_blocks)};
+  SplitLaunch work{{word, along_k ? 1 : 0, in_vectors ? vector : 1}, {}};
+  SplitArguments& arguments = work.arguments;
+  arguments.in = in;
+  arguments.planes = planes;
+  arguments.batch = batch;
+  arguments.rows = rows;
+  arguments.terms = panel.k;
+  arguments.row_groups = FastDivmod::by(row_groups);
+  arguments.term_blocks = FastDivmod::by(term_blocks);
+  arguments.groups = arguments.blocks = matrices * row_groups * term_blocks;
+  arguments.choice = {summary, {}, {}, Choice::always_limbs};
+  arguments.count = count;
+  return work;
 }
 
 TensorLaunch tensor_launch(Matmul const& panel, MatmulPlan const& plan, int result_bytes,
-                           std::array<SplitLaunch, 2> const& splits, bool adds, arch::GpuLimits const& gpu) {
-  auto const limb_type = [](Type type) { return LimbType{size_of(type), is_signed(type) ? 1 : 0}; };
+                           std::array<SplitLaunch, 2> const& splits, SplitK const& parts,
+                           Choice const& choice, arch::GpuLimits const& gpu) {
   BlockSides const sides = sides_of(plan);
   TensorArguments arguments{.out = stack_for(panel, panel.out),
                             .a = splits[0].arguments.planes,
@@ -118,11 +130,13 @@ TensorLaunch tensor_launch(Matmul const& panel, MatmulPlan const& plan, int resu
                             .m = panel.m,
                             .n = panel.n,
                             .term_blocks = splits[0].arguments.term_blocks.divisor,
-                            .k_splits = split_k_for(panel, plan),
+                            .k_splits = parts,
                             .row_tiles = static_cast<unsigned>(divide_up(panel.m, sides.rows)),
                             .column_tiles = static_cast<unsigned>(divide_up(panel.n, sides.columns)),
                             .items = 0,
-                            .adds = adds ? 1 : 0};
+                            .adds = 0,
+                            .choice = choice,
+                            .moduli = {}};
   arguments.items =
       panel.batch_size() * arguments.k_splits.count.divisor * arguments.row_tiles * arguments.column_tiles;
   int const word = size_of(panel.out.type);
@@ -134,6 +148,136 @@ TensorLaunch tensor_launch(Matmul const& panel, MatmulPlan const& plan, int resu
           plan.method == MatmulMethod::wgmma ? std::min(arguments.items, resident) * plan.cluster
                                              : arguments.items};
 }
+
+/// The launches of the scheme by residues.
+class ResidueLaunches {
+ public:
+  /// The scratch begins with the summaries.
+  ResidueLaunches(Matmul const& matmul, MatmulPlan const& plan, std::byte* memory, arch::GpuLimits const& gpu)
+      : plan_(plan.residues.value()),
+        products_(tensor_plan(plan_, plan.method)),
+        scratch_(scratch_of(matmul, plan_)),
+        memory_(memory),
+        gpu_(gpu),
+        moduli_(expr::small_moduli(largest_term(matmul) * static_cast<double>(plan_.panel.k))),
+        modulus_(matmul.modulo.modulus != 0 ? matmul.modulo.modulus : wrapping),
+        choice_{reinterpret_cast<unsigned*>(memory), limb_type(matmul.a.type), limb_type(matmul.b.type),
+                plan_.most_pairs} {}
+
+  [[nodiscard]] Choice const& choice() const { return choice_; }
+
+  void launch(Matmul const& matmul, bool adds, MatmulLauncher& launcher) const {
+    std::optional<expr::Panel> last;
+    for_each_panel(matmul, plan_.panel, [&](Matmul const& panel, expr::Panel const& corner) {
+      std::array const splits{split(panel, panel.a, panel.m, scratch_.a_planes),
+                              split(panel, panel.b.transposed(), panel.n, scratch_.b_planes)};
+      bool const has_moved = !last || corner.k != last->k || corner.batch != last->batch;
+      if (has_moved || corner.m != last->m) launcher.launch(splits[0]);
+      if (has_moved || corner.n != last->n) launcher.launch(splits[1]);
+      last = corner;
+      JoinLaunch const joining = join(panel, adds || corner.k > 0);
+      launcher.launch(multiply(panel, splits, joining.arguments));
+      launcher.launch(joining);
+    });
+  }
+
+ private:
+  static constexpr expr::Integer wrapping = expr::Integer{1} << 64;
+
+  [[nodiscard]] int count() const { return static_cast<int>(moduli_.size()); }
+
+  /// Blocks that may have nothing to do should be few. Each takes as many turns.
+  [[nodiscard]] unsigned blocks_for(unsigned turns) const {
+    if (choice_.most_pairs == Choice::always_residues) return turns;
+    return divide_up(turns, divide_up<unsigned>(turns, 24 * gpu_.multiprocessors));
+  }
+
+  [[nodiscard]] SplitLaunch split(Matmul const& panel, Matrices const& factor, Int64 rows,
+                                  std::int64_t place) const {
+    SplitLaunch work =
+        split_launch(panel, factor, rows, count(), memory_ + place, reinterpret_cast<unsigned*>(memory_));
+    work.scheme = Scheme::residues;
+    SplitArguments& arguments = work.arguments;
+    arguments.choice = choice_;
+    arguments.blocks = blocks_for(arguments.groups);
+    // The upper half of uint64 is moved down by a multiple of the modulus, so that it is an int64.
+    if (factor.type == Type::uint64) arguments.excess = static_cast<Uint64>(wrapping % modulus_);
+    if (is_signed(factor.type) || factor.type == Type::uint64)
+      arguments.sign = Uint64{1} << (8 * work.split.word - 1);
+    for (int at = 0; unsigned const value : moduli_) {
+      SmallModulus& small = arguments.moduli[at++];
+      small = {value,
+               static_cast<unsigned>((Uint64{1} << 32) / value + 1),
+               {},
+               value - static_cast<unsigned>(arguments.sign % value)};
+      for (int byte = 0; byte < 8; ++byte)
+        small.byte_weights[byte / 4] |= (Uint64{1} << 8 * byte) % value << byte % 4 * 8;
+    }
+    return work;
+  }
+
+  [[nodiscard]] TensorLaunch multiply(Matmul panel, std::array<SplitLaunch, 2> const& splits,
+                                      JoinArguments const& joining) const {
+    panel.a.type = panel.b.type = panel.out.type = Type::uint8;
+    SplitK const parts{FastDivmod::by(count()), 0, joining.plane_stride};
+    TensorLaunch work = tensor_launch(panel, products_, 1, splits, parts, choice_, gpu_);
+    work.scheme = Scheme::residues;
+    work.shape.in_pairs = 0;
+    Stack& out = work.arguments.out;
+    out = {reinterpret_cast<char*>(memory_ + scratch_.partials),
+           Int64{joining.patches_across.divisor} * patch_bytes,
+           patch_bytes,
+           {}};
+    Int64 stride = out.row_stride * joining.patches_down.divisor;
+    for (int digit = 0; digit < batch_digits; stride *= joining.batch.extents[digit++].divisor)
+      out.batch_strides[digit] = stride;
+    std::ranges::copy(moduli_, work.arguments.moduli);
+    return work;
+  }
+
+  [[nodiscard]] JoinLaunch join(Matmul const& panel, bool adds) const {
+    auto const across = divide_up<Int64>(panel.n, patch_columns);
+    auto const down = divide_up<Int64>(panel.m, patch_rows);
+    auto const patches = static_cast<unsigned>(panel.batch_size() * across * down);
+    JoinArguments arguments{
+        .out = stack_for(panel, panel.out),
+        .residues = reinterpret_cast<char*>(memory_ + scratch_.partials),
+        .plane_stride = Int64{patches} * patch_bytes,
+        .batch = batch_for(panel, panel.out),
+        .m = panel.m,
+        .n = panel.n,
+        .patches_across = FastDivmod::by(across),
+        .patches_down = FastDivmod::by(down),
+        .patches = patches,
+        .blocks = blocks_for(divide_up<unsigned>(patches, matmul_threads * 4 / patch_bytes)),
+        .adds = adds ? 1 : 0,
+        .choice = choice_,
+        .modulus = static_cast<Uint64>(modulus_),
+        .reciprocal = 1 / static_cast<float>(modulus_),
+        .minus_product =
+            static_cast<Uint64>((modulus_ - expr::product_without(moduli_, 0, modulus_)) % modulus_),
+        .weights = {}};
+    for (int at = 0; int const own : moduli_) {
+      int const inverse = expr::inverse_of_others(moduli_, own);
+      arguments.weights[at++] = {
+          static_cast<Uint64>(expr::product_without(moduli_, own, modulus_) * inverse % modulus_),
+          static_cast<unsigned>(((inverse << fraction_bits) + own / 2) / own)};
+    }
+    int const word = size_of(panel.out.type);
+    return {
+        {count(), word, has_vectors(arguments.out, panel.n, word, 2) ? 1 : 0, modulus_ == wrapping ? 1 : 0},
+        arguments};
+  }
+
+  ResiduePlan plan_;
+  MatmulPlan products_;
+  MatmulScratch scratch_;
+  std::byte* memory_;
+  arch::GpuLimits const& gpu_;
+  std::vector<int> moduli_;
+  expr::Integer modulus_;
+  Choice choice_;
+};
 
 /// Dense over the parts of split-K and then the output's axes.
 ConstView partials_view(Matmul const& matmul, MatmulPlan const& plan, std::byte* memory) {
@@ -159,15 +303,23 @@ void launch_matmul(Matmul const& matmul, MatmulPlan const& plan, arch::GpuLimits
     partials = partials_view(matmul, plan, memory + scratch.partials);
     target.out = expr::matrices_of(*partials);
   }
+  std::optional<ResidueLaunches> residues;
+  if (plan.residues) residues.emplace(matmul, plan, memory, gpu);
   for_each_panel(target, plan.panel, [&](Matmul const& panel, expr::Panel const& corner) {
+    if (residues && matmul.modulo.modulus != 0) return residues->launch(panel, corner.k > 0, launcher);
     if (!uses_planes(plan.method)) return launcher.launch(portable_launch(panel, plan, sum));
     auto* const summaries = reinterpret_cast<unsigned*>(memory);
     std::array const splits{
-        split_launch(panel, panel.a, panel.m, memory + scratch.a_planes, summaries),
-        split_launch(panel, panel.b.transposed(), panel.n, memory + scratch.b_planes, summaries + 1)};
+        split_launch(panel, panel.a, panel.m, size_of(panel.a.type), memory + scratch.a_planes, summaries),
+        split_launch(panel, panel.b.transposed(), panel.n, size_of(panel.b.type), memory + scratch.b_planes,
+                     summaries + 1)};
     if (splits[0].split.word > 1 || splits[1].split.word > 1) launcher.clear(memory, 2 * sizeof(unsigned));
     for (SplitLaunch const& split : splits) launcher.launch(split);
-    launcher.launch(tensor_launch(panel, plan, size_of(matmul.out.type), splits, corner.k > 0, gpu));
+    TensorLaunch work = tensor_launch(panel, plan, size_of(matmul.out.type), splits, split_k_for(panel, plan),
+                                      residues ? residues->choice() : splits[0].arguments.choice, gpu);
+    work.arguments.adds = corner.k > 0 ? 1 : 0;
+    launcher.launch(work);
+    if (residues) residues->launch(panel, corner.k > 0, launcher);
   });
   if (!partials) return;
   expr::Program const identity{{{.op = Op::input, .type = sum}}};
@@ -176,95 +328,6 @@ void launch_matmul(Matmul const& matmul, MatmulPlan const& plan, arch::GpuLimits
                    make_reduction_nest(matmul.view_of_out(), partials->shape(), {&*partials, 1}),
                    Reduce::sum,
                    matmul.out.type});
-}
-
-std::string kernel_source(PortableLaunch const& work) {
-  auto const& [a, b, sum, out] = work.types;
-  std::string const start =
-      fmt::format(R"(#include "gpu/matmul/{}_matmul.cuh"
-#include "gpu/matmul/arithmetic.cuh"
-using namespace transom::kernels;
-
-__device__ constexpr MatmulTypes types{{.a = Type::{}, .b = Type::{}, .sum = Type::{}, .out = Type::{}}};
-)",
-                  work.tile ? "tiled" : "direct", name_of(a), name_of(b), name_of(sum), name_of(out));
-  if (!work.tile) {
-    return start + fmt::format(R"(
-TRANSOM_KERNEL(transom_direct_matmul_{}, matmul_threads, 4, MatmulArguments) {{
-  direct_matmul<types, MatmulArithmetic<types>>(arguments);
-}}
-)",
-                               transom::to_string(out));
-  }
-  kernels::MatmulTile const& tile = *work.tile;
-  return start + fmt::format(R"(__device__ constexpr MatmulTile tile{{.rows = {}, .columns = {}, .depth = {},
-  .thread_rows = {}, .thread_columns = {}, .a_along_k = {}, .b_along_k = {}, .out_in_runs = {}}};
-
-TRANSOM_KERNEL(transom_tiled_matmul_{}, matmul_threads, {}, MatmulArguments) {{
-  TRANSOM_SHARED(shared, shared_bytes(tile, size_of(types.sum)));
-  tiled_matmul<types, tile, MatmulArithmetic<types>>(arguments, shared);
-}}
-)",
-                             tile.rows, tile.columns, tile.depth, tile.thread_rows, tile.thread_columns,
-                             tile.a_along_k, tile.b_along_k, tile.out_in_runs, transom::to_string(out),
-                             resident_blocks(tile, sum));
-}
-
-std::string kernel_source(SplitLaunch const& work) {
-  return fmt::format(R"(#include "gpu/matmul/split_limbs.cuh"
-using namespace transom::kernels;
-
-__device__ constexpr Split split{{.word = {}, .along_k = {}, .vector = {}}};
-
-TRANSOM_KERNEL(transom_split_limbs_b{}, matmul_threads, 3, SplitArguments) {{ split_limbs<split>(arguments); }}
-)",
-                     work.split.word, work.split.along_k, work.split.vector, 8 * work.split.word);
-}
-
-std::string kernel_source(TensorLaunch const& work) {
-  auto const& [a, b, result_bytes, out_word, in_pairs, cluster] = work.shape;
-  bool const hopper = work.method == MatmulMethod::wgmma;
-  return fmt::format(
-      R"(#include "gpu/matmul/{0}_matmul.cuh"
-using namespace transom::kernels;
-
-__device__ constexpr TensorShape shape{{
-  .a = {{.bytes = {1}, .is_signed = {2}}}, .b = {{.bytes = {3}, .is_signed = {4}}},
-  .result_bytes = {5}, .out_word = {6}, .in_pairs = {7}, .cluster = {8}}};
-
-{9}(transom_{0}_matmul_b{10}, {0}_threads, {11}, TensorArguments) {{
-  TRANSOM_LAUNCHED_SHARED(shared);
-  {0}_matmul<shape>(arguments, shared);
-}}
-)",
-      hopper ? "wgmma" : "mma", a.bytes, a.is_signed, b.bytes, b.is_signed, result_bytes, out_word, in_pairs,
-      cluster, hopper ? "TRANSOM_CLUSTER_KERNEL" : "TRANSOM_KERNEL", 8 * result_bytes,
-      hopper ? "shape.cluster" : "2");
-}
-
-KernelCall kernel_call(PortableLaunch const& work, arch::GpuLimits const& /*gpu*/) {
-  MatmulArguments const& given = work.arguments;
-  return call_of(work.tile ? "tiled_matmul" : "direct_matmul", kernel_source(work),
-                 {work.blocks, matmul_threads}, {given, {&given.out.data, &given.a.data, &given.b.data}});
-}
-
-KernelCall kernel_call(SplitLaunch const& work, arch::GpuLimits const& /*gpu*/) {
-  SplitArguments const& given = work.arguments;
-  return call_of("split_limbs", kernel_source(work), {work.blocks, matmul_threads},
-                 {given, {&given.in.data, &given.planes.stack.data, &given.planes.summary}});
-}
-
-KernelCall kernel_call(TensorLaunch const& work, arch::GpuLimits const& /*gpu*/) {
-  TensorArguments const& given = work.arguments;
-  bool const hopper = work.method == MatmulMethod::wgmma;
-  KernelCall call = call_of(
-      hopper ? "wgmma_matmul" : "mma_matmul", kernel_source(work),
-      hopper ? LaunchShape{work.blocks, wgmma_threads, wgmma_shared_bytes}
-             : LaunchShape{work.blocks, mma_threads, mma_shared_bytes},
-      {given,
-       {&given.out.data, &given.a.stack.data, &given.a.summary, &given.b.stack.data, &given.b.summary}});
-  if (hopper) call.target_suffix = "a";
-  return call;
 }
 
 }  // namespace transom::gpu

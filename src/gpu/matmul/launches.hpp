@@ -15,10 +15,12 @@ struct PortableLaunch {
   unsigned blocks;
 };
 
+enum class Scheme { limbs, residues };
+
 struct SplitLaunch {
   kernels::Split split;
   kernels::SplitArguments arguments;
-  unsigned blocks;
+  Scheme scheme = Scheme::limbs;
 };
 
 struct TensorLaunch {
@@ -26,6 +28,12 @@ struct TensorLaunch {
   kernels::TensorShape shape;
   kernels::TensorArguments arguments;
   unsigned blocks;
+  Scheme scheme = Scheme::limbs;
+};
+
+struct JoinLaunch {
+  kernels::Join join;
+  kernels::JoinArguments arguments;
 };
 
 class MatmulLauncher {
@@ -39,6 +47,7 @@ class MatmulLauncher {
   virtual void launch(PortableLaunch const& work) = 0;
   virtual void launch(SplitLaunch const& work) = 0;
   virtual void launch(TensorLaunch const& work) = 0;
+  virtual void launch(JoinLaunch const& work) = 0;
 };
 
 void launch_matmul(expr::Matmul const& matmul, MatmulPlan const& plan, arch::GpuLimits const& gpu,
@@ -48,9 +57,11 @@ void launch_matmul(expr::Matmul const& matmul, MatmulPlan const& plan, arch::Gpu
 std::string kernel_source(PortableLaunch const& work);
 std::string kernel_source(SplitLaunch const& work);
 std::string kernel_source(TensorLaunch const& work);
+std::string kernel_source(JoinLaunch const& work);
 
 KernelCall kernel_call(PortableLaunch const& work, arch::GpuLimits const& gpu);
 KernelCall kernel_call(SplitLaunch const& work, arch::GpuLimits const& gpu);
 KernelCall kernel_call(TensorLaunch const& work, arch::GpuLimits const& gpu);
+KernelCall kernel_call(JoinLaunch const& work, arch::GpuLimits const& gpu);
 
 }  // namespace transom::gpu

@@ -9,24 +9,6 @@
 
 namespace transom::kernels {
 
-/// A plane is stored in square blocks, with K contiguous. A block is exactly what the tensor cores want in
-/// shared memory, so it gets there as one contiguous copy.
-inline constexpr int plane_side = 128;
-inline constexpr int plane_block_bytes = plane_side * plane_side;
-
-/// Where a vector of 16 bytes along K lies in a block. Swizzling puts the same vector of 8 rows into 8
-/// different sets of banks.
-TRANSOM_INLINE constexpr unsigned swizzled(unsigned row, unsigned vector) {
-  return row * plane_side + (vector ^ row % 8) * 16;
-}
-
-/// The planes of one factor, with the rows of `a` or the columns of `b` as their rows.
-struct Planes {
-  Stack stack;  ///< Its strides step from one block to the next.
-  Int64 plane_stride;
-  unsigned* summary;  ///< Of all the values. Not kept if they have just one limb.
-};
-
 /// Bit i of a summary says that limb i is not 0 somewhere, and bit 8 + i that it is more than the sign of the
 /// limb below.
 inline constexpr int significant_bits = 8;
@@ -53,6 +35,13 @@ TRANSOM_INLINE Limbs limbs_of(LimbType type, unsigned const* summary) {
   int count = 1;
   while (needed >> count != 0) ++count;
   return {count, has_sign};
+}
+
+/// How many products of planes they take.
+TRANSOM_INLINE constexpr int limb_pairs(int a_limbs, int b_limbs, int result_bytes) {
+  int pairs = 0;
+  for (int i = 0; i < a_limbs; ++i) pairs += lesser(b_limbs, result_bytes - i);
+  return pairs;
 }
 
 /// An accumulator has 32 bits, and a product of two limbs is at most 255 * 255 in magnitude. So it holds the
@@ -94,59 +83,5 @@ TRANSOM_INLINE void for_each_limb_product(int a_limbs, int b_limbs, int result_b
     }
   }
 }
-
-/// The kernel that splits a factor into planes.
-struct Split {
-  int word;
-  int along_k;  ///< Whether neighbouring threads load along K, rather than from neighbouring rows.
-  int vector;   ///< The words in one load.
-};
-
-/// A thread takes 16 terms of so many rows, and a block all the terms of 32 times as many.
-TRANSOM_INLINE constexpr int split_thread_rows(int word) { return greater(4 / word, 1); }
-
-struct SplitArguments {
-  Stack in;  ///< Its columns are K.
-  Planes planes;
-  Batch batch;
-  Int64 rows;
-  Int64 terms;
-  FastDivmod row_groups;
-  FastDivmod term_blocks;
-};
-
-/// The kernels that multiply planes.
-struct TensorShape {
-  LimbType a;
-  LimbType b;
-  int result_bytes;
-  int out_word;  ///< Wider than the result, if it is a partial one.
-  int in_pairs;  ///< Whether two columns of the output can be written in one access.
-  int cluster;   ///< How many blocks work on one item together, each on its own rows.
-};
-
-/// An *item* is a tile of the output and one part of split-K.
-struct TensorArguments {
-  Stack out;
-  Planes a;
-  Planes b;
-  Batch batch;
-  Int64 m;
-  Int64 n;
-  unsigned term_blocks;
-  SplitK k_splits;
-  unsigned row_tiles;
-  unsigned column_tiles;
-  unsigned items;
-  int adds;  ///< Whether the output already holds the sums over an earlier part of K.
-};
-
-/// With `wgmma`, a block's tile is one block of `a` by two of `b`. With `mma`, it is one by one.
-inline constexpr int wgmma_threads = 384;
-inline constexpr int wgmma_stages = 4;
-inline constexpr int wgmma_shared_bytes = wgmma_stages * 3 * plane_block_bytes + 2048;
-inline constexpr int mma_threads = 256;
-inline constexpr int mma_stages = 3;
-inline constexpr int mma_shared_bytes = mma_stages * 2 * plane_block_bytes;
 
 }  // namespace transom::kernels

@@ -119,8 +119,9 @@ struct WarpTile {
   }
 };
 
-template <TensorShape const& shape>
+template <TensorShape const& shape, class Scheme>
 TRANSOM_INLINE void mma_matmul(TensorArguments const& arguments, char* shared) {
+  if (!Scheme::is_chosen(arguments.choice)) return;
   Limbs const a_limbs = limbs_of(shape.a, arguments.a.summary);
   Limbs const b_limbs = limbs_of(shape.b, arguments.b.summary);
   Item const item = item_at(arguments, block_index(), 16);
@@ -130,8 +131,8 @@ TRANSOM_INLINE void mma_matmul(TensorArguments const& arguments, char* shared) {
   WarpTile warp{static_cast<unsigned>(__cvta_generic_to_shared(shared)), thread / 128 * 64,
                 thread / 32 % 4 * 32};
   bool adds = arguments.adds != 0;
-  for_each_limb_product(
-      a_limbs.count, b_limbs.count, shape.result_bytes, item.begin, item.end,
+  Scheme::template for_each_product<shape>(
+      arguments, item, a_limbs, b_limbs,
       [&](int i, int j, unsigned first, unsigned blocks) {
         Int64 const skipped = Int64{first} * plane_block_bytes;
         with_signs<shape>(a_limbs.is_signed(i), b_limbs.is_signed(j), warp,
@@ -148,10 +149,11 @@ TRANSOM_INLINE void mma_matmul(TensorArguments const& arguments, char* shared) {
       [&](int diagonal) {
         TRANSOM_UNROLL
         for (int strip = 0; strip < WarpTile::strips; ++strip) {
-          epilogue<shape, WarpTile::groups>(arguments, item,
-                                            Int64{item.row_tile} * plane_side + warp.top + strip * 16,
-                                            Int64{item.column_tile} * plane_side + warp.left, thread % 32,
-                                            diagonal, adds, warp.sums[strip]);
+          Scheme::template epilogue<shape, WarpTile::groups>(
+              arguments, item,
+              {Int64{item.row_tile} * plane_side + warp.top + strip * 16,
+               Int64{item.column_tile} * plane_side + warp.left, thread % 32, warp.sums[strip]},
+              diagonal, adds);
           TRANSOM_UNROLL
           for (unsigned& sum : warp.sums[strip]) sum = 0;
         }

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include "expr/ir/products.hpp"
 #include "gpu/matmul/cost.hpp"
 #include "math/value.hpp"
 
@@ -78,24 +79,66 @@ MatmulPlan plan_tiled(Matmul const& matmul, arch::GpuLimits const& gpu, std::int
   return best;
 }
 
-std::optional<MatmulPlan> plan_planes(Matmul const& matmul, MatmulMethod method, arch::GpuLimits const& gpu,
-                                      std::int64_t scratch_limit) {
-  MatmulPlan plan{.method = method, .panel = launchable_panel(matmul)};
+/// Halves the plan's panel until its scratch fits, and chooses its cluster. False if it never does.
+template <class Plan>
+bool fit_planes(Matmul const& matmul, Plan& plan, MatmulMethod method, std::int64_t scratch_limit) {
   Panel& panel = plan.panel;
-  // Broadcast operands can be so large that the size of their planes would overflow.
-  panel.k = std::min<std::int64_t>(panel.k, 1 << 24);
-  while (matrices_in(panel, matmul.out) > 1 << 16) halve_batch(panel);
   // Sums that are cut across panels are read and written again, so K is cut only once it is long.
   while (scratch_of(matmul, plan).bytes > scratch_limit) {
     bool const halved = panel.k <= 8 * std::max(panel.m, panel.n) && halve_panel(panel, {&panel.m, &panel.n});
-    if (!halved && !halve_panel(panel, {&panel.m, &panel.n, &panel.k})) return std::nullopt;
+    if (!halved && !halve_panel(panel, {&panel.m, &panel.n, &panel.k})) return false;
   }
   // With an odd number of rows of blocks, the last cluster's second block works for nothing.
   auto const row_blocks = divide_up<std::int64_t>(panel.m, plane_side);
   if (method == MatmulMethod::wgmma && (row_blocks % 2 == 0 || row_blocks > 16)) plan.cluster = 2;
+  return true;
+}
+
+/// Queueing both schemes costs small values a few launches, so residues have to gain much for large ones.
+void offer_residues(Matmul const& matmul, MatmulPlan& plan, arch::GpuLimits const& gpu,
+                    std::int64_t scratch_limit) {
+  if (size_of(matmul.out.type) != 8 || plan.k_splits > 1) return;
+  std::optional<ResiduePlan> residues = plan_residues(matmul, plan, gpu, scratch_limit);
+  if (!residues) return;
+  auto const by_limbs = [&](int pairs) { return matmul_microseconds(matmul, plan, gpu, pairs); };
+  double const after_splitting = by_limbs(0) + residues->microseconds;
+  if (after_splitting > 0.8 * plan.microseconds) return;
+  residues->most_pairs = 1;
+  while (by_limbs(residues->most_pairs + 1) < after_splitting) ++residues->most_pairs;
+  plan.residues = residues;
+  plan.microseconds = after_splitting;
+}
+
+std::optional<MatmulPlan> plan_planes(Matmul const& matmul, MatmulMethod method, arch::GpuLimits const& gpu,
+                                      std::int64_t scratch_limit) {
+  MatmulPlan plan{.method = method, .panel = launchable_panel(matmul)};
+  // Broadcast operands can be so large that the size of their planes would overflow.
+  plan.panel.k = std::min<std::int64_t>(plan.panel.k, 1 << 24);
+  while (matrices_in(plan.panel, matmul.out) > 1 << 16) halve_batch(plan.panel);
+  if (matmul.modulo.modulus != 0) {
+    plan.residues = plan_residues(matmul, plan, gpu, scratch_limit);
+    if (!plan.residues) return std::nullopt;
+    plan.microseconds = plan.residues->microseconds;
+    return plan;
+  }
+  if (!fit_planes(matmul, plan, method, scratch_limit)) return std::nullopt;
   choose_split_k(matmul, plan, plane_side, gpu.multiprocessors / (output_tiles(matmul, plan) * plan.cluster),
                  gpu, scratch_limit);
+  offer_residues(matmul, plan, gpu, scratch_limit);
   return plan;
+}
+
+MatmulScratch scratch_with(std::int64_t partials, std::int64_t a_planes, std::int64_t b_planes) {
+  constexpr std::int64_t alignment = 256;
+  std::int64_t const start = alignment + round_up(partials, alignment);
+  std::int64_t const end = start + a_planes + b_planes;
+  // The last term is room to align the start.
+  return {alignment, start, start + a_planes, end == alignment ? 0 : end + alignment};
+}
+
+std::int64_t plane_bytes(Panel const& panel, expr::Matrices const& stack, std::int64_t lines) {
+  return matrices_in(panel, stack) * round_up<std::int64_t>(lines, plane_side) *
+         round_up<std::int64_t>(panel.k, plane_side);
 }
 
 bool has_method(arch::GpuLimits const& gpu, MatmulMethod method) {
@@ -111,22 +154,56 @@ Type sum_type_of(Matmul const& matmul) {
   return matmul.sum_type();
 }
 
+double largest_term(Matmul const& matmul) {
+  auto const largest = [](Type type) {
+    return std::ldexp(1, 8 * size_of(type) - (is_signed(type) || size_of(type) == 8 ? 1 : 0));
+  };
+  return matmul.modulo.modulus != 0 ? matmul.modulo.largest_term
+                                    : largest(matmul.a.type) * largest(matmul.b.type);
+}
+
+MatmulScratch scratch_of(Matmul const& matmul, ResiduePlan const& plan) {
+  Panel const& panel = plan.panel;
+  std::int64_t const patches = matrices_in(panel, matmul.out) * divide_up<std::int64_t>(panel.m, patch_rows) *
+                               divide_up<std::int64_t>(panel.n, patch_columns);
+  return scratch_with(plan.moduli * patches * patch_bytes,
+                      plan.moduli * plane_bytes(panel, matmul.a, panel.m),
+                      plan.moduli * plane_bytes(panel, matmul.b, panel.n));
+}
+
+MatmulPlan tensor_plan(ResiduePlan const& plan, MatmulMethod method) {
+  return {.method = method,
+          .panel = plan.panel,
+          .cluster = plan.cluster,
+          .k_per_split = round_up<std::int64_t>(plan.panel.k, plane_side),
+          .k_splits = plan.moduli};
+}
+
+std::optional<ResiduePlan> plan_residues(Matmul const& matmul, MatmulPlan const& plan,
+                                         arch::GpuLimits const& gpu, std::int64_t scratch_limit) {
+  ResiduePlan residues{plan.panel};
+  std::int64_t& terms = residues.panel.k;
+  terms = divide_up(terms, divide_up<std::int64_t>(terms, most_residue_terms));
+  residues.moduli =
+      static_cast<int>(expr::small_moduli(largest_term(matmul) * static_cast<double>(terms)).size());
+  if (!fit_planes(matmul, residues, plan.method, scratch_limit)) return std::nullopt;
+  residues.microseconds = matmul_microseconds(matmul, residues, plan.method, gpu);
+  return residues;
+}
+
 MatmulScratch scratch_of(Matmul const& matmul, MatmulPlan const& plan) {
-  constexpr std::int64_t alignment = 256;
+  if (plan.residues && matmul.modulo.modulus != 0) return scratch_of(matmul, *plan.residues);
   Panel const& panel = plan.panel;
   auto const planes = [&](expr::Matrices const& stack, std::int64_t lines) -> std::int64_t {
-    if (!uses_planes(plan.method)) return 0;
-    return matrices_in(panel, stack) * size_of(stack.type) * round_up<std::int64_t>(lines, plane_side) *
-           round_up<std::int64_t>(panel.k, plane_side);
+    return uses_planes(plan.method) ? size_of(stack.type) * plane_bytes(panel, stack, lines) : 0;
   };
   std::int64_t const partials = plan.k_splits == 1 ? 0
                                                    : plan.k_splits * matrices_in(panel, matmul.out) *
                                                          panel.m * panel.n * size_of(sum_type_of(matmul));
-  std::int64_t const a_planes = alignment + round_up(partials, alignment);
-  std::int64_t const b_planes = a_planes + planes(matmul.a, panel.m);
-  std::int64_t const end = b_planes + planes(matmul.b, panel.n);
-  // The last term is room to align the start.
-  return {alignment, a_planes, b_planes, end == alignment ? 0 : end + alignment};
+  MatmulScratch scratch = scratch_with(partials, planes(matmul.a, panel.m), planes(matmul.b, panel.n));
+  // The two schemes take turns in the same memory.
+  if (plan.residues) scratch.bytes = std::max(scratch.bytes, scratch_of(matmul, *plan.residues).bytes);
+  return scratch;
 }
 
 int resident_blocks(MatmulTile const& tile, Type sum) {
@@ -163,6 +240,7 @@ bool is_tiny(Matmul const& matmul) {
 
 std::optional<MatmulPlan> plan_matmul(Matmul const& matmul, MatmulMethod method, arch::GpuLimits const& gpu,
                                       std::int64_t scratch_limit) {
+  if (matmul.modulo.modulus != 0 && !uses_planes(method)) return std::nullopt;
   switch (method) {
     case MatmulMethod::sum:
       return matmul.k > 1 ? std::optional(MatmulPlan{.method = method, .panel = whole(matmul)})
@@ -179,12 +257,14 @@ std::optional<MatmulPlan> plan_matmul(Matmul const& matmul, MatmulMethod method,
 
 MatmulPlan plan_matmul(Matmul const& matmul, arch::GpuLimits const& gpu, std::int64_t scratch_limit) {
   auto const by = [&](MatmulMethod method) { return plan_matmul(matmul, method, gpu, scratch_limit); };
+  MatmulMethod const on_tensor_cores =
+      has_method(gpu, MatmulMethod::wgmma) ? MatmulMethod::wgmma : MatmulMethod::mma;
+  if (matmul.modulo.modulus != 0) return by(on_tensor_cores).value();
   bool const has_vector = matmul.m == 1 || matmul.n == 1;
   if (is_tiny(matmul) || (has_vector && matmul.k == 1)) return by(MatmulMethod::direct).value();
   if (has_vector) return by(MatmulMethod::sum).value();
   MatmulPlan const tiled = plan_tiled(matmul, gpu, scratch_limit);
-  std::optional<MatmulPlan> const planes =
-      by(has_method(gpu, MatmulMethod::wgmma) ? MatmulMethod::wgmma : MatmulMethod::mma);
+  std::optional<MatmulPlan> const planes = by(on_tensor_cores);
   return planes && planes->microseconds < tiled.microseconds ? *planes : tiled;
 }
 

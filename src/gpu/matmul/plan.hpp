@@ -5,7 +5,7 @@
 #include <vector>
 #include "arch/architectures.hpp"
 #include "expr/lower/matmul.hpp"
-#include "gpu/matmul/limbs.cuh"
+#include "gpu/matmul/planes.cuh"
 
 namespace transom::gpu {
 
@@ -13,8 +13,17 @@ enum class MatmulMethod {
   sum,     ///< The reducing kernel, for a matrix times a vector.
   direct,  ///< A thread for each element.
   tiled,
-  mma,  ///< This and the next multiply planes of limbs on the tensor cores.
+  mma,  ///< This and the next multiply planes on the tensor cores.
   wgmma,
+};
+
+/// How residues take over a panel of a plan, in panels of their own.
+struct ResiduePlan {
+  expr::Panel panel;
+  int cluster = 1;
+  int moduli = 0;
+  int most_pairs = kernels::Choice::always_residues;
+  double microseconds = 0;
 };
 
 struct MatmulPlan {
@@ -25,6 +34,7 @@ struct MatmulPlan {
   std::int64_t k_per_split = 0;
   std::int64_t k_splits = 1;  ///< If there are several, one panel has the whole output.
   double microseconds = 0;    ///< An estimate, for values of full range.
+  std::optional<ResiduePlan> residues = {};
 };
 
 /// Where the parts of a plan's scratch begin, after the summaries.
@@ -39,10 +49,26 @@ struct MatmulScratch {
   return method == MatmulMethod::mma || method == MatmulMethod::wgmma;
 }
 
+/// The scratch that a matmul with a modulus needs at least.
+inline constexpr std::int64_t least_residue_scratch = 4 << 20;
+
+/// The magnitude that a product of two elements can have.
+[[nodiscard]] double largest_term(expr::Matmul const& matmul);
+
 /// What the portable kernels and the partial results add in.
 [[nodiscard]] Type sum_type_of(expr::Matmul const& matmul);
 
 [[nodiscard]] MatmulScratch scratch_of(expr::Matmul const& matmul, MatmulPlan const& plan);
+/// Its partial results are the residues of the product.
+[[nodiscard]] MatmulScratch scratch_of(expr::Matmul const& matmul, ResiduePlan const& plan);
+
+/// What the tensor cores are given, with the small moduli as the parts of split-K.
+[[nodiscard]] MatmulPlan tensor_plan(ResiduePlan const& plan, MatmulMethod method);
+
+/// Nothing if the limit on scratch rules them out.
+[[nodiscard]] std::optional<ResiduePlan> plan_residues(expr::Matmul const& matmul, MatmulPlan const& plan,
+                                                       arch::GpuLimits const& gpu,
+                                                       std::int64_t scratch_limit);
 
 /// The tiles that the portable kernel has for a matmul.
 [[nodiscard]] std::vector<kernels::MatmulTile> matmul_tiles(expr::Matmul const& matmul);

@@ -53,7 +53,7 @@ TRANSOM_INLINE void for_each_item(TensorArguments const& arguments, Work const& 
   }
 }
 
-template <TensorShape const& shape>
+template <TensorShape const& shape, class Scheme>
 TRANSOM_INLINE void produce(TensorArguments const& arguments, Limbs a_limbs, Limbs b_limbs, Ring ring) {
   unsigned const rank = block_index() % shape.cluster;
   for_each_item<shape>(arguments, [&](Item const& item, unsigned row_block) {
@@ -79,8 +79,7 @@ TRANSOM_INLINE void produce(TensorArguments const& arguments, Limbs a_limbs, Lim
         }
       }
     };
-    for_each_limb_product(
-        a_limbs.count, b_limbs.count, shape.result_bytes, item.begin, item.end, fetch, [] {}, [](int) {});
+    Scheme::template for_each_product<shape>(arguments, item, a_limbs, b_limbs, fetch, [] {}, [](int) {});
   });
 }
 
@@ -125,14 +124,14 @@ struct Consumer {
   }
 };
 
-template <TensorShape const& shape>
+template <TensorShape const& shape, class Scheme>
 TRANSOM_INLINE void consume(TensorArguments const& arguments, Limbs a_limbs, Limbs b_limbs, Ring ring) {
   unsigned const warp = warp_uniform((thread_index(wgmma_threads) - warpgroup) / 32);
   Consumer<shape> consumer{ring, warp / 4 * 64};
   for_each_item<shape>(arguments, [&](Item const& item, unsigned row_block) {
     bool adds = arguments.adds != 0;
-    for_each_limb_product(
-        a_limbs.count, b_limbs.count, shape.result_bytes, item.begin, item.end,
+    Scheme::template for_each_product<shape>(
+        arguments, item, a_limbs, b_limbs,
         [&](int i, int j, unsigned /*first*/, unsigned blocks) {
           with_signs<shape>(a_limbs.is_signed(i), b_limbs.is_signed(j), consumer, blocks);
         },
@@ -141,10 +140,10 @@ TRANSOM_INLINE void consume(TensorArguments const& arguments, Limbs a_limbs, Lim
           for (unsigned& sum : consumer.sums) sum <<= 8;
         },
         [&](int diagonal) {
-          epilogue<shape, hopper::thread_sums / 4>(arguments, item, Int64{row_block} * plane_side + warp * 16,
-                                                   Int64{item.column_tile} * 2 * plane_side,
-                                                   thread_index(wgmma_threads) % 32, diagonal, adds,
-                                                   consumer.sums);
+          Strip const strip{Int64{row_block} * plane_side + warp * 16,
+                            Int64{item.column_tile} * 2 * plane_side, thread_index(wgmma_threads) % 32,
+                            consumer.sums};
+          Scheme::template epilogue<shape, hopper::thread_sums / 4>(arguments, item, strip, diagonal, adds);
           adds = true;
           TRANSOM_UNROLL
           for (unsigned& sum : consumer.sums) sum = 0;
@@ -152,8 +151,9 @@ TRANSOM_INLINE void consume(TensorArguments const& arguments, Limbs a_limbs, Lim
   });
 }
 
-template <TensorShape const& shape>
+template <TensorShape const& shape, class Scheme>
 TRANSOM_INLINE void wgmma_matmul(TensorArguments const& arguments, char* shared) {
+  if (!Scheme::is_chosen(arguments.choice)) return;
   // The swizzle is by address, and repeats every 1,024 bytes.
   Ring const ring{warp_uniform(round_up(static_cast<unsigned>(__cvta_generic_to_shared(shared)), 1024U))};
   unsigned const thread = thread_index(wgmma_threads);
@@ -169,10 +169,10 @@ TRANSOM_INLINE void wgmma_matmul(TensorArguments const& arguments, char* shared)
 
   if (thread < warpgroup) {
     hopper::give_up_registers<56>();
-    if (thread == 0) produce<shape>(arguments, a_limbs, b_limbs, ring);
+    if (thread == 0) produce<shape, Scheme>(arguments, a_limbs, b_limbs, ring);
   } else {
     hopper::take_registers<224>();
-    consume<shape>(arguments, a_limbs, b_limbs, ring);
+    consume<shape, Scheme>(arguments, a_limbs, b_limbs, ring);
   }
   // A block must not end while the other can still arrive at its barriers.
   hopper::sync_cluster();

@@ -22,6 +22,7 @@ void run(gpu::ElementSwap const& work, std::uint64_t seed);
 void run(gpu::PortableLaunch const& work, std::uint64_t seed);
 void run(gpu::SplitLaunch const& work, std::uint64_t seed);
 void run(gpu::TensorLaunch const& work, std::uint64_t seed);
+void run(gpu::JoinLaunch const& work, std::uint64_t seed);
 
 inline void run(gpu::Memcpy const& copy, std::uint64_t /*seed*/) {
   std::copy_n(copy.from, copy.bytes, copy.to);

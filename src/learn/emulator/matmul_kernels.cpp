@@ -6,10 +6,10 @@
 #include "learn/emulator/platform.hpp"
 
 #include "expr/ir/interpreter.hpp"
+#include "gpu/matmul/by_limbs.cuh"
+#include "gpu/matmul/by_residues.cuh"
 #include "gpu/matmul/cost.hpp"
 #include "gpu/matmul/direct_matmul.cuh"
-#include "gpu/matmul/split_limbs.cuh"
-#include "gpu/matmul/tensor_item.cuh"
 #include "gpu/matmul/tiled_matmul.cuh"
 
 namespace transom::emulator {
@@ -23,6 +23,16 @@ MatmulTypes current_types;
 MatmulTile current_matmul_tile;
 Split current_split;
 TensorShape current_shape;
+Join current_join;
+
+/// A trace has no values to choose by, and shows what each kernel does if it is chosen.
+template <class Arguments>
+Arguments chosen_if_traced(Arguments arguments, gpu::Scheme scheme) {
+  if (recorder != nullptr)
+    arguments.choice.most_pairs =
+        scheme == gpu::Scheme::limbs ? Choice::always_limbs : Choice::always_residues;
+  return arguments;
+}
 
 struct InterpretedArithmetic {
   static Value from_a(Value word) { return expr::convert(current_types.a, current_types.sum, word); }
@@ -52,8 +62,10 @@ unsigned block_dot(std::array<char const*, 2> blocks, std::array<Int64, 2> rows,
   return sum;
 }
 
-/// What one lane of a tensor core's warp does for 16 rows and 8 columns.
+/// What one lane of a tensor core's warp does for a patch.
+template <class Scheme>
 void run_lane(TensorArguments const& arguments, Item const& item, Int64 top, Int64 left, unsigned lane) {
+  if (!Scheme::is_chosen(arguments.choice)) return;
   // A trace has no values, and takes them to be of full range.
   bool const traced = recorder != nullptr;
   auto const limbs = [&](LimbType type, Planes const& planes) {
@@ -63,11 +75,11 @@ void run_lane(TensorArguments const& arguments, Item const& item, Int64 top, Int
   Limbs const b_limbs = limbs(current_shape.b, arguments.b);
   char const* const a = blocks_at(arguments.a, arguments.batch, item, top / plane_side, arguments.m);
   char const* const b = blocks_at(arguments.b, arguments.batch, item, left / plane_side, arguments.n);
-  std::array<unsigned, 4> sums{};
+  std::array<unsigned, 16> sums{};
   bool adds = arguments.adds != 0;
   auto const multiply = [&](int i, int j, unsigned first, unsigned blocks) {
     for (unsigned at = 0; at < sums.size(); ++at) {
-      std::array const rows{top + lane / 4 + at / 2 * 8, left + lane % 4 * 2 + at % 2};
+      std::array const rows{top + lane / 4 + at / 2 % 2 * 8, left + at / 4 * 8 + lane % 4 * 2 + at % 2};
       if (traced || rows[0] >= arguments.m || rows[1] >= arguments.n) continue;
       for (Int64 block = first; block < first + blocks; ++block) {
         sums[at] += block_dot({a + i * arguments.a.plane_stride + block * plane_block_bytes,
@@ -76,14 +88,15 @@ void run_lane(TensorArguments const& arguments, Item const& item, Int64 top, Int
       }
     }
   };
-  for_each_limb_product(
-      a_limbs.count, b_limbs.count, current_shape.result_bytes, item.begin, item.end, multiply,
+  Scheme::template for_each_product<current_shape>(
+      arguments, item, a_limbs, b_limbs, multiply,
       [&] {
         for (unsigned& sum : sums) sum <<= 8;
       },
       [&](int diagonal) {
         next_pass();
-        epilogue<current_shape, 1>(arguments, item, top, left, lane, diagonal, adds, sums.data());
+        Scheme::template epilogue<current_shape, 4>(arguments, item, {top, left, lane, sums.data()}, diagonal,
+                                                    adds);
         adds = true;
         sums = {};
       });
@@ -105,22 +118,33 @@ void run(gpu::PortableLaunch const& work, std::uint64_t seed) {
 void run(gpu::SplitLaunch const& work, std::uint64_t seed) {
   std::scoped_lock const lock(matmul_mutex);
   current_split = work.split;
-  launch({work.blocks, matmul_threads, 0}, seed,
-         [&](char* /*shared*/) { split_limbs<current_split>(work.arguments); });
+  SplitArguments const arguments = chosen_if_traced(work.arguments, work.scheme);
+  auto* const kernel = work.scheme == gpu::Scheme::limbs ? split_planes<current_split, ByLimbs>
+                                                         : split_planes<current_split, ByResidues>;
+  launch({arguments.blocks, matmul_threads, 0}, seed, [&](char* /*shared*/) { kernel(arguments); });
+}
+
+void run(gpu::JoinLaunch const& work, std::uint64_t seed) {
+  std::scoped_lock const lock(matmul_mutex);
+  current_join = work.join;
+  JoinArguments const arguments = chosen_if_traced(work.arguments, gpu::Scheme::residues);
+  launch({arguments.blocks, matmul_threads, 0}, seed,
+         [&](char* /*shared*/) { join_residues<current_join>(arguments); });
 }
 
 void run(gpu::TensorLaunch const& work, std::uint64_t seed) {
   std::scoped_lock const lock(matmul_mutex);
   current_shape = work.shape;
-  TensorArguments const& arguments = work.arguments;
+  TensorArguments const arguments = chosen_if_traced(work.arguments, work.scheme);
+  auto* const lane = work.scheme == gpu::Scheme::limbs ? run_lane<ByLimbs> : run_lane<ByResidues>;
   gpu::BlockSides const sides = gpu::sides_of({.method = work.method, .cluster = work.shape.cluster});
   launch({arguments.items, 32, 0}, seed, [&](char* /*shared*/) {
     Item const item = item_at(arguments, block_index(), 2);
     Int64 const bottom = lesser<Int64>((item.row_tile + 1) * sides.rows, arguments.m);
     Int64 const right = lesser<Int64>((item.column_tile + 1) * sides.columns, arguments.n);
-    for (Int64 top = item.row_tile * sides.rows; top < bottom; top += 16) {
-      for (Int64 left = item.column_tile * sides.columns; left < right; left += 8) {
-        run_lane(arguments, item, top, left, thread_index(32));
+    for (Int64 top = item.row_tile * sides.rows; top < bottom; top += patch_rows) {
+      for (Int64 left = item.column_tile * sides.columns; left < right; left += patch_columns) {
+        lane(arguments, item, top, left, thread_index(32));
       }
     }
   });

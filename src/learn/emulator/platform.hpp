@@ -38,6 +38,11 @@ inline unsigned pick_bytes(unsigned low, unsigned high, unsigned selector) {
   return picked;
 }
 
+inline unsigned dot_bytes(unsigned a, unsigned b, unsigned sum) {
+  for (int at = 0; at < 32; at += 8) sum += (a >> at & 0xFF) * (b >> at & 0xFF);
+  return sum;
+}
+
 inline Vector load(char const* from, int bytes, Where where = Where::current()) {
   return emulator::read<Vector>(from, bytes, where);
 }

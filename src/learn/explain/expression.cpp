@@ -150,12 +150,28 @@ class ExplainingBackend final : public gpu::Planner {
     step.why = fmt::format(
         "tensor cores multiply bytes, so {} is rewritten as {} of them, with its terms side by side",
         explanation_.name_of(phantom_at(work.arguments.in.data)),
-        work.split.word == 1 ? "a plane" : fmt::format("{} planes", work.split.word));
+        work.arguments.count == 1 ? "a plane" : fmt::format("{} planes", work.arguments.count));
+    if (work.scheme == gpu::Scheme::residues)
+      step.why += "; each has its residues modulo a number of up to 256";
+    step.why += condition_for(work.arguments.choice, work.scheme);
+  }
+
+  static void describe(gpu::JoinLaunch const& work, LaunchReport& step) {
+    step.why = fmt::format("the Chinese remainder theorem gives each sum from its {} residues{}",
+                           work.join.count, condition_for(work.arguments.choice, gpu::Scheme::residues));
+  }
+
+  static std::string condition_for(kernels::Choice const& choice, gpu::Scheme scheme) {
+    if (choice.most_pairs == kernels::Choice::always_limbs ||
+        choice.most_pairs == kernels::Choice::always_residues)
+      return "";
+    return fmt::format("; it ends at once {} the values need over {} products of limbs",
+                       scheme == gpu::Scheme::limbs ? "if" : "unless", choice.most_pairs);
   }
 
   void describe(gpu::TensorLaunch const& work, LaunchReport& step) const {
     gpu::BlockSides const sides = gpu::sides_of({.method = work.method});
-    step.why = matmul_reason_;
+    step.why = matmul_reason_ + condition_for(work.arguments.choice, work.scheme);
     step.tile = fmt::format("{} x {} results and {} terms", sides.rows, sides.columns, kernels::plane_side);
     step.untraced = describe_plane_traffic(limits());
   }

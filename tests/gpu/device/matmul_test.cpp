@@ -153,6 +153,16 @@ TEST_P(GpuMatmul, ManyTilesForEachMultiprocessor) {
   });
 }
 
+TEST_P(GpuMatmul, LargeInt64TakesResiduesOrLimbsByItsValues) {
+  in_parallel(4, [&](std::int64_t index) {
+    Random random(index);
+    MatmulTrial trial(dense_matmul(random, {{}, 4000, 4097, 2500}, index == 3 ? uint64 : int64,
+                                   index == 3 ? uint64 : int64, index == 1 ? Values::small : Values::any));
+    trial.run(index == 2 ? 400 << 20 : 0);
+    EXPECT_TRUE(trial.verifies()) << index;
+  });
+}
+
 TEST_P(GpuMatmul, LittleScratchMeansMorePanels) {
   expect_all_multiply(
       2,

@@ -132,11 +132,18 @@ TEST_P(CompiledKernels, EveryKindOfMatmulCompiles) {
       PortableLaunch{{Type::int8, Type::uint16, Type::uint64, Type::int64}, std::nullopt, {}, 1}));
   expect_compiles(kernel_source(PortableLaunch{
       {Type::bfloat16, Type::bfloat16, Type::float32, Type::bfloat16}, {{32, 32, 32, 2, 2, 1, 0}}, {}, 1}));
-  expect_compiles(kernel_source(SplitLaunch{{2, 0, 2}, {}, 1}));
+  expect_compiles(kernel_source(SplitLaunch{{2, 0, 2}, {}}));
   if (gpu.tensor_cores == arch::TensorCores::none) return;
+  expect_compiles(kernel_source(SplitLaunch{{8, 1, 2}, {}, Scheme::residues}));
+  expect_compiles(kernel_source(JoinLaunch{{18, 8, 1, 0}, {}}));
+  expect_compiles(
+      kernel_source(TensorLaunch{MatmulMethod::mma, {{1, 0}, {1, 0}, 1, 1, 0, 1}, {}, 1, Scheme::residues}));
   expect_compiles(kernel_source(TensorLaunch{MatmulMethod::mma, {{2, 1}, {1, 0}, 4, 4, 1, 1}, {}, 1}));
   if (gpu.tensor_cores == arch::TensorCores::warp) return;
   expect_compiles(kernel_source(TensorLaunch{MatmulMethod::wgmma, {{8, 1}, {8, 1}, 8, 8, 1, 2}, {}, 1}), "a");
+  expect_compiles(
+      kernel_source(TensorLaunch{MatmulMethod::wgmma, {{1, 0}, {1, 0}, 1, 1, 0, 2}, {}, 1, Scheme::residues}),
+      "a");
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, CompiledKernels,
@@ -210,7 +217,7 @@ void expect_written_out(Compiler const& compiler, std::string const& source, std
   ASSERT_NE(start, std::string::npos) << source;
   std::size_t const brace = source.find('{', start);
   std::string const ptx = compiler.compile(
-      fmt::format("#include \"gpu/copy/arguments.cuh\"\n#include \"gpu/matmul/limbs.cuh\"\n"
+      fmt::format("#include \"gpu/copy/arguments.cuh\"\n#include \"gpu/matmul/planes.cuh\"\n"
                   "#include \"gpu/inplace/arguments.cuh\"\nusing namespace transom::kernels;\n"
                   "extern \"C\" {{ __device__ {} probe{}; }}",
                   name.substr(0, name.find(' ')), source.substr(brace, source.find(';', brace) - brace)),
@@ -252,7 +259,9 @@ TEST_P(Ptx, HasEveryConstantOfThePlan) {
   PortableLaunch const tiled{numbered<MatmulTypes>(), numbered<MatmulTile>(), {}, 1};
   expect_written_out(*compiler, kernel_source(tiled), "MatmulTypes types", tiled.types);
   expect_written_out(*compiler, kernel_source(tiled), "MatmulTile tile", numbered<MatmulTile>());
-  SplitLaunch const split{numbered<Split>(), {}, 1};
+  SplitLaunch const split{numbered<Split>(), {}};
+  expect_written_out(*compiler, kernel_source(JoinLaunch{numbered<Join>(), {}}), "Join join",
+                     numbered<Join>());
   expect_written_out(*compiler, kernel_source(split), "Split split", split.split);
   TensorLaunch const tensor{MatmulMethod::mma, numbered<TensorShape>(), {}, 1};
   expect_written_out(*compiler, kernel_source(tensor), "TensorShape shape", tensor.shape);

@@ -22,6 +22,7 @@ class AnyMatmulPlan : public emulator::Backend {
 
   int with_split_k = 0;
   int in_panels = 0;
+  int with_residues = 0;
 
  private:
   using Backend::plan;
@@ -46,6 +47,15 @@ class AnyMatmulPlan : public emulator::Backend {
     chosen.k_splits = math::divide_up(chosen.panel.k, chosen.k_per_split);
     with_split_k += chosen.k_splits > 1 ? 1 : 0;
     in_panels += panel_count(matmul, chosen.panel) > 1 ? 1 : 0;
+    chosen.residues.reset();
+    if (uses_planes(method_) && size_of(matmul.out.type) == 8 && chosen.k_splits == 1) {
+      ResiduePlan& residues =
+          chosen.residues.emplace(plan_residues(matmul, chosen, arch::h100(), 1 << 30).value());
+      residues.most_pairs = std::array{1, 1, 4, 20}[random_() % 4];
+      for (std::int64_t* const extent : {&residues.panel.m, &residues.panel.n, &residues.panel.k})
+        *extent = test::one_in(random_, 3) ? *extent / 2 + 1 : *extent;
+      ++with_residues;
+    }
     return chosen;
   }
 
@@ -118,6 +128,19 @@ TEST_F(EmulatedMatmul, PlanesOfLimbsAreCorrect) {
       ASSERT_TRUE(multiplies_correctly(test::random_matmul(random, shape, integer()), backend, random));
     }
     EXPECT_GT(backend.with_split_k + backend.in_panels, 2);
+  }
+}
+
+TEST_F(EmulatedMatmul, ResiduesAreCorrectAndGiveWayToLimbs) {
+  for (MatmulMethod const method : {MatmulMethod::mma, MatmulMethod::wgmma}) {
+    AnyMatmulPlan backend(method, random());
+    for (int round = 0; round < 16; ++round) {
+      test::MatmulShape shape{test::random_batch(random, 1), side(40, 150), side(3, 3), side(40, 150)};
+      if (round % 2 == 0) std::swap(shape.m, shape.n);
+      ASSERT_TRUE(multiplies_correctly(test::random_matmul(random, shape, round % 3 == 0 ? uint64 : int64),
+                                       backend, random));
+    }
+    EXPECT_GT(backend.with_residues, 4);
   }
 }
 

@@ -59,6 +59,17 @@ TEST(MatmulPlan, AFewLongSumsAreSlicedToFillTheGpu) {
   EXPECT_GE(plan_matmul(matmul_of(Type::int32, 30, 30, 1000000), arch::h100(), ample).k_splits, 100);
 }
 
+TEST(MatmulPlan, ResiduesServeOnlyWhereLimbsTakeFarMoreProducts) {
+  auto const residues = [](Type type, std::int64_t side, std::int64_t k) {
+    return plan_matmul(matmul_of(type, side, side, k), arch::h100(), ample).residues.value_or(ResiduePlan{});
+  };
+  EXPECT_EQ(residues(Type::int64, 8192, 8192).moduli, 18);
+  EXPECT_EQ(residues(Type::uint64, 8192, 12000).moduli, 19);
+  EXPECT_GE(residues(Type::int64, 8192, 8192).most_pairs, 16);
+  EXPECT_EQ(residues(Type::int32, 8192, 8192).moduli, 0);
+  EXPECT_EQ(residues(Type::int64, 512, 512).moduli, 0);
+}
+
 class CheckedLaunches final : public MatmulLauncher {
  public:
   std::int64_t scratch_bytes = 0;
@@ -70,7 +81,8 @@ class CheckedLaunches final : public MatmulLauncher {
   void clear(std::byte* /*data*/, std::size_t /*bytes*/) override {}
   void reduce(expr::Reduction const& /*step*/) override {}
   void launch(PortableLaunch const& work) override { check(work.blocks); }
-  void launch(SplitLaunch const& work) override { check(work.blocks); }
+  void launch(SplitLaunch const& work) override { check(work.arguments.groups); }
+  void launch(JoinLaunch const& work) override { check(work.arguments.patches); }
   void launch(TensorLaunch const& work) override { check(work.arguments.items); }
 
  private:

@@ -1,10 +1,10 @@
-// Splits a factor into planes of bytes, in the layout of the tensor cores, and notes which planes matter.
+// Splits a factor into planes of bytes, in the layout of the tensor cores.
 //
 // A thread gathers 16 terms of a row, which make one vector of each plane. Where K is not contiguous, that is
 // also the transpose. It needs no shared memory: lanes side by side fill a sector on either side.
 #pragma once
 
-#include "gpu/matmul/limbs.cuh"
+#include "gpu/matmul/planes.cuh"
 #include "gpu/platform.cuh"
 
 namespace transom::kernels {
@@ -39,18 +39,9 @@ TRANSOM_INLINE void load_rows(SplitArguments const& arguments, unsigned matrix, 
   }
 }
 
-/// What one unit of a plane, which is four limbs, adds to the summary. `below` has the limbs under them.
-TRANSOM_INLINE unsigned summarize(int limb, int limbs, unsigned unit, unsigned below) {
-  constexpr unsigned top_bits = 0x80808080;
-  unsigned const signs_below = ((below & top_bits) >> 7) * 0xFF;
-  return (unit != 0 ? 1U << limb : 0) | (unit != signs_below ? 1U << (significant_bits + limb) : 0) |
-         (limb == limbs - 1 && (unit & top_bits) != 0 ? top_bit_is_set : 0);
-}
-
-template <Split const& split>
-TRANSOM_INLINE void split_limbs(SplitArguments const& arguments) {
+template <Split const& split, class Scheme>
+TRANSOM_INLINE void split_group(SplitArguments const& arguments, unsigned number) {
   // Neighbouring blocks, warps and lanes all follow the input's runs.
-  unsigned number = block_index();
   bool const along_k = split.along_k != 0;
   unsigned const fast = divmod(number, along_k ? arguments.term_blocks : arguments.row_groups);
   unsigned const slow = divmod(number, along_k ? arguments.row_groups : arguments.term_blocks);
@@ -67,26 +58,19 @@ TRANSOM_INLINE void split_limbs(SplitArguments const& arguments) {
   Planes const& planes = arguments.planes;
   char* const block = matrix_at(planes.stack, arguments.batch, number) +
                       row / plane_side * planes.stack.row_stride + term_block * planes.stack.column_stride;
-  unsigned summary = 0;
-  TRANSOM_UNROLL
-  for (int i = 0; i < rows; ++i) {
-    Vector below{};
-    TRANSOM_UNROLL
-    for (int limb = 0; limb < split.word; ++limb) {
-      Vector limbs{};
-      TRANSOM_UNROLL
-      for (int j = 0; j < vector_terms; ++j) insert_word(limbs, j, extract_word(words[i][j], limb, 1), 1);
-      store_global(block + limb * planes.plane_stride + swizzled(row % plane_side + i, vector), limbs, 16);
-      TRANSOM_UNROLL
-      for (int at = 0; at < 4; ++at) summary |= summarize(limb, split.word, limbs.unit[at], below.unit[at]);
-      below = limbs;
-    }
-  }
+  Scheme::template pack<split>(arguments, words, [&](int plane, int i, Vector const& bytes) {
+    store_global(block + plane * planes.plane_stride + swizzled(row % plane_side + i, vector), bytes, 16);
+  });
+}
 
-  if (split.word == 1) return;
-  TRANSOM_UNROLL
-  for (unsigned bit = 1; bit < 32; bit *= 2) summary |= shuffle_xor(summary, bit);
-  if (thread % 32 == 0) set_bits(planes.summary, summary);
+template <Split const& split, class Scheme>
+TRANSOM_INLINE void split_planes(SplitArguments const& arguments) {
+  if (!Scheme::is_chosen(arguments.choice)) return;
+  TRANSOM_NO_UNROLL
+  for (unsigned number = block_index(); number < arguments.groups; number += arguments.blocks) {
+    next_pass();
+    split_group<split, Scheme>(arguments, number);
+  }
 }
 
 }  // namespace transom::kernels
