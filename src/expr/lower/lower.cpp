@@ -87,6 +87,16 @@ std::optional<Dims> strides_before_split(Dims const& from, Strided const& target
   return strides;
 }
 
+/// The one that an axis of a reshape is a part of. Nothing if it merges several.
+std::optional<std::int64_t> axis_before_split(Dims const& from, Dims const& to, std::int64_t axis) {
+  if (axis == no_axis || to[axis] == 1) return no_axis;
+  std::int64_t const step = size_of({to.begin() + axis + 1, to.end()});
+  std::int64_t before = std::ssize(from);
+  std::int64_t covered = 1;
+  while (before > 0 && covered <= step) covered *= from[--before];
+  return covered >= step * to[axis] ? std::optional(before) : std::nullopt;
+}
+
 /// The program of one piece of a node: down the graph to find the indices at which each node is wanted, and
 /// up again to number the values.
 class PieceLowering {
@@ -216,6 +226,10 @@ class Lowering {
     }
     for (std::size_t at = readers_.size(); at-- > 0;) {
       if (searched_.contains(static_cast<int>(at))) continue;
+      NodeKind const kind = graph_.nodes[at].kind;
+      if (readers_[at] != 0 &&
+          (kind == NodeKind::reshape || (kind == NodeKind::view && reshaped_.contains(static_cast<int>(at)))))
+        reshaped_.insert(graph_.nodes[at].arguments[0]);
       auto const product = products_.find(static_cast<int>(at));
       for (int const argument :
            product != products_.end() ? product->second.factors : graph_.nodes[at].arguments)
@@ -333,7 +347,10 @@ class Lowering {
         multiply(at, *made);
         break;
       case NodeKind::concatenate:
-        for (int const argument : node.arguments) store_if_small(argument);
+        // Pieces cannot join the step of a reduction, but one whole step on its results can. So padded scales
+        // are stored before a reshape cuts them up.
+        if (std::optional<int> const part = reshaped_.contains(at) ? part_from_totals(at) : std::nullopt)
+          compute(at, made.emplace(target(model_for(*part))));
         break;
       case NodeKind::view:
       case NodeKind::reshape:
@@ -342,20 +359,19 @@ class Lowering {
     if (made) remember(at, *made);
   }
 
-  /// Pieces cannot join the step of a reduction, but one whole step on its results can. So what is made of
-  /// those alone, such as scales that are about to be padded, is stored whole, if it is then narrower.
-  void store_if_small(int at) {
-    GraphNode const& node = graph_.nodes[at];
-    if (memory_[at] || node.kind != NodeKind::element || size_of(node.shape) < many_elements) return;
-    std::optional<Step> const step = as_one_step(at);
+  /// Over half of a concatenation, if that is made of the results of reductions, and is narrower.
+  std::optional<int> part_from_totals(int at) {
+    auto const size = [&](int node) { return size_of(graph_.nodes[node].shape); };
+    int part = at;
+    while (!memory_[part] && graph_.nodes[part].kind == NodeKind::concatenate)
+      part = std::ranges::max(graph_.nodes[part].arguments, {}, size);
+    if (memory_[part] || size(part) < many_elements || 2 * size(part) <= size(at)) return std::nullopt;
+    std::optional<Step> const step = as_one_step(part);
     auto const is_wider_total = [&](Strided const& input) {
-      return totals_.contains(input.temporary) && input.dtype.size() > node.dtype.size() &&
+      return totals_.contains(input.temporary) && input.dtype.size() > graph_.nodes[at].dtype.size() &&
              repeating_axes(input.strides).none();
     };
-    if (!step || std::ranges::none_of(step->inputs, is_wider_total)) return;
-    Strided const array = add_temporary(plan_, node.dtype, node.shape);
-    compute(at, array);
-    remember(at, array);
+    return step && std::ranges::any_of(step->inputs, is_wider_total) ? std::optional(part) : std::nullopt;
   }
 
   void remember(int at, Strided const& array) {
@@ -385,10 +401,17 @@ class Lowering {
           auto const found = std::ranges::find(node.axes, axis, &AxisMap::axis);
           axis = axis == no_axis || found == node.axes.end() ? no_axis : found - node.axes.begin();
         }
+      } else if (node.kind == NodeKind::reshape) {
+        for (std::int64_t& axis : axes) {
+          std::optional const whole =
+              axis_before_split(graph_.nodes[node.arguments[0]].shape, node.shape, axis);
+          if (!whole) return {};
+          axis = *whole;
+        }
       } else if (alike == node.arguments.end()) {
         return {};
       }
-      at = node.kind == NodeKind::view ? node.arguments[0] : *alike;
+      at = node.kind == NodeKind::view || node.kind == NodeKind::reshape ? node.arguments[0] : *alike;
     }
     for (std::int64_t& axis : axes) axis = axis == no_axis ? 0 : memory_[at]->strides[axis];
     return axes;
@@ -493,7 +516,10 @@ class Lowering {
   }
 
   void compute(int at, Strided const& target) {
-    for (Step& step : steps_for(at, target, false)) emit(std::move(step));
+    for (Step& step : steps_for(at, target, false)) {
+      drop_last_view(step);
+      emit(std::move(step));
+    }
   }
 
   /// Pieces that each have only some of a result's terms write partial results, and one more step reduces
@@ -567,6 +593,18 @@ class Lowering {
     emit(std::move(step));
   }
 
+  /// The same bits under another dtype are only a copy. An operand's or a total's could yet share a step.
+  void drop_last_view(Step& step) const {
+    std::vector<Instruction>& all = step.program.instructions;
+    if (all.size() != 2 || all[0].op != Op::input || all[1].op != Op::view || all[0].type == Type::boolean)
+      return;
+    if (step.inputs[0].temporary == Strided::given || totals_.contains(step.inputs[0].temporary)) return;
+    all[0].type = all[1].type;
+    all.pop_back();
+    step.inputs[0].dtype = to_dtype(all[0].type);
+    step.results[0].value = 0;
+  }
+
   void emit(Step step) {
     if (plan_.steps.size() == max_steps)
       fail(ErrorCode::invalid_argument, "the program comes to more than {} steps", max_steps);
@@ -580,6 +618,7 @@ class Lowering {
   std::vector<AxisSet> joins_;              ///< Of the first few nodes.
   std::map<int, Strided> searched_;         ///< The lines of those positions that a search finds.
   std::map<int, ModularProduct> products_;  ///< Those that the back end takes whole.
+  std::set<int> reshaped_;                  ///< The nodes that a reshape reads, perhaps through views.
   std::set<int> totals_;                    ///< The temporaries that reductions write.
 };
 

@@ -47,6 +47,10 @@ std::vector<GridAxis> reducing_grid(WordNest const& nest, Box const& box, Tile c
   for (int operand = nest.first_store(); operand < nest.operand_count(); ++operand)
     turns = turns && (nest.orders[operand][0] != 0 || !goes_by_words(tile, operand));
   std::vector<GridAxis> grid = make_grid(nest, box, tile, {0, turns ? whole_runs : 0, mirror});
+  // Blocks that read the same words of a large input run together, so that all but one find them in L2.
+  std::ranges::stable_partition(grid, [&](GridAxis const& digit) {
+    return !mirror && nest.stride(nest.largest_input(), digit.axis) == 0 && digit.count <= 16;
+  });
   std::ranges::stable_partition(grid, [&](GridAxis const& digit) { return crossed[digit.axis]; });
   std::ranges::stable_partition(grid, [&](GridAxis const& digit) { return !grouped[digit.axis]; });
   return grid;
@@ -136,7 +140,8 @@ std::optional<ProgramPlan> plan_in_shape(expr::Fusion const& step, Stages const&
                       .reduced_tiles = reduced,
                       .resident_blocks = gpu.multiprocessors * resident_blocks(stages.body, tile, gpu),
                       .input_bytes = traffic_of(nest) * static_cast<double>(nest.loops.size()),
-                      .partial_bytes = static_cast<double>(partials.count) * partial_size};
+                      .partial_bytes = static_cast<double>(partials.count) * partial_size,
+                      .totals = tile.reduction.totals};
   std::int64_t const tiles_per_group =
       tile.reduction.totals == 0   ? reduced
       : shape.tiles_per_group != 0 ? std::min<std::int64_t>(shape.tiles_per_group, longest)

@@ -216,7 +216,7 @@ namespace {
 /// Fitted to an H100.
 double microseconds_with_groups_of(Workload const& work, std::int64_t tiles) {
   constexpr double bytes_per_microsecond = 3.1e6;
-  constexpr double tile_latency = 0.7;
+  double const tile_latency = 0.5 + 0.2 * std::max(work.totals, 1);
   constexpr double launch = 5;
   auto const groups = static_cast<double>(math::divide_up(work.reduced_tiles, tiles));
   auto const length = static_cast<double>(tiles);

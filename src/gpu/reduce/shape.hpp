@@ -41,6 +41,7 @@ struct Workload {
   int resident_blocks;  ///< On the whole GPU.
   double input_bytes;
   double partial_bytes;  ///< Of one group.
+  int totals;
 };
 
 /// How many tiles one block should reduce. Short groups write many partial results. Long ones are few, and a

@@ -107,21 +107,51 @@ TRANSOM_INLINE void reduce_warps(Program const& program, Totals& totals, char* s
   });
 }
 
-/// `block` is at index 0 of every reduced axis.
+/// How many of a thread's totals may be neighbours in the output.
+TRANSOM_INLINE unsigned stored_together(Tile const& tile) {
+  auto const words = static_cast<unsigned>(vector_words(tile));
+  bool const keeps_vectors =
+      (words & (words - 1)) == 0 && (tile.reduction.kept_words & (words - 1)) == words - 1;
+  if (tile.reduction.totals != 1 || !keeps_vectors || tile.reduction.aligned_to != 0 || is_uneven(tile))
+    return 1;
+  return lesser<unsigned>(words, max_vector_bytes / tile.reduction.output_bytes[0]);
+}
+
+/// `block` is at index 0 of every reduced axis. Where few terms make each total, these stores are much of the
+/// traffic, and go in vectors if they can.
 template <Tile const& tile, class Index, class Program>
 TRANSOM_INLINE void store_totals(Block<tile, Index> const& block, Program const& program,
                                  Totals const& totals, Groups const& groups, unsigned group) {
   Runs const run = block.runs(output);
+  unsigned const together = stored_together(tile);
   for_each_total<tile>([&](auto which, unsigned word) {
+    if (word % together != 0) return;
     next_pass();
     Share<Index> const share = share_of(block, run, word / pass_pitch(tile));
-    bool const has_moved = tile.reduction.aligned_to != 0;
-    if (has_moved ? !share.exists : !takes(tile, share, word % pass_pitch(tile))) return;
-    Uint64 const element =
-        group * groups.output_stride +
-        block.locate_row(output, share.row, share.position + word % pass_pitch(tile)).offset;
+    unsigned const first = word % pass_pitch(tile);
     int const bytes = tile.reduction.output_bytes[which];
-    store_global(groups.outputs[which] + element * bytes, program.finish(which, totals[which][word]), bytes);
+    auto const place = [&](unsigned step) {
+      Uint64 const element = block.locate_row(output, share.row, share.position + first + step).offset;
+      return groups.outputs[which] + (group * groups.output_stride + element) * bytes;
+    };
+    auto const total = [&](unsigned step) { return program.finish(which, totals[which][word + step]); };
+    bool is_vector =
+        together > 1 && share.whole && reinterpret_cast<Uint64>(place(0)) % (together * bytes) == 0;
+    TRANSOM_UNROLL
+    for (unsigned step = 1; step < together; ++step) is_vector &= place(step) == place(0) + step * bytes;
+    if (is_vector) {
+      Vector all{};
+      TRANSOM_UNROLL
+      for (unsigned step = 0; step < together; ++step)
+        insert_word(all, step * bytes, extract_word(total(step), 0, bytes), bytes);
+      return store_global(place(0), all, together * bytes);
+    }
+    TRANSOM_UNROLL
+    for (unsigned step = 0; step < together; ++step) {
+      next_pass();
+      if (tile.reduction.aligned_to != 0 ? share.exists : takes(tile, share, first + step))
+        store_global(place(step), total(step), bytes);
+    }
   });
 }
 
