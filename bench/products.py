@@ -27,7 +27,7 @@ CONTRACTIONS: list[Contraction] = [
     ("aib,bjc->icaj", [(1024, 4, 1024), (1024, 4, 1024)]),
     ("abcdefgh,xycf->abxdeygh", [(64, 8, 2, 32, 16, 2, 16, 32), (2, 2, 2, 2)]),
 ]
-MODULI = (251, 2**31 - 1, 2**61 - 1, 2**64 - 59)
+MODULI = (251, 2**31 - 1, 2**61 - 1, 2**64 - 59, 2**64)
 
 
 def random_contractions(count: int, seed: int, most_elements: int) -> Iterator[Contraction]:
@@ -81,6 +81,7 @@ class Bench:
             others["NumPy"] = lambda: np.einsum(subscripts, *arrays, optimize=True)
         if self.torch:
             others["PyTorch"] = partial(self.torch.einsum, subscripts, *map(self.torch.as_tensor, arrays))
+            others["PyTorch in C order"] = lambda: others["PyTorch"]().contiguous()
         ours = partial(self.transom.einsum, subscripts, *arrays)
         if not (ours() == next(iter(others.values()))()).all():
             raise SystemExit(f"{subscripts} is wrong")
@@ -94,9 +95,13 @@ class Bench:
         return ratios
 
     def multiply(self, side: int, modulus: int) -> None:
-        a, b = self.random.integers(0, modulus, (2, side, side), np.min_scalar_type(modulus))
+        a, b = self.random.integers(0, modulus, (2, side, side), np.min_scalar_type(modulus - 1))
         calls: list[Call] = [partial(self.transom.matmul, self.placed(a), self.placed(b), modulus=modulus)]
-        if not self.is_gpu and importlib.util.find_spec("flint"):
+        if self.is_gpu:
+            some = calls[0]()[-1, -64:].cpu().numpy()
+            if some.tolist() != (a[-1].astype(object) @ b[:, -64:].astype(object) % modulus).tolist():
+                raise SystemExit(f"the product modulo {modulus} is wrong")
+        elif modulus < 2**64 and importlib.util.find_spec("flint"):
             flint = importlib.import_module("flint")
             flint.ctx.threads = self.transom.num_threads()
             calls.append(
@@ -106,7 +111,7 @@ class Bench:
                 raise SystemExit(f"the product modulo {modulus} is wrong")
         rates = [2e-9 * side**3 / seconds for seconds in seconds_in_turn(calls, self.wait)]
         print(
-            f"n = {side}, {modulus.bit_length()} bits: {rates[0]:.1f} x 10^9 a second",
+            f"n = {side}, modulo {modulus}: {rates[0]:.1f} x 10^9 a second",
             *(f"(FLINT {x:.1f})" for x in rates[1:]),
         )
 

@@ -74,6 +74,8 @@ def run_library(library: str, cases: list[str], options: argparse.Namespace) -> 
 def cell(result: Result) -> str:
     if "error" in result:
         return "failed"
+    if "fraction_without_graph" in result:
+        return f"{result['fraction']:.3f} ({result['fraction_without_graph']:.3f} with no graph)"
     return f"{result['fraction']:.3f}" + (" (host)" if result.get("is_host_bound") else "")
 
 

@@ -195,8 +195,14 @@ class InJax(InTorch):
         super().wait()
 
     def timer(self, call: Callable[[], Any]) -> Timer:
-        """No event can be put on JAX's stream, so its batches are longer, to drown the wait at their end."""
-        return lambda count: by_clock(call, 4 * count if self.on_gpu else count, self.jax.block_until_ready)
+        """No event can be put on JAX's stream. A short batch shows what starting and waiting cost."""
+
+        def batch(count: int) -> float:
+            return count * by_clock(call, count, self.jax.block_until_ready)
+
+        if not self.on_gpu:
+            return lambda count: batch(count) / count
+        return lambda count: max(batch(6 * count + 30) - batch(2 * count + 10), 0) / (4 * count + 20)
 
 
 class CompiledError(Exception):
@@ -255,8 +261,15 @@ def measure(case: str, arrays: OnHost, options: argparse.Namespace, found: dict[
     call = partial(function, *operands)
     with ThreadPoolExecutor() as pool:
         copies = plain_copies(found["bytes"] // 2, options, pool)
-        is_replayed = options.tenth and options.device == "gpu" and options.library not in UNDER_JIT
+        is_replayed = (
+            (options.tenth or case in TRAINING)
+            and options.device == "gpu"
+            and options.library not in UNDER_JIT
+        )
         seconds, *others = sample_in_turn([replayed(call) if is_replayed else arrays.timer(call), *copies])
+        if is_replayed and case in TRAINING:  # Autograd can take the host longer than the GPU.
+            direct, copy = sample_in_turn([arrays.timer(call), copies[0]])
+            found["fraction_without_graph"] = copy / direct
     found.update(seconds=seconds, copy_seconds=min(others), fraction=min(others) / seconds)
     if options.device == "gpu" and not is_replayed:
         queuing = statistics.median(by_clock(call, 1) for _ in range(9))
