@@ -23,7 +23,9 @@ EXPECTED = (HOST + HOST.T)[::2].sum(0) @ HOST
 
 
 def test_pytorch_work_follows_a_producer_on_its_side_stream_and_does_not_wait():
-    torch = start("torch-gpu").module
+    start("torch-gpu")
+    import torch
+
     source = torch.tensor(HOST, device="cuda")
     a, side = torch.zeros_like(source), torch.cuda.Stream()
     with torch.cuda.stream(side):
@@ -86,7 +88,9 @@ def test_jax_work_follows_a_slow_producer_and_a_slow_consumer_keeps_its_input():
 
 
 def test_pytorch_gives_the_result_and_the_scratch():
-    torch = start("torch-gpu").module
+    start("torch-gpu")
+    import torch
+
     a = torch.tensor(HOST, device="cuda")
     before = torch.cuda.memory_allocated()
     torch.cuda.reset_peak_memory_stats()
@@ -156,6 +160,23 @@ def test_clusters_and_launches_that_overlap_replay_from_a_graph():
         assert torch.equal(centered, expected - expected.amax(1, keepdim=True))
 
 
+def test_a_graph_of_exact_products_follows_its_values():
+    """The choice between limbs and residues is made on the GPU, at each replay."""
+    start("torch-gpu")
+    import torch
+
+    a, graph = torch.zeros(4096, 4096, dtype=torch.int64, device="cuda"), torch.cuda.CUDAGraph()
+    modulus = 2**61 - 1
+    with torch.cuda.graph(graph):
+        wrapped, reduced = transom.matmul(a, a), transom.einsum("ij,jk->ki", a, a, modulus=modulus)
+    for most in (2**63 - 1, 100, 2**50):
+        a.random_(-most, most)
+        graph.replay()
+        exact = a[-2:].cpu().numpy().astype(object) @ a[:, :5].cpu().numpy().astype(object)
+        assert wrapped[-2:, :5].tolist() == ((exact + 2**63) % 2**64 - 2**63).tolist()
+        assert reduced[:5, -2:].tolist() == (exact % modulus).T.tolist()
+
+
 def test_the_first_call_may_be_captured_by_cupy(tmp_path):
     start("cupy-gpu")
     program = """
@@ -175,7 +196,9 @@ def test_the_first_call_may_be_captured_by_cupy(tmp_path):
 
 
 def test_the_compiler_may_capture_graphs_of_its_own():
-    torch = start("torch-gpu").module
+    start("torch-gpu")
+    import torch
+
     compiled = torch.compile(work, fullgraph=True, mode="reduce-overhead")
     for factor in range(4):
         assert_same(compiled(torch.tensor(HOST * factor, device="cuda")).cpu().numpy(), EXPECTED * factor**2)
