@@ -124,7 +124,10 @@ class OnHost:
         return np.asarray(array)
 
     def large(self, case: str) -> list[Any]:
-        return workloads.operands(case)
+        """Drawing so many numbers would take longer than timing the work, so the small ones repeat."""
+        shapes = [shape for _, shape, _ in workloads.CASES[case][1]]
+        small = workloads.operands(case, small=True)
+        return [self.from_numpy(np.resize(array, shape)) for array, shape in zip(small, shapes, strict=True)]
 
     def wait(self, results: object = None) -> None:
         """For all that has been queued."""
@@ -155,6 +158,8 @@ class InTorch(OnHost):
         return memory.view(str(array.dtype).removeprefix("torch.")).reshape(array.shape)
 
     def large(self, case: str) -> list[Any]:
+        if not self.on_gpu:
+            return super().large(case)
         return [
             self.adopted(self._drawn(np.dtype(kind).name, shape))
             for kind, shape, _ in workloads.CASES[case][1]

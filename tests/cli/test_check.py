@@ -367,5 +367,5 @@ def test_the_same_launch_on_a_gpu(transom, check, gpus):
     assert report["gpu"]["copy_fraction"] > 0
     check('#include <cstdio>\n__global__ void k() { printf("once"); }', "k", "--block 1")
     assert (
-        json.loads(transom("check", "t.cu", "k", "--block=1", "--device=gpu", "--json"))["output"] == "once"
+        json.loads(transom("check", "k.cu", "k", "--block=1", "--device=gpu", "--json"))["output"] == "once"
     )
