@@ -37,3 +37,23 @@ def test_any_and_all_read_as_far_as_they_must(share):
     row, column = np.arange(503) % 3 == 1, np.arange(1500) % 3 == 2
     assert_array_equal(transom.matmul(a, row), a @ row, strict=True)
     assert_array_equal(transom.matmul(column, a), column @ a, strict=True)
+
+
+@pytest.mark.parametrize("axis", [None, 0, 2, (0, 2), (1, 2)])
+@pytest.mark.parametrize("name", ["any", "all"])
+def test_truths_that_the_first_terms_settle_or_nearly(name, axis):
+    shape = (1100, 3, 1200)
+    for place in [None, (0, 0, 0), (-1, -1, -1), (517, 1, 33)]:
+        a = np.ones(shape, bool)
+        if place is not None:
+            line = tuple(
+                slice(None) if axis is None or at in np.ravel(axis) else place[at] for at in range(3)
+            )
+            a[line] = False
+        for is_late in (False, True):
+            if is_late and place is not None:
+                a[line][(-1,) * a[line].ndim] = True
+            given = a if name == "any" else ~a
+            expected = getattr(np, name)(given, axis)
+            out = np.flip(np.zeros(expected.shape, bool, order="F")) if expected.ndim else None
+            assert np.array_equal(transom.evaluate(f"{name}(a, axis={axis})", a=given, out=out), expected)

@@ -56,6 +56,23 @@ class VectorMathematics {
                                   hn::BitCast(Bits(), hn::Add(exponent, all(rounder_of<T> + bias_of<T>)))));
   }
 
+  /// For a number within a factor of the root of 2 from 1. The polynomial interpolates at Chebyshev's nodes,
+  /// and spares floats a division.
+  static HWY_INLINE Vector log_near_1(Vector a) {
+    if constexpr (!is_single) return hn::Log(Tag(), a);
+    Vector const x = hn::Sub(a, all(1));
+    Vector const rest = polynomial(x, -0.0767364148, 0.127226728, -0.131275557, 0.14204856, -0.166266456,
+                                   0.200012345, -0.250007812, 0.3333333, -0.499999976);
+    return hn::MulAdd(hn::Mul(x, x), rest, x);
+  }
+
+  /// For a power of up to a half in magnitude.
+  static HWY_INLINE Vector exp2_near_0(Vector a) {
+    if constexpr (!is_single) return hn::Exp(Tag(), hn::Mul(a, all(std::numbers::ln2)));
+    return polynomial(a, 0.000154531629, 0.00133908634, 0.00961808256, 0.0555035711, 0.240226508, 0.693147188,
+                      1);
+  }
+
   /// The binary exponent times `high + low`, plus the natural logarithm of the rest times `per_e`. Only that
   /// small last term has much error, so the logarithm of a power of the base is exact.
   static HWY_INLINE Vector logarithm(Vector a, double high, double low, double per_e) {
@@ -63,7 +80,7 @@ class VectorMathematics {
         hn::ShiftRight<fraction_bits_of<T>>(hn::BitCast(Bits(), hn::Mul(a, all(std::numbers::sqrt2))));
     Vector const exponent =
         hn::Sub(hn::Or(hn::BitCast(Tag(), biased), all(rounder_of<T>)), all(rounder_of<T> + bias_of<T>));
-    Vector const rest = hn::Log(Tag(), hn::Mul(a, power_of_2(hn::Neg(exponent))));
+    Vector const rest = log_near_1(hn::Mul(a, power_of_2(hn::Neg(exponent))));
     return only(is_between(a, Limits::min(), Limits::max() / 8),
                 hn::MulAdd(exponent, all(high), hn::MulAdd(rest, all(per_e), hn::Mul(exponent, all(low)))));
   }
@@ -89,7 +106,7 @@ class VectorMathematics {
     Vector const limited = hn::Min(hn::Max(a, all(2 - 2 * bias_of<T>)), all(2 * bias_of<T>));
     Vector const whole = hn::Round(limited);
     Vector const half = hn::Floor(hn::Mul(whole, all(0.5)));
-    Vector const rest = hn::Exp(Tag(), hn::Mul(hn::Sub(limited, whole), all(std::numbers::ln2)));
+    Vector const rest = exp2_near_0(hn::Sub(limited, whole));
     return only(hn::Eq(a, a), hn::Mul(hn::Mul(rest, power_of_2(half)), power_of_2(hn::Sub(whole, half))));
   }
 

@@ -55,14 +55,17 @@ class WithNumber {
   static constexpr int bits = 8 * sizeof(T);
   static constexpr bool shifts = op == Op::shift_left || op == Op::shift_right;
 
-  static bool takes(T number) {
-    return shifts ? static_cast<Lane>(number) < bits : op == Op::power ? number > 0 : number != 0;
-  }
+  static bool takes(T number) { return shifts ? true : op == Op::power ? number > 0 : number != 0; }
 
   /// A division is a product with the rounded-up reciprocal, whose leading bit is left out (Granlund and
   /// Montgomery, 1994).
   explicit WithNumber(T number) : number_(number) {
-    if constexpr (!shifts && op != Op::power) {
+    if constexpr (shifts) {
+      // A count that is out of range leaves only the sign, if that is kept.
+      first_shift_ = static_cast<int>(std::min<Lane>(number, bits - 1));
+      bool const keeps_sign = op == Op::shift_right && std::is_signed_v<T>;
+      kept_ = keeps_sign || static_cast<Lane>(number) < bits ? std::numeric_limits<Lane>::max() : 0;
+    } else if constexpr (op != Op::power) {
       using Wide = std::conditional_t<sizeof(T) == 8, __uint128_t, std::uint64_t>;
       auto const size = static_cast<Lane>(number > 0 ? number : Lane{0} - static_cast<Lane>(number));
       int const width = std::bit_width(static_cast<Lane>(size - 1));
@@ -75,9 +78,10 @@ class WithNumber {
   template <class Tag, class Vector>
   HWY_INLINE Vector compute(Tag tag, Vector a) const {
     if constexpr (op == Op::shift_left) {
-      return hn::ShiftLeftSame(a, static_cast<int>(number_));
+      return hn::ShiftLeftSame(hn::And(a, hn::Set(tag, kept_)), first_shift_);
     } else if constexpr (op == Op::shift_right) {
-      return hn::BitCast(tag, hn::ShiftRightSame(hn::BitCast(FullTag<T>(), a), static_cast<int>(number_)));
+      auto const kept = hn::BitCast(FullTag<T>(), hn::And(a, hn::Set(tag, kept_)));
+      return hn::BitCast(tag, hn::ShiftRightSame(kept, first_shift_));
     } else if constexpr (op == Op::power) {
       Vector product = a;
       for (auto bit = static_cast<Lane>(std::bit_floor(static_cast<Lane>(number_)) >> 1); bit != 0;
@@ -120,6 +124,7 @@ class WithNumber {
   }
 
   T number_;
+  Lane kept_ = 0;
   Lane reciprocal_ = 0;
   int first_shift_ = 0;
   int second_shift_ = 0;
@@ -172,7 +177,14 @@ void run_on_integers(std::byte* to, std::byte const* a, std::byte const* b, std:
                      std::int64_t count) {
   T first;
   std::memcpy(&first, b, sizeof first);
-  if (WithNumber<op, T>::takes(first) && std::memcmp(b, b + sizeof first, (count - 1) * sizeof first) == 0)
+  bool const is_number =
+      says_one_number(a, b, c) || std::memcmp(b, b + sizeof first, (count - 1) * sizeof first) == 0;
+  if constexpr (op == Op::power) {
+    using Lane = hwy::MakeUnsigned<T>;
+    if (is_number && first == 2)
+      return VectorLoop<Operation<Op::multiply, Lane, Lane, Lane, Lane>>::run(to, a, a, a, count);
+  }
+  if (is_number && WithNumber<op, T>::takes(first))
     return VectorLoop<WithNumber<op, T>>::run_with(WithNumber<op, T>(first), to, a, b, c, count);
 
   if constexpr (WithNumber<op, T>::shifts) {

@@ -41,6 +41,11 @@ struct Loop {
   void run_padded(std::byte* to, std::array<std::byte const*, 3> arguments, std::int64_t count) const;
 };
 
+/// A loop of two arguments is given the first again as its third, or the second if that is one number.
+inline bool says_one_number(std::byte const* a, std::byte const* b, std::byte const* c) {
+  return c == b && a != b;
+}
+
 /// For the instruction set that the kernels run on, if it has one.
 std::optional<Loop> arithmetic_loop(Signature signature);
 std::optional<Loop> cast_loop(Type from, Type to);

@@ -124,6 +124,10 @@ class LoopProgramBuilder {
                      : arguments[index].is_raw && takes_any_byte ? arguments[index].slot
                                                                  : slot_of(arguments[index]);
     }
+    if (arguments.size() == 2 && is_integer(signature.argument) &&
+        (arguments[1].uniform ||
+         std::ranges::count(program_.scalars, slots[1], &LoopProgram::Scalar::slot) != 0))
+      slots[2] = slots[1];  // See `says_one_number`.
     program_.steps.push_back({signature, fastest_loop(signature), new_slot(signature.result), slots});
     return {signature.result, program_.steps.back().to};
   }

@@ -192,6 +192,46 @@ void reduce_in_parts(ReductionPlan const& plan, Workers<Reducer>& reducers, Tuni
   });
 }
 
+Task plan_for_this_machine(expr::Reduction const& step) {
+  Work const work = work_of(step.program, step.nest);
+  Tuning tuning = for_program(tune_here(work));
+  tuning.tasks = reduction_tasks(work);
+  return plan_reduction(step, tuning);
+}
+
+/// The first few terms of each result, if those are a small part of an `any` or an `all`.
+std::optional<LoopNest> first_terms(expr::Reduction const& step) {
+  constexpr std::int64_t wanted = line_bytes;
+  if (step.program.type() != Type::boolean || step.output_type != Type::boolean ||
+      step.nest.size() < small_bytes / 8)
+    return std::nullopt;
+  LoopNest nest = step.nest;
+  std::int64_t terms = 1;
+  for (std::size_t axis = 0; axis < nest.rank(); ++axis) {
+    if (nest.output().strides[axis] == 0)
+      terms *= nest.extents[axis] = std::min(nest.extents[axis], std::max<std::int64_t>(wanted / terms, 2));
+  }
+  return 16 * nest.size() <= step.nest.size() ? std::optional(nest) : std::nullopt;
+}
+
+/// Whether each bool of the output is that one.
+bool is_all(LoopNest const& nest, bool value) {
+  LoopNest::Operand const& out = nest.output();
+  Dims index = nest.extents;
+  std::ranges::fill(index, 0);
+  std::byte const* place = out.data;
+  for (std::size_t axis = 0; axis < nest.rank();) {
+    if (*place != std::byte{value}) return false;
+    for (axis = 0; axis < nest.rank() && (out.strides[axis] == 0 || index[axis] + 1 == nest.extents[axis]);
+         ++axis)
+      place -= std::exchange(index[axis], 0) * out.strides[axis];
+    if (axis == nest.rank()) break;
+    ++index[axis];
+    place += out.strides[axis];
+  }
+  return true;
+}
+
 }  // namespace
 
 Task plan_reduction(expr::Reduction const& step, Tuning const& tuning) {
@@ -209,10 +249,16 @@ Task plan_reduction(expr::Reduction const& step, Tuning const& tuning) {
 }
 
 Task plan_reduction(expr::Reduction const& step) {
-  Work const work = work_of(step.program, step.nest);
-  Tuning tuning = for_program(tune_here(work));
-  tuning.tasks = reduction_tasks(work);
-  return plan_reduction(step, tuning);
+  Task whole = plan_for_this_machine(step);
+  std::optional<LoopNest> const start = first_terms(step);
+  if (!start) return whole;
+  return
+      [whole = std::move(whole), nest = *start, decisive = step.reduction == Reduce::max,
+       probe = plan_for_this_machine({step.program, step.scalars, *start, step.reduction, step.output_type})](
+          Bindings const& bind, ScratchSource const& scratch) {
+        probe(bind, scratch);
+        if (!is_all(bind(nest), decisive)) whole(bind, scratch);
+      };
 }
 
 void reduce(expr::Reduction const& step, ScratchSource const& scratch, Tuning const& tuning) {
