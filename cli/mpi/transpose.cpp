@@ -112,7 +112,7 @@ void move_elements(mpi::Communicator& world, LoopNest nest, disk::StoredArray co
     std::array<device::Buffer, 2> buffers;
     auto const view_of = [&](Box const& box, std::size_t operand) {
       LoopNest::Operand const& array = nest.operands[operand];
-      buffers[operand] = device::Buffer(exec::bytes_in(box.extents, array));
+      buffers[operand] = device::Buffer(distinct_bytes(box.extents, array));
       return View(buffers[operand].data(), DType::opaque(array.element_size), box.extents,
                   exec::packed_strides(box.extents, array));
     };

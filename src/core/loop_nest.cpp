@@ -139,6 +139,14 @@ void flip_axis(LoopNest& nest, std::size_t axis) {
   }
 }
 
+std::int64_t distinct_bytes(Dims const& extents, LoopNest::Operand const& operand) {
+  std::int64_t bytes = operand.element_size;
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    if (operand.strides[axis] != 0) bytes *= extents[axis];
+  }
+  return bytes;
+}
+
 ByteRange byte_range(Dims const& extents, LoopNest::Operand const& operand) {
   ByteRange range{0, operand.element_size};
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {

@@ -56,6 +56,9 @@ void flip_axis(LoopNest& nest, std::size_t axis);
 
 ByteRange byte_range(Dims const& extents, LoopNest::Operand const& operand);
 
+/// Those of the elements within these extents, with any that repeat counted once.
+std::int64_t distinct_bytes(Dims const& extents, LoopNest::Operand const& operand);
+
 /// The axes from the smallest stride of `operand` to its largest, by magnitude; broadcast axes come last.
 Dims axes_by_stride(LoopNest::Operand const& operand);
 

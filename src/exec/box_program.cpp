@@ -129,7 +129,7 @@ BoxProgram::BoxProgram(Fusion const& step, cpu::Tuning const& tuning) {
   for (Fusion::Result& result : box.inner) {
     result.target.strides = packed_strides(box.nest.extents, result.target);
     result.target.data = phantom(0) + scratch_bytes_;
-    scratch_bytes_ += cpu::Arena::room_for(bytes_in(box.nest.extents, result.target));
+    scratch_bytes_ += cpu::Arena::room_for(distinct_bytes(box.nest.extents, result.target));
   }
 
   auto const add_pass = [&](Fusion::Result const& result, bool is_inner) {

@@ -40,7 +40,7 @@ class BoxGrower {
     std::int64_t least = long_run_bytes;
     for (LoopNest::Operand const& operand : nest_.operands) {
       std::int64_t const run = run_in(box, operand).bytes;
-      if (run < least && bytes_in(box, operand) < bytes_in(nest_.extents, operand))
+      if (run < least && distinct_bytes(box, operand) < distinct_bytes(nest_.extents, operand))
         std::tie(shortest, least) = std::pair(&operand, run);
     }
     return shortest != nullptr && grow(axes_by_stride(*shortest));
@@ -48,7 +48,7 @@ class BoxGrower {
 
   [[nodiscard]] std::int64_t bytes() const {
     std::int64_t sum = 0;
-    for (LoopNest::Operand const& operand : nest_.operands) sum += bytes_in(box, operand);
+    for (LoopNest::Operand const& operand : nest_.operands) sum += distinct_bytes(box, operand);
     return sum;
   }
 
@@ -91,12 +91,6 @@ Box Grid::operator[](std::int64_t index) const {
     index /= boxes_along(axis);
   }
   return found;
-}
-
-std::int64_t bytes_in(Dims const& box, LoopNest::Operand const& operand) {
-  std::int64_t bytes = operand.element_size;
-  for (std::size_t axis = 0; axis < box.size(); ++axis) bytes *= operand.strides[axis] == 0 ? 1 : box[axis];
-  return bytes;
 }
 
 Dims packed_strides(Dims const& box, LoopNest::Operand const& operand) {

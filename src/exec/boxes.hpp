@@ -31,9 +31,6 @@ struct Grid {
   [[nodiscard]] Box operator[](std::int64_t index) const;
 };
 
-/// What a box holds of an operand, with nothing repeated.
-std::int64_t bytes_in(Dims const& box, LoopNest::Operand const& operand);
-
 /// How such a part lies in memory: dense, and in the operand's own order.
 Dims packed_strides(Dims const& box, LoopNest::Operand const& operand);
 
@@ -51,7 +48,8 @@ void for_each_run(Box const& box, LoopNest::Operand const& operand, Visit const&
   Dims const order = axes_by_stride(operand);
   Run const run = run_in(box.extents, operand);
   std::int64_t const first = box.offset_in(operand);
-  for (std::int64_t index = 0, count = bytes_in(box.extents, operand) / run.bytes; index < count; ++index) {
+  for (std::int64_t index = 0, count = distinct_bytes(box.extents, operand) / run.bytes; index < count;
+       ++index) {
     std::int64_t offset = first;
     std::int64_t rest = index;
     for (std::size_t at = run.axes; rest > 0; rest /= box.extents[order[at++]])

@@ -115,7 +115,7 @@ LoopNest whole_nest(expr::Fusion const& step) {
 
 std::int64_t all_bytes_in(Dims const& box, LoopNest const& nest) {
   std::int64_t bytes = 0;
-  for (LoopNest::Operand const& operand : nest.operands) bytes += bytes_in(box, operand);
+  for (LoopNest::Operand const& operand : nest.operands) bytes += distinct_bytes(box, operand);
   return bytes;
 }
 
@@ -133,7 +133,8 @@ Grid boxes_of(expr::Fusion const& step, LoopNest const& all, std::int64_t box_by
 /// decide, or a sum's bits would depend on it.
 bool are_good(Grid const& grid, LoopNest const& all, std::int64_t box_bytes, std::int64_t shortest_run) {
   auto const has_long_runs = [&](LoopNest::Operand const& operand) {
-    return bytes_in(grid.box, operand) < box_bytes / 16 || run_in(grid.box, operand).bytes >= shortest_run;
+    return distinct_bytes(grid.box, operand) < box_bytes / 16 ||
+           run_in(grid.box, operand).bytes >= shortest_run;
   };
   std::int64_t const fewest_boxes = std::min<std::int64_t>(16, all_bytes_in(all.extents, all) / box_bytes);
   return all_bytes_in(grid.box, all) <= box_bytes && grid.size() >= fewest_boxes &&

@@ -132,7 +132,7 @@ class Narrator final : public expr::Backend {
   std::string list(LoopNest const& nest, std::span<LoopNest::Operand const> operands, bool is_read) {
     std::map<int, std::int64_t> touched;
     for (LoopNest::Operand const& operand : operands)
-      touched[phantom_at(operand.data)] += bytes_in(nest.extents, operand);
+      touched[phantom_at(operand.data)] += distinct_bytes(nest.extents, operand);
     std::vector<std::string> parts;
     for (auto const& [number, all] : touched) {
       std::int64_t const bytes = std::min(all, arrays_[number].bytes);

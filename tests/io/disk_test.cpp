@@ -109,7 +109,7 @@ TEST(Boxes, FitAndHaveLongRunsOnBothSides) {
   EXPECT_FALSE(prefers_two_passes(skinny, boxes, memory));
   for (LoopNest::Operand const& operand : skinny.operands) {
     EXPECT_GE(exec::run_in(boxes.box, operand).bytes, exec::long_run_bytes);
-    EXPECT_LE(exec::bytes_in(boxes.box, operand), memory / 4);
+    EXPECT_LE(distinct_bytes(boxes.box, operand), memory / 4);
   }
   LoopNest const square = transposing(46'341, 46'341);
   EXPECT_TRUE(prefers_two_passes(square, exec::boxes_for(square, memory / 2), memory));

@@ -147,8 +147,11 @@ void copy_unplanned(LoopNest const& nest, Bindings const& bind) {
 Task plan_copy(LoopNest const& nest) {
   std::int64_t const bytes = nest.size() * nest.output().element_size;
   bool const has_short_runs = nest.output().element_size < line_bytes;
+  // With a source that repeats, the output has the cache to itself, and plain stores are the faster for
+  // longer.
+  std::int64_t const spared = distinct_bytes(nest.extents, nest.input()) <= bytes / 16 ? bytes / 4 * 3 : 0;
   if (!is_tiny(nest, most_unplanned_again))
-    return plan_tuned_copy(nest, tune_here({bytes, has_short_runs ? bytes : 0}));
+    return plan_tuned_copy(nest, tune_here({bytes - spared, spared + (has_short_runs ? bytes : 0)}));
   return [nest](Bindings const& bind, ScratchSource const& /*scratch*/) { copy_unplanned(nest, bind); };
 }
 

@@ -147,22 +147,47 @@ Task plan_tuned_map(expr::Map const& step, Tuning const& tuning) {
   };
 }
 
-/// Arrays in the cache that are contiguous alike need no tiles, and their registers fit on the stack.
+/// Streaming saves reading the output. That repays its extra pass if the output is much of the traffic, or if
+/// there are threads enough to keep the memory busy.
+bool gains_by_streaming(LoopNest const& nest, Tuning const& tuning) {
+  std::int64_t bytes = 0;
+  for (auto const& operand : nest.operands) bytes += operand.element_size;
+  return tuning.staged && 5 * nest.output().element_size * tuning.threads >= 2 * bytes;
+}
+
+/// Other arrays that are contiguous alike, or one number, need no tiles, and their registers fit on the
+/// stack.
 std::optional<Task> plan_flat_map(expr::Map const& step, Tuning const& tuning) {
   constexpr std::int64_t stack_bytes = 20 << 10;
   LoopNest const& nest = step.nest;
   auto const is_contiguous = [](auto const& operand) { return operand.strides[0] == operand.element_size; };
-  if (nest.rank() > 1 || tuning.staged) return std::nullopt;
-  if (nest.rank() == 1 && !std::ranges::all_of(nest.operands, is_contiguous)) return std::nullopt;
+  if (nest.rank() > 1 || gains_by_streaming(nest, tuning)) return std::nullopt;
+  auto const is_number = [](auto const& operand) {
+    return !operand.strides.empty() && operand.strides[0] == 0;
+  };
+  std::int64_t const numbers = std::ranges::count_if(std::span(nest.operands).subspan(1), is_number);
+  if (nest.rank() == 1 &&
+      std::ranges::count_if(nest.operands, is_contiguous) + numbers != std::ssize(nest.operands))
+    return std::nullopt;
   LoopProgram compiled = compile(step.program.instructions);
   std::int64_t const strip = std::min(longest_strip(compiled) / line_bytes * line_bytes, nest.size());
-  if (strip == 0 || Evaluator::scratch_bytes(compiled, strip) > stack_bytes) return std::nullopt;
-  return [nest, size = nest.size(), program = std::move(compiled), strip, tuning](
+  if (strip == 0 ||
+      Evaluator::scratch_bytes(compiled, strip) + numbers * Arena::room_for(strip * compiled.widest) >
+          stack_bytes)
+    return std::nullopt;
+  return [nest, is_number, size = nest.size(), program = std::move(compiled), strip, tuning](
              Bindings const& bind, ScratchSource const& /*scratch*/) {
     auto const run = [&](std::int64_t begin, std::int64_t end) {
       alignas(line_bytes) std::array<std::byte, stack_bytes> memory;
       Arena arena(memory.data());
       Evaluator evaluator(program, bind.scalars, strip, arena);
+      for (std::size_t index = 0; index + 1 < nest.operands.size(); ++index) {
+        LoopNest::Operand const& input = nest.input(index);
+        if (!is_number(input)) continue;
+        std::byte* const copies = arena.take(strip * input.element_size);
+        fill_loop(input.element_size)(copies, bind(input.data), strip);
+        evaluator.set_input(index, copies);
+      }
       // A short first strip aligns the output, and with it the inputs from the same allocator.
       std::int64_t const size_out = nest.output().element_size;
       std::int64_t count = strip;
@@ -172,8 +197,9 @@ std::optional<Task> plan_flat_map(expr::Map const& step, Tuning const& tuning) {
         auto const strip_of = [&](auto const& operand) {
           return bind(operand.data) + at * operand.element_size;
         };
-        for (std::size_t index = 0; index + 1 < nest.operands.size(); ++index)
-          evaluator.set_input(index, strip_of(nest.input(index)));
+        for (std::size_t index = 0; index + 1 < nest.operands.size(); ++index) {
+          if (!is_number(nest.input(index))) evaluator.set_input(index, strip_of(nest.input(index)));
+        }
         evaluator.run_into(strip_of(nest.output()), std::min(count, end - at));
       }
     };

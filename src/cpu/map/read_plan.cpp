@@ -12,14 +12,6 @@ std::span<LoopNest::Operand const> inputs_of(LoopNest const& nest) {
   return std::span(nest.operands).subspan(1);
 }
 
-std::int64_t distinct_bytes(Dims const& extents, LoopNest::Operand const& operand) {
-  std::int64_t bytes = operand.element_size;
-  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-    if (operand.strides[axis] != 0) bytes *= extents[axis];
-  }
-  return bytes;
-}
-
 /// Whether each element is used so many times that its layout does not matter.
 bool is_mostly_broadcast(LoopNest const& nest, LoopNest::Operand const& input) {
   constexpr std::int64_t many_uses = 16;

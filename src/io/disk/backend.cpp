@@ -46,9 +46,9 @@ void Backend::run_boxes(LoopNest const& nest, Grid const& grid, Work const& work
   std::vector<std::array<device::Buffer, 2>> buffers;
   std::int64_t total = 0;
   for (LoopNest::Operand const& operand : nest.operands) {
-    std::int64_t const bytes = exec::bytes_in(grid.box, operand);
+    std::int64_t const bytes = distinct_bytes(grid.box, operand);
     buffers.push_back({device::Buffer(bytes), device::Buffer(bytes)});
-    total = std::max(total, exec::bytes_in(nest.extents, operand));
+    total = std::max(total, distinct_bytes(nest.extents, operand));
   }
   auto const read = [&](std::int64_t index) {
     for (std::size_t at = 1; at < nest.operands.size(); ++at)
@@ -101,7 +101,7 @@ void Backend::reduce(expr::Reduction const& step) {
   sums.strides = exec::packed_strides(partial.extents, sums);
   Grid const grid =
       boxes_in_budget(sums.element_size > step.nest.output().element_size ? partial : step.nest);
-  std::int64_t const part_bytes = exec::bytes_in(partial.extents, sums);
+  std::int64_t const part_bytes = distinct_bytes(partial.extents, sums);
   std::int64_t parts = 1;
   Dims part_strides = cpu::filled(partial.rank(), 0);
   for (std::size_t axis = 0; axis < partial.rank(); ++axis) {
@@ -129,7 +129,7 @@ void Backend::reduce_parts(expr::Reduction const& step, LoopNest::Operand const&
   LoopNest::Operand const& result = step.nest.output();
   Dims shape{parts};
   Dims out_strides{0};
-  Dims in_strides{exec::bytes_in(step.nest.extents, sums)};
+  Dims in_strides{distinct_bytes(step.nest.extents, sums)};
   for (std::size_t axis = 0; axis < step.nest.rank(); ++axis) {
     if (result.strides[axis] == 0) continue;
     shape.push_back(step.nest.extents[axis]);

@@ -27,7 +27,7 @@ class TwoPasses {
         out_(out),
         in_(in),
         budget_(budget),
-        total_(exec::bytes_in(nest.extents, nest.output())),
+        total_(distinct_bytes(nest.extents, nest.output())),
         in_slabs_(exec::slabs_of(nest.extents, nest.input(), slab_bytes_for(total_, budget.memory))),
         out_slabs_(exec::slabs_of(nest.extents, nest.output(), slab_bytes_for(total_, budget.memory))) {
     std::int64_t const bytes = std::max(bytes_of(in_slabs_[0]), bytes_of(out_slabs_[0]));
@@ -80,7 +80,7 @@ class TwoPasses {
 
  private:
   [[nodiscard]] std::int64_t bytes_of(Box const& box) const {
-    return exec::bytes_in(box.extents, nest_.output());
+    return distinct_bytes(box.extents, nest_.output());
   }
 
   /// Calls `visit(piece, the other slab's number, the bytes of the pieces before it)`.
@@ -121,7 +121,7 @@ class TwoPasses {
 }  // namespace
 
 bool prefers_two_passes(LoopNest const& nest, Grid const& boxes, std::int64_t memory) {
-  std::int64_t const total = exec::bytes_in(nest.extents, nest.output());
+  std::int64_t const total = distinct_bytes(nest.extents, nest.output());
   std::int64_t shortest = total;
   for (LoopNest::Operand const& operand : nest.operands) {
     if (exec::run_in(nest.extents, operand).bytes != total) return false;
