@@ -197,6 +197,27 @@ def test_a_power(power, modulus):
         assert bridge.evaluate("cpu", f"matrix_power(a, {power})", {"a": a.astype("u8")}).tolist() == expected
 
 
+@pytest.mark.parametrize("batched", ["0", "1", "0 1"])
+def test_vmap_on_tensor_cores(tensor_cores, batched):
+    random, modulus = np.random.default_rng(0), 2**31 - 1
+    a, b = (any_integers(random, (2,) * (str(at) in batched) + (33, 33), "i8") for at in range(2))
+    text = (f"matmul(a, b, modulus={modulus})", f"vmap {batched}")
+    assert (
+        bridge.evaluate(tensor_cores, text, {"a": a, "b": b}).tolist()
+        == (exact(a) @ exact(b) % modulus).tolist()
+    )
+
+
+def test_a_stack_times_one_matrix(tensor_cores):
+    random, modulus = np.random.default_rng(0), 2**61 - 1
+    a, b = any_integers(random, (9, 3, 20), "i8"), any_integers(random, (20, 40), "i8")
+    assert product(tensor_cores, a, b, modulus).tolist() == (exact(a) @ exact(b) % modulus).tolist()
+    assert (
+        product(tensor_cores, b.T, a.swapaxes(1, 2), modulus).swapaxes(1, 2).tolist()
+        == (exact(a) @ exact(b) % modulus).tolist()
+    )
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -65,3 +65,18 @@ def test_in_a_fused_function():
 def test_a_mistake_is_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_a_high_power_of_a_large_matrix_is_planned():
+    power = transom.fuse(lambda a: transom.matrix_power(a, 2**64 - 1, modulus=2**61 - 1))
+    assert "matmul" in power.explain(np.broadcast_to(np.int64(1), (12000, 12000)))
+
+
+def test_a_modulus_with_little_gpu_memory(gpu_framework):
+    a, modulus = numbers((700, 300), np.int32), 2**31 - 1
+    expected = transom.matmul(a, a.T, modulus=modulus)
+    for memory in ("2M", "4M", "9M"):
+        found = transom.matmul(
+            gpu_framework.make(a), gpu_framework.make(a.T.copy()), modulus=modulus, memory=memory
+        )
+        assert_same(gpu_framework.read(found), expected)

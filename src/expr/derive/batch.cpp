@@ -35,6 +35,7 @@ class Batching {
     int const twin = twins[at] = graph_.add(std::move(node));
     carry_over(graph_.graph().positions, at, twin);
     carry_over(graph_.graph().spreads, at, twin);
+    carry_over_product(at, twin);
   }
 
   /// Its twin, or else itself for every item.
@@ -60,6 +61,19 @@ class Batching {
     notes.emplace(twin, note);
   }
 
+  /// The factors must come before the twin, so one that would need more axes loses the note.
+  void carry_over_product(int at, int twin) {
+    std::map<int, ModularProduct>& notes = graph_.graph().modular_products;
+    if (!notes.contains(at)) return;
+    ModularProduct note = notes.at(at);
+    for (int& factor : note.factors) {
+      if (!twins.contains(factor)) continue;
+      if (graph_.rank(factor) != graph_.rank(at)) return;
+      factor = twins.at(factor);
+    }
+    if (std::ranges::max(note.factors) < twin) notes.emplace(twin, note);
+  }
+
   GraphBuilder& graph_;
   std::int64_t size_;
 };
@@ -75,7 +89,12 @@ std::vector<int> batched(GraphBuilder& graph, std::vector<int> outputs, std::spa
       graph.site.fail("there are batches of {} and of {}", size, graph[batches[at]].shape[0]);
     batching.twins[items[at]] = batches[at];
   }
-  std::vector<bool> const needed = graph.graph().needed_by(outputs);
+  std::vector<int> roots = outputs;
+  std::vector<bool> const used = graph.graph().needed_by(outputs);
+  for (auto const& [at, product] : graph.graph().modular_products) {
+    if (used[at]) roots.insert(roots.end(), product.factors.begin(), product.factors.end());
+  }
+  std::vector<bool> const needed = graph.graph().needed_by(roots);
   for (int at = 0; at < std::ssize(needed); ++at) {
     if (needed[at]) batching.lift(at);
   }

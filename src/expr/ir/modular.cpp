@@ -156,14 +156,11 @@ class Residues {
   Integer modulus_;
 };
 
-/// The products for all moduli are kept at once, so a large result is made some rows at a time. A GPU packs
-/// the right factor again for each panel, and a CPU pays for each new page.
+/// The products for all moduli are kept at once, so a large result is made some rows at a time. Each panel
+/// has nodes of its own, for which a long program, such as a high power, has no room.
 std::int64_t panel_rows(Graph const& graph, Dims const& shape, std::int64_t moduli) {
-  bool const is_on_gpu = std::ranges::any_of(graph.nodes, [](GraphNode const& node) {
-    return node.array != nullptr && node.array->device() != Device::cpu();
-  });
-  std::int64_t const most_products = is_on_gpu ? 1 << 29 : 1 << 24;
-  constexpr std::int64_t most_panels = 16;
+  constexpr std::int64_t most_products = 1 << 24;
+  std::int64_t const most_panels = graph.nodes.size() < max_graph_nodes / 8 ? 16 : 1;
   std::int64_t const rows = shape[shape.size() - 2];
   std::int64_t const wanted = std::max<std::int64_t>(most_products / moduli / (size_of(shape) / rows), 512);
   return math::divide_up(rows, std::min(math::divide_up(rows, wanted), most_panels));
@@ -301,7 +298,8 @@ int modular_matrices_node(GraphBuilder& graph, int a, int b, Dims const& shape, 
   // Its factors must come before the node. Tensor cores would be mostly idle on a smaller result.
   ModularProduct whole = whole_product(graph, {a, b}, {left, right}, terms, modulus);
   int const product = graph.cast(product_by_residues(graph, left, right, shape, largest, modulus), type);
-  if (terms > 1 && shape[shape.size() - 2] * shape[shape.size() - 1] >= 1024)
+  bool const is_one_matrix = graph.rank(a) == 2 || graph.rank(b) == 2;
+  if (terms > 1 && size_of({is_one_matrix ? shape.begin() : shape.end() - 2, shape.end()}) >= 1024)
     graph.graph().modular_products.emplace(product, std::move(whole));
   return product;
 }

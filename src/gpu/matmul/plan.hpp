@@ -49,8 +49,10 @@ struct MatmulScratch {
   return method == MatmulMethod::mma || method == MatmulMethod::wgmma;
 }
 
-/// The scratch that a matmul with a modulus needs at least.
-inline constexpr std::int64_t least_residue_scratch = 4 << 20;
+/// The scratch that a matmul with a modulus needs at least: two blocks by two of each array for each small
+/// modulus, and some to spare.
+inline constexpr std::int64_t least_residue_scratch =
+    std::int64_t{kernels::max_moduli + 1} * 3 * 4 * kernels::plane_block_bytes;
 
 /// The magnitude that a product of two elements can have.
 [[nodiscard]] double largest_term(expr::Matmul const& matmul);

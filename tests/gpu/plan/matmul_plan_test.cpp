@@ -109,5 +109,15 @@ TEST(MatmulPlan, AnySizeStaysWithinItsScratchAndItsGrid) {
   }
 }
 
+TEST(MatmulPlan, AModulusFitsInTheLeastScratch) {
+  for (std::int64_t const k : {2, 257, 70000}) {
+    expr::Matmul matmul = matmul_of(Type::uint64, 1000, 513, k, {3});
+    matmul.modulo = {~0ULL, 0x1p126};
+    CheckedLaunches launches;
+    launch_matmul(matmul, plan_matmul(matmul, arch::h100(), least_residue_scratch), arch::h100(), launches);
+    EXPECT_LE(launches.scratch_bytes, least_residue_scratch);
+  }
+}
+
 }  // namespace
 }  // namespace transom::gpu
