@@ -68,6 +68,18 @@ TEST_P(CpuKernels, TransposeElementsOfEverySize) {
   EXPECT_TRUE(copies_on_every_path(permutation(10007, {3, 5}, {1, 0})));
 }
 
+TEST_P(CpuKernels, StreamLongRunsAtAnyAlignment) {
+  Random random(3);
+  for (std::int64_t const size : {512, 513, 575, 1000, 4096, 4097, 8191, 12'301}) {
+    for (Dims const& axes : {Dims{1, 0, 2}, Dims{2, 1, 0}}) {
+      CopyProblem problem = permutation(size, {3, 4, 2}, axes);
+      shift(problem.out, between(random, 0, 63));
+      if (one_in(random, 2)) reverse_input(problem, 0);
+      ASSERT_TRUE(copies_correctly(problem, copy_with(miniature))) << size;
+    }
+  }
+}
+
 TEST_P(CpuKernels, TransposeShortAxesOnEitherSide) {
   for (std::int64_t const size : {1, 2, 3, 4, 8}) {
     for (std::int64_t side = 2; side <= 17; ++side) {

@@ -126,6 +126,8 @@ LoopNest with_byte_elements(LoopNest nest) {
 
 Task plan_tuned_copy(LoopNest const& nest, Tuning const& tuning) {
   if (nest.rank() == 0) return plan_contiguous(nest, tuning);
+  if (tuning.streaming && nest.output().element_size >= shortest_streamed_run)
+    return plan_streamed_runs(nest, tuning);
   LoopNest const tiled = nest.output().element_size > tuning.run_bytes ? with_byte_elements(nest) : nest;
   return tuning.staged ? plan_staged_copy(tiled, tuning) : plan_unstaged(tiled, tuning);
 }

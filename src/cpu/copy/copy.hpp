@@ -16,6 +16,10 @@ Task plan_copy(LoopNest const& nest);
 /// next is being fetched from memory and the one before is being written out of a second stage.
 Task plan_staged_copy(LoopNest const& nest, Tuning const& tuning);
 
+/// Elements of so many bytes are quicker without that.
+inline constexpr std::int64_t shortest_streamed_run = 512;
+Task plan_streamed_runs(LoopNest const& nest, Tuning const& tuning);
+
 /// Plans it and runs it.
 void copy(LoopNest const& nest);
 

@@ -133,6 +133,29 @@ void stream_strip(std::byte* to, std::byte const* from, std::int64_t bytes, std:
   if (at != bytes) end_row(to + at, from + at, bytes - at, tail, loose);
 }
 
+void stream_run(StreamedRun const& run) {
+  auto const [to, from, ahead, bytes, follows, next] = run;
+  std::int64_t at = (line_bytes - offset_in_line(to)) % line_bytes;
+  if (!follows && at != 0) std::memcpy(to, from, at);
+  __builtin_prefetch(ahead, 0, 2);
+  for (; at + line_bytes <= bytes; at += line_bytes) {
+    __builtin_prefetch(ahead + at + line_bytes - 1, 0, 2);
+    stream_line(to + at, from + at);
+  }
+  if (at == bytes) return;
+  __builtin_prefetch(ahead + bytes - 1, 0, 2);
+  if (next == nullptr) {
+    std::memcpy(to + at, from + at, bytes - at);
+    return;
+  }
+  __builtin_prefetch(ahead + (next - from), 0, 2);
+  __builtin_prefetch(ahead + (next - from) + line_bytes - 1, 0, 2);
+  alignas(line_bytes) std::array<std::byte, 2 * line_bytes> both;
+  std::memcpy(both.data(), from + bytes - line_bytes, line_bytes);
+  std::memcpy(both.data() + line_bytes, next, line_bytes);
+  stream_line(to + at, both.data() + line_bytes - (bytes - at));
+}
+
 void stream_bytes(std::byte* to, std::byte const* from, std::int64_t bytes) {
   // The hardware's prefetcher starts afresh on every 4 KiB page.
   constexpr std::int64_t prefetch_distance = 2048;
@@ -149,6 +172,8 @@ void stream_bytes(std::byte* to, std::byte const* from, std::int64_t bytes) {
 WriteKernel streaming_kernel() { return stream_pieces; }
 
 StripKernel target_strip_kernel() { return stream_strip; }
+
+RunKernel target_run_kernel() { return stream_run; }
 
 char const* target_name() { return hwy::TargetName(HWY_TARGET); }
 
@@ -185,6 +210,7 @@ void store_pieces(WriteCursor& cursor, std::int64_t bytes) {
 HWY_EXPORT(stream_bytes);
 HWY_EXPORT(streaming_kernel);
 HWY_EXPORT(target_name);
+HWY_EXPORT(target_run_kernel);
 HWY_EXPORT(target_strip_kernel);
 
 void PartLineQueue::push(PartLine const& part) {
@@ -205,6 +231,8 @@ WriteKernel write_kernel(bool streaming) {
 }
 
 StripKernel strip_kernel() { return HWY_DYNAMIC_DISPATCH(target_strip_kernel)(); }
+
+RunKernel run_kernel() { return HWY_DYNAMIC_DISPATCH(target_run_kernel)(); }
 
 void finish_streaming(std::span<PartLine> tails, PartLineQueue& loose) {
   for (PartLine& tail : tails) {

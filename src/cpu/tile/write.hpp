@@ -61,6 +61,22 @@ using StripKernel = void (*)(std::byte* to, std::byte const* from, std::int64_t 
 
 StripKernel strip_kernel();
 
+/// At least a line, to be streamed straight from the input. Where two meet in the output, the first writes
+/// the line that they share.
+struct StreamedRun {
+  std::byte* to;
+  std::byte const* from;
+  std::byte const* ahead;  ///< A later one, to be prefetched.
+  std::int64_t bytes;
+  bool follows;           ///< Whether another ends where this begins.
+  std::byte const* next;  ///< The source of one that begins where this ends, or null.
+};
+
+/// It reads only the run, and the first line of `next`.
+using RunKernel = void (*)(StreamedRun const& run);
+
+RunKernel run_kernel();
+
 /// Stores the part lines, and orders this thread's streaming stores before its later stores, and so before
 /// anything that tells another thread that they are done.
 void finish_streaming(std::span<PartLine> tails, PartLineQueue& loose);
