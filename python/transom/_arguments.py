@@ -71,7 +71,7 @@ def route(*arrays: object) -> Any:
 
 def autocast_dtype(a: Any, *others: Any) -> Any:
     """What `torch.matmul` would cast them to, or None."""
-    torch = _torch if has_torch() else None
+    torch: Any = _torch if has_torch() else None
     is_tensor = isinstance(a, getattr(torch, "Tensor", ()))
     if not (is_tensor and torch._C._is_any_autocast_enabled()):
         return None
