@@ -8,12 +8,13 @@
 
 namespace transom::kernels {
 
-/// Calls `visit(which reduction, word)` for each total that a thread keeps.
+/// Calls `visit(which reduction, word)` for the totals that a thread keeps, of every `stride`-th word. A loop
+/// that is too long to unroll would leave them all in local memory.
 template <Tile const& tile, class Visit>
-TRANSOM_INLINE void for_each_total(Visit const& visit) {
+TRANSOM_INLINE void for_each_total(Visit const& visit, unsigned stride = 1) {
   for_each(TRANSOM_CONSTANT(tile.reduction.totals), [&](auto which) TRANSOM_LAMBDA {
     TRANSOM_UNROLL
-    for (unsigned word = 0; word < word_numbers(tile); ++word) {
+    for (unsigned word = 0; word < word_numbers(tile); word += stride) {
       if (leads(word, tile.reduction.kept_words) && is_a_word(tile, word)) visit(which, word);
     }
   });
@@ -124,8 +125,7 @@ TRANSOM_INLINE void store_totals(Block<tile, Index> const& block, Program const&
                                  Totals const& totals, Groups const& groups, unsigned group) {
   Runs const run = block.runs(output);
   unsigned const together = stored_together(tile);
-  for_each_total<tile>([&](auto which, unsigned word) {
-    if (word % together != 0) return;
+  auto const store_from = [&](auto which, unsigned word) TRANSOM_LAMBDA {
     next_pass();
     Share<Index> const share = share_of(block, run, word / pass_pitch(tile));
     unsigned const first = word % pass_pitch(tile);
@@ -152,7 +152,8 @@ TRANSOM_INLINE void store_totals(Block<tile, Index> const& block, Program const&
       if (tile.reduction.aligned_to != 0 ? share.exists : takes(tile, share, first + step))
         store_global(place(step), total(step), bytes);
     }
-  });
+  };
+  for_each_total<tile>(store_from, together);
 }
 
 TRANSOM_INLINE constexpr bool has_groups(Tile const& tile) {

@@ -200,6 +200,17 @@ TEST_P(Ptx, PrefetchesExceptInReductions) {
   EXPECT_FALSE(prefetches("sum(A, axis=1)"));
 }
 
+TEST_P(Ptx, KeepsAThreadsTotalsInRegisters) {
+  for (DType const dtype : {int8, float16, float32}) {
+    for (Dims const& shape : {Dims{1, 86832, 3039}, Dims{5168, 209, 256}, Dims{4000, 6, 4096}}) {
+      test::ProgramPlanner const planner("max(x, 1)", dtype, shape);
+      std::string const& source = planner.launches.at(0).source;
+      EXPECT_EQ(compiler->compile(source, newer_than_nvrtc).find("__local_depot"), std::string::npos)
+          << source;
+    }
+  }
+}
+
 /// Each of its words is another number, so a field that is added later has one too.
 template <class Constants>
 Constants numbered() {
