@@ -123,7 +123,7 @@ def test_loads_that_are_merged_across_the_rounds_of_a_loop(check):
     """Each of 16 warps reads 64 words as 16 vectors, whether the compiler or the assembler unrolls the loop."""
     source = """__global__ void k(float* out, int n) {
       __shared__ float s[512], v[512];
-      s[threadIdx.x] = v[threadIdx.x] = out[threadIdx.x];
+      s[threadIdx.x] = v[threadIdx.x] = out[threadIdx.x] + out[512 + threadIdx.x] + out[1024 + threadIdx.x];
       __syncthreads();
       float sums[8] = {};
       for (unsigned i = 0; i < 8; ++i) {
@@ -136,6 +136,22 @@ def test_loads_that_are_merged_across_the_rounds_of_a_loop(check):
     report = check(source, "k", "float32[4096] 4 --block 512")
     (loads,) = (one for one in report["accesses"] if one["line"] == report.line("merged"))
     assert (loads["requests"], loads["wavefronts"]) == (16 * 16, 16 * 32)
+
+
+@pytest.mark.parametrize(
+    ("arch", "step", "wavefronts"), [("sm_90", 1, 1), ("sm_90", 2, 16), ("sm_75", 1, 16)]
+)
+def test_ampere_and_later_count_the_lanes_that_add_one_in_shared_memory(check, arch, step, wavefronts):
+    source = """__global__ void k(int* out) {
+      __shared__ int bins[32];
+      bins[threadIdx.x] = 0;
+      __syncthreads();
+      atomicAdd(&bins[out[threadIdx.x] + threadIdx.x % 2], STEP);
+      __syncthreads();
+      out[threadIdx.x] = bins[threadIdx.x];
+    }"""
+    report = check(source, "k", f"zeros:int32[32] --block 32 -D STEP={step}", arch)
+    assert costs(report)["shared", "atomic"][:2] == (1, wavefronts)
 
 
 def test_atomics_on_one_address_move_one_sector_and_take_turns(check):

@@ -103,8 +103,11 @@ std::map<int, MachineAccesses> machine_accesses_in(std::string_view cubin) {
     // Since Volta, loads and stores of each memory have these opcodes, and their size in bits 73 to 75.
     auto const [low, high] = from(code[0], address).take<std::array<std::uint64_t, 2>>();
     auto const after = lines.upper_bound(static_cast<std::int64_t>(address));
-    if ((low & 0x1ff) < 0x180 || (low & 0x1ff) > 0x188 || (low & 0x1ff) == 0x182 || after == lines.begin())
-      continue;
+    if (after == lines.begin()) continue;
+    std::uint64_t const opcode = low & 0x1ff;
+    if (opcode == 0x18c && (high >> 24 & 15) == 13)  // ATOMS.POPC.INC, since Ampere.
+      accesses[std::prev(after)->second].counts_lanes = true;
+    if (opcode < 0x180 || opcode > 0x188 || opcode == 0x182) continue;
     int const bytes = std::array{1, 1, 2, 2, 4, 8, 16, 16}[high >> 9 & 7];
     MachineAccesses& made = accesses[std::prev(after)->second];
     made = {made.count + 1, made.bytes + bytes, std::max(made.widest, bytes)};

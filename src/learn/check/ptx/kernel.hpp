@@ -146,8 +146,9 @@ struct Instruction {
   int bytes = 0;                     ///< Of a lane's access.
   /// Of the machine instruction that stands for an access. It is 0 where another has taken over its work.
   int machine_bytes = 0;
-  double machine_share = 1;  ///< Less if the machine instruction serves several rounds of a loop.
-  bool is_atomic = false;    ///< Even as a load or a store.
+  double machine_share = 1;   ///< Less if the machine instruction serves several rounds of a loop.
+  bool counts_lanes = false;  ///< As in `MachineAccesses`.
+  bool is_atomic = false;     ///< Even as a load or a store.
   bool is_volatile = false;
   bool releases = false;
   bool is_aligned = false;  ///< A barrier that all threads must reach at this very instruction.
@@ -189,6 +190,7 @@ struct MachineAccesses {
   int count = 0;
   int bytes = 0;
   int widest = 0;
+  bool counts_lanes = false;  ///< An atomic increment that serves all the lanes on one address at once.
 };
 
 struct Linking {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <set>
 #include <span>
 
 #include "learn/check/ptx/decode.hpp"
@@ -95,12 +96,15 @@ class Linker final : private Names {
       added.ptx_line = statement.line;
       added.line = line_;
     }
-    for (auto run = kernel_.instructions.begin() + made_.first; run != kernel_.instructions.end();) {
-      auto const end = std::find_if(run + 1, kernel_.instructions.end(),
-                                    [](Instruction const& one) { return one.action == Action::branch; });
-      match_machine({run, end});
-      run = end;
+    auto const end = static_cast<int>(kernel_.instructions.size());
+    std::set<int> starts{made_.first, end};
+    for (Instruction const& one : std::span(kernel_.instructions).subspan(made_.first)) {
+      if (one.action != Action::branch) continue;
+      starts.insert(one.next.to);
+      for (Edge const& edge : one.targets) starts.insert(edge.to);
     }
+    for (auto start = starts.begin(); *start != end; ++start)
+      match_machine(std::span(kernel_.instructions).subspan(*start, *std::next(start) - *start));
     kernel_.instructions.push_back({.action = Action::leave, .line = line_});
     made_.end = static_cast<int>(kernel_.instructions.size());
     rank_edges(kernel_.instructions, made_);
@@ -108,7 +112,7 @@ class Linker final : private Names {
   }
 
   /// The assembler merges accesses, also across the rounds of a loop that it unrolls. How many copies it has
-  /// made of the instructions between two branches shows in the bytes that they move.
+  /// made of a basic block shows in the bytes that they move.
   void match_machine(std::span<Instruction> run) const {
     std::vector<std::pair<Instruction*, int>> counts;
     double own_bytes = 0;
@@ -116,10 +120,11 @@ class Linker final : private Names {
     for (Instruction& access : run) {
       if (access.space == Space::parameter || access.space == Space::constant) continue;
       access.machine_bytes = access.bytes;
-      bool const is_plain = access.action == Action::load || access.action == Action::store;
-      if (!is_plain || linking_.machine_accesses.empty() || access.bytes > 16) continue;
       auto const found = linking_.machine_accesses.find(access.ptx_line);
       auto const made = found == linking_.machine_accesses.end() ? MachineAccesses{} : found->second;
+      access.counts_lanes = made.counts_lanes;
+      bool const is_plain = access.action == Action::load || access.action == Action::store;
+      if (!is_plain || linking_.machine_accesses.empty() || access.bytes > 16) continue;
       access.machine_bytes = made.widest;
       own_bytes += access.bytes;
       machine_bytes += made.bytes;

@@ -288,7 +288,7 @@ void Block::report_race(int lane, Place const& place, Touch earlier, std::string
 
 void Block::price(Object const& object, hardware::Request& request) {
   Instruction const& instruction = now();
-  bool const is_atomic = instruction.action == Action::atomic;
+  bool const is_atomic = instruction.action == Action::atomic && !instruction.counts_lanes;
   request.is_store = instruction.action == Action::copy_async ? object.space == Space::shared
                                                               : instruction.action != Action::load;
   int const width = std::min(instruction.machine_bytes, 16);
