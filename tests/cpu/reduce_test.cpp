@@ -46,7 +46,7 @@ Problem plain_reduction(Reduce reduction, Type type, Dims const& shape, Dims con
   problem.shape = shape;
   problem.out_shape = out_shape;
   problem.cast(problem.input(type, Problem::dense(type, shape)),
-               reduction == Reduce::sum ? sum_type(type) : type);
+               traits_of(reduction).widening == math::Widen::none ? type : sum_type(type));
   problem.out_type = is_half(type) ? type : problem.program.type();
   problem.out = Problem::dense(problem.out_type, out_shape);
   return problem;
@@ -77,6 +77,19 @@ TEST_P(CpuKernels, ReduceEveryTypeAlongEachAxis) {
       for (Dims const& out_shape : {Dims{1, 1}, Dims{1, 131}, Dims{9, 1}}) {
         EXPECT_TRUE(reduces_correctly(
             plain_reduction(reduction, static_cast<Type>(type), {9, 131}, out_shape), reduction, {}));
+      }
+    }
+  }
+}
+
+/// Many more random factors would wrap to 0.
+TEST_P(CpuKernels, MultiplyShortRowsAndColumnsOfIntegers) {
+  for (int number = 0; number < computed_type_count; ++number) {
+    if (is_inexact(Type{number})) continue;
+    for (std::int64_t const length : {3, 8, 13, 33, 42}) {
+      for (Dims const& out_shape : {Dims{1, length}, Dims{19, 1}}) {
+        EXPECT_TRUE(reduces_correctly(plain_reduction(Reduce::prod, Type{number}, {19, length}, out_shape),
+                                      Reduce::prod, {}));
       }
     }
   }

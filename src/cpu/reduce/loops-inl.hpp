@@ -62,12 +62,13 @@ void reduce_along(std::byte* accumulators, std::byte const* from, std::byte cons
       8 * tree * lanes;  // Its total is put aside, so that no chain of sums is long.
   std::int64_t const count = length * Parts;
   std::int64_t const whole = (count - 1) / lanes * lanes;
-  // The last vector is pulled back. Only a sum minds meeting an element twice.
+  // The last vector is pulled back. Only an extreme may meet an element twice.
   auto const repeated = hn::FirstN(tag, whole + lanes - count);
   constexpr std::int64_t size = sizeof(From);
   for (std::int64_t segment = 0; segment < segments; ++segment, from += count * size, ahead += count * size) {
     auto total = load_lanes<From>(tag, from, count - lanes);
     if constexpr (op == Op::add) total = hn::IfThenZeroElse(repeated, total);
+    if constexpr (op == Op::multiply) total = hn::IfThenElse(repeated, hn::Set(tag, 1), total);
     auto earlier = hn::Zero(tag);
     std::int64_t at = 0;
     for (; at + tree * lanes <= whole; at += tree * lanes) {
@@ -158,13 +159,14 @@ std::optional<ReduceLoops> choose_reduce_loops(Op op, Type accumulator) {
   } else if constexpr (has_lanes(type)) {
     if (op == Op::minimum && accumulator == type) return loops_for<Op::minimum, T, T>();
     if (op == Op::maximum && accumulator == type) return loops_for<Op::maximum, T, T>();
-    if (op != Op::add) return std::nullopt;
     if constexpr (std::is_integral_v<T>) {
       using From = std::conditional_t<sizeof(T) == 8, std::uint64_t, T>;
-      if (is_integer(accumulator) && size_of(accumulator) == 8)
-        return loops_for<Op::add, From, std::uint64_t>();
+      if (!is_integer(accumulator) || size_of(accumulator) != 8) return std::nullopt;
+      if (op == Op::add) return loops_for<Op::add, From, std::uint64_t>();
+      if (op == Op::multiply_scaled) return loops_for<Op::multiply, From, std::uint64_t>();
     } else {
-      if (accumulator == math::type_of<LaneFor<T>>) return loops_for<Op::add, T, LaneFor<T>>();
+      if (op == Op::add && accumulator == math::type_of<LaneFor<T>>)
+        return loops_for<Op::add, T, LaneFor<T>>();
     }
   }
   return std::nullopt;

@@ -29,7 +29,7 @@ struct ReduceLoops {
   Stacked stacked = nullptr;  ///< May be missing. It takes no fewer elements than `across.lanes`.
 };
 
-/// For `add`, `minimum` or `maximum` of elements of type `argument`, if the instruction set has them.
+/// For a reduction of elements of type `argument`, if the instruction set has them.
 std::optional<ReduceLoops> reduce_loops(Signature signature);
 
 }  // namespace transom::cpu
