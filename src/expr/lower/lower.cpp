@@ -9,6 +9,7 @@
 #include "core/permutation.hpp"
 #include "expr/ir/interpreter.hpp"
 #include "expr/lower/index_map.hpp"
+#include "expr/lower/piece_step.hpp"
 #include "expr/lower/steps.hpp"
 #include "os/fail.hpp"
 
@@ -17,27 +18,11 @@ namespace {
 
 using NodeKind = GraphNode::Kind;
 
-/// Each piece is a launch. With more than so many, a pass through a temporary is the better way.
-constexpr int most_cuts = 300;
+/// As `most_cuts`, for those that one reshape makes.
 constexpr int most_cuts_by_a_reshape = 16;
 
 /// Fewer are not worth a step that saves some of their bytes.
 constexpr std::int64_t many_elements = 1 << 12;
-
-/// Why a piece could not be made one step.
-struct Obstacle {
-  int node;
-  /// That the node needs. With none, it must first be put in memory.
-  std::optional<Refinement> refinement = {};
-  bool in_c_order = false;
-  bool is_for_totals = false;  ///< There are too many inputs, and some are the results of reductions.
-};
-
-Strided strided_at(Strided const& array, IndexMap const& index, Extents const& extents) {
-  Affine address = Affine::constant(array.offset, extents.size());
-  for (std::size_t axis = 0; axis < index.size(); ++axis) address.add(index[axis], array.strides[axis]);
-  return {array.temporary, address.offset, array.dtype, extents, address.steps};
-}
 
 AxisSet joins_in(Strided const& array) {
   AxisSet joins;
@@ -96,116 +81,6 @@ std::optional<std::int64_t> axis_before_split(Dims const& from, Dims const& to, 
   while (before > 0 && covered <= step) covered *= from[--before];
   return covered >= step * to[axis] ? std::optional(before) : std::nullopt;
 }
-
-/// The program of one piece of a node: down the graph to find the indices at which each node is wanted, and
-/// up again to number the values.
-class PieceLowering {
- public:
-  PieceLowering(Graph const& graph, std::vector<std::optional<Strided>> const& memory,
-                std::vector<AxisSet> const& joins, Piece const& piece, std::set<int> const& totals,
-                bool is_hopeful)
-      : graph_(graph),
-        memory_(memory),
-        joins_(joins),
-        piece_(piece),
-        totals_(totals),
-        is_hopeful_(is_hopeful) {}
-
-  /// The step has no result yet.
-  std::variant<Step, Obstacle> run(int root) && {
-    uses_[root][piece_.index];
-    // NOLINTNEXTLINE(modernize-loop-convert): the map grows at the far end.
-    for (auto at = uses_.rbegin(); at != uses_.rend(); ++at) {
-      if (std::optional<Obstacle> const obstacle = go_down(at->first, at->second)) return *obstacle;
-    }
-    for (auto& [node, uses] : uses_) {
-      for (auto& [index, use] : uses) {
-        if (std::optional<Obstacle> const obstacle = number(node, index, use)) return *obstacle;
-      }
-    }
-    return std::move(step_);
-  }
-
- private:
-  struct Use {
-    std::vector<std::pair<int, Use const*>> arguments;
-    int value = 0;
-    std::vector<int>
-        inputs;  ///< This and the next are the instructions of that sort that it depends on, in order.
-    std::vector<int> scalars;
-  };
-  using Uses = std::map<IndexMap, Use, std::greater<>>;
-
-  std::optional<Obstacle> go_down(int at, Uses& uses) {
-    GraphNode const& node = graph_.nodes[at];
-    if (memory_[at] || node.arguments.empty()) return std::nullopt;
-    bool const is_moved = node.kind != NodeKind::element;
-    if (std::ssize(uses) > (is_moved && node.kind == NodeKind::view ? most_cuts : max_step_inputs))
-      return Obstacle{at};
-    for (auto& [index, use] : uses) {
-      auto const want = [&, &use = use](int argument, IndexMap const& its) {
-        use.arguments.emplace_back(argument, &uses_[argument][its]);
-      };
-      if (!is_moved) {
-        for (int const argument : node.arguments)
-          want(argument, broadcast_index(index, graph_.nodes[argument].shape, piece_.extents.size()));
-        continue;
-      }
-      auto const moved = moved_index(graph_, node, index, piece_.extents, joins_[node.arguments[0]]);
-      if (auto const* const needed = std::get_if<Refinement>(&moved)) return Obstacle{at, *needed};
-      want(node.arguments[std::get<ArgumentMap>(moved).which], std::get<ArgumentMap>(moved).index);
-    }
-    return std::nullopt;
-  }
-
-  std::optional<Obstacle> number(int at, IndexMap const& index, Use& use) {
-    GraphNode const& node = graph_.nodes[at];
-    if (memory_[at]) {
-      use.value = step_.load(strided_at(*memory_[at], index, piece_.extents));
-      bool const is_total = totals_.contains(memory_[at]->temporary);
-      if (!is_total || !is_hopeful_ || std::ssize(step_.inputs) > max_step_inputs + max_step_reductions)
-        use.inputs = {use.value};
-      has_total_ |= is_total;
-      return std::nullopt;
-    }
-    if (node.kind != NodeKind::element) {
-      use = *use.arguments[0].second;
-      return std::nullopt;
-    }
-    Instruction instruction = node.instruction;
-    for (int which = 0; auto const& [argument, its] : use.arguments) {
-      instruction.arguments[which++] = its->value;
-      unite(use.inputs, its->inputs);
-      unite(use.scalars, its->scalars);
-    }
-    if (std::ssize(use.inputs) > max_step_inputs || std::ssize(use.scalars) > max_step_scalars) {
-      // Storing the argument that has the most of them makes the most room.
-      auto const leaves = std::ssize(use.inputs) > max_step_inputs ? &Use::inputs : &Use::scalars;
-      auto const count = [&](auto const& one) { return (one.second->*leaves).size(); };
-      return Obstacle{.node = std::ranges::max(use.arguments, {}, count).first, .is_for_totals = has_total_};
-    }
-    if (instruction.op == Op::scalar) instruction.constant = {};
-    use.value = step_.compute(instruction);
-    if (instruction.op == Op::scalar) use.scalars = {use.value};
-    return std::nullopt;
-  }
-
-  static void unite(std::vector<int>& into, std::vector<int> const& more) {
-    std::vector<int> both;
-    std::ranges::set_union(into, more, std::back_inserter(both));
-    into = std::move(both);
-  }
-
-  Graph const& graph_;
-  std::vector<std::optional<Strided>> const& memory_;
-  std::vector<AxisSet> const& joins_;
-  Piece const& piece_;
-  std::set<int> const& totals_;
-  bool is_hopeful_;
-  bool has_total_ = false;
-  std::map<int, Uses> uses_;
-  Step step_;
-};
 
 class Lowering {
  public:
@@ -421,7 +296,7 @@ class Lowering {
   std::optional<Step> as_one_step(int at) {
     Piece const whole = Piece::whole(graph_.nodes[at].shape, {});
     joins(at);
-    auto lowered = PieceLowering(graph_, memory_, joins_, whole, totals_, false).run(at);
+    auto lowered = lower_piece(graph_, at, whole, memory_, joins_, totals_, false);
     auto* const step = std::get_if<Step>(&lowered);
     return step != nullptr ? std::optional(std::move(*step)) : std::nullopt;
   }
@@ -466,7 +341,7 @@ class Lowering {
     for (int all_cuts = 0; !waiting.empty();) {
       Piece const piece = std::move(waiting.back());
       waiting.pop_back();
-      auto lowered = PieceLowering(graph_, memory_, joins_, piece, totals_, plan_.is_hopeful).run(root);
+      auto lowered = lower_piece(graph_, root, piece, memory_, joins_, totals_, plan_.is_hopeful);
       if (auto* const step = std::get_if<Step>(&lowered)) {
         step->results = {{static_cast<int>(step->program.instructions.size()) - 1,
                           strided_at(target, piece.index, piece.extents)}};
